@@ -1,0 +1,1 @@
+"""Visits sites and folders, and decides what each visit means for the store."""

@@ -1,0 +1,49 @@
+"""How to reach one site: its secrets, taken from the environment, and its proxy."""
+
+import base64
+import os
+import urllib.request
+
+from crawler.closing import Stop
+from crawler.transport import tls_context
+from indexing.store.runs import Outcome
+from indexing.store.sites import Site
+from indexing.urls import split_origin
+
+
+class Access:
+    def __init__(self, site: Site, system_proxies: dict[str, str]) -> None:
+        options = site.options
+        self._secrets = {name: _secret(variable) for name, variable in (h.split("=") for h in options.header_env)}
+        if options.cookie_env:
+            self._secrets["Cookie"] = _secret(options.cookie_env)
+        if options.auth_env:
+            self._secrets["Authorization"] = f"Basic {base64.b64encode(_secret(options.auth_env).encode()).decode()}"
+        origin = split_origin(site.url)[0]
+        self._trusted = {origin, origin.replace("http:", "https:", 1)}
+        self._own_proxy = _secret(options.proxy_env) if options.proxy_env else None
+        # A proxy would look up the name itself, and so go round the address guard.
+        self._system_proxies = {} if site.submitted else system_proxies
+        try:
+            if options.ca_file:
+                tls_context(options.ca_file)
+        except OSError as error:
+            raise Stop(Outcome.FAILED, f"Cannot load the CA file {options.ca_file}: {error}.") from None
+
+    def headers(self, origin: str) -> dict[str, str]:
+        """Secrets go to the origin that the owner named, or to its https twin."""
+        return self._secrets if origin in self._trusted else {}
+
+    def proxy(self, origin: str) -> str | None:
+        scheme, _, host = origin.partition("://")
+        proxy = self._own_proxy or self._system_proxies.get(scheme)
+        if not proxy or (not self._own_proxy and urllib.request.proxy_bypass(host)):
+            return None
+        return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _secret(variable: str) -> str:
+    value = os.environ.get(variable, "").strip()
+    if not value or not value.isprintable():
+        raise Stop(Outcome.FAILED, f"The environment variable {variable} must hold this site's secret, on one line.")
+    return value

@@ -1,0 +1,182 @@
+"""One site's requests: robots.txt first, each in its turn, and again when that may help."""
+
+import asyncio
+import time
+import urllib.request
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from crawler.access import Access
+from crawler.addresses import Resolver
+from crawler.closing import Stop
+from crawler.pacing import Host, Pacer, TooLongToWait, retry_after
+from crawler.robots import MAX_ROBOTS_BYTES, ROBOTS_LIFETIME, Robots
+from crawler.transport import Transfer, Want
+from indexing.document import Fate
+from indexing.store.runs import Outcome
+from indexing.store.sites import Site
+from indexing.urls import resolve, site_host, split_origin, without_port
+
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_OVERLOADED = (429, 503)
+_ATTEMPTS_WHEN_OVERLOADED, _ATTEMPTS = 3, 2
+_ROBOTS_REDIRECTS = 5
+_FAILURES_BEFORE_DOUBT = 5
+_ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
+
+
+class Answer(NamedTuple):
+    response: Response
+    transfer: Transfer
+
+    def header(self, name: str) -> str:
+        value = self.response.headers.get(name)
+        return value.decode("utf-8", "replace") if value else ""
+
+    def location(self, *, keep_tracking: bool = False) -> str | None:
+        location = self.header("Location")
+        return resolve(self.response.url, location, keep_tracking=keep_tracking) if location else None
+
+    @property
+    def has_failed(self) -> bool:
+        return self.transfer.fate is Fate.UNREACHABLE or self.response.status >= 500 or self.response.status == 429
+
+    @property
+    def problem(self) -> str:
+        return self.transfer.detail or f"HTTP {self.response.status}"
+
+
+@dataclass
+class Network:
+    """What the sites of one process share."""
+
+    crawler: Crawler
+    pacer: Pacer
+    resolver: Resolver
+    proxies: dict[str, str] = field(default_factory=urllib.request.getproxies)
+
+
+@dataclass
+class _Origin:
+    host: Host
+    headers: dict[str, str]
+    proxy: str | None
+    address: asyncio.Semaphore | None = None
+    robots: Robots | str | None = None  # or why it cannot be had
+    robots_expire: float = 0
+    robots_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Fetcher:
+    def __init__(self, site: Site, network: Network) -> None:
+        self._site, self._network = site, network
+        self._access = Access(site, network.proxies)
+        settings = network.crawler.settings
+        self._headers = {"User-Agent": settings["USER_AGENT"], "Accept": _ACCEPT}
+        self._max_bytes = settings.getint("DOWNLOAD_MAXSIZE")
+        self._origins: dict[str, _Origin] = {}
+        self._failures = 0
+        self._last_good_url: str | None = None
+        if site.not_before > time.time():
+            self._origin(split_origin(site.url)[0]).host.hold(site.not_before - time.time())
+
+    def close(self) -> float:
+        """Returns the time until which the site asked to be left alone, or 0."""
+        held = max((origin.host.held_until for origin in self._origins.values()), default=0) - time.monotonic()
+        for origin in self._origins.values():
+            self._network.pacer.retire(origin.host)
+        return time.time() + held if held > 0 else 0
+
+    async def robots(self, url: str) -> Robots | str:
+        """The rules for a URL's origin, or why they cannot be had. In that case nothing may be fetched."""
+        name = split_origin(url)[0]
+        origin = self._origin(name)
+        if origin.robots is None or origin.robots_expire < time.monotonic():
+            async with origin.robots_turn:
+                if origin.robots is None or origin.robots_expire < time.monotonic():
+                    origin.robots = await self._fetch_robots(f"{name}/robots.txt")
+                    origin.robots_expire = time.monotonic() + ROBOTS_LIFETIME
+                    if isinstance(origin.robots, Robots):
+                        origin.host.crawl_delay = max(origin.host.crawl_delay, origin.robots.crawl_delay)
+        return origin.robots
+
+    async def page(self, url: str, want: Want, headers: dict[str, str] | None = None) -> Answer:
+        """Like `get`, but stops the run when the whole site is down rather than this page."""
+        answer = await self.get(url, want, headers)
+        if not answer.has_failed:
+            self._failures = 0
+            self._last_good_url = url if answer.response.status < 400 else self._last_good_url
+        elif self._failures >= _FAILURES_BEFORE_DOUBT:
+            self._failures = 0
+            if not self._last_good_url or (await self._send(self._last_good_url, Want.HEAD, None)).has_failed:
+                raise Stop(Outcome.FAILED, f"The site is failing ({answer.problem}).")
+        return answer
+
+    async def get(self, url: str, want: Want, headers: dict[str, str] | None = None, *, retry: bool = True) -> Answer:
+        attempt = 0
+        while True:
+            answer, attempt = await self._send(url, want, headers), attempt + 1
+            status = answer.response.status
+            self._failures += answer.has_failed
+            attempts = _ATTEMPTS if status >= 500 or answer.transfer.may_pass else 1
+            if not retry or attempt >= (_ATTEMPTS_WHEN_OVERLOADED if status in _OVERLOADED else attempts):
+                return answer
+
+    async def _fetch_robots(self, url: str) -> Robots | str:
+        """RFC 9309: redirects are followed even to other hosts, and a 4xx means that there are no rules."""
+        failures = self._failures
+        for _ in range(_ROBOTS_REDIRECTS + 1):
+            answer = await self.get(url, Want.START)
+            self._failures = failures
+            if answer.has_failed:
+                return answer.problem
+            if answer.response.status not in REDIRECTS or not (location := answer.location(keep_tracking=True)):
+                return Robots(answer.response.body)
+            url = location
+        return Robots()
+
+    async def _send(self, url: str, want: Want, headers: dict[str, str] | None) -> Answer:
+        origin = self._origin(split_origin(url)[0])
+        max_bytes = MAX_ROBOTS_BYTES if want is Want.START else self._max_bytes
+        transfer = Transfer(want, max_bytes, self._site.submitted, self._site.options.ca_file, origin.proxy)
+        host = site_host(url)
+        address = origin.address = origin.address or await self._address(url, origin)
+        if address is None:
+            transfer.fate, transfer.detail = Fate.UNREACHABLE, "the host name does not resolve"
+            return Answer(Response(url, 0), transfer)
+        meta = {"transfer": transfer, "download_slot": host, "verbatim_url": True}
+        request = Request(url, headers=origin.headers | (headers or {}), meta=meta)
+        try:
+            await origin.host.enter(address)
+        except TooLongToWait as wait:
+            message = f"The site asks for a wait of {wait.seconds:,.0f} seconds ({wait.asked_by}), more than max_wait."
+            raise Stop(Outcome.DEFERRED, f"{message} It is left for later.") from None
+        status = 0
+        try:
+            answer = Answer(await self._network.crawler.engine.download_async(request), transfer)
+            status = answer.response.status
+            if status in _OVERLOADED or status >= 500:
+                origin.host.hold(retry_after(answer.header("Retry-After"), answer.header("Date")))
+            return answer
+        finally:
+            answered = transfer.answered or time.monotonic()
+            origin.host.leave(address, transfer.sent or answered, answered, overloaded=status in _OVERLOADED)
+
+    async def _address(self, url: str, origin: _Origin) -> asyncio.Semaphore | None:
+        name = without_port(url.split("/", 3)[2]).strip("[]")
+        try:
+            # Behind a proxy, only the proxy can look names up.
+            key = name if origin.proxy else min(await self._network.resolver.addresses(name))[1]
+        except (OSError, UnicodeError):
+            return None
+        return self._network.pacer.address(key)
+
+    def _origin(self, name: str) -> _Origin:
+        if name not in self._origins:
+            host = self._network.pacer.host(site_host(f"{name}/"))
+            self._origins[name] = _Origin(host, self._headers | self._access.headers(name), self._access.proxy(name))
+        return self._origins[name]

@@ -1,0 +1,117 @@
+"""A folder of files, taken down the same path as a crawled site."""
+
+import asyncio
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from crawler.closing import Ending, Stop
+from crawler.ledger import Ledger
+from crawler.visits import Visit
+from indexing.document import Fate
+from indexing.extract.source import KINDS_BY_SUFFIX, Reading, Rules
+from indexing.scope import Scope
+from indexing.store.runs import Outcome
+from indexing.urls import page_key, quote_file_name
+
+if TYPE_CHECKING:
+    from crawler.session import Session
+
+_READS_AT_ONCE = 64
+
+
+class _File(NamedTuple):
+    path: str
+    url: str
+    size: int = 0
+    modified: int = 0  # nanoseconds
+    problem: Reading | None = None
+
+    @property
+    def stamp(self) -> str:
+        return f"{self.size}-{self.modified}"
+
+
+async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> None:
+    site, options = ledger.site, session.store.options
+    scope, rules = Scope(site.url, site.options), Rules.of(site.options)
+    if not Path(site.folder).is_dir():
+        raise Stop(Outcome.FAILED, "The folder is missing.")
+    session.warm_up(1 if ledger.known else options.workers)
+    unreadable: list[str] = []
+    files = list(_walk(site.folder, site.url, site.folder, str(options.data_dir), unreadable))
+    if not files and not ending.accept:
+        raise Stop(Outcome.FAILED, "The folder is unreadable." if unreadable else "The folder holds no pages.")
+    # The owner gave the folder another base URL.
+    ending.accept |= bool(files) and not any(page.url.startswith(site.url) for _, page in ledger.kept())
+
+    def record(url: str, reading: Reading, file: _File | None = None) -> None:
+        day = time.strftime("%Y-%m-%d", time.gmtime(file.modified / 1e9)) if file else ""
+        depth = 0 if url.removeprefix(site.url) in ("index.html", "index.htm") else 1
+        ledger.record(Visit(url, depth, reading, file.stamp if file else "", day=day))
+
+    def changed_files() -> Iterator[_File]:
+        is_filtered = site.options.include or site.options.exclude
+        for file in files:
+            key = page_key(file.url)
+            page = ledger.current(key)
+            if is_filtered and scope.refusal(file.url):
+                continue
+            ledger.reached.add(key)
+            if not (page and page.etag == file.stamp and page.url == file.url and ledger.is_readable_as_stored(page)):
+                yield file
+            elif page.failure is not None:
+                ledger.confirm(key, page.depth)
+
+    async def read(queue: Iterator[_File]) -> None:
+        for file in queue:
+            too_large = Reading(Fate.TOO_LARGE, f"over {options.max_bytes:,} bytes")
+            problem = too_large if file.size > options.max_bytes else file.problem
+            record(file.url, problem or await session.read("read_file", file.path, file.url, rules), file)
+            session.summary.visited += 1
+
+    queue = changed_files()
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            for _ in range(_READS_AT_ONCE):
+                tasks.create_task(read(queue))
+    except* Exception as errors:
+        raise errors.exceptions[0] from None
+    for key, page in [entry for entry in ledger.kept() if entry[0] not in ledger.reached]:
+        ledger.reached.add(key)
+        if page.url.startswith(tuple(unreadable)):
+            record(page.url, Reading(Fate.UNREADABLE, "its folder cannot be read"))
+        elif refusal := page.url.startswith(site.url) and scope.refusal(page.url):
+            record(page.url, Reading(Fate.OUT_OF_SCOPE, refusal))
+        else:
+            record(page.url, Reading(Fate.NOT_FOUND, "the file is gone"))
+    ledger.notes += (f"The folder for {url} cannot be read." for url in unreadable[:5])
+    ending.is_complete = True
+
+
+def _walk(folder: str, url: str, root: str, data_dir: str, unreadable: list[str]) -> Iterator[_File]:
+    """Hidden files are left out, and links that lead out of the folder are not followed."""
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except OSError:
+        unreadable.append(url)
+        return
+    for entry in entries:
+        if entry.name.startswith(".") or entry.path == data_dir:
+            continue
+        address = url + quote_file_name(entry.name)
+        is_page = entry.name.rpartition(".")[2].lower() in KINDS_BY_SUFFIX
+        try:
+            if entry.is_symlink() and not Path(entry.path).resolve().is_relative_to(root):
+                if is_page or entry.is_dir():
+                    yield _File(entry.path, address, problem=Reading(Fate.OUT_OF_SCOPE, "a link out of the folder"))
+            elif entry.is_dir(follow_symlinks=False):
+                yield from _walk(entry.path, f"{address}/", root, data_dir, unreadable)
+            elif is_page and entry.is_file():
+                status = entry.stat()
+                yield _File(entry.path, address, status.st_size, status.st_mtime_ns)
+        except (OSError, RuntimeError) as error:
+            yield _File(entry.path, address, problem=Reading(Fate.UNREADABLE, str(error)))

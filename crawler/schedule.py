@@ -1,0 +1,30 @@
+"""When a page, and a site, is next due."""
+
+from indexing.store.pages import PageState
+from settings.site_options import DAY, SiteOptions
+
+_SOONER, _LATER = 0.25, 1.6
+_FIRST_RETRY = 3600
+_LONGEST_RETRY = 7 * DAY
+# A daily cron job never starts at quite the same second, and must still find a daily site due.
+_SLACK = 0.95
+
+
+def next_revisit(current: int, changed: bool, options: SiteOptions) -> int:
+    """Seconds until a page is looked at again, given how long it waited this time."""
+    wanted = current * (_SOONER if changed else _LATER)
+    return int(min(max(wanted, options.interval), options.longest_interval))
+
+
+def page_is_due(page: PageState, options: SiteOptions, now: float) -> bool:
+    """Pages are only visited when their site is, so the nearest run has to do."""
+    return now + options.interval / 2 >= page.checked_at + min(page.revisit, options.longest_interval)
+
+
+def site_due_at(started_at: float, now: float, failures: int, options: SiteOptions) -> float:
+    if not failures:
+        # A run that outlasts the interval leaves the site a rest all the same.
+        return max(started_at + _SLACK * options.interval, now + 0.1 * options.interval)
+    first = min(_FIRST_RETRY, options.interval)
+    wait: float = min(first * 2 ** min(failures - 1, 30), max(_LONGEST_RETRY, options.interval))
+    return now + _SLACK * wait

@@ -1,0 +1,273 @@
+"""The crawl of one site: which URL comes next, and where each answer leads."""
+
+import asyncio
+import secrets
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+
+from crawler.closing import Ending, Stop
+from crawler.fetching import Fetcher, Network
+from crawler.frontier import Entry, Frontier
+from crawler.ledger import Ledger
+from crawler.looking import MAX_REDIRECTS, Looker
+from crawler.session import Session
+from crawler.sitemaps import sitemap_entries
+from crawler.soft404 import Soft404s
+from crawler.transport import Want
+from crawler.traps import Traps
+from crawler.visits import Visit
+from indexing.document import KEPT, Fate
+from indexing.extract.source import Reading, Rules, Source
+from indexing.scope import Scope
+from indexing.store.runs import Outcome
+from indexing.urls import page_key, site_host, split_origin
+
+_TRAPS_RECORDED = 1000
+_SPARE_URLS = 1000  # beyond twice the page limit, for those that turn out not to be pages
+
+Emit = Callable[[Ledger, Visit], Awaitable[None]]
+
+
+class SiteCrawl:
+    def __init__(self, ledger: Ledger, session: Session, network: Network, emit: Emit, *, read_all: bool) -> None:
+        """`emit` takes a page down the item pipeline. `read_all` asks for every body, changed or not."""
+        self._ledger, self._session, self._emit, self._read_all = ledger, session, emit, read_all
+        self._site = site = ledger.site
+        self._options, self._scope = site.options, Scope(site.url, site.options)
+        self._fetcher = Fetcher(site, network)
+        render = None
+        if site.options.render and not site.submitted:
+            from crawler.rendering import Renderer
+
+            render = Renderer(network.crawler, self._fetcher, self._scope).render
+        self._looker = Looker(self._fetcher, self._read, Rules.of(site.options), render)
+        self._frontier = Frontier(self._scope, split_origin(site.url)[0], site.options.depth)
+        self._traps = Traps(site.traps)
+        self._soft_404s = Soft404s(self._probe, titles_only=site.options.titles_only)
+        # Enough to keep the connections busy while earlier pages are parsed.
+        self._width = network.pacer.connections + 1 if network.pacer.delay else 2 * network.pacer.connections + 14
+        self._changed_at: dict[str, float] = {}
+        self._refused: Counter[str] = Counter()
+        self._new_in_flight, self._trap_example = 0, ""
+        self._deadline = time.monotonic() + (site.options.max_time or float("inf"))
+
+    async def run(self, ending: Ending) -> None:
+        ledger = self._ledger
+        try:
+            await self._visit_seed(ending)
+            if not self._options.titles_only and self._frontier.follows_links_at(0):
+                async for entries in sitemap_entries(
+                    self._frontier.home, self._scope, self._fetcher, self._read, ledger.notes
+                ):
+                    self._offer_listed(entries, 0)
+                    if self._is_out_of_time() or len(self._frontier.queue) > 2 * self._options.max_pages + _SPARE_URLS:
+                        break
+            await self._drain()
+            # A page that nothing links to any more is asked after, not assumed gone.
+            await self._revisit([key for key, _ in ledger.kept() if key not in ledger.reached])
+            visited = sum((ledger.current(key) or page).run == self._site.run for key, page in ledger.kept())
+            if not ledger.revisit_all and ledger.damage()[0].pages * 2 > visited:
+                # The pages that were due look bad. Only the rest can say whether the whole site does.
+                ledger.revisit_all = True
+                await self._revisit(
+                    [key for key, page in ledger.kept() if page.run != self._site.run and key not in ledger.staged]
+                )
+            self._mark_earlier_soft_404s()
+            ending.is_complete = not self._frontier.queue
+        finally:
+            ending.not_before = self._fetcher.close()
+            ending.site_values["traps"] = sorted(self._traps.closed)
+            self._add_notes()
+
+    async def _visit_seed(self, ending: Ending) -> None:
+        site, frontier = self._site, self._frontier
+        # Secrets are never sent in the clear on a guess.
+        seeds = (
+            [site.url, site.url.replace("https:", "http:", 1)] if site.bare and not site.options.logs_in else [site.url]
+        )
+        problems = []
+        for seed in seeds:
+            if isinstance(problem := await self._fetcher.robots(seed), str):
+                problems.append(problem)
+            if not isinstance(problem, str) or problem.startswith("HTTP"):
+                break
+        if isinstance(problem, str):
+            causes = "; over http: ".join(dict.fromkeys(problems))
+            raise Stop(
+                Outcome.FAILED,
+                f"Cannot reach {split_origin(seed)[0]}/robots.txt ({causes}), so nothing may be fetched.",
+            )
+        frontier.home = split_origin(seed)[0]
+        frontier.push(seed, 0)
+        while frontier.queue and frontier.queue[0].depth == 0:
+            await self._visit(frontier.queue.popleft())
+        if site.bare and self._ledger.kept_count:
+            ending.site_values |= {"url": frontier.home + split_origin(seed)[1], "bare": False}
+
+    async def _revisit(self, keys: list[str]) -> None:
+        for page in sorted((self._ledger.known[key] for key in keys), key=lambda page: page.depth):
+            self._frontier.push(page.url, max(page.depth, 1))
+        await self._drain()
+
+    async def _drain(self) -> None:
+        queue, ledger = self._frontier.queue, self._ledger
+        depths: Counter[int] = Counter()
+        progress = asyncio.Event()
+
+        async def visit(entry: Entry, is_new: bool) -> None:
+            try:
+                await self._visit(entry)
+            finally:
+                depths[entry.depth] -= 1
+                if not depths[entry.depth]:
+                    del depths[entry.depth]
+                self._new_in_flight -= is_new
+                progress.set()
+
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                while (queue and not self._is_out_of_time()) or depths:
+                    if not queue or depths.total() >= self._width or self._must_wait(queue[0], depths):
+                        progress.clear()
+                        await progress.wait()
+                        continue
+                    entry = queue.popleft()
+                    is_new = not ledger.is_kept(entry.key)
+                    if is_new and self._is_full(entry):
+                        self._refused["limit"] += 1
+                        continue
+                    depths[entry.depth] += 1
+                    self._new_in_flight += is_new
+                    tasks.create_task(visit(entry, is_new))
+        except* Exception as errors:
+            raise errors.exceptions[0] from None
+
+    def _must_wait(self, entry: Entry, depths: Counter[int]) -> bool:
+        """Limits are exact: a level ends before the next begins, and no more is fetched than can be kept."""
+        if not depths:
+            return False
+        if self._is_out_of_time() or (self._options.depth is not None and entry.depth > min(depths)):
+            return True
+        return self._new_in_flight > 0 and self._ledger.kept_count + self._new_in_flight >= self._options.max_pages
+
+    def _is_full(self, entry: Entry) -> bool:
+        ledger, most = self._ledger, self._options.max_pages
+        return ledger.kept_count >= most or (
+            entry.key not in ledger.known and len(ledger.known) > 2 * most + _SPARE_URLS
+        )
+
+    def _is_out_of_time(self) -> bool:
+        return time.monotonic() > self._deadline
+
+    async def _visit(self, entry: Entry) -> None:
+        ledger, frontier = self._ledger, self._frontier
+        ledger.reached.add(entry.key)
+        page = ledger.current(entry.key)
+        if refusal := self._own_refusal(entry) or await self._looker.refusal(entry.url):
+            if refusal.fate is not Fate.TRAP or self._refused["trap"] <= _TRAPS_RECORDED:
+                ledger.record(Visit(entry.url, entry.depth, refusal))
+            return
+        needs_links = frontier.follows_links_at(entry.depth)
+        # Where only the head was read, there are no stored links to follow.
+        lacks_links = page is not None and self._options.titles_only and needs_links and not page.links_digest
+        stored = page if page and ledger.is_readable_as_stored(page) and not (lacks_links or self._read_all) else None
+        if stored and not ledger.needs_visit(stored, self._changed_at.get(entry.key, 0)):
+            if stored.fate is Fate.REDIRECT:
+                self._follow_redirect(entry, stored.detail)
+            frontier.offer(ledger.stored_links(entry.key), entry.depth, entry.url)
+            return
+
+        want = Want.HEAD if self._options.titles_only and not needs_links else Want.PAGE
+        is_comparable = stored and stored.fate in KEPT and entry.key not in ledger.staged
+        visit = await self._looker.look(entry.url, entry.depth, want, stored if is_comparable else None)
+        self._session.summary.visited += 1
+        if visit is None:
+            ledger.confirm(entry.key, entry.depth)
+        else:
+            await self._take(entry, visit, want)
+        if visit is None or ((page := ledger.current(entry.key)) and page.failure is not None):
+            frontier.offer(ledger.stored_links(entry.key), entry.depth, entry.url)
+
+    async def _take(self, entry: Entry, visit: Visit, want: Want) -> None:
+        reading, document = visit.reading, visit.reading.document
+        if entry.depth == 0 and site_host(visit.url) == self._site.host:
+            self._frontier.home = split_origin(visit.url)[0]
+        if reading.fate is Fate.REDIRECT:
+            if entry.hops >= MAX_REDIRECTS or self._leads_back(entry, reading.detail):
+                visit.reading = Reading(Fate.REDIRECT_LOOP, f"by way of {reading.detail}")
+            else:
+                self._follow_redirect(entry, reading.detail)
+        elif reading.fate is Fate.LISTING:
+            self._offer_listed(reading.entries | dict.fromkeys(reading.sitemaps, 0), max(entry.depth - 1, 0))
+        elif reading.fate is Fate.INDEXED:
+            await self._soft_404s.observe(visit.url, entry.depth, reading)
+            if reading.likeness and reading.likeness == self._soft_404s.likeness:
+                visit.reading = Reading(Fate.SOFT_404)
+        if document and visit.reading is reading:
+            if want is Want.HEAD:
+                document.navigation = []
+            if entry.parent:
+                self._traps.observe(visit.url, entry.depth, f"{document.title} {document.text}")
+            self._frontier.offer([url for url, _ in document.links] + document.navigation, entry.depth, visit.url)
+        if visit.reading.fate is Fate.INDEXED:
+            await self._emit(self._ledger, visit)
+        else:
+            self._ledger.record(visit)
+
+    def _own_refusal(self, entry: Entry) -> Reading | None:
+        if self._ledger.is_kept(entry.key):
+            refusal = self._scope.refusal(entry.url)
+            return Reading(Fate.OUT_OF_SCOPE, refusal) if refusal else None
+        if refusal := entry.parent and self._traps.refusal(entry.url, entry.depth, entry.parent):
+            self._refused["trap"] += 1
+            self._trap_example = f"{entry.url}: {refusal}"
+            return Reading(Fate.TRAP, refusal)
+        return None
+
+    def _follow_redirect(self, entry: Entry, target: str) -> None:
+        if entry.depth == 0 and (refusal := self._scope.refusal(target)):
+            raise Stop(
+                Outcome.MOVED, f"{entry.url} redirects to {target}, and {refusal}. Crawl that address if you want it."
+            )
+        self._frontier.push_redirect(target, entry)
+
+    def _leads_back(self, entry: Entry, target: str) -> bool:
+        for _ in range(MAX_REDIRECTS):
+            if (key := page_key(target)) == entry.key:
+                return True
+            page = self._ledger.current(key)
+            if page is None or page.run != self._site.run or Fate.REDIRECT not in (page.fate, page.failure):
+                return False
+            target = page.detail
+        return True
+
+    def _offer_listed(self, entries: dict[str, float], depth: int) -> None:
+        for url, changed_at in entries.items():
+            if changed_at and (key := page_key(url)) in self._ledger.known:
+                # A date without a time could mean any moment of that day.
+                self._changed_at[key] = changed_at + (86_400 if changed_at % 86_400 == 0 else 0)
+        self._frontier.offer(entries, depth)
+
+    async def _probe(self) -> int:
+        url = f"{self._frontier.home}{self._scope.prefix}sitebee-missing-{secrets.token_hex(4)}"
+        visit = None if await self._looker.refusal(url) else await self._looker.look(url, 1, Want.PAGE, None)
+        return visit.reading.likeness if visit else 0
+
+    def _mark_earlier_soft_404s(self) -> None:
+        for key, _ in list(self._ledger.kept()) if self._soft_404s.likeness else ():
+            page = self._ledger.current(key)
+            if page and page.depth and page.likeness == self._soft_404s.likeness:
+                self._ledger.record(Visit(page.url, page.depth, Reading(Fate.SOFT_404)))
+
+    async def _read(self, source: Source) -> Reading:
+        return await self._session.read("read", source)
+
+    def _add_notes(self) -> None:
+        notes, waiting = self._ledger.notes, len(self._frontier.queue)
+        if count := self._refused["limit"]:
+            notes.append(f"The page limit (max_pages = {self._options.max_pages:,}) left {count:,} URLs unvisited.")
+        if waiting and self._is_out_of_time():
+            notes.append(f"The time limit (max_time = {self._options.max_time:,g} s) left {waiting:,} URLs unvisited.")
+        if count := self._refused["trap"]:
+            notes.append(f"{count:,} URLs were skipped as a crawler trap, such as {self._trap_example}.")

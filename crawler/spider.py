@@ -1,0 +1,133 @@
+"""`scrapy crawl site`: turns its arguments into sites, and runs a session over them."""
+
+import asyncio
+import gc
+import sys
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from scrapy import Spider
+from scrapy.exceptions import CloseSpider
+
+from crawler.addresses import Resolver
+from crawler.closing import Ending
+from crawler.fetching import Network
+from crawler.ledger import Ledger
+from crawler.pacing import Pacer
+from crawler.pipeline import PageItem
+from crawler.session import Session
+from crawler.site_crawl import SiteCrawl
+from crawler.site_lists import import_sites
+from crawler.summary import Summary
+from crawler.visits import Visit
+from indexing.document import Document, Fate
+from indexing.extract.source import Reading
+from indexing.scope import parse_seed
+from indexing.store.database import Store, StoreError
+from indexing.store.sites import add_sites, ask_for_full_visit
+from settings import SitebeeError
+from settings.options import load_options
+
+
+class SiteSpider(Spider):
+    """Arguments: `url` (several are separated by spaces) or `sites` (a file), and any site option.
+
+    With neither, it visits the sites that are due.
+    """
+
+    name = "site"
+
+    def __init__(
+        self, url: str = "", sites: str = "", accept: object = "", site_ids: list[int] | None = None, **options: Any
+    ) -> None:
+        super().__init__()
+        self._urls, self._list, self._site_ids, self._site_options = url.split(), sites, site_ids, options
+        self._accept = str(accept).lower() in ("1", "true", "yes")
+        self.resolver = Resolver()
+        self._session: Session | None = None
+        self._work: asyncio.Task[None] | None = None
+        self._problem = ""
+
+    async def start(self) -> AsyncIterator[Any]:
+        # Scrapy's queue is not used: each site keeps its own, and its pages go straight to the item pipeline.
+        out = sys.stderr if self.settings["FEEDS"] else sys.stdout
+        self._summary = Summary(named=bool(self._urls), listed=bool(self._list), out=out)
+        self._work = asyncio.create_task(self._crawl())
+        try:
+            await self._work
+        except SitebeeError as error:
+            self._problem = str(error)
+        if self._problem or not self._summary.succeeded:
+            raise CloseSpider("failed", error=True)
+        return
+        yield
+
+    async def closed(self, reason: str) -> None:
+        if self._work:
+            await asyncio.wait([self._work])
+        if session := self._session:
+            if self._work and self._work.cancelled():
+                self._problem = f"Stopped early ({reason}). The same command goes on from here."
+                self.crawler.stats.set_value("finish_reason_error", reason == "shutdown")
+                with suppress(SitebeeError):
+                    await session.keep_progress()
+            session.close()
+            session.store.close()
+        await self.resolver.close()
+        self._summary.show(self._problem)
+
+    async def _crawl(self) -> None:
+        options, settings = load_options(), self.settings
+        if self._site_options and not (self._urls or self._list):
+            raise SitebeeError(f"{', '.join(self._site_options)}: site options need -a url=URL or -a sites=FILE.")
+        if settings.getint("DEPTH_LIMIT"):
+            self._site_options.setdefault("depth", settings.getint("DEPTH_LIMIT"))
+        seeds = [parse_seed(url) for url in self._urls]
+        store = Store(options, create=bool(seeds or self._list))
+        self._session = session = Session(store, self._summary, accept=self._accept)
+        session.warm_up(1)
+        site_ids = self._site_ids
+        if seeds:
+            site_ids = add_sites(store, seeds, self._site_options)
+            ask_for_full_visit(store, site_ids)
+        if self._list:
+            site_ids = (site_ids or []) + import_sites(store, Path(self._list), self._site_options)
+        delay, connections = (settings.getfloat("DOWNLOAD_DELAY"), settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"))
+        pacer = Pacer(delay, connections, options.connections_per_address, options.max_wait)
+        network = Network(self.crawler, pacer, self.resolver)
+
+        async def visit(ledger: Ledger, ending: Ending) -> None:
+            # A feed export is expected to hold every page, not only those that changed.
+            await SiteCrawl(ledger, session, network, self._emit, read_all=bool(settings["FEEDS"])).run(ending)
+
+        # Scrapy's many modules are here to stay, and need not be walked at each collection.
+        gc.freeze()
+        gc.set_threshold(20_000)
+        await session.run(site_ids, visit)
+
+    async def _emit(self, ledger: Ledger, visit: Visit) -> None:
+        outcome: list[Exception | None] = []
+
+        def store(document: Document) -> None:
+            visit.reading.document = document
+            try:
+                ledger.record(visit)
+                outcome.append(None)
+            except (StoreError, ValueError, TypeError) as error:
+                # Scrapy would log it and go on as if nothing had happened.
+                outcome.append(error)
+
+        item = PageItem(**vars(visit.reading.document))
+        item.store = store
+        await self.crawler.engine.scraper.start_itemproc_async(item, response=None)
+        if not outcome:
+            visit.reading = Reading(Fate.DROPPED)
+        elif isinstance(outcome[0], StoreError):
+            raise outcome[0]
+        elif outcome[0]:
+            visit.reading = Reading(Fate.UNREADABLE, str(outcome[0]))
+        else:
+            return
+        ledger.record(visit)

@@ -1,0 +1,100 @@
+"""Progress while a run lasts, and what is said at its end."""
+
+import shutil
+import sys
+import time
+from collections import Counter
+from typing import TextIO
+
+from crawler.closing import SiteReport
+from indexing.store.runs import Outcome
+from indexing.text.cleaning import one_line
+
+_SITES_NAMED = 20
+
+
+class Summary:
+    """`named`: the user asked for these very sites. `listed`: they come from a list, where some are bound to be dead."""
+
+    def __init__(self, *, named: bool = False, listed: bool = False, out: TextIO | None = None) -> None:
+        self.visited = self.sites_left = 0
+        self.busy = 0  # due sites that another process holds
+        self._named, self._listed, self._out = named, listed, out or sys.stdout
+        self._started = time.monotonic()
+        self._outcomes: Counter[str] = Counter()
+        self._totals: Counter[str] = Counter()
+        self._skipped: Counter[str] = Counter()
+        self._failed: Counter[str] = Counter()
+        self._problems: list[str] = []
+        self._notes: list[str] = []
+        self._lost_ground = self._drew_progress = False
+
+    def add(self, report: SiteReport) -> None:
+        run = report.run
+        self._outcomes[run.outcome] += 1
+        self._totals.update(pages=run.pages, added=run.added, changed=run.changed, removed=run.removed)
+        self._skipped += report.skipped
+        self._failed += report.failed
+        if len(self._notes) < _SITES_NAMED:
+            self._notes += (f"{report.name}: {note}" for note in report.notes)
+        if run.outcome is not Outcome.OK:
+            self._lost_ground |= report.had_pages
+            if len(self._problems) < _SITES_NAMED:
+                self._problems.append(f"{report.name}: {run.outcome}. {run.message}")
+
+    @property
+    def sites_done(self) -> int:
+        return self._outcomes.total()
+
+    @property
+    def succeeded(self) -> bool:
+        if not self._problems:
+            return not (self._named and self.busy)
+        is_lenient = self._listed or (self.sites_done > _SITES_NAMED and not self._named)
+        return is_lenient and self._outcomes[Outcome.OK] > 0 and not self._lost_ground
+
+    def show_progress(self) -> None:
+        if not sys.stderr.isatty():
+            return
+        elapsed = time.monotonic() - self._started
+        line = f"{self.visited:,} pages visited, {self.visited / elapsed:,.1f} a second"
+        if self.sites_done + self.sites_left > 1:
+            line += f"; {self.sites_done:,} of {self.sites_done + self.sites_left:,} sites done"
+            if self.sites_done:
+                line += f", about {_duration(elapsed * self.sites_left / self.sites_done)} left"
+        print(f"\r\x1b[K{line[: shutil.get_terminal_size().columns - 1]}", end="", file=sys.stderr, flush=True)
+        self._drew_progress = True
+
+    def show(self, problem: str = "") -> None:
+        if self._drew_progress:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+        totals, lines = self._totals, []
+        if self.sites_done:
+            lines.append(
+                f"Indexed: {totals['pages']:,} pages ({totals['added']:,} added, {totals['changed']:,} changed, "
+                f"{totals['removed']:,} removed) in {_duration(time.monotonic() - self._started)}"
+            )
+            lines += (f"Skipped: {_by_reason(self._skipped)}", f"Failed: {_by_reason(self._failed)}")
+        elif not problem and not self.busy:
+            lines.append("Nothing is due. `sitebee recrawl --all` revisits every site now.")
+        if self.sites_done > 1:
+            lines.append(f"Sites: {_by_reason(self._outcomes)}")
+        for line in lines + self._notes:
+            print(one_line(line), file=self._out, flush=True)
+        unnamed = self.sites_done - self._outcomes[Outcome.OK] - len(self._problems)
+        problems = [*self._problems, problem]
+        problems.append(f"And {unnamed:,} more: see `sitebee status`." if unnamed else "")
+        problems.append(f"Left to another process that is crawling them: {self.busy:,} sites." if self.busy else "")
+        for line in filter(None, problems):
+            print(one_line(line), file=sys.stderr, flush=True)
+
+
+def _by_reason(counts: Counter[str]) -> str:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.most_common())
+    return f"{counts.total():,} ({reasons})" if counts else "0"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

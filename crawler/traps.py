@@ -1,0 +1,72 @@
+"""Endless URL spaces. A large honest site differs from them in that its pages keep saying new things."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from indexing.urls import split_origin
+
+BARREN_PAGES = 100  # in a row, of one shape, without a new word
+LONGEST_CHAIN = 1000  # links from the seed before plain numbered pages come under watch
+_MOST_REPEATS = 3
+_MOST_SEGMENTS = 40
+_DATE = re.compile(
+    r"(?<!\d)[12]\d{3}[-/_.]?(?:0?[1-9]|1[0-2])(?:[-/_.]?[0-3]?\d)?(?!\d)|[?&](?:year|month|week|day|date)="
+)
+_CALENDAR = re.compile("calendar|agenda", re.IGNORECASE)
+_NUMBER = re.compile(r"-?\d+")
+_WORD = re.compile(r"\b\d*[^\W\d]\w*")
+_WORDS_REMEMBERED = 50_000
+
+
+@dataclass
+class _Watch:
+    words: set[int] = field(default_factory=set)
+    barren: int = 0
+
+
+class Traps:
+    def __init__(self, closed: Iterable[str]) -> None:
+        self.closed = set(closed)
+        self._closed_before = frozenset(self.closed)
+        self._watches: dict[str, _Watch] = {}
+
+    def refusal(self, url: str, depth: int, parent: str) -> str | None:
+        """Why a new URL is not worth fetching, or None."""
+        segments = split_origin(url)[1].partition("?")[0].split("/")[1:]
+        if len(segments) > _MOST_REPEATS and _repeats(segments):
+            return "its path repeats itself"
+        if not self.closed or (shape := _shape(url, depth)) not in self.closed:
+            return None
+        # In later runs only the trap's own links are refused, so that a new article in a dated archive gets in.
+        if shape in self._closed_before and _shape(parent, depth) not in self.closed:
+            return None
+        return f"{BARREN_PAGES} pages like {shape} in a row said nothing new"
+
+    def observe(self, url: str, depth: int, text: str) -> None:
+        shape = _shape(url, depth)
+        if shape is None:
+            return
+        watch = self._watches.setdefault(shape, _Watch())
+        words = set(map(hash, _WORD.findall(text[:20_000])))
+        watch.barren = watch.barren + 1 if words <= watch.words else 0
+        if len(watch.words) < _WORDS_REMEMBERED:
+            watch.words |= words
+        if watch.barren >= BARREN_PAGES:
+            self.closed.add(shape)
+
+
+def _repeats(segments: list[str]) -> bool:
+    counts = Counter(segment for segment in segments if not segment.isdigit())
+    return len(segments) > _MOST_SEGMENTS or max(counts.values(), default=0) > _MOST_REPEATS
+
+
+def _shape(url: str, depth: int) -> str | None:
+    """What URLs have in common that may be part of one calendar, facet search or endless chain. None for others."""
+    address = split_origin(url)[1]
+    path, mark, query = address.partition("?")
+    is_suspect = "&" in query or _DATE.search(address) or depth > LONGEST_CHAIN
+    if is_suspect or (_CALENDAR.search(path) and _NUMBER.search(address)):
+        return _NUMBER.sub("N", path) + (mark and "?…")
+    return None

@@ -1,0 +1,1 @@
+"""URL identity, extraction, text analysis, the page store and the index engines."""

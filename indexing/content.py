@@ -1,0 +1,44 @@
+"""The stored forms of a Document: its text, and its links."""
+
+from datetime import date
+from typing import TypeVar
+
+import msgspec
+
+from indexing.document import Link
+from indexing.packing import decompress
+
+_EPOCH = date(1970, 1, 1)
+T = TypeVar("T")
+
+
+class Content(msgspec.Struct, array_like=True, gc=False):
+    """Stored by position: add fields at the end, with defaults."""
+
+    description: str = ""
+    text: str = ""
+    headings: list[tuple[int, int, str]] = []  # line, level, anchor
+    published: str = ""
+    modified: str = ""
+
+
+class Links(msgspec.Struct, array_like=True, gc=False):
+    content: list[Link] = []
+    navigation: list[str] = []
+    canonical: str = ""
+
+    def urls(self) -> list[str]:
+        return [url for url, _ in self.content] + self.navigation
+
+
+def unpack(blob: bytes | None, kind: type[T]) -> T:
+    return msgspec.msgpack.decode(decompress(blob), type=kind) if blob else kind()
+
+
+def day_number(iso_day: str) -> int:
+    """Days since 1970. Zero stands for no date."""
+    return max((date.fromisoformat(iso_day[:10]) - _EPOCH).days, 0) if iso_day else 0
+
+
+def day_text(number: int) -> str:
+    return date.fromordinal(_EPOCH.toordinal() + number).isoformat() if number else ""

@@ -1,0 +1,110 @@
+"""A stored page laid out for indexing: passages of text, and the names it goes by."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from indexing.content import Content, unpack
+from indexing.document import DEFINITION
+from indexing.engines.page import IndexPage
+from indexing.engines.zones import Zone
+from indexing.signals.template import blank_out
+from indexing.text.cleaning import one_line
+from indexing.text.names import bare_name, title_segments
+from indexing.text.words import POSITION
+from indexing.urls import site_host, split_origin, without_port
+
+# About two lines on a results page. It ends at a line, a sentence or at least between words.
+_PASSAGE = re.compile(
+    r".{1,220}\Z|.{110,220}\n|.{90,220}\. |.{40,220}。|.{110,220} |.{110,220}[，、,/]|.{220,}?(?:[ \n,，。、]|\Z)", re.S
+)
+_ZONE_OF_LEVEL = {0: Zone.BODY, 1: Zone.H1, DEFINITION: Zone.DEFINITION}
+_FILE_ENDING = re.compile(r"(?:/(?:index|default))?\.(?:[xs]?html?|php|aspx?|jsp|md|txt|pdf|docx|pptx|xlsx)$", re.I)
+_URL_SEGMENTS = 3
+
+
+class Section(NamedTuple):
+    anchor: str
+    zone: Zone  # of its first line
+    passages: list[str]
+
+
+@dataclass
+class Outline:
+    own_title: str  # with a line feed in place of each word of the site's name
+    sections: list[Section] = field(default_factory=list)
+    labels: list[tuple[Zone, str]] = field(default_factory=list)  # words for the page that are not on it
+    names: list[tuple[Zone, str]] = field(default_factory=list)
+    size: int = 0
+
+
+def outline(page: IndexPage) -> Outline:
+    is_front_page = page.depth == 0
+    segments = title_segments(page.title)
+    own = [segment for segment in segments if is_front_page or segment not in page.template] or segments
+    title = page.title
+    if len(own) < len(segments):
+        title = " ".join(part if part in own else "\n" * len(POSITION.findall(part)) for part in segments)
+    result = Outline(title)
+    result.names += ((Zone.TITLE, bare_name(segment)) for segment in (own if is_front_page else own[:1]))
+    _add_address(result, page)
+    for line in page.link_texts.split("\n") if page.link_texts else ():
+        zone = Zone(Zone.URL + int(line[0]))
+        result.labels.append((zone, line[1:]))
+        result.names.append((zone, bare_name(line[1:])))
+    if page.content:
+        _add_text(result, unpack(page.content, Content), page.template)
+    return result
+
+
+def _add_address(result: Outline, page: IndexPage) -> None:
+    path = _FILE_ENDING.sub("", split_origin(page.url)[1].partition("?")[0])
+    segments = (one_line(unquote(path)) if "%" in path else path).strip("/").split("/")[-_URL_SEGMENTS:]
+    if not page.content:
+        # Directories hold millions of titles, and their paths seldom say anything more.
+        segments = segments[-1:]
+    elif segments[-1]:
+        result.names.append((Zone.URL, segments[-1]))
+    result.labels.append((Zone.URL, " ".join(segments)))
+    if page.depth == 0 and (host := _readable_host(page.url)):
+        name = host.rpartition(".")[0] or host
+        result.labels.append((Zone.LINK_3, host))
+        result.names += ((Zone.LINK_3, text) for text in (host, name, name.partition(".")[0]))
+
+
+def _readable_host(url: str) -> str:
+    """Empty for an IP address, which is nobody's name for a site."""
+    host = without_port(site_host(url))
+    if not host.rpartition(".")[2][:1].isalpha():
+        return ""
+    try:
+        return one_line(host.encode().decode("idna"))
+    except UnicodeError:
+        return host
+
+
+def _add_text(result: Outline, content: Content, template: frozenset[str]) -> None:
+    lines = content.text.split("\n")
+    if template:
+        blank_out(lines, template)
+    starts = [(0, 0, ""), *content.headings]
+    ends = [line for line, _, _ in content.headings] + [len(lines)]
+    anchor = ""
+    for (start, level, own_anchor), end in zip(starts, ends, strict=True):
+        anchor = own_anchor or anchor
+        text = "\n".join(filter(None, lines[start:end]))
+        if not text:
+            continue
+        zone = _ZONE_OF_LEVEL.get(level, Zone.HEADING) if lines[start] else Zone.BODY
+        if zone == Zone.DEFINITION:
+            # A signature names its subject last: "static int parse(text)".
+            name = bare_name(lines[start])
+            result.names.append((zone, name if len(name) == len(lines[start]) else name.rstrip().rpartition(" ")[2]))
+        elif zone != Zone.BODY:
+            result.names.append((zone, bare_name(lines[start])))
+        result.sections.append(Section(anchor, zone, _PASSAGE.findall(text + "\n")))
+        result.size += len(text)
+    description = content.description
+    if description and description not in template and description[:80] not in content.text:
+        result.sections.append(Section("", Zone.BODY, _PASSAGE.findall(description + "\n")))

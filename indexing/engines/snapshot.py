@@ -1,0 +1,164 @@
+"""Segments seen as one index at one commit. Docs and positions are numbered across all of them."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from indexing.engines.segment import Segment
+from indexing.engines.vocabulary import Vocabulary, prefix_range
+from indexing.engines.zones import Array
+from indexing.text.words import latin_stemmer
+
+_NONE = np.zeros(0, np.intp)
+_NO_OCCURRENCES = np.zeros(0, np.uint32)
+_NO_BYTES = np.zeros(0, np.uint8)
+
+
+class Postings(NamedTuple):
+    docs: Array = _NONE  # ascending
+    counts: Array = _NO_BYTES
+    marks: Array = _NO_BYTES
+    occurrences: Sequence[tuple[int, Array]] = ()  # segment number, and ascending occurrences in that segment
+
+
+class Snapshot:
+    def __init__(self, segments: Sequence[Segment], deleted: Sequence[Array]) -> None:
+        self.segments = segments
+        self._columns: dict[str, Array] = {}
+        self._labelled: dict[str, tuple[list[str], Array]] = {}
+        self.doc_bases = self._bases("length")
+        self.size = self.doc_bases[-1]
+        self.live = np.ones(self.size, bool)
+        for base, docs in zip(self.doc_bases, deleted, strict=False):
+            self.live[base + docs.astype(np.intp)] = False
+        self.page_count = int(np.count_nonzero(self.live))
+        languages = {language for segment in segments for language in segment.forward.labels["language"]}
+        self.stemmers = sorted({latin_stemmer(language) for language in languages})
+
+    def column(self, name: str) -> Array:
+        if name not in self._columns:
+            self._columns[name] = np.concatenate([_NO_BYTES, *(s.forward.column(name) for s in self.segments)])
+        return self._columns[name]
+
+    def labelled(self, name: str) -> tuple[list[str], Array]:
+        """The distinct sites, languages or types, and which of them each doc has."""
+        if name not in self._labelled:
+            numbers: dict[str, int] = {}
+            parts = [_NO_BYTES.astype(np.int32)]
+            for segment in self.segments:
+                own = [numbers.setdefault(label, len(numbers)) for label in segment.forward.labels[name]]
+                parts.append(np.array(own, np.int32)[segment.forward.column(name)])
+            self._labelled[name] = list(numbers), np.concatenate(parts)
+        return self._labelled[name]
+
+    def postings(self, term: str) -> Postings:
+        key = term.encode()
+        docs, counts, marks, occurrences = [], [], [], []
+        for number, segment in enumerate(self.segments):
+            if entry := segment.lookup(key):
+                gaps = entry.gaps.astype(np.intp)
+                gaps[0] += self.doc_bases[number]
+                docs.append(gaps.cumsum())
+                counts.append(entry.counts)
+                marks.append(entry.marks)
+                occurrences.append((number, segment.forward.occurrences[entry.first_occurrence : entry.end_occurrence]))
+        if not docs:
+            return Postings()
+        found = [parts[0] if len(parts) == 1 else np.concatenate(parts) for parts in (docs, counts, marks)]
+        if self.page_count < self.size:
+            live = self.live[found[0]]
+            found = [values[live] for values in found]
+        return Postings(found[0], found[1], found[2], occurrences)
+
+    def has(self, term: str) -> bool:
+        key = term.encode()
+        for base, segment in zip(self.doc_bases, self.segments, strict=False):
+            entry = segment.lookup(key)
+            if entry and (self.live[base + int(entry.gaps[0])] or self.live[base + entry.gaps.cumsum(dtype=int)].any()):
+                return True
+        return False
+
+    def occurrences(self, terms: Sequence[str]) -> list[Array]:
+        """For each segment, where any of the terms stands, in order. Deleted pages are included."""
+        found = []
+        for segment in self.segments:
+            entries = filter(None, (segment.lookup(term.encode()) for term in terms))
+            lists = [segment.forward.occurrences[entry.first_occurrence : entry.end_occurrence] for entry in entries]
+            found.append(lists[0] if len(lists) == 1 else np.sort(np.concatenate([_NO_OCCURRENCES, *lists])))
+        return found
+
+    def named(self, keys: list[int]) -> list[tuple[int, Array]]:
+        """For each key that is a name, its place in `keys` and its pages as doc << 8 | marks."""
+        wanted = np.array(keys, np.uint32)
+        found = []
+        for base, segment in zip(self.doc_bases, self.segments, strict=False):
+            table = segment.forward
+            starts, ends = table.name_keys.searchsorted(wanted), table.name_keys.searchsorted(wanted, "right")
+            for at, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
+                if start < end:
+                    found.append((at, table.name_entries[start:end] + np.int64(base << 8)))
+        return found
+
+    def under_path(self, prefix: str) -> Array:
+        chosen = np.zeros(self.size, bool)
+        for base, segment in zip(self.doc_bases, self.segments, strict=False):
+            paths, docs = segment.sorted_paths
+            chosen[base + docs[slice(*prefix_range(paths, prefix))]] = True
+        return chosen
+
+    def passage(self, number: int) -> tuple[str, str]:
+        at = bisect_right(self._passage_bases, number) - 1
+        return self.segments[at].forward.passage(number - self._passage_bases[at])
+
+    @property
+    def vocabularies(self) -> list[Vocabulary]:
+        return [segment.vocabulary for segment in self.segments]
+
+    @cached_property
+    def mean_length(self) -> float:
+        return max(float(self.column("text_length").sum(where=self.live)) / max(self.page_count, 1), 1)
+
+    @cached_property
+    def copy_sets(self) -> Array | None:
+        """For each doc, a number that it shares with its copies, or 0. None if no page has any."""
+        groups = self.column("group")
+        grouped = np.flatnonzero((groups != 0) & self.live)
+        _, numbers, sizes = np.unique(groups[grouped], return_inverse=True, return_counts=True)
+        if len(sizes) == len(grouped):
+            return None
+        sets = np.zeros(self.size, np.int32)
+        sets[grouped] = np.where(sizes[numbers] > 1, numbers + 1, 0)
+        return sets
+
+    @cached_property
+    def doc_starts(self) -> Array:
+        """Each doc's first position, and the end of the last."""
+        return self._starts("length")
+
+    @cached_property
+    def passage_starts(self) -> Array:
+        return self._starts("passage_length")
+
+    @cached_property
+    def first_passages(self) -> Array:
+        return self._starts("passage_count")
+
+    @cached_property
+    def position_bases(self) -> list[int]:
+        bases: list[int] = self.doc_starts[self.doc_bases].tolist()
+        return bases
+
+    @cached_property
+    def _passage_bases(self) -> list[int]:
+        bases: list[int] = self.first_passages[self.doc_bases].tolist()
+        return bases
+
+    def _starts(self, lengths: str) -> Array:
+        return np.concatenate([[0], self.column(lengths).cumsum(dtype=np.int64)])
+
+    def _bases(self, column: str) -> list[int]:
+        return [0, *accumulate(len(segment.forward.column(column)) for segment in self.segments)]

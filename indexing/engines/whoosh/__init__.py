@@ -1,0 +1,1 @@
+"""The default engine: a Whoosh index on disk, written in bulk and read with NumPy."""

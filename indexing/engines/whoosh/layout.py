@@ -1,0 +1,103 @@
+"""The bytes of a Whoosh 2.7.4 posting block and term dictionary, and a reader that needs no Whoosh.
+
+Whoosh unpickles a block into (doc gaps, weights, values) and only iterates over them. Ours pickles an
+array and two byte strings at fixed offsets, so Whoosh reads it as usual and NumPy reads it in place.
+"""
+
+import struct
+from zlib import crc32
+
+import numpy as np
+
+from indexing.engines.segment import TermEntry
+
+FIELD = "text"
+FIELD_KEY = b"\0\0"  # the number of our only indexed field
+TERMS, POSTINGS, FORWARD = ".trm", ".pst", ".fwd"
+
+# One block holds a term's whole list. The byte strings are pickle opcodes.
+BLOCK_HEAD = np.dtype(
+    [
+        ("magic", "S4"),
+        ("length", ">i4"),  # of the rest; negative marks a term's last block
+        ("open_info", "S2"),
+        ("doc_count", "<i4"),
+        ("next_int", "S1"),
+        ("last_doc", "<i4"),
+        ("next_byte", "S1"),
+        ("most_weight", "u1"),
+        ("open_array", "S23"),
+        ("typecode", "u1"),
+        ("open_gaps", "S1"),
+        ("gap_bytes", "<u4"),
+    ]
+)
+BLOCK_OPCODES = {
+    "magic": b"W3Bl",
+    "open_info": b"(J",
+    "next_int": b"J",
+    "next_byte": b"K",
+    "open_array": b"K\0K\0K\xfft.carray\narray\n\x8c\x01",  # no compression; lengths from 0 to 255
+    "open_gaps": b"B",
+}
+BEFORE_COUNTS = np.dtype([("opcodes", "S3"), ("count", "<u4")])  # b"\x86RB"
+BEFORE_MARKS = np.dtype([("opcodes", "S1"), ("count", "<u4")])  # b"B"
+# Whoosh stops reading at the pickle's end, so where the term's occurrences lie can follow it.
+BLOCK_TAIL = np.dtype([("opcodes", "S2"), ("first_occurrence", "<u4"), ("end_occurrence", "<u4")])  # b"\x87."
+
+KEY_HEAD = np.dtype([("key_length", ">i4"), ("value_length", ">i4"), ("field", ">u2")])
+TERM_INFO = np.dtype(
+    [
+        ("flags", "u1"),
+        ("weight", ">f4"),
+        ("doc_count", ">u4"),
+        ("least_length", "u1"),
+        ("most_length", "u1"),
+        ("most_weight", ">f4"),
+        ("first_doc", ">u4"),
+        ("last_doc", ">u4"),
+        ("offset", ">i8"),
+        ("length", ">i4"),
+    ]
+)
+DICTIONARY_HEAD = b"HSH3\x01" + bytes(8)  # 1: keys are hashed with CRC-32
+SLOT = np.dtype([("hash", ">u4"), ("position", ">i8")])
+BUCKET = np.dtype([("position", ">i8"), ("slots", ">i4")])
+BUCKETS = 256
+
+_read_slot = struct.Struct("!Iq").unpack_from
+_read_info = struct.Struct("!5xI14xqi").unpack_from
+_read_tail = struct.Struct("<II").unpack_from
+_GAP_TYPES = {ord(code): np.dtype(code) for code in "BHI"}
+
+
+class TermReader:
+    """Holds no position in its files, so any number of threads can share it."""
+
+    def __init__(self, terms: memoryview, postings: memoryview) -> None:
+        self._terms, self._postings = terms, postings
+        self._bytes = np.frombuffer(postings, np.uint8)
+        directory = len(terms) - 4 - int.from_bytes(terms[-4:]) - BUCKETS * BUCKET.itemsize
+        self._buckets: list[tuple[int, int]] = np.frombuffer(terms, BUCKET, BUCKETS, directory).tolist()
+
+    def lookup(self, term: bytes) -> TermEntry | None:
+        key = FIELD_KEY + term
+        hashed = crc32(key)
+        table, slots = self._buckets[hashed % BUCKETS]
+        for probe in range(hashed >> 8, (hashed >> 8) + slots):
+            found, position = _read_slot(self._terms, table + probe % slots * 12)
+            if not position:
+                break
+            if found == hashed:
+                key_end = position + 8 + int.from_bytes(self._terms[position : position + 4])
+                if self._terms[position + 8 : key_end] == key:
+                    return self._entry(*_read_info(self._terms, key_end))
+        return None
+
+    def _entry(self, count: int, offset: int, length: int) -> TermEntry:
+        gaps_at = offset + BLOCK_HEAD.itemsize
+        gaps = np.frombuffer(self._postings, _GAP_TYPES[self._postings[gaps_at - 6]], count, gaps_at)
+        counts_at = gaps_at + gaps.nbytes + BEFORE_COUNTS.itemsize
+        marks_at = counts_at + count + BEFORE_MARKS.itemsize
+        counts, marks = self._bytes[counts_at : counts_at + count], self._bytes[marks_at : marks_at + count]
+        return TermEntry(gaps, counts, marks, *_read_tail(self._postings, offset + length - 8))

@@ -1,0 +1,145 @@
+"""Applies changes to the index on disk: new segments, deletions, merges, and the commit.
+
+Merging is rebuilding: the pages of small or hollowed segments are read from the store again and join
+the new ones. So there is one way into the index, and no history in it.
+"""
+
+import asyncio
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from indexing.cursor import Cursor
+from indexing.engines.forward import Forward
+from indexing.engines.page import PageSize
+from indexing.engines.whoosh import layout, native
+from indexing.engines.whoosh.manifest import FORMAT, INDEX_NAME, Manifest, SegmentEntry, read_manifest, sync
+from indexing.engines.zones import Array
+from indexing.store import feed
+from indexing.store.database import Store
+from indexing.workers import Workers
+
+# A page weighs its bytes of text plus PAGE_WEIGHT. The largest segment bounds a builder's memory.
+PAGE_WEIGHT = 150
+LARGEST_SEGMENT = 33_000_000
+SMALLEST_SEGMENT = 200_000
+WORTH_A_PROCESS = 1_500_000
+MOST_DELETED = 0.2
+_BUILDER = "indexing.engines.whoosh.building"
+_OWN_FILE = re.compile(rf"{INDEX_NAME}_\w+\.|_{INDEX_NAME}_(\d+)\.toc")
+
+
+class WhooshWriter:
+    def __init__(self, store: Store) -> None:
+        self._store, self._folder = store, store.options.data_dir / "index"
+        self._workers = Workers(store.options.workers)
+
+    def cursor(self) -> Cursor | None:
+        try:
+            manifest = read_manifest(self._folder)
+        except OSError:
+            return None
+        if manifest is None or not all(entry.is_intact(self._folder) for entry in manifest.segments):
+            return None
+        if not (self._folder / manifest.table_of_contents).is_file() or self._last_generation() > manifest.generation:
+            self._commit(manifest.cursor, manifest.segments)
+        return manifest.cursor
+
+    def warm_up(self) -> None:
+        self._workers.warm_up(_BUILDER, self._store.options.workers)
+
+    def close(self) -> None:
+        self._workers.close()
+
+    async def update(self, page_ids: Sequence[int] | None, cursor: Cursor) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        kept, batches = await asyncio.to_thread(self._plan, page_ids)
+        room = asyncio.Semaphore(self._store.options.workers)
+
+        async def build(batch: list[PageSize]) -> SegmentEntry | None:
+            async with room:
+                return await self._build(batch)
+
+        built = await asyncio.gather(*map(build, batches))
+        await asyncio.to_thread(self._store.make_durable)
+        self._commit(cursor, kept + [entry for entry in built if entry])
+
+    def _plan(self, page_ids: Sequence[int] | None) -> tuple[list[SegmentEntry], list[list[PageSize]]]:
+        manifest = None if page_ids is None else read_manifest(self._folder)
+        entries = manifest.segments if manifest else []
+        live = {entry.id: self._delete(entry, np.array(page_ids, np.int64)) for entry in entries}
+        incoming = feed.sizes(self._store, page_ids if manifest else None)
+        kept, batches = [], []
+        for private in (False, True):
+            pages = [page for page in incoming if page.private == private]
+            gathered = _weight(pages)
+            for entry in sorted((entry for entry in entries if entry.private == private), key=_live_weight):
+                # Like carrying in binary addition: a page is rewritten once for each doubling of its segment.
+                is_small = gathered and _live_weight(entry) <= min(max(gathered, SMALLEST_SEGMENT), LARGEST_SEGMENT / 2)
+                if is_small or len(entry.deleted_docs) > MOST_DELETED * entry.doc_count:
+                    found = feed.sizes(self._store, live[entry.id].tolist())
+                    pages += (page for page in found if page.private == private)
+                    gathered += _live_weight(entry)
+                else:
+                    kept.append(entry)
+            batches += self._split(sorted(pages))
+        return kept, batches
+
+    def _delete(self, entry: SegmentEntry, page_ids: Array) -> Array:
+        """Mark these pages deleted in a segment. Returns the pages it has left."""
+        held = Forward.from_buffer(entry.mapped(self._folder, layout.FORWARD)).column("page_id").astype(np.int64)
+        gone = np.isin(held, page_ids)
+        gone[entry.deleted_docs] = True
+        entry.deleted = np.flatnonzero(gone).astype(np.uint32).tobytes()
+        return held[~gone]
+
+    def _split(self, pages: list[PageSize]) -> list[list[PageSize]]:
+        """Into equal batches: as few as fit, unless more would keep idle workers busy."""
+        total, workers = _weight(pages), self._store.options.workers
+        count = max(math.ceil(total / LARGEST_SEGMENT), min(workers, total // WORTH_A_PROCESS))
+        batches: list[list[PageSize]] = [[] for _ in range(count)]
+        reached = 0
+        for page in pages:
+            batches[reached * count // total].append(page)
+            reached += page.size + PAGE_WEIGHT
+        return [batch for batch in batches if batch]
+
+    async def _build(self, batch: list[PageSize]) -> SegmentEntry | None:
+        weight, private = _weight(batch), batch[0].private
+        pages = await asyncio.to_thread(feed.load, self._store, [page.id for page in batch], private=private)
+        if not pages:
+            return None
+        if weight < WORTH_A_PROCESS / 2:
+            from indexing.engines.whoosh.building import build_segment
+
+            return await asyncio.to_thread(build_segment, self._folder, pages, weight, private)
+        entry: SegmentEntry = await self._workers.run(f"{_BUILDER}:build_segment", self._folder, pages, weight, private)
+        return entry
+
+    def _commit(self, cursor: Cursor, segments: list[SegmentEntry]) -> None:
+        manifest = Manifest(FORMAT, self._last_generation() + 1, cursor, segments)
+        native.write_table_of_contents(self._folder, manifest)
+        sync(self._folder / manifest.table_of_contents)
+        manifest.commit(self._folder)
+        needed = {entry.path(self._folder, ending).name for entry in segments for ending in entry.files}
+        for path in self._own_files():
+            if path.name not in needed and path.name != manifest.table_of_contents:
+                path.unlink(missing_ok=True)
+
+    def _own_files(self) -> list[Path]:
+        return [path for path in self._folder.iterdir() if _OWN_FILE.match(path.name)]
+
+    def _last_generation(self) -> int:
+        matches = (_OWN_FILE.fullmatch(path.name) for path in self._own_files())
+        return max((int(match[1]) for match in matches if match and match[1]), default=0)
+
+
+def _weight(pages: list[PageSize]) -> int:
+    return sum(page.size for page in pages) + PAGE_WEIGHT * len(pages)
+
+
+def _live_weight(entry: SegmentEntry) -> int:
+    return entry.weight * (entry.doc_count - len(entry.deleted_docs)) // entry.doc_count

@@ -1,0 +1,1 @@
+"""From bytes to a Document. Crawled pages and local files both come through `reading.read`."""

@@ -1,0 +1,136 @@
+"""Files that are not HTML: PDF, plain text, Markdown, Word, PowerPoint and Excel."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from io import BytesIO
+from typing import NamedTuple
+from zipfile import ZipFile
+
+from w3lib.encoding import html_to_unicode
+
+from indexing.document import Document, Fate, Heading
+from indexing.extract.dates import iso_day
+from indexing.extract.flatten import MAX_HEADING_LENGTH
+from indexing.extract.html import read_markup
+from indexing.extract.source import MAX_TEXT_LENGTH, Reading, Source
+from indexing.text.cleaning import one_line
+
+MAX_UNZIPPED_BYTES = 256 * 2**20
+_FRONT_MATTER = re.compile(r"---\r?\n(.*?)\n---\r?\n", re.S)
+
+
+class _Block(NamedTuple):
+    text: str
+    level: int = 0
+    anchor: str = ""
+
+
+def read_document(source: Source) -> Reading:
+    if source.kind == "markdown":
+        return _read_markdown(source)
+    if source.kind in ("docx", "pptx", "xlsx"):
+        with ZipFile(BytesIO(source.body)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNZIPPED_BYTES:
+                return Reading(Fate.TOO_LARGE, f"over {MAX_UNZIPPED_BYTES >> 20} MB unzipped")
+    document = Document(source.url, type=source.kind)
+    lines: list[str] = []
+    length = 0
+    for block in _READERS[source.kind](source, document):
+        if text := one_line(block.text):
+            if block.level or block.anchor:
+                name = text[:MAX_HEADING_LENGTH] if block.level else ""
+                document.headings.append(Heading(line=len(lines), level=block.level, text=name, anchor=block.anchor))
+            lines.append(text)
+            length += len(text)
+            if length > MAX_TEXT_LENGTH:
+                break
+    document.text, document.title = "\n".join(lines), one_line(document.title)
+    return Reading(Fate.INDEXED, "", document) if lines else Reading(Fate.EMPTY, "it holds no text")
+
+
+def _decoded(source: Source) -> str:
+    return html_to_unicode(source.content_type, source.body, url=source.url)[1]
+
+
+def _read_markdown(source: Source) -> Reading:
+    from markdown_it import MarkdownIt
+
+    text = _decoded(source)
+    front_matter = _FRONT_MATTER.match(text)
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    tokens = parser.parse(text[front_matter.end() :] if front_matter else text)
+    used: Counter[str] = Counter()
+    for number, token in enumerate(tokens):
+        if token.type == "heading_open":
+            # The ids that GitHub and most site generators give to headings.
+            slug = re.sub(r"[^\w\- ]", "", tokens[number + 1].content.lower()).replace(" ", "-")
+            token.attrSet("id", f"{slug}-{used[slug]}" if used[slug] else slug)
+            used[slug] += 1
+    reading = read_markup(source, parser.renderer.render(tokens, parser.options, {}))
+    if reading.document:
+        reading.document.type = "markdown"
+        if front_matter and (title := re.search(r"^title:(.*)", front_matter[1], re.M)):
+            reading.document.title = one_line(title[1]).strip("\"'")
+    return reading
+
+
+def _text_blocks(source: Source, document: Document) -> Iterator[_Block]:
+    return map(_Block, re.split(r"\n\s*\n", _decoded(source)))
+
+
+def _pdf_blocks(source: Source, document: Document) -> Iterator[_Block]:
+    import pypdfium2
+
+    with pypdfium2.PdfDocument(source.body) as pdf:
+        document.title = pdf.get_metadata_value("Title")
+        document.modified = iso_day(pdf.get_metadata_value("ModDate").removeprefix("D:")[:8])
+        for number, page in enumerate(pdf, 1):
+            # PDFium puts U+0002 or U+FFFE where a word is hyphenated across lines.
+            text = page.get_textpage().get_text_bounded().replace("\ufffe", "")
+            page.close()
+            yield _Block(text, anchor=f"page={number}")
+
+
+def _word_blocks(source: Source, document: Document) -> Iterator[_Block]:
+    import docx
+    from docx.table import Table
+
+    file = docx.Document(BytesIO(source.body))
+    document.title = file.core_properties.title.removeprefix("Word Document")
+    for item in file.iter_inner_content():
+        if isinstance(item, Table):
+            yield from (_Block(cell.text) for row in item.rows for cell in row.cells)
+        else:
+            heading = re.fullmatch(r"Title|Heading ([1-6])", (item.style and item.style.name) or "")
+            yield _Block(item.text, int(heading[1] or 1) if heading else 0)
+
+
+def _slide_blocks(source: Source, document: Document) -> Iterator[_Block]:
+    import pptx
+
+    for slide in pptx.Presentation(BytesIO(source.body)).slides:
+        title = slide.shapes.title
+        title_paragraphs = title.element.xpath(".//a:p") if title else []
+        parts = [slide, slide.notes_slide] if slide.has_notes_slide else [slide]
+        # Paragraphs by XPath take in tables and grouped shapes as well.
+        for paragraph in (paragraph for part in parts for paragraph in part.element.xpath(".//a:p")):
+            yield _Block(paragraph.text, 2 if paragraph in title_paragraphs else 0)
+
+
+def _sheet_blocks(source: Source, document: Document) -> Iterator[_Block]:
+    import openpyxl
+
+    for sheet in openpyxl.load_workbook(BytesIO(source.body), read_only=True, data_only=True):
+        yield _Block(sheet.title)
+        for row in sheet.iter_rows(values_only=True):
+            yield _Block(" ".join(str(cell) for cell in row if cell is not None))
+
+
+_READERS = {
+    "text": _text_blocks,
+    "pdf": _pdf_blocks,
+    "docx": _word_blocks,
+    "pptx": _slide_blocks,
+    "xlsx": _sheet_blocks,
+}

@@ -1,0 +1,164 @@
+"""A marked tree as lines of text, headings and links.
+
+One XSLT pass walks the tree in C and writes a single string with marker characters. Walking
+it from Python costs several times as much.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from itertools import islice
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from indexing.document import DEFINITION, Document, Heading
+from indexing.extract.source import MAX_LINKS
+from indexing.text.cleaning import one_line, printable
+
+BLOCKS = frozenset(
+    "address article aside blockquote body br caption center dd details dir div dl dt fieldset figcaption "  # noqa: SIM905
+    "figure footer form header hr label legend li main menu ol p pre section summary table td th tr ul".split()
+)
+_SKIPPED = "script|style|template|svg|title|select|textarea|button|datalist|rt|rp|noembed|noframes"
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+MAX_LINK_TEXT_LENGTH = 100
+MAX_HEADING_LENGTH = 300
+
+# C1 controls: HTML character references cannot produce these, and they are removed from the source.
+_BREAK, _LINK, _MENU_LINK, _HEADING, _HEADING_END = _MARKERS = "\x80\x82\x83\x84\x86"
+_MARKED_HEADING = re.compile(f"{_HEADING}(\\d)([^{_HEADING_END}]*){_HEADING_END}")
+_PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "\uf0c1", "[edit]", "[source]"})
+
+
+def _stylesheet() -> str:
+    def ref(marker: str) -> str:
+        return f"&#{ord(marker)};"
+
+    block, link, menu_link = ref(_BREAK), ref(_LINK), ref(_MENU_LINK)
+    inside = "<x:apply-templates/>"
+    href, src = (f'<x:value-of select="@{name}"/>' for name in ("href", "src"))
+    links_only = """<x:for-each select="descendant::a/@href|descendant::area/@href|descendant::iframe/@src">"""
+    templates = {
+        "|".join(BLOCKS): f"{block}{inside}{block}",
+        _SKIPPED: "",
+        "a": f"{link}{href}{link}{inside}{link}{link}",
+        "area": f"{link}{menu_link}{href}{link}",
+        "frame|iframe": f"{link}{menu_link}{src}{link}",
+        "nav|noscript": f'{block}{links_only}{link}{menu_link}<x:value-of select="."/>{link}</x:for-each>',
+        "h1|h2|h3|h4|h5|h6|h7": f"""{block}{ref(_HEADING)}<x:value-of select="substring(name(), 2)"/>"""
+        f"""<x:value-of select="@id"/>{ref(_HEADING_END)}{inside}{block}""",
+    }
+    body = "".join(f'<x:template match="{match}">{rule}</x:template>' for match, rule in templates.items())
+    return f"""<x:stylesheet version="1.0" xmlns:x="http://www.w3.org/1999/XSL/Transform">
+        <x:output method="text" encoding="utf-8"/>{body}</x:stylesheet>"""
+
+
+@cache
+def _transform() -> etree.XSLT:
+    return etree.XSLT(etree.XML(_stylesheet()), access_control=etree.XSLTAccessControl.DENY_ALL)
+
+
+def without_markers(html: str) -> str:
+    for marker in _MARKERS:
+        html = html.replace(marker, "")
+    return html
+
+
+def fill(document: Document, root: Element, link_to: Callable[[str], str | None]) -> None:
+    """Set the document's text, headings and links."""
+    _prepare_headings(root)
+    # Text and link targets alternate. An empty target ends a link.
+    pieces = str(_transform()(root)).split(_LINK)
+    texts, hrefs = pieces[::2], pieces[1::2]
+    linked = 0
+    for number, href in enumerate(hrefs, 1):
+        if href and href[0] != _MENU_LINK:
+            linked += len(texts[number])
+            if texts[number] in _PERMALINK_SIGNS:
+                texts[number] = ""
+    _fill_text(document, "".join(texts))
+    document.link_share = min(100, 100 * linked // (len(document.text) + 1))
+    _fill_links(document, dict.fromkeys(zip(hrefs, texts[1:], strict=True)), link_to)
+
+
+def _fill_links(document: Document, found: dict[tuple[str, str], None], link_to: Callable[[str], str | None]) -> None:
+    targets: dict[str, str | None] = {"": None}
+    links: dict[tuple[str, str], None] = {}
+    navigation: dict[str, None] = {}
+    for marked_href, text in islice(found, 2 * MAX_LINKS):
+        href = marked_href.partition("#")[0].removeprefix(_MENU_LINK)
+        if href not in targets:
+            targets[href] = link_to(href)
+        url = targets[href]
+        if url is None or url == document.url:
+            continue
+        if marked_href[0] == _MENU_LINK:
+            navigation[url] = None
+        elif text.isidentifier():
+            links[url, text[:MAX_LINK_TEXT_LENGTH]] = None
+        else:
+            text = _MARKED_HEADING.sub("", text).replace(_BREAK, " ")
+            links[url, one_line(text)[:MAX_LINK_TEXT_LENGTH]] = None
+    document.links = list(islice(links, MAX_LINKS))
+    document.navigation = list(islice(navigation, MAX_LINKS - len(document.links)))
+
+
+def _fill_text(document: Document, marked: str) -> None:
+    # Before the first heading, then level, anchor and text for each.
+    lead, *sections = _MARKED_HEADING.split(" ".join(marked.split()))
+    texts = [text] if (text := _lines(lead)) else []
+    line = text.count("\n") + len(texts)
+    for level, anchor, section in zip(sections[::3], sections[1::3], sections[2::3], strict=True):
+        if text := _lines(section):
+            name = text[:MAX_HEADING_LENGTH].partition("\n")[0]
+            document.headings.append(Heading(line=line, level=int(level), text=name, anchor=one_line(anchor)))
+            texts.append(text)
+            line += text.count("\n") + 1
+    document.text = "\n".join(texts)
+
+
+def _lines(marked: str) -> str:
+    return printable("\n".join(filter(None, map(str.strip, marked.split(_BREAK)))))
+
+
+def _prepare_headings(root: Element) -> None:
+    """Give each heading the id to link to, and make defined terms headings of their own level."""
+    for element in list(root.iter("dt", *_HEADINGS)):
+        if element.tag != "dt":
+            if not element.get("id") and (anchor := _own_anchor(element) or _anchor_before(element)):
+                element.set("id", printable(anchor))
+        elif len(element) or element.get("id"):
+            anchor = _own_anchor(element)
+            if anchor or next(element.iter("a"), None) is None:
+                element.tag = f"h{DEFINITION}"
+                element.set("id", printable(anchor))
+
+
+def _own_anchor(element: Element) -> str:
+    for inner in element.iter(etree.Element):
+        if anchor := inner.get("id") or (inner.tag == "a" and inner.get("name")):
+            return anchor
+    return ""
+
+
+def _anchor_before(element: Element) -> str:
+    """The id of an enclosing section or an empty anchor that starts where this element does."""
+    while (parent := element.getparent()) is not None and parent.tag not in ("body", "html"):
+        anchor, at_start = _empty_anchor_before(element)
+        if anchor or not at_start or (parent.text or "").strip():
+            return anchor or (parent.get("id", "") if parent.tag == "section" else "")
+        if anchor := parent.get("id") or (parent.tag == "a" and parent.get("name")) or "":
+            return anchor
+        element = parent
+    return _empty_anchor_before(element)[0]
+
+
+def _empty_anchor_before(element: Element) -> tuple[str, bool]:
+    """An anchor with no text between it and the element, and whether no text at all precedes it."""
+    for sibling in islice(element.itersiblings(etree.Element, preceding=True), 8):
+        if (sibling.tail or "").strip() or any(text.strip() for text in sibling.itertext()):
+            return "", False
+        if anchor := _own_anchor(sibling):
+            return anchor, False
+    return "", True

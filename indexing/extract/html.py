@@ -1,0 +1,125 @@
+"""An HTML page: its head, and the main text and links of its body."""
+
+import re
+
+from lxml import etree
+from lxml.etree import _Element as Element
+from parsel import Selector
+from w3lib.encoding import html_to_unicode
+
+from indexing.document import Document, Fate
+from indexing.extract import flatten, regions
+from indexing.extract.dates import iso_day
+from indexing.extract.source import Reading, Source, robots_directives
+from indexing.text.cleaning import one_line
+from indexing.urls import LinkResolver, resolve
+from settings.options import ROBOTS_TOKEN
+
+MAX_DESCRIPTION_LENGTH = 500
+_DEEPEST_NESTING = 1000
+_NESTABLE = re.compile(r"</?(?!(?:a|script|style|title|meta|base|br|h\d|p|nav)\b)([a-z]\w*)[^<>]*>", re.I)
+_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
+_PROMPT_REFRESH = 10  # seconds; a slower refresh is a link on a page meant to be read
+_PUBLISHED = ("article:published_time", "datepublished", "dcterms.created", "dc.created", "dc.date", "date")
+_MODIFIED = ("article:modified_time", "datemodified", "og:updated_time", "dcterms.modified", "last-modified")
+_SHELL_TEXT = re.compile(r"(loading|загрузка|加载中)?\W*|.{0,80}\bjavascript\b.{0,80}", re.I)
+
+
+def read_html(source: Source) -> Reading:
+    encoding, html = html_to_unicode(source.content_type, source.body, url=source.url)
+    return read_markup(source, html, encoding)
+
+
+def read_markup(source: Source, html: str, encoding: str = "utf-8") -> Reading:
+    selector = _parse(flatten.without_markers(html))
+    document = Document(source.url)
+    head = _Head(selector.root, source.url)
+    head.describe(document)
+    link_to = LinkResolver(head.base, encoding)
+    refresh = _REFRESH.match(head.meta.get("refresh", ""))
+    refresh_target = refresh and link_to(refresh[2].strip())
+    if refresh and refresh_target not in (None, source.url) and int(refresh[1]) <= _PROMPT_REFRESH:
+        return Reading(Fate.REDIRECT, str(refresh_target))
+
+    regions.mark(selector, source.rules, has_nofollow=any(s in html for s in ("ofollow", "OFOLLOW", "oFollow")))
+    flatten.fill(document, selector.root, link_to)
+    document.navigation += (url for url in [*map(link_to, head.feeds), refresh_target] if url)
+    document.canonical = (head.canonical and link_to(head.canonical)) or ""
+    if "nofollow" in head.robots:
+        document.links, document.navigation = [], []
+    if "noindex" in head.robots:
+        return Reading(Fate.NOINDEX, "robots meta tag", document)
+    if source.rules.titles_only and document.title:
+        return Reading(Fate.INDEXED, "", document)
+    if _is_shell(document, selector):
+        return Reading(Fate.NEEDS_JAVASCRIPT, "", document)
+    return Reading(Fate.INDEXED if document.text or document.title else Fate.EMPTY, "", document)
+
+
+def _parse(html: str) -> Selector:
+    selector = Selector(html or "<html/>", type="html")
+    root: Element = selector.root
+    # Whatever follows </html> becomes a second root.
+    root.extend(list(root.itersiblings(etree.Element)))
+    last, depth = root, 0
+    while (child := next(last.iterchildren(etree.Element, reversed=True), None)) is not None:
+        last, depth = child, depth + 1
+    if depth < _DEEPEST_NESTING:
+        return selector
+    # libxml2 silently stops at about 2,000 unclosed tags, so read the page without them.
+    flat = _NESTABLE.sub(lambda tag: "<br>" if tag[1].lower() in flatten.BLOCKS else "", html)
+    return Selector(flat or "<html/>", type="html")
+
+
+def _is_shell(document: Document, selector: Selector) -> bool:
+    if len(document.text) > 200 or not _SHELL_TEXT.fullmatch(document.text):
+        return False
+    asks = not document.text[:1].isalpha() or re.search("(?i)load|enable|need|requir|загр|加载", document.text)
+    return bool(asks and selector.xpath("//script[not(contains(@type, 'json'))]") and not document.navigation)
+
+
+class _Head:
+    def __init__(self, root: Element, url: str) -> None:
+        self.meta: dict[str, str] = {}
+        self.robots: set[str] = set()
+        self.feeds: list[str] = []
+        self.title = self.canonical = base = ""
+        self._root = root
+        # Broken markup pushes head elements into the body, where browsers still honour them.
+        for element in root.iter("title", "meta", "base", "link"):
+            if element.tag == "meta":
+                self._read_meta(element)
+            elif element.tag == "link":
+                self._read_link(element)
+            elif element.tag == "base":
+                base = base or element.get("href", "")
+            elif not self.title and next(element.iterancestors("svg"), None) is None:
+                self.title = one_line("".join(element.itertext()))
+        self.base = (base and resolve(url, base)) or url
+
+    def describe(self, document: Document) -> None:
+        document.title = self.title or one_line(self._first("og:title"))
+        document.description = one_line(self._first("description", "og:description"))[:MAX_DESCRIPTION_LENGTH]
+        declared = self._root.get("lang") or self._root.get("xml:lang") or self._first("content-language")
+        language = re.match(r"\s*([a-z]{2,3})(?![a-z])", declared.lower())
+        document.language = language[1] if language else ""
+        document.published = iso_day(self._first(*_PUBLISHED))
+        document.modified = iso_day(self._first(*_MODIFIED))
+
+    def _first(self, *names: str) -> str:
+        return next((self.meta[name] for name in names if name in self.meta), "")
+
+    def _read_meta(self, element: Element) -> None:
+        get = element.get
+        name = (get("name") or get("property") or get("http-equiv") or get("itemprop") or "").strip().lower()
+        if name in ("robots", ROBOTS_TOKEN):
+            self.robots |= robots_directives(get("content", ""))
+        elif next(element.iterancestors("noscript"), None) is None:
+            self.meta.setdefault(name, get("content", ""))
+
+    def _read_link(self, element: Element) -> None:
+        relations = element.get("rel", "").lower().split()
+        if "canonical" in relations:
+            self.canonical = self.canonical or element.get("href", "")
+        elif "alternate" in relations and element.get("type", "").endswith(("rss+xml", "atom+xml")):
+            self.feeds.append(element.get("href", ""))

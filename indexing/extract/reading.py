@@ -1,0 +1,82 @@
+"""The one way in: runs in a worker process and turns a Source into a Reading."""
+
+import re
+from pathlib import Path
+from urllib.parse import unquote
+from zlib import crc32
+
+from indexing.document import Document, Fate
+from indexing.extract import documents
+from indexing.extract.html import read_html
+from indexing.extract.listings import read_listing
+from indexing.extract.source import MAX_TEXT_LENGTH, Reading, Rules, Source, kind_of
+from indexing.text.cleaning import one_line
+from indexing.urls import split_origin
+
+MAX_TITLE_LENGTH = 300
+_LIKENESS_LENGTH = 1500
+_VOLATILE = re.compile(r"\d+(?:[:./-]\d+)+\w*|\b(?=[a-f-]*\d)[\da-f-]{6,}\b")
+_SCRIPTS = {
+    "ja": re.compile("[\u3041-\u30fa]+"),
+    "zh": re.compile("[\u4e00-\u9fff]+"),
+    "ko": re.compile("[\uac00-\ud7a3]+"),
+    "ru": re.compile("[А-я]+"),
+}
+_LANGUAGES_OF_SCRIPT = {"zh": ("ja", "ko"), "ru": ("be", "bg", "kk", "ky", "mk", "mn", "sr", "tg", "uk")}
+
+
+def read(source: Source) -> Reading:
+    if source.kind == "listing":
+        return read_listing(source)
+    reading = read_html(source) if source.kind == "html" else documents.read_document(source)
+    if document := reading.document:
+        if "nofollow" in source.robots:
+            document.links, document.navigation = [], []
+        if "noindex" in source.robots:
+            reading.fate, reading.detail = Fate.NOINDEX, "X-Robots-Tag"
+        _complete(document, source.rules)
+        reading.likeness = _likeness(document)
+    return reading
+
+
+def read_file(path: str, url: str, rules: Rules) -> Reading:
+    body = Path(path).read_bytes()
+    kind = kind_of("", url, body)
+    return read(Source(url, body, kind, rules=rules)) if kind else Reading(Fate.UNSUPPORTED)
+
+
+def _complete(document: Document, rules: Rules) -> None:
+    first_heading = next((heading["text"] for heading in document.headings if 1 <= heading["level"] <= 6), "")
+    file_name = one_line(unquote(document.url.partition("?")[0].rstrip("/").rpartition("/")[2]))
+    document.title = (document.title or first_heading or file_name)[:MAX_TITLE_LENGTH]
+    document.language = _language(document)
+    if rules.titles_only:
+        document.navigation += dict.fromkeys(url for url, _ in document.links)
+        document.description, document.text, document.headings, document.links = "", "", [], []
+        document.link_share = 0
+    elif len(document.text) > MAX_TEXT_LENGTH:
+        document.text = document.text[:MAX_TEXT_LENGTH]
+        last_line = document.text.count("\n")
+        document.headings = [heading for heading in document.headings if heading["line"] <= last_line]
+
+
+def _language(document: Document) -> str:
+    """The declared language, unless the script shows it to be wrong."""
+    sample = f"{document.title} {document.text[:1000]}"
+    if not sample.isascii():
+        for language, script in _SCRIPTS.items():
+            share = sum(map(len, script.findall(sample))) / len(sample)
+            if share > (0.4 if language == "ru" else 0.15):
+                return document.language if document.language in _LANGUAGES_OF_SCRIPT.get(language, ()) else language
+    return document.language
+
+
+def _likeness(document: Document) -> int:
+    """Zero for a long page: error and maintenance pages are short."""
+    if len(document.text) > _LIKENESS_LENGTH:
+        return 0
+    path = split_origin(document.url)[1]
+    text = f"{document.title}\n{document.text}"
+    if len(path) > 1:
+        text = text.replace(path, "/").replace(unquote(path), "/")
+    return crc32(_VOLATILE.sub("", text).encode()) >> 1 or 1

@@ -1,0 +1,113 @@
+"""What goes into extraction and what comes out. Light to import: the crawler needs no parser."""
+
+import re
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from indexing.document import Document, Fate
+from settings.options import ROBOTS_TOKEN
+from settings.site_options import SiteOptions
+
+# Raise this when extraction changes what it stores: the next crawl then reads every page again.
+EXTRACTION_VERSION = 1
+MAX_TEXT_LENGTH = 5_000_000
+MAX_LINKS = 100_000
+SNIFF_BYTES = 1024
+
+_OFFICE_TYPES = {"wordprocessingml": "docx", "presentationml": "pptx", "spreadsheetml": "xlsx"}
+_OFFICE_MODULES = {"docx": "docx", "pptx": "pptx", "xlsx": "openpyxl"}
+KINDS_BY_SUFFIX = {
+    **dict.fromkeys(["html", "htm", "xhtml", "shtml"], "html"),
+    **dict.fromkeys(["md", "markdown"], "markdown"),
+    "txt": "text",
+    "pdf": "pdf",
+    "docx": "docx",
+    "pptx": "pptx",
+    "xlsx": "xlsx",
+}
+_NEVER_READ = re.compile(r"(image|audio|video|font)/|.*(css|script|json|wasm)$")
+_HTML_START = re.compile(
+    rb"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype html|html|head|body|title|meta|h1|div|p)[\s>]", re.I | re.S
+)
+_LISTING_START = re.compile(
+    rb"\s*(<[?!][^>]*>\s*|<!--.*?-->\s*)*+<(\w+:)?(urlset|sitemapindex|rss|feed|RDF)[\s>]", re.S
+)
+_VALUED_RULES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
+
+
+class Rules(NamedTuple):
+    """The site options that extraction depends on."""
+
+    titles_only: bool = False
+    keep: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, options: SiteOptions) -> "Rules":
+        return cls(options.titles_only, options.keep, options.drop)
+
+
+class Source(NamedTuple):
+    url: str
+    body: bytes
+    kind: str
+    content_type: str = ""
+    robots: frozenset[str] = frozenset()  # directives from X-Robots-Tag
+    rules: Rules = Rules()
+
+
+@dataclass
+class Reading:
+    fate: Fate
+    detail: str = ""
+    document: Document | None = None  # present whenever there are links to follow
+    entries: dict[str, float] = field(default_factory=dict)  # of a listing: URL and last change, or 0
+    sitemaps: list[str] = field(default_factory=list)  # of a sitemap index
+    likeness: int = 0  # equal for pages that differ only in times, request ids and their own address
+
+
+def could_be_read(content_type: str) -> bool:
+    """False when the headers alone rule a response out."""
+    return not _NEVER_READ.match(_media_type(content_type))
+
+
+def kind_of(content_type: str, url: str, start: bytes) -> str | None:
+    """Which reader takes a body with these first bytes. They outrank the Content-Type, which is often wrong."""
+    media_type = _media_type(content_type)
+    by_suffix = KINDS_BY_SUFFIX.get(url.partition("?")[0].rpartition(".")[2].lower())
+    start = start[:SNIFF_BYTES].removeprefix(b"\xef\xbb\xbf")
+    if start.lstrip().startswith(b"%PDF-"):
+        return "pdf"
+    if start.startswith(b"PK\x03\x04"):
+        kind = next((kind for name, kind in _OFFICE_TYPES.items() if name in media_type), by_suffix)
+        return kind if kind in _OFFICE_MODULES and find_spec(_OFFICE_MODULES[kind]) else None
+    if _LISTING_START.match(start):
+        return "listing"
+    if media_type == "text/markdown" or (by_suffix == "markdown" and "html" not in media_type):
+        return "markdown"
+    if _HTML_START.match(start):
+        return "html"
+    if media_type == "application/pdf" or (by_suffix == "pdf" and "html" not in media_type):
+        return "pdf"
+    if start.count(0) > len(start) // 100 + 2 and not start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return None
+    if "html" in media_type or by_suffix == "html":
+        return "html"
+    return "text" if media_type == "text/plain" or by_suffix == "text" else None
+
+
+def robots_directives(value: str) -> frozenset[str]:
+    """What one X-Robots-Tag header or robots meta tag asks of us."""
+    directives, ours = set(), True
+    for part in value.lower().split(","):
+        agent, colon, rule = (piece.strip() for piece in part.partition(":"))
+        if colon and agent not in _VALUED_RULES and " " not in agent:
+            ours, part = agent in (ROBOTS_TOKEN, "*"), rule
+        if ours and not any(name in part for name in _VALUED_RULES):
+            directives.update(part.replace(";", " ").split())
+    return frozenset(directives | {"noindex", "nofollow"} if "none" in directives else directives)
+
+
+def _media_type(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()

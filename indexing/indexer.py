@@ -1,0 +1,87 @@
+"""Keeps the index in step with the store."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Protocol
+
+from indexing.cursor import Cursor
+from indexing.store import changes
+from indexing.store.database import Store
+from indexing.store.locks import POLL_SECONDS
+from indexing.workers import JobFailed
+from settings import SitebeeError
+
+
+class IndexWriter(Protocol):
+    def cursor(self) -> Cursor | None:
+        """How far the index has got; None if it is missing or damaged."""
+
+    async def update(self, page_ids: Sequence[int] | None, cursor: Cursor) -> None:
+        """Make these pages what the store says they are, then record the cursor. None remakes the whole index."""
+
+    def warm_up(self) -> None:
+        """A large update is coming."""
+
+    def close(self) -> None: ...
+
+
+class Indexer:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._opened: IndexWriter | None = None
+
+    @property
+    def writer(self) -> IndexWriter:
+        """Made on first use, so that loading NumPy and the engine does not hold up the start of a crawl."""
+        from indexing.engines.whoosh.writer import WhooshWriter
+
+        self._opened = self._opened or WhooshWriter(self._store)
+        return self._opened
+
+    def warm_up(self) -> None:
+        self.writer.warm_up()
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.close()
+
+    async def catch_up(self, *, rebuild: bool = False, most_changes: int | None = None, wait: bool = True) -> None:
+        """There is one writer at a time. Without `wait`, finding another at work is not worth staying for."""
+        lock = self._store.lock("index")
+        while not lock.try_acquire():
+            if not wait:
+                return
+            await asyncio.sleep(POLL_SECONDS)
+        try:
+            await self._follow(rebuild, most_changes)
+        except (OSError, JobFailed) as error:
+            raise SitebeeError(f"Cannot write the index: {error}. The pages are safe in the store.") from error
+        finally:
+            lock.release()
+
+    async def _follow(self, rebuild: bool, most_changes: int | None) -> None:
+        cursor = None if rebuild else await asyncio.to_thread(self.writer.cursor)
+        with self._store.read() as db:
+            log = changes.log(db)
+            target, page_ids = log.head, None
+            if cursor and log.reaches(cursor):
+                if cursor == target:
+                    return
+                target = target._replace(change=min(target.change, cursor.change + (most_changes or target.change)))
+                page_ids = changes.changed_pages(db, cursor.change, target.change)
+        await self.writer.update(page_ids, target)
+        with self._store.write() as db:
+            changes.forget(db, target.change)
+
+
+def update_index(store: Store, *, rebuild: bool = False) -> None:
+    """`Indexer.catch_up`, for callers without an event loop."""
+
+    async def run() -> None:
+        indexer = Indexer(store)
+        try:
+            await indexer.catch_up(rebuild=rebuild)
+        finally:
+            indexer.close()
+
+    asyncio.run(run())

@@ -1,0 +1,49 @@
+"""Near-copies, found by comparing samples of their three-word runs."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from zlib import crc32
+
+import numpy as np
+
+_SKETCH_SIZE = 128
+_PROBES = 4
+_RIVALS_PER_PROBE = 8
+_FEWEST_WORDS = 30
+_SAME = 0.85
+
+
+def sketch(text: str) -> list[int]:
+    """The smallest hashes of a text's word triples. Empty if it is too short to judge."""
+    words = text.encode().split()
+    if len(text) > 20 * len(words):  # written without spaces
+        hashes = np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.uint64)
+    else:
+        hashes = np.fromiter(map(crc32, words), np.uint64, len(words))
+    if len(hashes) < _FEWEST_WORDS:
+        return []
+    triples = np.zeros(len(hashes) - 2, np.uint64)
+    for part in (hashes[:-2], hashes[1:-1], hashes[2:]):
+        triples = (triples ^ (triples >> np.uint64(29)) ^ part) * np.uint64(0x9E3779B97F4A7C15)
+    smallest: list[int] = np.unique(triples)[:_SKETCH_SIZE].tolist()
+    return smallest
+
+
+def near_copies(sketches: Iterable[tuple[int, list[int]]]) -> dict[int, int]:
+    """Map each page to an earlier one that it nearly repeats."""
+    originals: dict[int, int] = {}
+    by_hash: defaultdict[int, list[tuple[int, list[int]]]] = defaultdict(list)
+    for page, hashes in sketches:
+        rivals = (rival for probe in hashes[:_PROBES] for rival in by_hash[probe][:_RIVALS_PER_PROBE])
+        original = next((other for other, theirs in rivals if _resemblance(hashes, theirs) >= _SAME), None)
+        if original is None:
+            for probe in hashes[:_PROBES]:
+                by_hash[probe].append((page, hashes))
+        else:
+            originals[page] = original
+    return originals
+
+
+def _resemblance(ours: list[int], theirs: list[int]) -> float:
+    sample = sorted({*ours, *theirs})[:_SKETCH_SIZE]
+    return len(set(ours).intersection(theirs, sample)) / len(sample)

@@ -1,0 +1,167 @@
+"""Work out a site's signals from the store, and write back those that changed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from indexing.content import Content, unpack
+from indexing.document import KEPT, Fate
+from indexing.packing import pack
+from indexing.signals import likeness, template
+from indexing.signals.graph import LinkGraph
+from indexing.store import changes
+from indexing.store.database import Store, chunks
+from indexing.store.pages import load_links
+from indexing.store.schema import contents, pages, sites
+from indexing.urls import alias_key, page_key
+
+_REDIRECT_HOPS = 5
+_MOST_VARIANTS = 0.5  # a canonical URL that over this share of a site names is a template's mistake
+
+
+class _Page(NamedTuple):
+    id: int
+    key: int
+    url: str
+    title: str
+    size: int
+    digest: int
+    twin: int
+    depth: int
+    failure: int | None
+    fate: int
+    detail: str
+    authority: int | None
+    link_texts: str | None
+    copy_of: int | None
+
+
+def update_signals(store: Store, site_id: int, still_ours: Callable[[sa.Connection], bool]) -> dict[int, Fate]:
+    """Returns the fates, indexed or duplicate, of the pages that it changed."""
+    with store.read() as db:
+        site = _SiteSignals(db, site_id)
+        rows = site.changed_rows()
+    changed = [row["page_id"] for row in rows]
+    with store.write() as db:
+        if not still_ours(db):
+            return {}
+        db.execute(sites.update().where(sites.c.id == site_id).values(signals_stale=False))
+        if rows:
+            db.execute(pages.update().where(pages.c.id == sa.bindparam("page_id")), rows)
+        if site.template != site.old_template:
+            db.execute(sites.update().where(sites.c.id == site_id).values(template=pack(sorted(site.template))))
+            changed = [page.id for page in site.kept]
+        changes.record(db, changed)
+    return {row["page_id"]: row["fate"] for row in rows}
+
+
+class _SiteSignals:
+    def __init__(self, db: sa.Connection, site_id: int) -> None:
+        self._db = db
+        query = sa.select(*(pages.c[name] for name in _Page._fields)).where(pages.c.site_id == site_id)
+        everything = [_Page(*row) for row in db.execute(query)]
+        self._redirects = {page_key(page.url): page.detail for page in everything if page.fate == Fate.REDIRECT}
+        self.kept = sorted((page for page in everything if page.fate in KEPT), key=_preference)
+        self._number = {page_key(page.url): number for number, page in enumerate(self.kept)}
+        self._alias = {alias_key(self.kept[number].url): number for number in reversed(range(len(self.kept)))}
+        self._original = list(range(len(self.kept)))
+        self._graph = LinkGraph(len(self.kept), self._find)
+        self._canonical: dict[int, int] = {}
+
+        self._find_exact_copies()
+        self._read_links()
+        self.old_template = unpack(db.scalar(sa.select(sites.c.template).where(sites.c.id == site_id)), frozenset[str])
+        # The same pages each time, whatever the order of the crawl.
+        sample = sorted(self._originals(), key=lambda number: self.kept[number].key)[: template.SAMPLE_SIZE]
+        self.template = template.learn(
+            [(self.kept[n].title, text) for n, text in self._contents(sample)], self.old_template
+        )
+
+    def changed_rows(self) -> list[dict[str, Any]]:
+        authority, link_texts, variants = self._graph.authority(), self._graph.link_texts(), self._variants()
+        rows = []
+        for number, page in enumerate(self.kept):
+            original = self.kept[self._original[number]]
+            # Authority drifts with every link on the site: only a real move is worth reindexing for.
+            settled = page.authority is not None and abs(page.authority - authority[number]) < 1
+            values = (
+                Fate.INDEXED if original is page else Fate.DUPLICATE,
+                page.detail if page.failure is not None else "" if original is page else original.url,
+                page.authority if settled else round(authority[number]),
+                link_texts.get(number) or None,
+                self.kept[variants[number]].digest if number in variants else None,
+            )
+            if values != page[-5:]:
+                rows.append(dict(zip(_Page._fields[-5:], values, strict=True), page_id=page.id))
+        return rows
+
+    def _originals(self) -> list[int]:
+        return [number for number, original in enumerate(self._original) if number == original]
+
+    def _find_exact_copies(self) -> None:
+        copies: defaultdict[tuple[int, str], list[int]] = defaultdict(list)
+        for number, page in enumerate(self.kept):
+            # Pages with a title and no text, such as framesets, are only copies under one address.
+            copies[page.digest, "" if page.size else alias_key(page.url)].append(number)
+        for numbers in copies.values():
+            if len(numbers) > 1:
+                named = (links.canonical for _, links in load_links(self._db, [self.kept[n].id for n in numbers[:20]]))
+                canonical = {self._number.get(page_key(url)) for url in named if url}
+                original = next((number for number in numbers if number in canonical), numbers[0])
+                for number in numbers:
+                    self._original[number] = original
+
+    def _read_links(self) -> None:
+        numbers = {self.kept[number].id: number for number in self._originals()}
+        for page_id, links in load_links(self._db, sorted(numbers)):
+            self._graph.add(numbers[page_id], links)
+            if links.canonical and (target := self._find(links.canonical)) not in (-1, numbers[page_id]):
+                self._canonical[numbers[page_id]] = target
+
+    def _find(self, url: str) -> int:
+        for _ in range(_REDIRECT_HOPS):
+            key = page_key(url)
+            if key in self._number:
+                return self._original[self._number[key]]
+            if key not in self._redirects:
+                break
+            url = self._redirects[key]
+        alias = self._alias.get(alias_key(url))
+        return -1 if alias is None else self._original[alias]
+
+    def _variants(self) -> dict[int, int]:
+        """Pages that stay searchable but share one hit with another: near-copies, and those with a canonical."""
+        twins: defaultdict[int, list[int]] = defaultdict(list)
+        for number in self._originals():
+            twins[self.kept[number].twin].append(number)
+        variants: dict[int, int] = {}
+        for numbers in twins.values():
+            if len(numbers) > 1:
+                variants |= likeness.near_copies((n, self._sketch(text)) for n, text in self._contents(numbers))
+        followers = Counter(self._canonical.values())
+        for number, target in self._canonical.items():
+            page, canonical = self.kept[number], self.kept[target]
+            is_hub = canonical.depth == 0 or followers[target] > max(2, _MOST_VARIANTS * len(self.kept))
+            if target not in self._canonical and (not is_hub or alias_key(page.url) == alias_key(canonical.url)):
+                variants[number] = target
+                variants.pop(target, None)
+        variants = {number: variants.get(target, target) for number, target in variants.items()}
+        return {target: target for target in variants.values()} | variants
+
+    def _sketch(self, content: Content) -> list[int]:
+        lines = content.text.split("\n")
+        template.blank_out(lines, self.template)
+        return likeness.sketch(" ".join(lines))
+
+    def _contents(self, numbers: Sequence[int]) -> Iterator[tuple[int, Content]]:
+        for batch in chunks(numbers, template.SAMPLE_SIZE):
+            wanted = contents.c.page_id.in_([self.kept[number].id for number in batch])
+            blobs = {row.page_id: row.content for row in self._db.execute(contents.select().where(wanted))}
+            yield from ((number, unpack(blobs.get(self.kept[number].id), Content)) for number in batch)
+
+
+def _preference(page: _Page) -> tuple[bool, bool, int, str]:
+    """Of several copies, the first in this order is shown."""
+    return page.failure is not None, "?" in page.url, len(page.url), page.url

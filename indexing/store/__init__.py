@@ -1,0 +1,1 @@
+"""The page store: the truth from which the index is derived."""

@@ -1,0 +1,158 @@
+"""Opening the store, its transactions, and locks that die with their process."""
+
+import threading
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import sqlalchemy as sa
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from indexing.store import schema
+from indexing.store.locks import AdvisoryLock, FolderLock, Lock
+from settings import SitebeeError
+from settings.options import Options
+
+STORE_FILE = "store.sqlite"
+_BUSY_SECONDS = 120
+_MAX_PARAMETERS = 900
+_version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True))
+T = TypeVar("T")
+
+
+class StoreError(SitebeeError):
+    pass
+
+
+class Store:
+    def __init__(self, options: Options, *, create: bool = False) -> None:
+        self.options = options
+        self.is_sqlite = not options.database_url
+        self.engine = _sqlite(options.data_dir, create) if self.is_sqlite else _postgres(options.database_url)
+        self.name = str(options.data_dir / STORE_FILE if self.is_sqlite else self.engine.url)
+        # SQLite makes a second writer poll; among our own threads a real lock is quicker.
+        self._write_turn: AbstractContextManager[object] = threading.Lock() if self.is_sqlite else nullcontext()
+        if self._revision() != schema.REVISION:
+            self._migrate()
+        if self.is_sqlite:
+            self._use_write_ahead_log()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except DBAPIError as error:
+            raise StoreError(f"Cannot use the page store {self.name}: {error.orig}") from error
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """A transaction. Do not open one inside another."""
+        with self._write_turn, self.read() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            connection.commit()
+
+    def lock(self, name: str) -> Lock:
+        if self.is_sqlite:
+            return FolderLock(self.options.data_dir / "locks", name)
+        return AdvisoryLock(self.engine, name)
+
+    def make_durable(self) -> None:
+        """Put committed rows on disk, so that no power cut leaves the index ahead of the store."""
+        if self.is_sqlite:
+            with self.read() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def back_up(self, target: Path) -> None:
+        if not self.is_sqlite:
+            raise SitebeeError("Back up PostgreSQL with its own pg_dump.")
+        if target.exists():
+            raise SitebeeError(f"{target} already exists.")
+        with self.read() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(target),))
+
+    def _revision(self) -> str | None:
+        with self.read() as connection:
+            if not sa.inspect(connection).has_table(_version.name):
+                return None
+            return connection.scalar(sa.select(_version.c.version_num))
+
+    def _migrate(self) -> None:
+        with self.lock("migration"):
+            prepare = _create if self._revision() is None else upgrade
+            with self.write() as connection:
+                prepare(connection)
+
+    def _use_write_ahead_log(self) -> None:
+        """New files and restored backups start without one. Two processes that switch at once can deadlock."""
+        with self.read() as connection:
+            if connection.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
+                with self.lock("migration"):
+                    connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+
+
+def _create(connection: sa.Connection) -> None:
+    """The same tables as the migrations make, without the third of a second that Alembic takes to load."""
+    schema.metadata.create_all(connection)
+    _version.create(connection, checkfirst=True)
+    connection.execute(_version.insert().values(version_num=schema.REVISION))
+    connection.execute(schema.counters.insert().values(store_id=uuid.uuid4().hex))
+
+
+def upgrade(connection: sa.Connection) -> None:
+    from alembic import command, config, util
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", "indexing.store:migrations")
+    try:
+        command.upgrade(settings, "head")
+    except util.CommandError as error:
+        raise StoreError(f"This store was written by a newer sitebee. Upgrade sitebee. ({error})") from None
+
+
+def chunks(values: Sequence[T], size: int = _MAX_PARAMETERS) -> Iterator[Sequence[T]]:
+    """Slices short enough for an IN clause."""
+    return (values[start : start + size] for start in range(0, len(values), size))
+
+
+def _sqlite(folder: Path, create: bool) -> sa.Engine:
+    if create:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StoreError(f"Cannot make the data directory {folder}: {error.strerror}.") from None
+    elif not (folder / STORE_FILE).exists():
+        raise StoreError(f"There is no data in {folder}. Start with `sitebee crawl URL` or `sitebee index FOLDER`.")
+    url = sa.URL.create("sqlite", database=str(folder / STORE_FILE))
+    engine = sa.create_engine(url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None}, max_overflow=-1)
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.executescript("PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=16000000")
+
+    return engine
+
+
+def _postgres(address: str) -> sa.Engine:
+    try:
+        url = sa.make_url(address)
+        if url.get_backend_name() not in ("postgres", "postgresql"):
+            raise ArgumentError
+        return sa.create_engine(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, max_overflow=-1)
+    except (ArgumentError, ValueError):
+        raise StoreError("SITEBEE_DATABASE_URL must look like postgresql://user:password@host/database.") from None
+    except ImportError:
+        raise StoreError("PostgreSQL needs sitebee's `cluster` extra.") from None

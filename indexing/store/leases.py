@@ -1,0 +1,83 @@
+"""Leases: a site belongs to one process at a time, and a dead process keeps none."""
+
+import time
+import uuid
+from collections.abc import Collection, Sequence
+
+import sqlalchemy as sa
+
+from indexing.store.database import Store, chunks
+from indexing.store.schema import sites
+from indexing.store.sites import ACTIVE, Site, select_sites
+
+RELEASED = {"lease_owner": None, "lease_until": 0}
+
+
+class Leases:
+    """One process's leases. It holds a lock in its own name, by which others see that it lives.
+
+    Leases also run out unless renewed, for a process that hangs or is cut off.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.owner = f"crawl-{uuid.uuid4().hex}"
+        self._sign_of_life = store.lock(self.owner)
+        self._sign_of_life.try_acquire()
+
+    def free_those_of_the_dead(self) -> None:
+        with self._store.read() as db:
+            owners = db.scalars(sa.select(sites.c.lease_owner).where(sites.c.lease_owner > "").distinct()).all()
+        for owner in set(owners) - {self.owner}:
+            lock = self._store.lock(owner)
+            if lock.try_acquire():
+                self._release(owner)
+                lock.discard()
+
+    def claim(self, site_ids: Sequence[int], due_by: float) -> list[Site]:
+        """Take those of the sites that are free and due, and open a run for each, or resume its open one."""
+        now = time.time()
+        free = sa.select(sites.c.id).where(is_due(due_by), sites.c.lease_until < now, sites.c.id.in_(site_ids))
+        with self._store.write() as db:
+            taken = sites.c.id.in_(db.scalars(free.with_for_update(skip_locked=True)).all())
+            db.execute(
+                sites.update()
+                .where(taken)
+                .values(
+                    lease_owner=self.owner,
+                    lease_until=now + self._store.options.lease_seconds,
+                    run=sites.c.run + sa.case((sites.c.run_started_at.is_(None), 1), else_=0),
+                    run_started_at=sa.func.coalesce(sites.c.run_started_at, now),
+                )
+            )
+            return select_sites(db, taken)
+
+    def renew(self) -> None:
+        with self._store.write() as db:
+            until = time.time() + self._store.options.lease_seconds
+            db.execute(sites.update().where(sites.c.lease_owner == self.owner).values(lease_until=until))
+
+    def held(self, db: sa.Connection, site_ids: Collection[int]) -> set[int]:
+        """Which of these sites are still ours. They stay so until the transaction ends."""
+        ours = sa.select(sites.c.id).where(sites.c.lease_owner == self.owner).with_for_update()
+        return {found for ids in chunks(sorted(site_ids)) for found in db.scalars(ours.where(sites.c.id.in_(ids)))}
+
+    def close(self) -> None:
+        try:
+            self._release(self.owner)
+        finally:
+            self._sign_of_life.discard()
+
+    def _release(self, owner: str) -> None:
+        with self._store.write() as db:
+            db.execute(sites.update().where(sites.c.lease_owner == owner).values(RELEASED))
+
+
+def is_due(moment: float) -> sa.ColumnElement[bool]:
+    return sa.and_(sites.c.state == ACTIVE, sites.c.due_at <= moment)
+
+
+def due_sites(store: Store, moment: float, *, only_free: bool = False) -> list[int]:
+    query = sa.select(sites.c.id).where(is_due(moment)).order_by(sites.c.due_at, sites.c.id)
+    with store.read() as db:
+        return list(db.scalars(query.where(sites.c.lease_until < moment) if only_free else query))

@@ -1,0 +1,170 @@
+"""Writing pages, and reading them back for the next visit."""
+
+from collections.abc import Iterator, Sequence
+from zlib import crc32
+
+import msgspec
+import sqlalchemy as sa
+from msgspec.structs import asdict
+
+from indexing.content import Links, unpack
+from indexing.document import KEPT, Fate
+from indexing.store import changes
+from indexing.store.database import chunks
+from indexing.store.schema import contents, counters, pages, sites, staged
+from indexing.urls import page_key
+
+_STAGED_AT_ONCE = 200
+
+
+class PageState(msgspec.Struct, gc=False):
+    """What is known of a URL, apart from its text."""
+
+    url: str
+    fate: Fate
+    site_id: int
+    id: int = 0  # given at the first write
+    failure: Fate | None = None  # how the last visit to a kept page went wrong
+    detail: str = ""
+    depth: int = 0
+    run: int = 0  # the last run that dealt with it
+    checked_at: int = 0  # the last visit that got an answer
+    revisit: int = 0  # seconds from then to the next
+    recipe: int = 0  # the extraction rules that read it
+    etag: str = ""
+    last_modified: str = ""
+    digest: int = 0
+    links_digest: int = 0
+    likeness: int = 0
+    title: str = ""
+    size: int = 0
+
+
+class Version(msgspec.Struct, gc=False):
+    """The rest of what a visit read. The empty Version erases a page's text."""
+
+    language: str = ""
+    type: str = ""
+    day: int = 0
+    link_share: int = 0
+    twin: int = 0
+    content: bytes | None = None
+    links: bytes | None = None
+
+
+class Write(msgspec.Struct, gc=False):
+    state: PageState
+    version: Version | None = None
+    reindex: bool = False
+    relink: bool = False  # the site's signals need working out again
+
+
+_STATE_COLUMNS = [pages.c[name] for name in PageState.__struct_fields__]
+_UPDATE = pages.update().where(pages.c.id == sa.bindparam("page_id"))
+_FATES: dict[int | None, Fate | None] = {None: None, **{fate.value: fate for fate in Fate}}
+
+
+def url_hash(url: str) -> int:
+    return crc32(page_key(url).encode()) >> 1
+
+
+def load_states(db: sa.Connection, site_id: int) -> list[PageState]:
+    states = [PageState(*row) for row in db.execute(sa.select(*_STATE_COLUMNS).where(pages.c.site_id == site_id))]
+    for state in states:
+        state.fate, state.failure = Fate(state.fate), _FATES[state.failure]
+    return sorted(states, key=lambda state: state.id)
+
+
+def load_links(db: sa.Connection, page_ids: Sequence[int]) -> Iterator[tuple[int, Links]]:
+    query = sa.select(contents.c.page_id, contents.c.links)
+    for ids in chunks(page_ids):
+        for page_id, blob in db.execute(query.where(contents.c.page_id.in_(ids))):
+            yield page_id, unpack(blob, Links)
+
+
+def link_blobs(db: sa.Connection, site_id: int, first: int, end: int) -> dict[int, bytes | None]:
+    """For a site's pages in a range of ids."""
+    query = sa.select(contents.c.page_id, contents.c.links, pages.c.site_id).join(
+        pages, pages.c.id == contents.c.page_id
+    )
+    return {
+        row[0]: row[1] for row in db.execute(query.where(contents.c.page_id.between(first, end))) if row[2] == site_id
+    }
+
+
+def save(db: sa.Connection, writes: Sequence[Write]) -> None:
+    """Insert or update pages, in one statement of each kind. A page may appear once."""
+    new = [write for write in writes if not write.state.id]
+    old = [write for write in writes if write.state.id]
+    if new:
+        for write, page_id in zip(new, changes.reserve(db, counters.c.last_page, len(new)), strict=True):
+            write.state.id = page_id
+        rows = [_row(write.state, write.version or Version()) | {"key": url_hash(write.state.url)} for write in new]
+        db.execute(pages.insert(), rows)
+    for group in ([w for w in old if w.version], [w for w in old if not w.version]):
+        if group:
+            db.execute(_UPDATE, [_update_row(write) for write in group])
+    _delete_contents(db, [write.state.id for write in old if write.version])
+    blobs = [
+        {"page_id": write.state.id, "content": write.version.content, "links": write.version.links}
+        for write in writes
+        if write.version and (write.version.content or write.version.links)
+    ]
+    if blobs:
+        db.execute(contents.insert(), blobs)
+    changes.record(db, [write.state.id for write in writes if write.reindex])
+    _mark_signals_stale(db, sorted({write.state.site_id for write in writes if write.relink}))
+
+
+def delete(db: sa.Connection, states: Sequence[PageState]) -> None:
+    ids = [state.id for state in states]
+    _delete_contents(db, ids)
+    for batch in chunks(ids):
+        db.execute(pages.delete().where(pages.c.id.in_(batch)))
+    changes.record(db, [state.id for state in states if state.fate in KEPT])
+
+
+def stage(db: sa.Connection, writes: Sequence[Write]) -> None:
+    if not writes:
+        return
+    for batch in chunks([write.state.id for write in writes]):
+        db.execute(staged.delete().where(staged.c.page_id.in_(batch)))
+    rows = [{"page_id": w.state.id, "site_id": w.state.site_id, "write": msgspec.msgpack.encode(w)} for w in writes]
+    db.execute(staged.insert(), rows)
+
+
+def load_staged(db: sa.Connection, site_id: int, page_id: int | None = None) -> Iterator[list[Write]]:
+    """In batches, since each holds a page's text."""
+    listed = sa.select(staged.c.page_id).where(staged.c.site_id == site_id)
+    for ids in chunks([page_id] if page_id else db.scalars(listed).all(), _STAGED_AT_ONCE):
+        blobs = db.scalars(sa.select(staged.c.write).where(staged.c.page_id.in_(ids)))
+        yield [msgspec.msgpack.decode(blob, type=Write) for blob in blobs]
+
+
+def clear_staged(db: sa.Connection, site_id: int) -> None:
+    db.execute(staged.delete().where(staged.c.site_id == site_id))
+
+
+def _row(state: PageState, version: Version | None) -> dict[str, object]:
+    row = asdict(state)
+    if version:
+        row |= asdict(version)
+        del row["content"], row["links"]
+    return row
+
+
+def _update_row(write: Write) -> dict[str, object]:
+    row = _row(write.state, write.version)
+    row["page_id"] = row.pop("id")
+    del row["site_id"]
+    return row
+
+
+def _delete_contents(db: sa.Connection, page_ids: Sequence[int]) -> None:
+    for ids in chunks(page_ids):
+        db.execute(contents.delete().where(contents.c.page_id.in_(ids)))
+
+
+def _mark_signals_stale(db: sa.Connection, site_ids: Sequence[int]) -> None:
+    for ids in chunks(site_ids):
+        db.execute(sites.update().where(sites.c.id.in_(ids)).values(signals_stale=True))

@@ -1,0 +1,145 @@
+"""The tables. A change here needs a migration in migrations/versions, and a new REVISION."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+)
+
+REVISION = "0001"
+
+metadata = MetaData()
+# SQLite only makes a key the row id, and so stores it for free, when its type is spelled INTEGER.
+_Id = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _column(name: str, kind: Any, default: object) -> Column[Any]:
+    return Column(name, kind, nullable=False, default=default)
+
+
+# One row. Writers update it, which also puts `changes` in commit order.
+counters = Table(
+    "counters",
+    metadata,
+    Column("store_id", Text, primary_key=True),
+    _column("last_page", BigInteger, 0),
+    _column("last_change", BigInteger, 0),
+    _column("forgotten_change", BigInteger, 0),
+)
+
+sites = Table(
+    "sites",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("url", Text, nullable=False),
+    Column("host", Text, nullable=False, index=True),
+    _column("bare", Boolean, False),
+    _column("folder", Text, ""),
+    _column("options", JSON, {}),
+    _column("state", Text, "active"),
+    _column("submitted", Boolean, False),
+    _column("private", Boolean, False),
+    Column("created_at", Double, nullable=False),
+    Column("indexed_at", Double),
+    _column("pages", Integer, 0),
+    _column("due_at", Double, 0),
+    _column("not_before", Double, 0),
+    _column("revisit_all", Boolean, False),
+    _column("failures", Integer, 0),
+    Column("held_since", Double),
+    _column("run", Integer, 0),
+    Column("run_started_at", Double),
+    Column("last_run_id", BigInteger),
+    Column("lease_owner", Text),
+    _column("lease_until", Double, 0),
+    _column("traps", JSON, []),
+    Column("template", LargeBinary),
+    _column("signals_stale", Boolean, False),
+    Index("ix_sites_due", "due_at"),
+    Index("ix_sites_lease", "lease_owner"),
+    sqlite_autoincrement=True,  # a removed site's id must not pass to another
+)
+
+# One row for each URL met. The bulky parts are in `contents`, so that scans and revisits stay cheap.
+pages = Table(
+    "pages",
+    metadata,
+    Column("id", _Id, primary_key=True, autoincrement=False),
+    Column("site_id", BigInteger, nullable=False),
+    Column("key", Integer, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("fate", SmallInteger, nullable=False),
+    Column("failure", SmallInteger),
+    Column("detail", Text, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("run", Integer, nullable=False),
+    Column("checked_at", BigInteger, nullable=False),
+    Column("revisit", Integer, nullable=False),
+    Column("recipe", SmallInteger, nullable=False),
+    Column("etag", Text, nullable=False),
+    Column("last_modified", Text, nullable=False),
+    Column("digest", BigInteger, nullable=False),
+    Column("links_digest", Integer, nullable=False),
+    Column("likeness", Integer, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("language", Text, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("day", Integer, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("link_share", SmallInteger, nullable=False),
+    Column("twin", Integer, nullable=False),
+    # Worked out from the whole site; see indexing/signals.
+    Column("authority", SmallInteger),
+    Column("link_texts", Text),
+    Column("copy_of", BigInteger),
+    Index("ix_pages_site_key", "site_id", "key"),
+)
+
+contents = Table(
+    "contents",
+    metadata,
+    Column("page_id", _Id, primary_key=True, autoincrement=False),
+    Column("links", LargeBinary),
+    Column("content", LargeBinary),
+)
+
+# Changes to stored pages wait here until their run has proved sound.
+staged = Table(
+    "staged",
+    metadata,
+    Column("page_id", _Id, primary_key=True, autoincrement=False),
+    Column("site_id", BigInteger, nullable=False, index=True),
+    Column("write", LargeBinary, nullable=False),
+)
+
+# Pages that the index has yet to look at again.
+changes = Table(
+    "changes",
+    metadata,
+    Column("number", _Id, primary_key=True, autoincrement=False),
+    Column("page_id", BigInteger, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("site_id", BigInteger, nullable=False, index=True),
+    Column("started_at", Double, nullable=False),
+    Column("finished_at", Double, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("message", Text, nullable=False),
+    *(Column(name, Integer, nullable=False) for name in ("pages", "added", "changed", "removed", "failed")),
+)

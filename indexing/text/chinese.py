@@ -1,0 +1,89 @@
+"""Chinese word boundaries from jieba, and Traditional characters as Simplified."""
+
+import re
+import threading
+import unicodedata
+import warnings
+from functools import cache
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+
+HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_HAN_RUN = re.compile(f"([{HAN}]+)")
+# The sum of the frequencies in jieba's dictionary. Adding them up would mean reading all of it.
+DICTIONARY_TOTAL = 60_101_967
+
+
+class _SimplifiedCharacters(dict[int, str]):
+    """One character for one, so that any run on a page is still found after conversion."""
+
+    def __missing__(self, code: int) -> str:
+        composed = unicodedata.normalize("NFKC", chr(code))
+        character = composed if len(composed) == 1 else chr(code)
+        self[code] = character = _converter().convert(character)[0]
+        return character
+
+
+class _Segmenter:
+    """jieba, fed the dictionary one first character at a time.
+
+    Loading it whole takes a second, or else a cache file in the shared temp folder that jieba trusts.
+    """
+
+    def __init__(self) -> None:
+        with warnings.catch_warnings(action="ignore"):
+            import jieba
+
+        self._tokenizer = jieba.Tokenizer()
+        self._tokenizer.total, self._tokenizer.initialized = DICTIONARY_TOTAL, True
+        with self._tokenizer.get_dict_file() as file:
+            self._entries: bytes = file.read()
+        data = np.frombuffer(self._entries, np.uint8)
+        starts = np.concatenate([[0], np.flatnonzero(data[:-1] == ord("\n")) + 1])
+        first = (data[starts].astype(int) << 16) | (data[starts + 1].astype(int) << 8) | data[starts + 2]
+        # Lines with one first character lie together, in a few stretches.
+        stretches = np.flatnonzero(np.diff(first, prepend=0))
+        self._first, self._bounds = first[stretches], np.append(starts[stretches], len(data))
+        self._loaded: set[str] = set()
+        self._lock = threading.Lock()
+
+    def cut(self, run: str) -> list[str]:
+        if not self._loaded.issuperset(run):
+            with self._lock:
+                for character in set(run) - self._loaded:
+                    self._load(character)
+        return list(self._tokenizer.cut(run, HMM=False))
+
+    def _load(self, character: str) -> None:
+        found = np.flatnonzero(self._first == int.from_bytes(character.encode()[:3]))
+        lines = b"".join(self._entries[self._bounds[at] : self._bounds[at + 1]] for at in found)
+        self._tokenizer.FREQ.update(self._tokenizer.gen_pfdict(BytesIO(lines))[0])
+        self._loaded.add(character)
+
+
+_simplified = _SimplifiedCharacters()
+_segmenter = cache(_Segmenter)
+
+
+@cache
+def _converter() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+def simplified(run: str) -> str:
+    return run.translate(_simplified)
+
+
+def cut(run: str) -> list[str]:
+    """The words of an unspaced run. A stretch that is not Han, such as kana, is one word."""
+    words: list[str] = []
+    for number, stretch in enumerate(_HAN_RUN.split(run)):
+        if number % 2 and len(stretch) > 1:
+            words += _segmenter().cut(stretch)
+        elif stretch:
+            words.append(stretch)
+    return words

@@ -1,0 +1,151 @@
+"""URL identity: one spelling for each address, and one key for each page."""
+
+import ipaddress
+import os
+import re
+import string
+from functools import lru_cache
+from urllib.parse import quote, urljoin, urlsplit
+
+import idna
+
+MAX_URL_LENGTH = 4096
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_PATH_SAFE = "/%:@!$&'()*+,;="
+_ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})?")
+_HOST = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
+_PATH_SESSION = re.compile(r";(jsessionid|phpsessid|sid)=[^/;]*", re.IGNORECASE)
+_TRACKING = re.compile(
+    r"(utm_\w+|[gd]clid|fbclid|yclid|msclkid|[gw]braid|igshid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|_openstat"
+    r"|jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)(=|$)"
+    # These names also serve as record numbers, so only a token-like value marks a session.
+    r"|(sid|sess|sessid|session|session_?id)=(?!\d{1,12}$)(?=.*\d)[\w-]{6,}$",
+    re.IGNORECASE,
+)
+_PLAIN_HREF = re.compile(r"(/|(?:\.\./)*)((?:[\w~-][\w.~-]*/)*(?:[\w~-][\w.~-]*)?)", re.ASCII)
+_PLAIN_NAME = re.compile(r"[\w.~-]+", re.ASCII)
+_INDEX_FILE = re.compile(r"/(?:(?:index|default)\.(?:x?html?|php|aspx?|jsp))?(?=\?|$)", re.IGNORECASE)
+
+
+def normalize(url: str, *, keep_tracking: bool = False, encoding: str = "utf-8") -> str | None:
+    """The standard spelling of an absolute http, https or file URL; None for anything else.
+
+    `encoding` is that of the page with the link, which browsers use for the query string.
+    """
+    try:
+        parts = urlsplit(url.strip())
+        if parts.scheme == "file":
+            origin = "file://"
+        elif parts.scheme in _DEFAULT_PORTS:
+            port = "" if parts.port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{parts.port}"
+            origin = f"{parts.scheme}://{ascii_host(parts.hostname or '')}{port}"
+        else:
+            return None
+        path = _without_dots(_escaped(parts.path, _PATH_SAFE, "utf-8"))
+        query = _escaped(parts.query, _PATH_SAFE + "?[]", encoding)
+    except ValueError:
+        return None
+    if not keep_tracking:
+        path = _PATH_SESSION.sub("", path)
+        query = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
+    url = f"{origin}{path}?{query}" if query else origin + path
+    return url if len(url) <= MAX_URL_LENGTH else None
+
+
+def resolve(base: str, href: str, *, keep_tracking: bool = False, encoding: str = "utf-8") -> str | None:
+    """Where a link on the page at `base` leads. Only local pages may link to local files."""
+    before_query, mark, query = href.strip().partition("?")
+    try:
+        joined = urljoin(base, before_query.replace("\\", "/") + mark + query)
+    except ValueError:
+        return None
+    url = normalize(joined, keep_tracking=keep_tracking, encoding=encoding)
+    return None if url and url.startswith("file:") and not base.startswith("file:") else url
+
+
+class LinkResolver:
+    """`resolve` for the many links of one page: plain relative paths skip URL parsing."""
+
+    def __init__(self, base: str, encoding: str = "utf-8") -> None:
+        self._base, self._encoding = base, encoding
+        self._origin, path = split_origin(base)
+        self._folders = path.partition("?")[0].split("/")[:-1]
+
+    def __call__(self, href: str) -> str | None:
+        plain = _PLAIN_HREF.fullmatch(href) if 0 < len(href) < 1024 else None
+        if not plain:
+            return resolve(self._base, href, encoding=self._encoding)
+        start, rest = plain.groups()
+        kept = 1 if start == "/" else max(len(self._folders) - len(start) // 3, 1)
+        return f"{self._origin}{'/'.join(self._folders[:kept])}/{rest}"
+
+
+@lru_cache(maxsize=4096)
+def ascii_host(host: str) -> str:
+    """A host name as DNS spells it. Raises ValueError if it is none."""
+    if ":" in host:
+        return f"[{ipaddress.IPv6Address(host)}]"
+    host = host.lower() if host.isascii() else idna.encode(host, uts46=True).decode()
+    host = host.removesuffix(".")
+    if len(host) > 253 or not _HOST.fullmatch(host):
+        raise ValueError(f"not a host name: {host}")
+    return host
+
+
+def split_origin(url: str) -> tuple[str, str]:
+    """ "scheme://host:port" and the rest, of a normalized URL."""
+    slash = url.index("/", url.index("//") + 2)
+    return url[:slash], url[slash:]
+
+
+def site_host(url: str) -> str:
+    """Host and port as they identify a site: the scheme and a leading www make no difference."""
+    return url.split("/", 3)[2].removeprefix("www.")
+
+
+def without_port(host: str) -> str:
+    return host if host.endswith("]") else host.rpartition(":")[0] or host
+
+
+def page_key(url: str) -> str:
+    """Equal for URLs that are certainly one page, and so are fetched once."""
+    address, mark, query = url[url.index("//") + 2 :].removeprefix("www.").partition("?")
+    if not mark:
+        return address
+    return f"{address}?{'&'.join(sorted(query.split('&'), key=lambda pair: pair.partition('=')[0]))}"
+
+
+def alias_key(url: str) -> str:
+    """Equal for URLs that are usually one page: /a, /a/ and /a/index.html."""
+    return _INDEX_FILE.sub("", page_key(url), count=1)
+
+
+def quote_file_name(name: str) -> str:
+    """As a segment of a normalized URL."""
+    return name if _PLAIN_NAME.fullmatch(name) else quote(os.fsencode(name), _PATH_SAFE.replace("%", ""))
+
+
+def _escaped(text: str, safe: str, encoding: str) -> str:
+    if encoding.startswith("utf-16"):
+        encoding = "utf-8"
+    return _ESCAPE.sub(_standard_escape, quote(text, safe, encoding, "xmlcharrefreplace"))
+
+
+def _standard_escape(escape: re.Match[str]) -> str:
+    if not escape[1]:
+        return "%25"
+    character = chr(int(escape[1], 16))
+    return character if character in _UNRESERVED else escape[0].upper()
+
+
+def _without_dots(path: str) -> str:
+    if "/." not in path:
+        return path or "/"
+    kept: list[str] = []
+    for segment in path.split("/")[1:]:
+        if segment == "..":
+            kept = kept[:-1]
+        elif segment != ".":
+            kept.append(segment)
+    return "/" + "/".join([*kept, ""] if path.endswith(("/.", "/..")) else kept)

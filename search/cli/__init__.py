@@ -1,0 +1,39 @@
+"""The `sitebee` command. Commands import what they need when they run, which keeps start-up short."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pkgutil import resolve_name
+
+from search.cli.parser import build_parser
+from settings import SitebeeError
+
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # NumPy's BLAS would start a thread for each core, and nothing here uses them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    parser = build_parser()
+    arguments, unknown = parser.parse_known_args(argv)
+    if "query" in arguments and not any(word.startswith("--") and " " not in word for word in unknown):
+        arguments.query += unknown  # such as -word
+    elif unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    if arguments.data:
+        # Through the environment it also reaches Scrapy's settings and child processes.
+        os.environ["SITEBEE_DATA"] = arguments.data
+    try:
+        succeeded = resolve_name(f"search.cli.{arguments.run}")(arguments) is not False
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (SitebeeError, OSError) as error:
+        from indexing.text.cleaning import one_line
+
+        print(f"sitebee: {one_line(str(error))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0 if succeeded else 1

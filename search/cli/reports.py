@@ -1,0 +1,73 @@
+"""sitebee status, why and broken"""
+
+from argparse import Namespace
+
+from indexing.store.database import Store
+from indexing.store.schema import sites
+from indexing.store.sites import find_site
+from search.cli.output import local_time, say, say_json
+from search.reports import why as explanations
+from search.reports.status import SiteStatus, site_statuses, totals
+from settings.options import load_options
+
+_SITES_SHOWN = 50
+
+
+def status(arguments: Namespace) -> None:
+    with Store(load_options()) as store:
+        chosen = [sites.c.id == find_site(store, arguments.site).id] if arguments.site else []
+        overall = totals(store)
+        if arguments.json:
+            say_json({"totals": overall, "sites": [site.as_json() for site in site_statuses(store, *chosen)]})
+            return
+        say(
+            f"{overall.sites:,} sites, {overall.pages:,} pages; {overall.due:,} due, {overall.in_trouble:,} failing "
+            f"({overall.held:,} held, {overall.moved:,} moved), {overall.pending:,} awaiting approval"
+        )
+        for site in site_statuses(store, *chosen, limit=_SITES_SHOWN, trouble_first=True):
+            _say_site(site)
+    if not chosen and overall.sites > _SITES_SHOWN:
+        say(f"\nAnd {overall.sites - _SITES_SHOWN:,} more: see `sitebee status SITE`, or --json for all.")
+
+
+def why(arguments: Namespace) -> None:
+    with Store(load_options()) as store:
+        answer = explanations.why(store, arguments.url)
+    if arguments.json:
+        say_json(answer)
+        return
+    _say_why(answer)
+    if answer.checked_at:
+        say(f"  checked {answer.checked_at}")
+
+
+def broken(arguments: Namespace) -> None:
+    with Store(load_options()) as store:
+        found = list(explanations.broken_links(store, find_site(store, arguments.site) if arguments.site else None))
+    if arguments.json:
+        say_json(found)
+        return
+    for answer in found:
+        _say_why(answer)
+    say(f"{len(found):,} broken link{'s' * (len(found) != 1)}")
+
+
+def _say_site(status: SiteStatus) -> None:
+    site, run = status.site, status.last_run
+    say(f"\n{site.name}: {status.health}, {site.pages:,} pages")
+    if run:
+        counts = f"{run.added:,} added, {run.changed:,} changed, {run.removed:,} removed, {run.failed:,} failed"
+        say(f"  last run {local_time(run.finished_at)}: {counts}")
+    say(f"  next run {local_time(site.due_at) if site.due_at else 'now'}")
+    if site.held_since:
+        say(f"  held since {local_time(site.held_since)}, until {local_time(status.accepted_at)}")
+    if run and run.message:
+        say(f"  {run.message}")
+
+
+def _say_why(answer: explanations.Why) -> None:
+    say(f"{answer.url}\n  {answer.reason}{answer.detail and ': '}{answer.detail}")
+    for source in answer.linked_from:
+        say(f"  linked from {source}")
+    if answer.link_count > len(answer.linked_from):
+        say(f"  and from {answer.link_count - len(answer.linked_from):,} more")

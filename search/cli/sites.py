@@ -1,0 +1,71 @@
+"""sitebee sites ..."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from indexing.indexer import update_index
+from indexing.scope import parse_seed
+from indexing.store import sites as registry
+from indexing.store.database import Store
+from indexing.store.schema import sites
+from search.cli.output import local_time, say, say_json, say_table
+from search.cli.parser import site_options
+from search.reports.status import site_statuses
+from settings.options import load_options
+
+
+def add(arguments: Namespace) -> None:
+    seeds = [parse_seed(url) for url in arguments.urls]
+    with Store(load_options(), create=True) as store:
+        _registered(store, arguments, registry.add_sites(store, seeds, site_options(arguments)))
+
+
+def import_list(arguments: Namespace) -> None:
+    from crawler.site_lists import import_sites
+
+    with Store(load_options(), create=True) as store:
+        _registered(store, arguments, import_sites(store, Path(arguments.file), site_options(arguments)))
+
+
+def show(arguments: Namespace) -> None:
+    with Store(load_options(), create=True) as store:
+        found = site_statuses(store, *([sites.c.state == arguments.state] if arguments.state else []))
+        if arguments.json:
+            say_json([status.as_json() for status in found])
+            return
+        rows = (
+            (str(s.site.id), s.site.name, s.health, s.site.pages, local_time(s.site.indexed_at), _due(s.site))
+            for s in found
+        )
+        say_table(("id", "site", "state", "pages", "indexed", "due"), rows)
+
+
+def approve(arguments: Namespace) -> None:
+    _change(arguments, "Approved", lambda store, site: registry.set_state(store, site, registry.ACTIVE))
+
+
+def reject(arguments: Namespace) -> None:
+    _change(arguments, "Rejected", lambda store, site: registry.set_state(store, site, registry.REJECTED))
+
+
+def remove(arguments: Namespace) -> None:
+    _change(arguments, "Removed", registry.remove_site)
+
+
+def _due(site: registry.Site) -> str:
+    return "-" if site.state != registry.ACTIVE else local_time(site.due_at) if site.due_at else "now"
+
+
+def _registered(store: Store, arguments: Namespace, ids: list[int]) -> None:
+    if {"public", "auth_env", "cookie_env", "header_env"} & set(site_options(arguments)):
+        update_index(store)  # who may see a site's pages changes at once
+    say(f"Registered {len(ids):,} site{'s' * (len(ids) != 1)}. `sitebee recrawl` visits those that are due.")
+
+
+def _change(arguments: Namespace, done: str, change: Callable[[Store, registry.Site], None]) -> None:
+    with Store(load_options()) as store:
+        for site in [registry.find_site(store, name) for name in arguments.sites]:
+            change(store, site)
+            say(f"{done} {site.name}")
+        update_index(store)

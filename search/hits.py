@@ -1,0 +1,76 @@
+"""From ranked docs to hits and facet counts."""
+
+import numpy as np
+
+from indexing.content import day_text
+from indexing.engines.snapshot import Snapshot
+from indexing.engines.zones import Array
+from search.ordering import Order
+from search.passages import Best, PassageScan
+from search.plan import Plan
+from search.results import Hit, marked_html
+from search.scoring import Matches, Scorer
+from search.snippets import Snippet, highlights, snippet
+
+FACET_VALUES = 20
+
+
+def make_hits(
+    scorer: Scorer, plan: Plan, matches: Matches, order: Order, sites: Array | None, *, snippets: bool, explain: bool
+) -> list[Hit]:
+    snapshot, places = scorer.snapshot, order.places
+    docs = matches.docs.take(places)
+    bests = [Best(0, [], [])] * len(docs)
+    if snippets:
+        scan = order.scan if order.scan and order.scan.covers(docs) else PassageScan(snapshot, matches.found, docs)
+        bests = scan.best(docs.tolist())
+    others = [0] * len(docs) if sites is None else (np.bincount(sites)[sites[places]] - 1).tolist()
+    columns = zip(
+        snapshot.first_passages.take(docs).tolist(),
+        snapshot.first_passages.take(docs + 1).tolist(),
+        bests,
+        order.scores.take(places).tolist(),
+        *(_labels(snapshot, name, docs) for name in ("site", "language", "type")),
+        map(day_text, snapshot.column("day").take(docs).tolist()),
+        others,
+        [_explanation(scorer, plan, matches, order, place) if explain else None for place in places.tolist()],
+        strict=True,
+    )
+    hits = []
+    for first, end, best, score, *facts in columns:
+        url, title = snapshot.passage(first)
+        text, anchor, spans = snippet(snapshot, first, end, best) if snippets else Snippet()
+        title_spans = highlights(title, best.title_matches)
+        hits.append(Hit(url, title, text, anchor, score, spans, title_spans, marked_html(text, spans), *facts))
+    return hits
+
+
+def facet(snapshot: Snapshot, name: str, docs: Array) -> dict[str, int]:
+    """The commonest values among the docs."""
+    labels, numbers = snapshot.labelled(name)
+    counts = np.bincount(numbers.take(docs))
+    used = counts.nonzero()[0]
+    commonest = used[(-counts[used]).argsort(kind="stable")[:FACET_VALUES]]
+    return {labels[at]: int(counts[at]) for at in commonest.tolist() if labels[at]}
+
+
+def _labels(snapshot: Snapshot, name: str, docs: Array) -> list[str]:
+    labels, numbers = snapshot.labelled(name)
+    return [labels[at] for at in numbers.take(docs).tolist()]
+
+
+def _explanation(scorer: Scorer, plan: Plan, matches: Matches, order: Order, place: int) -> dict[str, float]:
+    """The parts of a score: gains, which add up, then factors."""
+    doc, parts = matches.docs[place], {}
+    for entry in matches.found:
+        here = entry.postings.docs == doc
+        if here.any():
+            gain = scorer.word_gains(entry.postings.docs[here], entry.postings.counts[here], entry.postings.marks[here])
+            parts[f"word {entry.unit.label}"] = entry.weight * gain[0]
+    named, gains = scorer.name_gains(plan, matches.found)
+    parts["exact names"] = gains[named == doc].sum()
+    parts["nearness"] = order.nearness[place]
+    parts["page factor"] = scorer.standing[doc]
+    parts["coverage factor"] = matches.factor[place] / scorer.standing[doc]
+    parts["has every word"] = matches.complete[place]
+    return {name: round(float(value), 5) for name, value in parts.items()}

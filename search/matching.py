@@ -1,0 +1,118 @@
+"""Which pages have a pattern or pass a filter."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from indexing.engines import zones
+from indexing.engines.snapshot import Postings, Snapshot
+from indexing.engines.zones import FLAGS, POSITION_SHIFT, Array, flag_table
+from indexing.text.words import PART
+from indexing.urls import without_port
+from search.plan import Pattern, Plan, Term
+from search.query import Filter
+
+_MARKS = flag_table(lambda zone, kind: zones.ZONE_MARKS[zone], np.uint8)
+_LABELS = {"lang": "language", "type": "type"}
+
+
+def find(snapshot: Snapshot, pattern: Pattern) -> Postings:
+    if pattern.exact:
+        found = _phrase(snapshot, pattern)
+    else:
+        found = _term(snapshot, pattern.terms[0][1])
+    if pattern.in_title:
+        # A heading alone also sets IN_TITLE_PART, for a page's <h1>.
+        in_title = (found.marks & (zones.IN_TITLE | zones.IN_TITLE_PART)) != 0
+        in_title &= (found.marks & (zones.IN_TITLE | zones.IN_HEADING)) != zones.IN_HEADING
+        return Postings(found.docs[in_title], found.counts[in_title], found.marks[in_title], found.occurrences)
+    return found
+
+
+def union(lists: Sequence[Postings]) -> Postings:
+    lists = [postings for postings in lists if len(postings.docs)]
+    if len(lists) < 2:
+        return lists[0] if lists else Postings()
+    docs, counts, marks = (np.concatenate([postings[part] for postings in lists]) for part in range(3))
+    order = docs.argsort(kind="stable")
+    occurrences = [found for postings in lists for found in postings.occurrences]
+    return _gathered(docs[order], counts[order], marks[order], occurrences)
+
+
+def allowed(snapshot: Snapshot, plan: Plan, docs: Array) -> Array | None:
+    """Which of these docs pass the plan's filters and exclusions. None means all."""
+    if not (plan.filters or plan.excluded):
+        return None
+    passing = np.ones(len(docs), bool)
+    for filters, negated in plan.filters:
+        passing &= np.logical_or.reduce([_passes(snapshot, wanted, docs) for wanted in filters]) != negated
+    if plan.excluded:
+        excluded = np.zeros(snapshot.size, bool)
+        for pattern in plan.excluded:
+            excluded[find(snapshot, pattern).docs] = True
+        passing &= ~excluded[docs]
+    return passing
+
+
+def _passes(snapshot: Snapshot, wanted: Filter, docs: Array) -> Array:
+    passing: Array
+    if wanted.field == "path":
+        passing = snapshot.under_path(wanted.value)[docs]
+    elif wanted.field in ("after", "before"):
+        days = snapshot.column("day")[docs].astype(int)
+        passing = (days > 0) & ((days >= int(wanted.value)) == (wanted.field == "after"))
+    elif wanted.field == "site":
+        hosts, numbers = snapshot.labelled("site")
+        chosen = np.zeros(len(hosts), bool)
+        chosen[[at for at, host in enumerate(hosts) if wanted.value in host and is_on_site(host, wanted.value)]] = True
+        passing = chosen[numbers[docs]]
+        if wanted.path:
+            passing &= snapshot.under_path(wanted.path)[docs]
+    else:
+        labels, numbers = snapshot.labelled(_LABELS[wanted.field])
+        passing = numbers[docs] == (labels.index(wanted.value) if wanted.value in labels else -1)
+    return passing
+
+
+def is_on_site(host: str, site: str) -> bool:
+    """A site takes in its subdomains and, unless it names a port, every port."""
+    if without_port(site) == site:
+        host = without_port(host)
+    return host == site or host.endswith(f".{site}")
+
+
+def _term(snapshot: Snapshot, term: Term) -> Postings:
+    return snapshot.postings(term[0]) if len(term) == 1 else union([snapshot.postings(stem) for stem in term])
+
+
+def _phrase(snapshot: Snapshot, pattern: Pattern) -> Postings:
+    by_term = {term: snapshot.occurrences(term) for _, term in pattern.terms}
+    docs, flags, occurrences = [], [], []
+    for number in range(len(snapshot.segments)):
+        lists = [(offset, by_term[term][number]) for offset, term in pattern.terms]
+        (offset, found), *others = sorted(lists, key=lambda entry: len(entry[1]))
+        found = found[(found & 3 != PART) & (found >= offset << POSITION_SHIFT)] - (offset << POSITION_SHIFT)
+        for offset, candidates in others:
+            if not len(found):
+                break
+            wanted = (found & ~np.uint32(FLAGS)) + (offset << POSITION_SHIFT)
+            nearest = candidates.take(candidates.searchsorted(wanted), mode="clip")
+            found = found[((nearest ^ wanted) <= FLAGS) & (nearest & 3 != PART)]
+        if len(found):
+            positions = (found >> POSITION_SHIFT) + np.int64(snapshot.position_bases[number])
+            docs.append(snapshot.doc_starts.searchsorted(positions, "right") - 1)
+            flags.append(found & FLAGS)
+            occurrences.append((number, found))
+    if not docs:
+        return Postings()
+    all_docs = np.concatenate(docs)
+    live = snapshot.live[all_docs]
+    marks = _MARKS[np.concatenate(flags)[live]]
+    return _gathered(all_docs[live], np.full(len(marks), 2, np.uint8), marks, occurrences)
+
+
+def _gathered(docs: Array, counts: Array, marks: Array, occurrences: list[tuple[int, Array]]) -> Postings:
+    """One posting for each doc, from sorted entries that may repeat one."""
+    firsts = np.flatnonzero(np.diff(docs, prepend=-1))
+    totals = np.minimum(np.add.reduceat(counts, firsts, dtype=np.int32), zones.MAX_COUNT).astype(np.uint8)
+    return Postings(docs[firsts], totals, np.bitwise_or.reduceat(marks, firsts), occurrences)

@@ -1,0 +1,118 @@
+"""The query language. Nothing is an error: whatever is not syntax is text."""
+
+import re
+from datetime import date
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from indexing.content import day_number
+from indexing.text.cleaning import one_line
+from indexing.text.words import WORD
+from indexing.urls import normalize, site_host, split_origin
+
+MAX_QUERY_LENGTH = 2000
+MAX_CLAUSES = 100
+_QUOTES = str.maketrans(dict.fromkeys("“”„‟«»「」『』＂", '"'))
+_TOKEN = re.compile(
+    r"(?P<minus>(?<!\S)-(?=[^\W\d]|\"|\d+\b(?![.,]\d)))?(?:(?P<field>site|title|lang|type|path|after|before):)?"
+    r'(?:"(?P<phrase>[^"]*)"|(?P<bare>"?[^\s"]+))',
+    re.IGNORECASE,
+)
+_TYPES = {name: name for name in ("html", "pdf", "text", "markdown", "docx", "pptx", "xlsx")} | {
+    "htm": "html",
+    "txt": "text",
+    "md": "markdown",
+}
+
+
+class Text(NamedTuple):
+    text: str
+    start: int  # in Query.text
+    quoted: bool = False
+    prefix: bool = False
+    in_title: bool = False
+
+
+class Filter(NamedTuple):
+    field: str  # site, lang, type, path, after or before
+    value: str
+    path: str = ""  # of site:example.org/docs
+
+
+class Clause(NamedTuple):
+    options: list[Text | Filter]  # joined by OR
+    negated: bool = False
+
+
+class Query(NamedTuple):
+    text: str
+    clauses: list[Clause]
+
+
+def parse(typed: str) -> Query:
+    text = one_line(typed[:MAX_QUERY_LENGTH])
+    nodes = [node for token in _TOKEN.finditer(text.translate(_QUOTES)) if (node := _node(token))]
+    clauses: list[Clause] = []
+    joining = False
+    for at, (node, negated) in enumerate(nodes):
+        if not joining and _is_or(nodes, at):
+            joining = True
+        elif joining:
+            clauses[-1].options.append(node)
+            joining = False
+        else:
+            clauses.append(Clause([node], negated))
+    return Query(text, clauses[:MAX_CLAUSES])
+
+
+def site_filter(site: str) -> Filter | None:
+    url = normalize(site if "://" in site else f"http://{site}")
+    if url is None:
+        return None
+    path = split_origin(url)[1]
+    return Filter("site", site_host(url), "" if path == "/" else path)
+
+
+def _is_or(nodes: list[tuple[Text | Filter, bool]], at: int) -> bool:
+    """OR joins two texts or two filters. Anywhere else it is a word."""
+    node = nodes[at][0]
+    if not (0 < at < len(nodes) - 1 and isinstance(node, Text) and node == Text("OR", node.start)):
+        return False
+    (before, _), (after, _) = around = nodes[at - 1], nodes[at + 1]
+    return type(before) is type(after) and not any(negated for _, negated in (*around, nodes[at]))
+
+
+def _node(token: re.Match[str]) -> tuple[Text | Filter, bool] | None:
+    field, negated = (token["field"] or "").lower(), bool(token["minus"])
+    group = "bare" if token["phrase"] is None else "phrase"
+    value, start = token[group], token.start(group)
+    if field not in ("", "title"):
+        if found := _filter(field, value):
+            return found, negated
+        value, start = token.string[token.start("field") : token.end(group)], token.start("field")
+    if not WORD.search(value):
+        return (Text("title", token.start("field")), negated) if field else None
+    prefix = group == "bare" and value.endswith("*") and WORD.fullmatch(value[:-1]) is not None
+    return Text(value, start, group == "phrase", prefix, field == "title"), negated
+
+
+def _filter(field: str, value: str) -> Filter | None:
+    if field == "site":
+        return site_filter(value)
+    if field == "path":
+        url = value and normalize(f"http://host/{unquote(value).strip('*').lstrip('/')}")
+        return Filter(field, split_origin(url)[1]) if url else None
+    if field == "lang":
+        code = re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", value.lower())
+        return Filter(field, code[1]) if code else None
+    if field == "type":
+        kind = _TYPES.get(value.lower())
+        return Filter(field, kind) if kind else None
+    if field not in ("after", "before") or not (
+        parts := re.fullmatch(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?", value)
+    ):
+        return None
+    try:
+        return Filter(field, str(day_number(date(*(int(part or 1) for part in parts.groups())).isoformat())))
+    except ValueError:
+        return None

@@ -1,0 +1,1 @@
+"""What the store can tell an owner. The CLI and the admin page show the same reports."""

@@ -1,0 +1,110 @@
+"""How each site is doing."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from indexing.store.database import Store
+from indexing.store.runs import RUN_COLUMNS, Outcome, Run
+from indexing.store.schema import runs, sites
+from indexing.store.sites import ACTIVE, SITE_COLUMNS, Site
+from settings.site_options import DAY
+
+_WITH_LAST_RUN = sites.outerjoin(runs, runs.c.id == sites.c.last_run_id)
+IN_TROUBLE = sites.c.failures > 0
+
+
+@dataclass
+class SiteStatus:
+    site: Site
+    last_run: Run | None
+    accepted_at: float | None  # when a held change will be taken as real
+
+    @property
+    def health(self) -> str:
+        site = self.site
+        if site.state != ACTIVE:
+            return site.state
+        if site.lease_until > time.time():
+            return "crawling"
+        if site.run_started_at and not site.failures:
+            return "interrupted"
+        return self.last_run.outcome if self.last_run else "new"
+
+    def as_json(self) -> dict[str, Any]:
+        site, run = self.site, self.last_run and vars(self.last_run)
+        if run:
+            run = run | {name: iso_time(run[name]) for name in ("started_at", "finished_at")}
+            del run["site_id"]
+        return {
+            "id": site.id,
+            "url": site.url,
+            "folder": site.folder or None,
+            "state": site.state,
+            "health": self.health,
+            "private": site.private,
+            "submitted": site.submitted,
+            "pages": site.pages,
+            "last_indexed": iso_time(site.indexed_at),
+            "next_due": iso_time(site.due_at or site.created_at) if site.state == ACTIVE else None,
+            "failures": site.failures,
+            "held_since": iso_time(site.held_since),
+            "held_until": iso_time(self.accepted_at),
+            "options": site.given_options,
+            "last_run": run,
+        }
+
+
+@dataclass
+class Totals:
+    sites: int
+    pages: int
+    due: int
+    in_trouble: int
+    held: int
+    moved: int
+    pending: int
+
+
+def site_statuses(
+    store: Store,
+    *conditions: sa.ColumnElement[bool],
+    limit: int | None = None,
+    offset: int = 0,
+    trouble_first: bool = False,
+) -> Iterator[SiteStatus]:
+    order = [sites.c.held_since.is_(None), ~IN_TROUBLE] if trouble_first else []
+    chosen = sa.select(sites.c.id).where(*conditions).order_by(*order, sites.c.id).limit(limit).offset(offset)
+    query = sa.select(*SITE_COLUMNS, *RUN_COLUMNS).select_from(_WITH_LAST_RUN).order_by(*order, sites.c.id)
+    split, hold = len(SITE_COLUMNS), store.options.hold_days * DAY
+    with store.read() as db:
+        for row in db.execute(query.where(sites.c.id.in_(chosen)) if limit or offset else query.where(*conditions)):
+            site = Site(*row[:split])
+            yield SiteStatus(
+                site, Run(*row[split:]) if row[split] else None, site.held_since and site.held_since + hold
+            )
+
+
+def totals(store: Store) -> Totals:
+    def count(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
+        return sa.func.count().filter(condition)
+
+    query = sa.select(
+        sa.func.count(),
+        sa.func.coalesce(sa.func.sum(sites.c.pages), 0),
+        count((sites.c.state == ACTIVE) & (sites.c.due_at <= time.time())),
+        count(IN_TROUBLE),
+        count(sites.c.held_since.is_not(None)),
+        count(runs.c.outcome == Outcome.MOVED),
+        count(sites.c.state == "pending"),
+    )
+    with store.read() as db:
+        return Totals(*db.execute(query.select_from(_WITH_LAST_RUN)).one())
+
+
+def iso_time(moment: float | None) -> str | None:
+    return datetime.fromtimestamp(int(moment), UTC).isoformat() if moment else None

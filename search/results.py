@@ -1,0 +1,73 @@
+"""What a search returns, to Python, the CLI and HTTP alike."""
+
+from dataclasses import dataclass
+from html import escape
+
+from indexing.document import Heading, Link
+
+Span = tuple[int, int]  # start and end, in characters
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    url: str  # without a fragment
+    title: str
+    snippet: str  # plain text
+    anchor: str  # the fragment of the best section, or ""
+    score: float  # 1 or more when the page has every word
+    matches: tuple[Span, ...]  # in the snippet
+    title_matches: tuple[Span, ...]
+    snippet_html: str  # escaped, with <mark> around the matches
+    site: str
+    language: str
+    type: str
+    date: str  # ISO, or ""
+    more_from_site: int  # other hits on this site, when the results come from several
+    explanation: dict[str, float] | None = None
+
+    @property
+    def link(self) -> str:
+        return f"{self.url}#{self.anchor}" if self.anchor else self.url
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    query: str
+    total: int
+    hits: list[Hit]
+    suggestion: str | None  # the corrected query, which the hits are then for
+    page: int
+    limit: int
+    facets: dict[str, dict[str, int]] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    url: str
+    title: str
+    description: str
+    text: str
+    headings: list[Heading]
+    links: list[Link]
+    language: str
+    type: str
+    published: str
+    modified: str
+
+    @property
+    def terms(self) -> dict[str, int]:
+        """The index terms of the title and text, with their counts."""
+        from collections import Counter
+
+        from indexing.text.words import analyse, latin_stemmer
+
+        entries = analyse(f"{self.title}\n{self.text}", latin_stemmer(self.language))[1]
+        return dict(Counter(term for term, _, _ in entries))
+
+
+def marked_html(text: str, matches: tuple[Span, ...]) -> str:
+    pieces, done = [], 0
+    for start, end in matches:
+        pieces.append(f"{escape(text[done:start])}<mark>{escape(text[start:end])}</mark>")
+        done = end
+    return "".join(pieces) + escape(text[done:])

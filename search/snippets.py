@@ -1,0 +1,66 @@
+"""A passage as the text to show, with the characters to highlight."""
+
+from itertools import islice
+from typing import NamedTuple
+
+from indexing.engines.snapshot import Snapshot
+from indexing.text.words import POSITION
+from search.passages import Best
+from search.results import Span
+
+SHORTEST, LONGEST = 110, 300  # characters
+_LEAD_IN = 60
+
+
+class Snippet(NamedTuple):
+    text: str = ""
+    anchor: str = ""
+    matches: tuple[Span, ...] = ()
+
+
+def snippet(snapshot: Snapshot, title_passage: int, end_passage: int, best: Best) -> Snippet:
+    number = best.passage or title_passage + 1
+    if number >= end_passage:
+        return Snippet()
+    anchor, text = snapshot.passage(number)
+    if number + 1 < end_passage:
+        start, end = snapshot.passage_starts[number : number + 2].tolist()
+        is_cut = any(position < end - start < position + width for position, width in best.matches)
+        if is_cut or len(text) < SHORTEST:
+            next_anchor, next_text = snapshot.passage(number + 1)
+            if next_anchor == anchor or len(text) < SHORTEST // 2:
+                text += next_text
+    matches = highlights(text, best.matches)
+    text = text.replace("\n", " ").rstrip()
+    if len(text) > LONGEST:
+        text, matches = _trimmed(text, matches)
+    # The top of a page needs no anchor unless something was found there.
+    return Snippet(text, anchor if best.passage else "", matches)
+
+
+def highlights(text: str, matches: list[tuple[int, int]]) -> tuple[Span, ...]:
+    """From positions to characters. Matches that touch or overlap become one."""
+    if not matches:
+        return ()
+    words = list(islice(POSITION.finditer(text), max(position + width for position, width in matches)))
+    spans: list[Span] = []
+    for position, width in matches:
+        if position >= len(words):
+            break
+        start, end = words[position].start(), words[min(position + width, len(words)) - 1].end()
+        if spans and start <= spans[-1][1]:
+            start, end = spans[-1][0], max(end, spans.pop()[1])
+        spans.append((start, end))
+    return tuple(spans)
+
+
+def _trimmed(text: str, matches: tuple[Span, ...]) -> tuple[str, tuple[Span, ...]]:
+    start = 0
+    if matches and matches[0][1] > LONGEST - _LEAD_IN:
+        start = max(min(matches[0][0] - _LEAD_IN, len(text) - LONGEST), 0)
+        start = text.find(" ", start, matches[0][0]) + 1 or start
+    end = start + LONGEST
+    if end < len(text):
+        end = text.rfind(" ", end - _LEAD_IN // 2, end) + 1 or end
+    kept = text[start:end].rstrip()
+    return kept, tuple((a - start, min(b - start, len(kept))) for a, b in matches if a - start < len(kept))

@@ -1,0 +1,91 @@
+"""Options for the whole installation: default < sitebee.toml < SITEBEE_* < flag."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from settings import VERSION, SitebeeError
+
+CONFIG_FILE = "sitebee.toml"
+ROBOTS_TOKEN = "sitebee"
+
+Seconds = Annotated[float, Meta(ge=0, le=86_400)]
+Count = Annotated[int, Meta(ge=1)]
+
+
+class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Each field is described in docs/options.md."""
+
+    data: str = "data"
+
+    delay: Seconds = 0.5
+    connections: Annotated[int, Meta(ge=1, le=256)] = 1
+    connections_per_address: Count = 4
+    sites_at_once: Count = 1000
+    contact: Annotated[str, Meta(pattern=r"^[ -~]*\Z")] = ""
+    timeout: Annotated[float, Meta(gt=0, le=3600)] = 30
+    max_wait: Seconds = 120
+    max_bytes: Count = 64 * 2**20
+    hold_days: Annotated[float, Meta(ge=0)] = 14
+    workers: Count = min(os.cpu_count() or 1, 8)
+
+    synonyms: tuple[tuple[str, ...], ...] = ()
+
+    admin_token: str = ""
+    allowed_origins: tuple[str, ...] = ()
+    auto_approve: bool = False
+
+    database_url: str = ""
+    lease_seconds: Annotated[float, Meta(ge=1)] = 60
+    opensearch_url: str = ""
+
+    @property
+    def data_dir(self) -> Path:
+        return Path(self.data).expanduser().absolute()
+
+    @property
+    def user_agent(self) -> str:
+        return f"{ROBOTS_TOKEN}/{VERSION} (site search crawler{self.contact and '; +' + self.contact})"
+
+
+def load_options(**flags: Any) -> Options:
+    """Read the config file and the environment. Flags that are None count as not given."""
+    values = _read_config()
+    for name in Options.__struct_fields__:
+        if text := os.environ.get(f"SITEBEE_{name.upper()}", "").strip():
+            values[name] = _from_environment(name, text)
+    values.update({name: value for name, value in flags.items() if value is not None})
+    try:
+        return msgspec.convert(values, Options, strict=False)
+    except msgspec.ValidationError as error:
+        raise SitebeeError(f"Bad option in {CONFIG_FILE} or a SITEBEE_* variable: {describe(error)}") from None
+
+
+def describe(error: msgspec.ValidationError) -> str:
+    return str(error).replace("$.", "").replace("Object contains unknown field", "there is no option")
+
+
+def _from_environment(name: str, text: str) -> object:
+    if name == "synonyms":
+        return [group.split(",") for group in text.split(";")]
+    if name == "allowed_origins":
+        return text.replace(",", " ").split()
+    return f"0{text}" if name == "delay" and text.startswith(".") else text
+
+
+def _read_config() -> dict[str, Any]:
+    named = os.environ.get("SITEBEE_CONFIG")
+    path = Path(named or CONFIG_FILE)
+    if not named and not path.exists():
+        return {}
+    try:
+        values = tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise SitebeeError(f"Cannot read {path} as UTF-8 TOML: {error}") from None
+    if isinstance(values.get("data"), str):
+        values["data"] = str(path.parent / Path(values["data"]).expanduser())
+    return values

@@ -1,0 +1,47 @@
+"""Scrapy's settings, derived from sitebee's options. `scrapy crawl -s NAME=VALUE` overrides them."""
+
+import sys
+
+from settings import SitebeeError
+from settings.options import load_options
+
+try:
+    _options = load_options()
+except SitebeeError as error:
+    sys.exit(str(error))
+
+BOT_NAME = "sitebee"
+SPIDER_MODULES = ["crawler.spider"]
+ITEM_PIPELINES = {"crawler.pipeline.StorePipeline": 900}
+
+USER_AGENT = _options.user_agent
+DOWNLOAD_DELAY = _options.delay
+DOWNLOAD_DELAY_JITTER = 0
+CONCURRENT_REQUESTS_PER_DOMAIN = _options.connections
+DOWNLOAD_TIMEOUT = _options.timeout
+DOWNLOAD_MAXSIZE = _options.max_bytes
+DOWNLOAD_VERIFY_CERTIFICATES = True
+
+# Scope, robots.txt, retries and redirects are decided for each site by the crawler's own modules, which
+# also bound how much is in flight. Scrapy's versions know one global scope and ignore what sites ask.
+DOWNLOAD_HANDLERS_BASE = dict.fromkeys(["http", "https"], "crawler.transport.HttpHandler")
+DOWNLOAD_HANDLERS_BY_NAME = {"browser": "crawler.rendering.BrowserHandler"}
+DOWNLOADER_MIDDLEWARES_BASE: dict[str, int] = {}
+SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
+CONCURRENT_REQUESTS = 0
+RESPONSE_MAX_ACTIVE_SIZE = 0
+ASYNCIO_EVENT_LOOP = "uvloop.Loop"
+
+# The telnet console and remote control, which listen on ports and run code, are left out.
+EXTENSIONS_BASE = {
+    "scrapy.extensions.corestats.CoreStats": 0,
+    "scrapy.extensions.closespider.CloseSpider": 0,
+    "scrapy.extensions.feedexport.FeedExporter": 0,
+    "scrapy.extensions.logstats.LogStats": 0,
+}
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+
+LOG_LEVEL = "WARNING"
+LOG_VERSIONS: list[str] = []
+FEED_EXPORT_ENCODING = "utf-8"

@@ -1,0 +1,84 @@
+"""Options that belong to one site and are stored with it."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from settings import SitebeeError
+from settings.options import Count, describe
+
+DAY = 86_400
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
+_DURATIONS = ("interval", "max_interval", "max_time")
+_LISTS = ("include", "exclude", "keep", "drop", "header_env")
+
+VariableName = Annotated[str, Meta(pattern=r"^([A-Za-z_]\w*)?\Z")]
+HeaderFromVariable = Annotated[str, Meta(pattern=r"^[A-Za-z0-9-]+=[A-Za-z_]\w*\Z")]
+Duration = Annotated[float, Meta(gt=0, le=3650 * DAY)]
+
+
+class SiteOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Each field is described in docs/options.md."""
+
+    depth: Annotated[int, Meta(ge=0)] | None = None
+    max_pages: Count = 500_000
+    max_time: Duration | None = None
+    titles_only: bool = False
+    subdomains: bool = False
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    render: bool = False
+
+    interval: Duration = DAY
+    max_interval: Duration | None = None
+
+    # Names of environment variables. The secrets themselves are never stored.
+    auth_env: VariableName = ""
+    cookie_env: VariableName = ""
+    header_env: tuple[HeaderFromVariable, ...] = ()
+    public: bool = False
+    ca_file: str = ""
+    proxy_env: VariableName = ""
+
+    @property
+    def logs_in(self) -> bool:
+        return bool(self.auth_env or self.cookie_env or self.header_env)
+
+    @property
+    def longest_interval(self) -> float:
+        return max(self.max_interval or 8 * self.interval, self.interval)
+
+
+# One site of a long list must not hold up the rest, and a stranger's site gets less still.
+LISTED_SITE_LIMITS = {"max_pages": 2000, "max_time": 1800}
+SUBMITTED_SITE_LIMITS = {"depth": 5, "max_pages": 500, "max_time": 900, "interval": 7 * DAY}
+
+
+def parse_duration(text: str) -> float:
+    """Seconds in "90", "15m", "6h", "1d" or "2w"."""
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw]?)", text.strip().lower())
+    if not match:
+        raise SitebeeError(f"{text!r} is not a duration. Write it like 90s, 15m, 6h, 1d or 2w.")
+    return float(match[1]) * _UNITS[match[2]]
+
+
+def checked_site_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Typed values for the options that were given, as text or otherwise. None counts as not given."""
+    values = {name.replace("-", "_"): value for name, value in given.items() if value is not None}
+    for name, value in values.items():
+        if name in _LISTS:
+            values[name] = [entry for entry in ([value] if isinstance(value, str) else value) if entry]
+        elif value == "none" and name in ("depth", "max_time", "max_interval"):
+            values[name] = None
+        elif name in _DURATIONS and isinstance(value, str):
+            values[name] = parse_duration(value)
+    try:
+        options = msgspec.convert(values, SiteOptions, strict=False)
+    except msgspec.ValidationError as error:
+        raise SitebeeError(f"Bad site option: {describe(error)}") from None
+    return {name: getattr(options, name) for name in values}
