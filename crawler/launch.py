@@ -63,7 +63,8 @@ def watch(store: Store) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
     command = [sys.executable, "-P", "-m", "search.cli", "recrawl"]
-    leases, runs, last_start = Leases(store), [], 0.0
+    leases, last_start = Leases(store), 0.0
+    runs: list[subprocess.Popen[bytes]] = []
     try:
         while not stopping.is_set():
             runs = [run for run in runs if run.poll() is None]

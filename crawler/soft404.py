@@ -7,8 +7,8 @@ from indexing.extract.source import Reading
 from indexing.urls import alias_key
 
 _NOT_FOUND = re.compile(
-    r"\b404\b|not found|no such page|(?:not|n't) (?:exist|be found)|не найден|не существует|不存在|未找到|找不到|nicht gefunden"
-    r"|introuvable|no encontrad",
+    r"\b404\b|not found|no such page|(?:not|n't) (?:exist|be found)|не найден|не существует"
+    r"|不存在|未找到|找不到|nicht gefunden|introuvable|no encontrad",
     re.IGNORECASE,
 )
 

@@ -14,7 +14,7 @@ _SITES_NAMED = 20
 
 
 class Summary:
-    """`named`: the user asked for these very sites. `listed`: they come from a list, where some are bound to be dead."""
+    """`named`: the user asked for these very sites. `listed`: they are from a list, so some will be dead."""
 
     def __init__(self, *, named: bool = False, listed: bool = False, out: TextIO | None = None) -> None:
         self.visited = self.sites_left = 0

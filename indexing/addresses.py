@@ -8,7 +8,7 @@ _PROTOCOL_ASSIGNMENTS = ipaddress.IPv4Network("192.0.0.0/24")  # some Python rel
 
 
 def is_public(address: str) -> bool:
-    """False for loopback, private, link-local and reserved addresses, also when wrapped in IPv6, and for non-addresses."""
+    """False for loopback, private, link-local and reserved addresses, also inside IPv6, and for non-addresses."""
     try:
         parsed = ipaddress.ip_address(address)
     except ValueError:

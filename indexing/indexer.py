@@ -16,8 +16,11 @@ class IndexWriter(Protocol):
     def cursor(self) -> Cursor | None:
         """How far the index has got; None if it is missing or damaged."""
 
-    async def update(self, page_ids: Sequence[int] | None, cursor: Cursor) -> None:
-        """Make these pages what the store says they are, then record the cursor. None remakes the whole index."""
+    async def update(self, page_ids: Sequence[int] | None, cursor: Cursor, *, afresh: bool) -> None:
+        """Make these pages (None: all) what the store says they are, then record the cursor.
+
+        `afresh` drops every other page, though searches see the old index until the new one is whole.
+        """
 
     def warm_up(self) -> None:
         """A large update is coming."""
@@ -64,12 +67,15 @@ class Indexer:
         with self._store.read() as db:
             log = changes.log(db)
             target, page_ids = log.head, None
-            if cursor and log.reaches(cursor):
-                if cursor == target:
-                    return
-                target = target._replace(change=min(target.change, cursor.change + (most_changes or target.change)))
-                page_ids = changes.changed_pages(db, cursor.change, target.change)
-        await self.writer.update(page_ids, target)
+            is_sound = log.reaches(cursor)
+            if is_sound and cursor == target:
+                return
+            # The log holds everything since the index's cursor, or else, in a young store, everything there is.
+            if is_sound or (most_changes and not log.forgotten):
+                done = cursor.change if cursor and is_sound else 0
+                target = target._replace(change=min(target.change, done + (most_changes or target.change)))
+                page_ids = changes.changed_pages(db, done, target.change)
+        await self.writer.update(page_ids, target, afresh=not is_sound)
         with self._store.write() as db:
             changes.forget(db, target.change)
 

@@ -4,6 +4,7 @@ concurrent.futures fails every waiting job when one worker dies, and cannot stop
 """
 
 import asyncio
+import gc
 import os
 import pickle
 import resource
@@ -18,6 +19,8 @@ from typing import Any
 
 _BOOT = "import sys; sys.path[:] = sys.argv[4:]; from indexing.workers import serve; serve(*map(int, sys.argv[1:4]))"
 _SOCKET_BUFFER = 4 * 2**20
+# Without the last two, glibc returns each page's memory to the kernel and faults it in again for the next.
+_TUNING = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_TRIM_THRESHOLD_": "33554432", "MALLOC_MMAP_THRESHOLD_": "4194304"}
 
 
 class JobFailed(Exception):
@@ -91,7 +94,7 @@ class _Worker(asyncio.Protocol):
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+                env=_TUNING | os.environ,
                 process_group=0,  # Ctrl-C is for the parent; a worker ends when its socket does
             )
         self._loop = asyncio.get_running_loop()
@@ -146,6 +149,7 @@ def serve(descriptor: int, seconds: int, memory: int) -> None:
     if memory:
         with suppress(ValueError):  # a tighter limit is already in force
             resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    gc.set_threshold(100_000)
     functions: dict[str, Any] = {}
     with socket.socket(fileno=descriptor) as channel, channel.makefile("rb", 2**16) as incoming:
         while length := int.from_bytes(incoming.read(8)):

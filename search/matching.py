@@ -17,10 +17,7 @@ _LABELS = {"lang": "language", "type": "type"}
 
 
 def find(snapshot: Snapshot, pattern: Pattern) -> Postings:
-    if pattern.exact:
-        found = _phrase(snapshot, pattern)
-    else:
-        found = _term(snapshot, pattern.terms[0][1])
+    found = _phrase(snapshot, pattern) if pattern.exact else _term(snapshot, pattern.terms[0][1])
     if pattern.in_title:
         # A heading alone also sets IN_TITLE_PART, for a page's <h1>.
         in_title = (found.marks & (zones.IN_TITLE | zones.IN_TITLE_PART)) != 0

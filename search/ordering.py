@@ -90,7 +90,8 @@ def _varied(snapshot: Snapshot, matches: Matches, scores: Array, places: Array, 
     """Among the leaders, a site's later hits make way for the best hits of other sites."""
     leaders = places[:LEADERS].tolist()
     shown: dict[int, int] = {}
-    front, back = [], []
+    front: list[int] = []
+    back: list[int] = []
     for place, site in zip(leaders, sites[leaders].tolist(), strict=True):
         shown[site] = shown.get(site, 0) + 1
         (front if shown[site] <= HITS_PER_SITE else back).append(place)

@@ -51,7 +51,7 @@ class Query(NamedTuple):
 
 def parse(typed: str) -> Query:
     text = one_line(typed[:MAX_QUERY_LENGTH])
-    nodes = [node for token in _TOKEN.finditer(text.translate(_QUOTES)) if (node := _node(token))]
+    nodes = [found for token in _TOKEN.finditer(text.translate(_QUOTES)) if (found := _node(token))]
     clauses: list[Clause] = []
     joining = False
     for at, (node, negated) in enumerate(nodes):
@@ -62,6 +62,9 @@ def parse(typed: str) -> Query:
             joining = False
         else:
             clauses.append(Clause([node], negated))
+    if all(clause.negated for clause in clauses):
+        # There is nothing to exclude from, so this is a flag like -Xmx.
+        clauses = [Clause(clause.options) for clause in clauses if isinstance(clause.options[0], Text)]
     return Query(text, clauses[:MAX_CLAUSES])
 
 

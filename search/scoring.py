@@ -107,8 +107,8 @@ class Scorer:
         if not named:
             return np.zeros(0, int), np.zeros(0)
         entries, worths = np.concatenate([entries for _, entries in named]), list(shares.values())
-        worth = np.array([worths[at] for at, _ in named]).repeat([len(entries) for _, entries in named])
-        return entries >> 8, self._name_gain.take(entries & 0xFF) * worth
+        entry_worths = np.array([worths[at] for at, _ in named]).repeat([len(entries) for _, entries in named])
+        return entries >> 8, self._name_gain.take(entries & 0xFF) * entry_worths
 
     def _find(self, plan: Plan) -> list[Found]:
         found, seen = [], set()

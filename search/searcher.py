@@ -104,7 +104,7 @@ class Searcher:
             return []
         prefix = fold(last[1]) if last[1] else chinese.cut(chinese.simplified(last[2]))[-1]
         head = text[: last.start()] if last[1] else text[: -len(prefix)]
-        found = []
+        found: list[str] = []
         for word in speller.completions(prefix, 2 * limit):
             terms = (
                 [term_of(word, speller.stemmers)] if last[1] else [(word[at : at + 2],) for at in range(len(word) - 1)]
@@ -117,7 +117,9 @@ class Searcher:
         """Inverted lookup: the URL of every page indexed under this word or phrase, in any of its forms."""
         snapshot = self._current_scorer().snapshot
         pattern = phrase_pattern(one_line(word), snapshot.stemmers)
-        docs = matching.find(snapshot, pattern).docs if pattern.terms else []
+        if not pattern.terms:
+            return []
+        docs = matching.find(snapshot, pattern).docs
         return sorted(snapshot.passage(number)[0] for number in snapshot.first_passages[docs].tolist())
 
     def page(self, url: str) -> Page | None:

@@ -42,6 +42,12 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     database_url: str = ""
     lease_seconds: Annotated[float, Meta(ge=1)] = 60
     opensearch_url: str = ""
+    opensearch_index: Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]*\Z")] = "sitebee"
+    opensearch_user: str = ""
+    opensearch_password: str = ""
+    opensearch_ca_file: str = ""
+    opensearch_shards: Count = 1
+    opensearch_replicas: Annotated[int, Meta(ge=0)] = 1
 
     @property
     def data_dir(self) -> Path:

@@ -11,7 +11,6 @@ from w3lib.encoding import html_to_unicode
 
 from indexing.document import Document, Fate, Heading
 from indexing.extract.dates import iso_day
-from indexing.extract.flatten import MAX_HEADING_LENGTH
 from indexing.extract.html import read_markup
 from indexing.extract.source import MAX_TEXT_LENGTH, Reading, Source
 from indexing.text.cleaning import one_line
@@ -39,7 +38,7 @@ def read_document(source: Source) -> Reading:
     for block in _READERS[source.kind](source, document):
         if text := one_line(block.text):
             if block.level or block.anchor:
-                name = text[:MAX_HEADING_LENGTH] if block.level else ""
+                name = text if block.level else ""
                 document.headings.append(Heading(line=len(lines), level=block.level, text=name, anchor=block.anchor))
             lines.append(text)
             length += len(text)

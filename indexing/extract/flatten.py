@@ -5,16 +5,16 @@ it from Python costs several times as much.
 """
 
 import re
-from collections.abc import Callable
-from functools import cache
-from itertools import islice
+from functools import cache, lru_cache
+from itertools import compress, islice
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from indexing.document import DEFINITION, Document, Heading
+from indexing.document import DEFINITION, Document
 from indexing.extract.source import MAX_LINKS
 from indexing.text.cleaning import one_line, printable
+from indexing.urls import LinkResolver
 
 BLOCKS = frozenset(
     "address article aside blockquote body br caption center dd details dir div dl dt fieldset figcaption "  # noqa: SIM905
@@ -23,11 +23,12 @@ BLOCKS = frozenset(
 _SKIPPED = "script|style|template|svg|title|select|textarea|button|datalist|rt|rp|noembed|noframes"
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 MAX_LINK_TEXT_LENGTH = 100
-MAX_HEADING_LENGTH = 300
+_MOST_SHARED_TARGETS = 20_000
 
 # C1 controls: HTML character references cannot produce these, and they are removed from the source.
 _BREAK, _LINK, _MENU_LINK, _HEADING, _HEADING_END = _MARKERS = "\x80\x82\x83\x84\x86"
 _MARKED_HEADING = re.compile(f"{_HEADING}(\\d)([^{_HEADING_END}]*){_HEADING_END}")
+_QUERY_ONLY = re.compile(rf"{_LINK}{_MENU_LINK}?\s*\?")
 _PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "\uf0c1", "[edit]", "[source]"})
 
 
@@ -43,9 +44,9 @@ def _stylesheet() -> str:
         "|".join(BLOCKS): f"{block}{inside}{block}",
         _SKIPPED: "",
         "a": f"{link}{href}{link}{inside}{link}{link}",
-        "area": f"{link}{menu_link}{href}{link}",
-        "frame|iframe": f"{link}{menu_link}{src}{link}",
-        "nav|noscript": f'{block}{links_only}{link}{menu_link}<x:value-of select="."/>{link}</x:for-each>',
+        "area": f"{link}{menu_link}{href}{link}{link}{link}",
+        "frame|iframe": f"{link}{menu_link}{src}{link}{link}{link}",
+        "nav|noscript": f'{block}{links_only}{link}{menu_link}<x:value-of select="."/>{link}</x:for-each>{link}{link}',
         "h1|h2|h3|h4|h5|h6|h7": f"""{block}{ref(_HEADING)}<x:value-of select="substring(name(), 2)"/>"""
         f"""<x:value-of select="@id"/>{ref(_HEADING_END)}{inside}{block}""",
     }
@@ -65,61 +66,92 @@ def without_markers(html: str) -> str:
     return html
 
 
-def fill(document: Document, root: Element, link_to: Callable[[str], str | None]) -> None:
+class _Targets(dict[str, str | None]):
+    """Where each href leads. Pages of one folder repeat most of each other's links, so they share these."""
+
+    def __init__(self, link_to: LinkResolver) -> None:
+        self._link_to = link_to
+
+    def __missing__(self, href: str) -> str | None:
+        address, mark, _ = href.partition("#")
+        if mark:
+            return self[address]
+        if href[:1] == _MENU_LINK:
+            url = self[href[1:]]
+            url = url and _MENU_LINK + url
+        else:
+            url = self._link_to(href) if href else None
+        self[href] = url
+        return url
+
+
+@lru_cache(maxsize=64)
+def _shared_targets(folder: str, encoding: str) -> _Targets:
+    return _Targets(LinkResolver(folder, encoding))
+
+
+def fill(document: Document, root: Element, base: str, encoding: str) -> None:
     """Set the document's text, headings and links."""
     _prepare_headings(root)
     # Text and link targets alternate. An empty target ends a link.
     pieces = str(_transform()(root)).split(_LINK)
     texts, hrefs = pieces[::2], pieces[1::2]
-    linked = 0
-    for number, href in enumerate(hrefs, 1):
-        if href and href[0] != _MENU_LINK:
-            linked += len(texts[number])
-            if texts[number] in _PERMALINK_SIGNS:
-                texts[number] = ""
+    link_texts = list(compress(texts[1:], hrefs))
+    if not _PERMALINK_SIGNS.isdisjoint(link_texts):
+        texts[1:] = [
+            "" if href and text in _PERMALINK_SIGNS else text for href, text in zip(hrefs, texts[1:], strict=True)
+        ]
     _fill_text(document, "".join(texts))
-    document.link_share = min(100, 100 * linked // (len(document.text) + 1))
-    _fill_links(document, dict.fromkeys(zip(hrefs, texts[1:], strict=True)), link_to)
+    document.link_share = min(100, 100 * sum(map(len, link_texts)) // (len(document.text) + 1))
+
+    hrefs = list(filter(None, hrefs))[: 4 * MAX_LINKS]
+    targets = _shared_targets(base[: base.partition("?")[0].rindex("/") + 1], encoding)
+    # A link that is only a query belongs to the page, not to its folder.
+    if len(targets) > _MOST_SHARED_TARGETS or _QUERY_ONLY.search(_LINK + _LINK.join(hrefs)):
+        targets = _Targets(LinkResolver(base, encoding))
+    _fill_links(document, dict.fromkeys(zip(map(targets.__getitem__, hrefs), link_texts, strict=False)))
 
 
-def _fill_links(document: Document, found: dict[tuple[str, str], None], link_to: Callable[[str], str | None]) -> None:
-    targets: dict[str, str | None] = {"": None}
+def _fill_links(document: Document, found: dict[tuple[str | None, str], None]) -> None:
     links: dict[tuple[str, str], None] = {}
     navigation: dict[str, None] = {}
-    for marked_href, text in islice(found, 2 * MAX_LINKS):
-        href = marked_href.partition("#")[0].removeprefix(_MENU_LINK)
-        if href not in targets:
-            targets[href] = link_to(href)
-        url = targets[href]
-        if url is None or url == document.url:
+    own = document.url
+    for url, text in found:
+        if url is None or url == own:
             continue
-        if marked_href[0] == _MENU_LINK:
-            navigation[url] = None
-        elif text.isidentifier():
-            links[url, text[:MAX_LINK_TEXT_LENGTH]] = None
+        if url[0] == _MENU_LINK:
+            navigation[url[1:]] = None
         else:
-            text = _MARKED_HEADING.sub("", text).replace(_BREAK, " ")
-            links[url, one_line(text)[:MAX_LINK_TEXT_LENGTH]] = None
+            links[url, _link_text(text)] = None
+    navigation.pop(own, None)
     document.links = list(islice(links, MAX_LINKS))
     document.navigation = list(islice(navigation, MAX_LINKS - len(document.links)))
+
+
+@lru_cache(maxsize=2**14)
+def _link_text(marked: str) -> str:
+    if marked.isprintable():
+        return " ".join(marked.split())[:MAX_LINK_TEXT_LENGTH]
+    return one_line(_MARKED_HEADING.sub("", marked).replace(_BREAK, " "))[:MAX_LINK_TEXT_LENGTH]
 
 
 def _fill_text(document: Document, marked: str) -> None:
     # Before the first heading, then level, anchor and text for each.
     lead, *sections = _MARKED_HEADING.split(" ".join(marked.split()))
-    texts = [text] if (text := _lines(lead)) else []
-    line = text.count("\n") + len(texts)
+    lines = _lines(lead)
     for level, anchor, section in zip(sections[::3], sections[1::3], sections[2::3], strict=True):
-        if text := _lines(section):
-            name = text[:MAX_HEADING_LENGTH].partition("\n")[0]
-            document.headings.append(Heading(line=line, level=int(level), text=name, anchor=one_line(anchor)))
-            texts.append(text)
-            line += text.count("\n") + 1
-    document.text = "\n".join(texts)
+        if own := _lines(section):
+            document.headings.append({"line": len(lines), "level": int(level), "text": own[0], "anchor": anchor})
+            lines += own
+    raw = "\n".join(lines)
+    document.text = printable(raw)
+    for heading in document.headings:
+        if not (heading["text"].isascii() and len(raw) == len(document.text) and heading["anchor"].isprintable()):
+            heading["text"], heading["anchor"] = printable(heading["text"]), printable(heading["anchor"])
 
 
-def _lines(marked: str) -> str:
-    return printable("\n".join(filter(None, map(str.strip, marked.split(_BREAK)))))
+def _lines(marked: str) -> list[str]:
+    return list(filter(None, map(str.strip, marked.split(_BREAK))))
 
 
 def _prepare_headings(root: Element) -> None:
@@ -136,7 +168,7 @@ def _prepare_headings(root: Element) -> None:
 
 
 def _own_anchor(element: Element) -> str:
-    for inner in element.iter(etree.Element):
+    for inner in element.iter():
         if anchor := inner.get("id") or (inner.tag == "a" and inner.get("name")):
             return anchor
     return ""
@@ -156,7 +188,7 @@ def _anchor_before(element: Element) -> str:
 
 def _empty_anchor_before(element: Element) -> tuple[str, bool]:
     """An anchor with no text between it and the element, and whether no text at all precedes it."""
-    for sibling in islice(element.itersiblings(etree.Element, preceding=True), 8):
+    for sibling in islice(element.itersiblings(preceding=True), 8):
         if (sibling.tail or "").strip() or any(text.strip() for text in sibling.itertext()):
             return "", False
         if anchor := _own_anchor(sibling):

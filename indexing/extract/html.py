@@ -4,7 +4,6 @@ import re
 
 from lxml import etree
 from lxml.etree import _Element as Element
-from parsel import Selector
 from w3lib.encoding import html_to_unicode
 
 from indexing.document import Document, Fate
@@ -16,13 +15,16 @@ from indexing.urls import LinkResolver, resolve
 from settings.options import ROBOTS_TOKEN
 
 MAX_DESCRIPTION_LENGTH = 500
+_PARSER = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False)
 _DEEPEST_NESTING = 1000
 _NESTABLE = re.compile(r"</?(?!(?:a|script|style|title|meta|base|br|h\d|p|nav)\b)([a-z]\w*)[^<>]*>", re.I)
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
 _PROMPT_REFRESH = 10  # seconds; a slower refresh is a link on a page meant to be read
 _PUBLISHED = ("article:published_time", "datepublished", "dcterms.created", "dc.created", "dc.date", "date")
 _MODIFIED = ("article:modified_time", "datemodified", "og:updated_time", "dcterms.modified", "last-modified")
-_SHELL_TEXT = re.compile(r"(loading|загрузка|加载中)?\W*|.{0,80}\bjavascript\b.{0,80}", re.I)
+_SHELL_TEXT = re.compile(
+    r"(loading|загрузка|加载中)?\W*|(?=.*(enable|need|requir|включ|启用)).*\bjavascript\b.*", re.IGNORECASE | re.DOTALL
+)
 
 
 def read_html(source: Source) -> Reading:
@@ -31,9 +33,9 @@ def read_html(source: Source) -> Reading:
 
 
 def read_markup(source: Source, html: str, encoding: str = "utf-8") -> Reading:
-    selector = _parse(flatten.without_markers(html))
+    root = _parse(flatten.without_markers(html))
     document = Document(source.url)
-    head = _Head(selector.root, source.url)
+    head = _Head(root, source.url)
     head.describe(document)
     link_to = LinkResolver(head.base, encoding)
     refresh = _REFRESH.match(head.meta.get("refresh", ""))
@@ -41,8 +43,8 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8") -> Reading:
     if refresh and refresh_target not in (None, source.url) and int(refresh[1]) <= _PROMPT_REFRESH:
         return Reading(Fate.REDIRECT, str(refresh_target))
 
-    regions.mark(selector, source.rules, has_nofollow=any(s in html for s in ("ofollow", "OFOLLOW", "oFollow")))
-    flatten.fill(document, selector.root, link_to)
+    regions.mark(root, source.rules, has_nofollow=any(s in html for s in ("ofollow", "OFOLLOW", "oFollow")))
+    flatten.fill(document, root, head.base, encoding)
     document.navigation += (url for url in [*map(link_to, head.feeds), refresh_target] if url)
     document.canonical = (head.canonical and link_to(head.canonical)) or ""
     if "nofollow" in head.robots:
@@ -51,31 +53,36 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8") -> Reading:
         return Reading(Fate.NOINDEX, "robots meta tag", document)
     if source.rules.titles_only and document.title:
         return Reading(Fate.INDEXED, "", document)
-    if _is_shell(document, selector):
+    if _is_shell(document, root):
         return Reading(Fate.NEEDS_JAVASCRIPT, "", document)
     return Reading(Fate.INDEXED if document.text or document.title else Fate.EMPTY, "", document)
 
 
-def _parse(html: str) -> Selector:
-    selector = Selector(html or "<html/>", type="html")
-    root: Element = selector.root
-    # Whatever follows </html> becomes a second root.
-    root.extend(list(root.itersiblings(etree.Element)))
+def _parse(html: str) -> Element:
+    root = _tree(html)
     last, depth = root, 0
-    while (child := next(last.iterchildren(etree.Element, reversed=True), None)) is not None:
+    while (child := next(last.iterchildren(reversed=True), None)) is not None:
         last, depth = child, depth + 1
     if depth < _DEEPEST_NESTING:
-        return selector
+        return root
     # libxml2 silently stops at about 2,000 unclosed tags, so read the page without them.
-    flat = _NESTABLE.sub(lambda tag: "<br>" if tag[1].lower() in flatten.BLOCKS else "", html)
-    return Selector(flat or "<html/>", type="html")
+    return _tree(_NESTABLE.sub(lambda tag: "<br>" if tag[1].lower() in flatten.BLOCKS else "", html))
 
 
-def _is_shell(document: Document, selector: Selector) -> bool:
-    if len(document.text) > 200 or not _SHELL_TEXT.fullmatch(document.text):
+def _tree(html: str) -> Element:
+    """As parsel parses, but with plain elements: those of lxml.html cost a Python call each to make."""
+    root = etree.fromstring(html.encode() or b" ", _PARSER)
+    if root is None:
+        return etree.Element("html")
+    # Whatever follows </html> becomes a second root.
+    root.extend(list(root.itersiblings()))
+    return root
+
+
+def _is_shell(document: Document, root: Element) -> bool:
+    if len(document.text) > 200 or document.navigation or not _SHELL_TEXT.fullmatch(document.text):
         return False
-    asks = not document.text[:1].isalpha() or re.search("(?i)load|enable|need|requir|загр|加载", document.text)
-    return bool(asks and selector.xpath("//script[not(contains(@type, 'json'))]") and not document.navigation)
+    return any("json" not in script.get("type", "") for script in root.iter("script"))
 
 
 class _Head:

@@ -63,7 +63,7 @@ def _complete(document: Document, rules: Rules) -> None:
 def _language(document: Document) -> str:
     """The declared language, unless the script shows it to be wrong."""
     sample = f"{document.title} {document.text[:1000]}"
-    if not sample.isascii():
+    if len(sample.encode()) > 1.2 * len(sample):
         for language, script in _SCRIPTS.items():
             share = sum(map(len, script.findall(sample))) / len(sample)
             if share > (0.4 if language == "ru" else 0.15):

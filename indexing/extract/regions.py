@@ -3,15 +3,14 @@
 import re
 from functools import lru_cache
 
-from cssselect import SelectorError
 from lxml import etree
 from lxml.etree import _Element as Element
-from parsel import Selector
 
 from indexing.extract.source import Rules
 from settings import SitebeeError
 
-_CONTAINERS = ("div", "section", "header", "footer", "aside", "nav", "main", "dialog", "ul")
+_LANDMARKS = ("header", "footer", "aside", "nav", "dialog")
+_NEAR_TOP = etree.XPath("div | ul | section | */div | */ul | div/div/div | div/div/div/div")
 _CHROME_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar"}
 _NOTICE = re.compile(
     r"(?:^|\s)(?:(?:site|page|main|global|nav)[-_]?)?footer(?:\s|$)"
@@ -25,20 +24,21 @@ _CONTENT, _MAIN, _CHROME, _LIKELY_MENU = range(4)
 
 
 def check_rules(rules: tuple[str, ...]) -> None:
+    from cssselect import SelectorError
+
     for rule in rules:
         try:
-            _select(Selector("<html/>", type="html"), (rule,))
+            _select(etree.Element("html"), (rule,))
         except (SelectorError, ValueError) as error:
             raise SitebeeError(f"{rule!r} is neither a CSS selector nor an XPath: {error}") from None
 
 
-def mark(selector: Selector, rules: Rules, *, has_nofollow: bool) -> None:
-    root: Element = selector.root
+def mark(root: Element, rules: Rules, *, has_nofollow: bool) -> None:
     if has_nofollow:
         for link in root.iter("a", "area"):
             if "nofollow" in link.get("rel", "").lower():
                 link.attrib.pop("href", "")
-    kept, dropped = _select(selector, rules.keep), _select(selector, rules.drop)
+    kept, dropped = _select(root, rules.keep), _select(root, rules.drop)
     if kept:
         for element in root.iter("nav"):
             element.tag = "div"
@@ -49,21 +49,26 @@ def mark(selector: Selector, rules: Rules, *, has_nofollow: bool) -> None:
         element.tag = "nav"
 
 
-def _select(selector: Selector, rules: tuple[str, ...]) -> list[Element]:
+def _select(root: Element, rules: tuple[str, ...]) -> list[Element]:
+    if not rules:
+        return []
+    from parsel import Selector
+
+    selector = Selector(root=root, type="html")
     found = (selector.xpath(rule) if rule.startswith(("/", "(", "./")) else selector.css(rule) for rule in rules)
     return [match.root for matches in found for match in matches if etree.iselement(match.root)]
 
 
 def _mark_chrome(root: Element) -> list[Element]:
     """Returns the elements that declare themselves the main content."""
-    mains, chrome = [], []
-    for element in root.iter(*_CONTAINERS):
-        verdict = _verdict(element.tag, *element.items())
-        if verdict == _CONTENT:
-            continue
+    mains, chrome = [main for main in root.iter("main") if _has_text(main)], []
+    # What is outside <main> goes anyway, and chrome inside it is near its top or has a tag of its own.
+    inside = (element for main in mains for element in (*_NEAR_TOP(main), *main.iter(*_LANDMARKS)))
+    for element in list(inside) if mains else root.iter(*_LANDMARKS, "div", "section", "ul"):
+        verdict = _verdict(str(element.tag), *element.items())
         if verdict == _MAIN:
-            mains.append(element)
-        elif verdict == _CHROME or _is_mostly_links(element):
+            mains += [element] if _has_text(element) else []
+        elif verdict == _CHROME or (verdict == _LIKELY_MENU and _is_mostly_links(element)):
             chrome.append(element)
     for element in chrome:
         # An unclosed <nav> or a wrapper called "has-sidebar" holds the page itself.
@@ -72,14 +77,18 @@ def _mark_chrome(root: Element) -> list[Element]:
         )
         belongs_to_text = element.tag in ("header", "footer") and _is_inside_text(element)
         element.tag = "div" if holds_page or belongs_to_text else "nav"
-    return [main for main in mains if any(text.strip() for text in main.itertext())]
+    return mains
+
+
+def _has_text(element: Element) -> bool:
+    return any(map(str.strip, element.itertext()))
 
 
 @lru_cache(maxsize=4096)
 def _verdict(tag: str, *attributes: tuple[str, str]) -> int:
     values = dict(attributes)
     role = values.get("role", "").lower()
-    if tag == "main" or role == "main":
+    if role == "main":
         return _MAIN
     if tag in ("header", "footer", "nav", "dialog") or role in _CHROME_ROLES:
         return _CHROME
@@ -117,8 +126,5 @@ def _keep_only(kept: list[Element], root: Element, *, spare_titles: bool) -> Non
         ancestor.text = None
         for child in ancestor:
             child.tail = " "
-            if child not in around and child not in inside and child.tag not in ("a", "iframe", "head"):
-                if isinstance(child.tag, str):
-                    child.tag = "nav"
-            elif child.tag == "a" and child not in around and child not in inside:
-                child.tag = "area"
+            if child not in around and child not in inside and child.tag not in ("iframe", "head", "script"):
+                child.tag = "area" if child.tag == "a" else "nav"

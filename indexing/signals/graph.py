@@ -8,6 +8,7 @@ import numpy as np
 
 from indexing.content import Links
 from indexing.document import Link
+from indexing.engines.zones import Array
 
 MAX_AUTHORITY = 15
 _DAMPING = 0.85
@@ -51,7 +52,7 @@ class LinkGraph:
         sources, targets, weights = sources[inside], targets[inside], weights[inside]
         # A page with nothing but a menu passes on little, as if it had one more link that leads nowhere.
         weights *= _DAMPING / (np.bincount(sources, weights, self._size) + 1)[sources]
-        rank = np.ones(self._size)
+        rank: Array = np.ones(self._size)
         for _ in range(_ROUNDS):
             rank = 1 + np.bincount(targets, rank[sources] * weights, self._size)
         levels: list[float] = np.minimum(2 * np.log2(rank), MAX_AUTHORITY).tolist()

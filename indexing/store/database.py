@@ -88,7 +88,8 @@ class Store:
         with self.read() as connection:
             if not sa.inspect(connection).has_table(_version.name):
                 return None
-            return connection.scalar(sa.select(_version.c.version_num))
+            revision: str | None = connection.scalar(sa.select(_version.c.version_num))
+            return revision
 
     def _migrate(self) -> None:
         with self.lock("migration"):

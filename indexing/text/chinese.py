@@ -22,8 +22,8 @@ class _SimplifiedCharacters(dict[int, str]):
     def __missing__(self, code: int) -> str:
         composed = unicodedata.normalize("NFKC", chr(code))
         character = composed if len(composed) == 1 else chr(code)
-        self[code] = character = _converter().convert(character)[0]
-        return character
+        self[code] = _converter().convert(character)[0]
+        return self[code]
 
 
 class _Segmenter:

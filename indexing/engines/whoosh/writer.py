@@ -24,7 +24,7 @@ from indexing.workers import Workers
 
 # A page weighs its bytes of text plus PAGE_WEIGHT. The largest segment bounds a builder's memory.
 PAGE_WEIGHT = 150
-LARGEST_SEGMENT = 33_000_000
+LARGEST_SEGMENT = 36_000_000
 SMALLEST_SEGMENT = 200_000
 WORTH_A_PROCESS = 1_500_000
 MOST_DELETED = 0.2
@@ -54,9 +54,9 @@ class WhooshWriter:
     def close(self) -> None:
         self._workers.close()
 
-    async def update(self, page_ids: Sequence[int] | None, cursor: Cursor) -> None:
+    async def update(self, page_ids: Sequence[int] | None, cursor: Cursor, *, afresh: bool) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
-        kept, batches = await asyncio.to_thread(self._plan, page_ids)
+        kept, batches = await asyncio.to_thread(self._plan, page_ids, afresh)
         room = asyncio.Semaphore(self._store.options.workers)
 
         async def build(batch: list[PageSize]) -> SegmentEntry | None:
@@ -67,11 +67,13 @@ class WhooshWriter:
         await asyncio.to_thread(self._store.make_durable)
         self._commit(cursor, kept + [entry for entry in built if entry])
 
-    def _plan(self, page_ids: Sequence[int] | None) -> tuple[list[SegmentEntry], list[list[PageSize]]]:
-        manifest = None if page_ids is None else read_manifest(self._folder)
+    def _plan(self, page_ids: Sequence[int] | None, afresh: bool) -> tuple[list[SegmentEntry], list[list[PageSize]]]:
+        manifest = None if afresh else read_manifest(self._folder)
+        if manifest is None and not afresh:
+            raise OSError("its manifest was damaged during the update")
         entries = manifest.segments if manifest else []
         live = {entry.id: self._delete(entry, np.array(page_ids, np.int64)) for entry in entries}
-        incoming = feed.sizes(self._store, page_ids if manifest else None)
+        incoming = feed.sizes(self._store, page_ids)
         kept, batches = [], []
         for private in (False, True):
             pages = [page for page in incoming if page.private == private]
@@ -99,7 +101,8 @@ class WhooshWriter:
     def _split(self, pages: list[PageSize]) -> list[list[PageSize]]:
         """Into equal batches: as few as fit, unless more would keep idle workers busy."""
         total, workers = _weight(pages), self._store.options.workers
-        count = max(math.ceil(total / LARGEST_SEGMENT), min(workers, total // WORTH_A_PROCESS))
+        at_once = max(min(workers, total // WORTH_A_PROCESS), 1)
+        count = math.ceil(total / LARGEST_SEGMENT / at_once) * at_once
         batches: list[list[PageSize]] = [[] for _ in range(count)]
         reached = 0
         for page in pages:

@@ -1,0 +1,119 @@
+"""MRR@10 beside the peers on judged documentation sites, and nDCG@10 on BEIR-style collections."""
+
+import argparse
+import json
+import math
+import statistics
+import tempfile
+from html import escape
+from pathlib import Path
+from urllib.parse import unquote
+
+from search import Searcher
+from tests.benchmarks import peers
+from tests.benchmarks.doc_sites import prepare
+from tests.benchmarks.measure import judged_queries, sitebee, table
+
+FITTED = ["jdk", "postgres", "office-zh", "office-ru"]
+UNSEEN = ["python", "django", "sqlite", "office-de", "office-ja"]
+BASE = "http://docs.test/"
+
+
+def mrr(rankings, judged):
+    ranks = (
+        next((rank for rank, path in enumerate(paths[:10], 1) if path in entry["relevant"]), math.inf)
+        for paths, entry in zip(rankings, judged, strict=True)
+    )
+    return statistics.fmean(1 / rank for rank in ranks)
+
+
+def our_paths(searcher, query):
+    return [unquote(hit.url.removeprefix(BASE)) for hit in searcher.search(query, snippets=False).hits]
+
+
+def index_site(name, data):
+    # The peers read only HTML.
+    sitebee(data, "index", prepare(name) / "site", "--base-url", BASE, "--include", "*.html")
+
+
+def site_row(name, scratch, with_peers):
+    home, language = prepare(name), peers.language_of(name)
+    judged = judged_queries(home)
+    queries = [entry["query"] for entry in judged]
+    index_site(name, scratch / "ours")
+    with Searcher(scratch / "ours") as searcher:
+        rankings = [[our_paths(searcher, query) for query in queries]]
+    if with_peers:
+        pages = list(peers.plain_pages(home / "site"))
+        rankings.append(list(map(peers.Tantivy(pages, scratch / "tantivy", language).search, queries)))
+        peers.omega_index(home / "site", scratch / "omega", language)
+        rankings.append(peers.omega_search(scratch / "omega", queries, language))
+        peers.pagefind_index(home / "site", scratch / "pagefind")
+        rankings.append(peers.pagefind_search(scratch / "pagefind", queries))
+        rankings.append(list(map(peers.StockWhoosh(pages, scratch / "whoosh", language).search, queries)))
+    return [name, *(f"{mrr(ranking, judged):.3f}" for ranking in rankings)]
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
+
+
+def index_collection(folder, scratch):
+    """Each document becomes a page. Its file name is a number, which says nothing of its subject."""
+    (scratch / "site").mkdir(parents=True)
+    for number, doc in enumerate(read_lines(folder / "corpus.jsonl")):
+        page = f"<meta charset=utf-8><title>{escape(doc['title'])}</title><p>{escape(doc['text'])}"
+        (scratch / "site" / f"d{number}.html").write_text(page, "utf-8")
+    sitebee(scratch / "ours", "index", scratch / "site", "--base-url", BASE)
+
+
+def collection_queries(folder):
+    paths = {doc["_id"]: f"d{number}.html" for number, doc in enumerate(read_lines(folder / "corpus.jsonl"))}
+    relevant = {}
+    for line in (folder / "qrels.tsv").read_text().splitlines()[1:]:
+        query, doc, _ = line.split("\t")
+        relevant.setdefault(query, set()).add(paths[doc])
+    queries = read_lines(folder / "queries.jsonl")
+    return [
+        {"query": query["text"], "relevant": relevant[query["_id"]]} for query in queries if query["_id"] in relevant
+    ]
+
+
+def ndcg(rankings, judged):
+    def gain(ranks):
+        return sum(1 / math.log2(rank + 2) for rank in ranks)
+
+    return statistics.fmean(
+        gain(rank for rank, path in enumerate(paths[:10]) if path in entry["relevant"])
+        / gain(range(min(10, len(entry["relevant"]))))
+        for paths, entry in zip(rankings, judged, strict=True)
+    )
+
+
+def collection_row(folder, scratch):
+    index_collection(folder, scratch)
+    judged = collection_queries(folder)
+    with Searcher(scratch / "ours") as searcher:
+        return [folder.name, f"{ndcg([our_paths(searcher, entry['query']) for entry in judged], judged):.3f}"]
+
+
+def in_scratch(row, *arguments):
+    with tempfile.TemporaryDirectory() as scratch:
+        return row(arguments[0], Path(scratch), *arguments[1:])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sites", nargs="*", default=FITTED + UNSEEN)
+    parser.add_argument("--collections", type=Path, help="a folder of collections in BEIR's layout")
+    parser.add_argument("--no-peers", dest="peers", action="store_false")
+    arguments = parser.parse_args()
+    heads = ["site", "sitebee", *["Tantivy", "Omega", "Pagefind", "stock Whoosh"] * arguments.peers]
+    table(heads, (in_scratch(site_row, name, arguments.peers) for name in arguments.sites))
+    if arguments.collections:
+        folders = sorted(path.parent for path in arguments.collections.glob("*/qrels.tsv"))
+        table(["collection", "nDCG@10"], (in_scratch(collection_row, folder) for folder in folders))
+
+
+if __name__ == "__main__":
+    main()

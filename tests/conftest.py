@@ -1,0 +1,105 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from search import Searcher
+from search.cli import main
+from tests.website import Website
+
+ROOT = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
+BASE = "https://docs.test/"
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def require(found, what):
+    """Skip for want of a browser or a server, except under .ci/run, which installs them all."""
+    if not found:
+        (pytest.fail if os.environ.get("REQUIRE_ALL_TESTS") else pytest.skip)(f"needs {what}")
+    return found
+
+
+class Sitebee:
+    """The installed product, with a data directory of its own."""
+
+    def __init__(self, folder):
+        self.folder, self.data = folder, folder / "data"
+        self.env = {"SITEBEE_DATA": str(self.data), "SITEBEE_DELAY": "0", "SITEBEE_WORKERS": "1"}
+
+    def start(self, *arguments, program="sitebee", env=None, **options):
+        command = [BIN / program, *map(str, arguments)]
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "cwd": self.folder} | options
+        return subprocess.Popen(command, env=os.environ | self.env | (env or {}), **options)
+
+    def run(self, *arguments, succeeds=True, **options):
+        """Returns all that it printed. `succeeds=None` takes any exit status."""
+        with self.start(*arguments, **options) as process:
+            try:
+                printed = "".join(process.communicate(timeout=150))
+            finally:
+                process.kill()
+        assert "Traceback" not in printed, printed
+        assert succeeds in (None, process.returncode == 0), printed
+        return printed
+
+    def scrapy(self, *arguments, **options):
+        return self.run("crawl", "site", *arguments, program="scrapy", cwd=ROOT, **options)
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json"))
+
+    def write(self, pages, name="site"):
+        folder = self.folder / name
+        for path, content in pages.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(content.encode() if isinstance(content, str) else content)
+        return folder
+
+    def index(self, pages, *flags, base=BASE, name="site"):
+        """Write files and index them through the CLI's own code, in this process, which is quicker."""
+        with pytest.MonkeyPatch.context() as patch:
+            for variable, value in self.env.items():
+                patch.setenv(variable, value)
+            assert main(["index", str(self.write(pages, name)), "--base-url", base, *flags]) == 0
+
+    def search(self, query, **options):
+        with Searcher(self.data) as searcher:
+            return searcher.search(query, **options)
+
+    def found(self, query, **options):
+        """The paths of the hits, in order."""
+        return [hit.url.split("/", 3)[3] for hit in self.search(query, **{"limit": 1000} | options).hits]
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_outside_options():
+    for name in [name for name in os.environ if name.startswith("SITEBEE_") or name.lower().endswith("_proxy")]:
+        del os.environ[name]
+
+
+@pytest.fixture
+def sitebee(tmp_path):
+    return Sitebee(tmp_path)
+
+
+@pytest.fixture
+def website():
+    """Call it like Website. Every server is closed after the test."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(Website(*arguments, **options))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.close()
