@@ -15,6 +15,8 @@ from search.weights import Weights
 
 # By weight, a partial match has at least this share of what the best page has, and an average word's share.
 PARTIAL_SHARE = 0.2
+# A word on over this share of a site is its own stop word: it scores, but a complete match can do without it.
+COMMON_SHARE, _FEWEST_FOR_COMMON = 0.1, 100
 _ROUNDING = 1e-6
 
 
@@ -64,7 +66,7 @@ class Scorer:
         gains = w.url * url + np.maximum(w.heading * heading, w.definition * definition) + w.link * level
         self._place_count, self._place_gain = counts.astype(np.float32), gains.astype(np.float32)
         self._title_gain = np.maximum(w.title * title, w.title_part * part).astype(np.float32)
-        called = [w.title_name * (title | part), w.heading_name * heading, w.definition_name * definition]
+        called = [w.title_name * title, w.heading_name * heading, w.definition_name * definition, w.term_name * part]
         self._name_gain = np.maximum.reduce(called) + w.url_name * url + w.link_name * level
         self._role_weights = {
             Role.STOP_WORD: w.stop_word,
@@ -138,7 +140,9 @@ class Scorer:
         place[docs] = np.arange(len(docs), dtype=np.int32)
 
         relevance, coverage = np.zeros(len(docs), np.float32), np.zeros(len(docs))
-        required = np.zeros(len(docs), np.uint8)
+        required, telling = np.zeros((2, len(docs)), np.uint8)
+        common = max(_FEWEST_FOR_COMMON, COMMON_SHARE * self.snapshot.page_count)
+        essential = [entry.unit for entry in needed if len(entry.postings.docs) <= common] or [e.unit for e in needed]
         for entry in present:
             own, counts, marks, _ = entry.postings
             if not entry.is_needed:
@@ -150,12 +154,13 @@ class Scorer:
                 coverage[at] += entry.weight
             if entry.unit.role is Role.REQUIRED:
                 required[at] += 1
+            if entry.unit in essential:
+                telling[at] += 1
         named, gains = self.name_gains(plan, found)
         wanted = is_match.take(named)
         np.add.at(relevance, place.take(named[wanted]), gains[wanted].astype(np.float32))
 
-        lacks_none = all(entry.weight for entry in needed)
-        complete = coverage > 1 - _ROUNDING if lacks_none else np.zeros(len(docs), bool)
+        complete = telling == len(essential)
         matches = Matches(found, docs, relevance, self.standing.take(docs), complete)
         if len(needed) == 1:
             return matches

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Weights:
     # BM25
-    k1: float = 1.2
-    b: float = 0.75
+    k1: float = 1.9
+    b: float = 0.4
     # Occurrences that a word gains by its place, before saturation
-    title_count: float = 2.0
+    title_count: float = 3.2
     heading_count: float = 1.0
     link_count: float = 1.0
     # Gains by place that no number of occurrences can make up for
@@ -26,6 +26,7 @@ class Weights:
     url_name: float = 0.3
     heading_name: float = 0.25
     definition_name: float = 0.25
+    term_name: float = 0.22
     link_name: float = 0.15  # for each of three levels
     reworded_name: float = 0.5
     partial_name: float = 0.4

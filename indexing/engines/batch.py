@@ -6,7 +6,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from indexing.engines import zones
 from indexing.engines.forward import FIELD_SEPARATOR, Forward, PassageWriter
 from indexing.engines.inversion import Inverted, TokenStream
 from indexing.engines.outline import outline
@@ -34,8 +33,8 @@ def analyse_batch(pages: Sequence[IndexPage]) -> tuple[Inverted, Forward]:
         passage_counts.append(len(records))
         title_gaps.append(layout.own_title.count("\n"))
         groups.append(page.copy_of or (page.digest if layout.size >= _SHORTEST_COPY else 0))
-        for zone, name in layout.names:
-            entry = doc << 8 | zones.ZONE_MARKS[zone]
+        for marks, name in layout.names:
+            entry = doc << 8 | marks
             keys = keys_of(name, language)
             names.extend([key << 31 | entry for key in (keys if page.content or page.depth == 0 else keys[:1])])
     inverted = stream.invert()

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from indexing.content import Content, unpack
 from indexing.document import DEFINITION
 from indexing.engines.page import IndexPage
-from indexing.engines.zones import Zone
+from indexing.engines.zones import AS_BARE_TERM, IN_DEFINITION, IN_HEADING, IN_TITLE, IN_URL, ZONE_MARKS, Zone
 from indexing.signals.template import blank_out
 from indexing.text.cleaning import one_line
 from indexing.text.names import bare_name, title_segments
@@ -22,6 +22,9 @@ _PASSAGE = re.compile(
 _ZONE_OF_LEVEL = {0: Zone.BODY, 1: Zone.H1, DEFINITION: Zone.DEFINITION}
 _FILE_ENDING = re.compile(r"(?:/(?:index|default))?\.(?:[xs]?html?|php|aspx?|jsp|md|txt|pdf|docx|pptx|xlsx)$", re.I)
 _URL_SEGMENTS = 3
+# Reference pages define things in tables and lists: a block that starts like a signature, or is one bare term.
+_TERM = r"\n((?:[a-z_]|[A-Z][a-z\d]*+[A-Z_])\w++)"
+_SIGNATURE, _BARE_TERM = re.compile(rf"{_TERM} ?\("), re.compile(rf"{_TERM}(?=\n| [^\w\s]|: )")
 
 
 class Section(NamedTuple):
@@ -35,7 +38,7 @@ class Outline:
     own_title: str  # with a line feed in place of each word of the site's name
     sections: list[Section] = field(default_factory=list)
     labels: list[tuple[Zone, str]] = field(default_factory=list)  # words for the page that are not on it
-    names: list[tuple[Zone, str]] = field(default_factory=list)
+    names: list[tuple[int, str]] = field(default_factory=list)  # with their marks
     size: int = 0
 
 
@@ -47,12 +50,12 @@ def outline(page: IndexPage) -> Outline:
     if len(own) < len(segments):
         title = " ".join(part if part in own else "\n" * len(POSITION.findall(part)) for part in segments)
     result = Outline(title)
-    result.names += ((Zone.TITLE, bare_name(segment)) for segment in (own if is_front_page else own[:1]))
+    result.names += ((IN_TITLE, bare_name(segment)) for segment in (own if is_front_page else own[:1]))
     _add_address(result, page)
     for line in page.link_texts.split("\n") if page.link_texts else ():
         zone = Zone(Zone.URL + int(line[0]))
         result.labels.append((zone, line[1:]))
-        result.names.append((zone, bare_name(line[1:])))
+        result.names.append((ZONE_MARKS[zone], bare_name(line[1:])))
     if page.content:
         _add_text(result, unpack(page.content, Content), page.template)
     return result
@@ -65,12 +68,12 @@ def _add_address(result: Outline, page: IndexPage) -> None:
         # Directories hold millions of titles, and their paths seldom say anything more.
         segments = segments[-1:]
     elif segments[-1]:
-        result.names.append((Zone.URL, segments[-1]))
+        result.names.append((IN_URL, segments[-1]))
     result.labels.append((Zone.URL, " ".join(segments)))
     if page.depth == 0 and (host := _readable_host(page.url)):
         name = host.rpartition(".")[0] or host
         result.labels.append((Zone.LINK_3, host))
-        result.names += ((Zone.LINK_3, text) for text in (host, name, name.partition(".")[0]))
+        result.names += ((ZONE_MARKS[Zone.LINK_3], text) for text in (host, name, name.partition(".")[0]))
 
 
 def _readable_host(url: str) -> str:
@@ -100,11 +103,13 @@ def _add_text(result: Outline, content: Content, template: frozenset[str]) -> No
         if zone == Zone.DEFINITION:
             # A signature names its subject last: "static int parse(text)".
             name = bare_name(lines[start])
-            result.names.append((zone, name if len(name) == len(lines[start]) else name.rstrip().rpartition(" ")[2]))
+            result.names.append((IN_DEFINITION, name if len(name) == len(lines[start]) else name.rstrip().rpartition(" ")[2]))
         elif zone != Zone.BODY:
-            result.names.append((zone, bare_name(lines[start])))
+            result.names.append((IN_TITLE if zone == Zone.H1 else IN_HEADING, bare_name(lines[start])))
         result.sections.append(Section(anchor, zone, _PASSAGE.findall(text + "\n")))
         result.size += len(text)
+    result.names += ((IN_DEFINITION, name) for name in set(_SIGNATURE.findall(content.text)))
+    result.names += ((AS_BARE_TERM, name) for name in set(_BARE_TERM.findall(content.text)))
     description = content.description
     if description and description not in template and description[:80] not in content.text:
         result.sections.append(Section("", Zone.BODY, _PASSAGE.findall(description + "\n")))

@@ -26,6 +26,7 @@ class Zone(IntEnum):
 
 # A posting is a page, a count and a byte of these marks.
 IN_TITLE, IN_TITLE_PART, IN_URL, IN_HEADING, IN_DEFINITION, IN_LINK_1, IN_LINK_2, IN_LINK_3 = (1 << n for n in range(8))
+AS_BARE_TERM = IN_TITLE_PART  # names have no parts, so among them this bit is free
 ZONE_MARKS = {
     Zone.BODY: 0,
     Zone.TITLE: IN_TITLE,
