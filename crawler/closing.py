@@ -5,32 +5,29 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-import sqlalchemy as sa
-
-from crawler import guard, schedule
+from crawler import schedule
 from crawler.ledger import Ledger
-from indexing.document import BROKEN, KEPT, Fate
-from indexing.store import pages
-from indexing.store.leases import RELEASED
+from crawler.settling import apply_changes, hold_back
+from indexing.document import BROKEN, Fate
 from indexing.store.pages import PageState
-from indexing.store.runs import Outcome, Run, record_run
-from indexing.store.schema import sites
-from indexing.urls import page_key
+from indexing.store.runs import Outcome, Run, Stamp
+from indexing.store.sites import RELEASED, Site
 from settings.site_options import DAY
 
 _ADVICE = {
     Fate.NEEDS_JAVASCRIPT: " The pages are empty shells that JavaScript fills: crawl with --render.",
     Fate.ROBOTS: " The site's robots.txt must allow the user agent sitebee.",
 }
-_STAMP = sites.update().where(sites.c.id == sa.bindparam("site_id"))
 
 
 class Stop(Exception):
     """The site cannot be visited further in this run."""
 
-    def __init__(self, outcome: Outcome, message: str) -> None:
+    def __init__(self, outcome: Outcome, message: str, *, is_our_fault: bool = False) -> None:
+        """Our own fault, such as a missing secret, says nothing of the pages however long it lasts."""
         super().__init__(message)
         self.outcome = outcome
+        self.is_our_fault = is_our_fault
 
 
 @dataclass
@@ -54,93 +51,77 @@ class SiteReport:
     notes: list[str]
 
 
-async def close_run(ledger: Ledger, ending: Ending) -> SiteReport | None:
-    """None if the site is no longer ours. The journal must have been flushed."""
-    site, store, now = ledger.site, ledger.journal.store, time.time()
-    run = Run(site.id, site.run_started_at or now, now, Outcome.OK)
-    values = dict(ending.site_values)
+async def close_run(ledger: Ledger, ending: Ending) -> SiteReport:
+    """Raises SiteLost if the site is no longer ours."""
+    site = ledger.site
+    run = Run(site.id, site.run_started_at or time.time(), time.time(), Outcome.OK)
     if ending.stop:
         run.outcome, run.message = ending.stop.outcome, str(ending.stop)
-
-    def is_ours(db: sa.Connection) -> bool:
-        return bool(ledger.journal.leases.held(db, [site.id]))
-
-    is_deferred = run.outcome is Outcome.DEFERRED
-    if not is_deferred and ledger.last_old_id:
-        with store.write() as db:
-            if not is_ours(db):
-                return None
-            _settle(db, ledger, ending, run, values)
+    # A deferred run stays open, and is judged when it has been finished.
+    held_since = site.held_since if run.outcome is Outcome.DEFERRED else await _judge(ledger, ending, run)
     states = list(ledger.known.values())
     if ledger.relinked and states:
-        from indexing.signals.update import update_signals
-
-        fates = await asyncio.to_thread(update_signals, store, site.id, is_ours)
-        for page in states:
-            page.fate = fates.get(page.id, page.fate)
+        await _update_signals(ledger, states)
     report = _report(ledger, run, states)
-
-    failures = 0 if run.outcome is Outcome.OK else site.failures + 1
-    values |= RELEASED | {"pages": run.pages, "failures": failures}
-    values["not_before"] = not_before = max(ending.not_before, site.not_before)
-    values["due_at"] = max(not_before, schedule.site_due_at(run.started_at, now, failures, site.options))
-    if is_deferred and not_before > now:
-        values["due_at"] = not_before
-    if not is_deferred:
-        values |= {"run_started_at": None, "revisit_all": False}
-    if run.outcome is Outcome.OK:
-        values["indexed_at"] = now
-    with store.write() as db:
-        if not is_ours(db):
-            return None
-        db.execute(_STAMP, {"site_id": site.id, "last_run_id": record_run(db, run, site.run), **values})
+    values = ending.site_values | _site_values(site, run, ending.not_before) | {"held_since": held_since}
+    await ledger.journal.stamp(Stamp(site, run, values))
     return report
 
 
-def _settle(db: sa.Connection, ledger: Ledger, ending: Ending, run: Run, values: dict[str, object]) -> None:
-    site, hold_days = ledger.site, ledger.journal.store.options.hold_days
-    damage, failed = ledger.damage(count_unreached=ending.stop is not None)
-    stored = sum(page.id <= ledger.last_old_id for _, page in ledger.kept())
-    values["held_since"] = None
-    if damage.is_most_of(stored):
-        held_since = site.held_since or run.finished_at
-        if not (ending.accept or (site.held_since and run.finished_at - held_since >= hold_days * DAY)):
-            values["held_since"] = held_since
-            run.outcome = run.outcome if ending.stop else Outcome.HELD
-            until = time.strftime("%Y-%m-%d", time.localtime(held_since + hold_days * DAY))
-            run.message = (
-                f"{run.message or damage.describe(stored) + '.'} All stored pages were kept. "
-                f"The change is accepted if it lasts until {until}, or at once with --accept."
-            )
-            _hold(db, ledger, damage)
-            return
-        erasures = [ledger.erased(page) for page in failed]
-        pages.save(db, erasures)
-        ledger.relinked |= not site.options.titles_only
-        ledger.staged |= {page_key(write.state.url): write.state for write in erasures}
-    for writes in pages.load_staged(db, site.id) if ledger.staged else ():
-        pages.save(db, [write for write in writes if write.state.run == site.run])
-        ledger.relinked |= any(write.relink for write in writes)
-    pages.clear_staged(db, site.id)
-    for key, page in ledger.staged.items():
-        if ledger.known[key].fate is Fate.INDEXED:
-            run.changed += page.fate in KEPT
-            run.removed += page.fate not in KEPT
-    ledger.known |= ledger.staged
-    if ending.is_complete:
-        # Rows for URLs that hold no page, and that nothing leads to any more.
-        _forget(db, ledger, [k for k, p in ledger.known.items() if p.fate not in KEPT and k not in ledger.reached])
+async def _judge(ledger: Ledger, ending: Ending, run: Run) -> float | None:
+    """Apply the run's changes, or hold them back. Returns since when they have been held."""
+    site, stop = ledger.site, ending.stop
+    stored = [ledger.staged.get(key, page) for key, page in ledger.kept() if not ledger.is_new(page)]
+    seen = [page for page in stored if page.run == site.run]
+    judged = len(stored if stop or ending.is_complete else seen)
+    damage, failed = ledger.damage(count_unreached=stop is not None)
+    if not damage.is_most_of(judged, len(stored)):
+        await apply_changes(ledger, run, [], is_complete=ending.is_complete)
+        return None
+    if stop and stop.is_our_fault:
+        run.message += " All stored pages were kept."
+        await hold_back(ledger, damage)
+        return site.held_since
+    held_since = site.held_since or run.finished_at
+    held_until = held_since + ledger.journal.store.options.hold_days * DAY
+    # The owner vouches for a change that they know of, which an outage that began just now is not.
+    is_accepted = ending.accept and (site.held_since or run.outcome is not Outcome.FAILED)
+    if is_accepted or (site.held_since and run.finished_at >= held_until):
+        # While some pages still answer, not getting as far as a page is no evidence against it.
+        is_alive = any(page.failure is None for page in seen)
+        given_up = [page for page in failed if page.run == site.run or not is_alive]
+        await apply_changes(ledger, run, given_up, is_complete=ending.is_complete)
+        return None
+    run.outcome = run.outcome if stop else Outcome.HELD
+    run.message = (
+        f"{run.message or damage.describe(judged)} All stored pages were kept. The change is accepted "
+        f"if it lasts until {time.strftime('%Y-%m-%d', time.localtime(held_until))}, or at once with --accept."
+    )
+    await hold_back(ledger, damage)
+    return held_since
 
 
-def _hold(db: sa.Connection, ledger: Ledger, damage: guard.Damage) -> None:
-    """Keep what was stored, and take back the maintenance or login page that stood in for it."""
-    pages.clear_staged(db, ledger.site.id)
-    new = ((key, page) for key, page in ledger.kept() if page.id > ledger.last_old_id)
-    _forget(db, ledger, [key for key, page in new if guard.look(page) in damage.stand_ins])
+async def _update_signals(ledger: Ledger, states: list[PageState]) -> None:
+    from indexing.signals.update import update_signals
+
+    journal, site_id = ledger.journal, ledger.site.id
+    await journal.written(site_id)
+    fates = await asyncio.to_thread(
+        update_signals, journal.store, site_id, lambda db: bool(journal.leases.held(db, [site_id]))
+    )
+    for page in states:
+        page.fate = fates.get(page.id, page.fate)
 
 
-def _forget(db: sa.Connection, ledger: Ledger, keys: list[str]) -> None:
-    pages.delete(db, [ledger.known.pop(key) for key in keys])
+def _site_values(site: Site, run: Run, not_before: float) -> dict[str, object]:
+    now, not_before = run.finished_at, max(not_before, site.not_before)
+    failures = 0 if run.outcome is Outcome.OK else site.failures + 1
+    due_at = max(not_before, schedule.site_due_at(run.started_at, now, failures, site.options))
+    values: dict[str, object] = {**RELEASED, "pages": run.pages, "failures": failures, "not_before": not_before}
+    if run.outcome is Outcome.DEFERRED:
+        return values | {"due_at": not_before if not_before > now else due_at}
+    values |= {"due_at": due_at, "run_started_at": None}
+    return values | {"indexed_at": now, "revisit_all": False} if run.outcome is Outcome.OK else values
 
 
 def _report(ledger: Ledger, run: Run, states: list[PageState]) -> SiteReport:

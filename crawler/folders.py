@@ -27,11 +27,12 @@ class _File(NamedTuple):
     url: str
     size: int = 0
     modified: int = 0  # nanoseconds
+    written: int = 0  # ctime, which moves even when a build or a copy puts the old date back
     problem: Reading | None = None
 
     @property
     def stamp(self) -> str:
-        return f"{self.size}-{self.modified}"
+        return f"{self.size:x}-{self.modified:x}-{self.written:x}"
 
 
 async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> None:
@@ -41,11 +42,12 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
         raise Stop(Outcome.FAILED, "The folder is missing.")
     session.warm_up(1 if ledger.known else options.workers)
     unreadable: list[str] = []
-    files = list(_walk(site.folder, site.url, site.folder, str(options.data_dir), unreadable))
+    files = list(_walk(site.folder, site.url, site.folder, str(options.data_dir.resolve()), unreadable))
     if not files and not ending.accept:
         raise Stop(Outcome.FAILED, "The folder is unreadable." if unreadable else "The folder holds no pages.")
-    # The owner gave the folder another base URL.
-    ending.accept |= bool(files) and not any(page.url.startswith(site.url) for _, page in ledger.kept())
+    base = page_key(site.url)
+    has_new_base = not any(key.startswith(base) for key, page in ledger.kept() if not ledger.is_new(page))
+    ending.accept |= has_new_base
 
     def record(url: str, reading: Reading, file: _File | None = None) -> None:
         day = time.strftime("%Y-%m-%d", time.gmtime(file.modified / 1e9)) if file else ""
@@ -65,9 +67,10 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
             elif page.failure is not None:
                 ledger.confirm(key, page.depth)
 
+    too_large = Reading(Fate.TOO_LARGE, f"over {options.max_bytes:,} bytes")
+
     async def read(queue: Iterator[_File]) -> None:
         for file in queue:
-            too_large = Reading(Fate.TOO_LARGE, f"over {options.max_bytes:,} bytes")
             problem = too_large if file.size > options.max_bytes else file.problem
             record(file.url, problem or await session.read("read_file", file.path, file.url, rules), file)
             session.summary.visited += 1
@@ -112,6 +115,6 @@ def _walk(folder: str, url: str, root: str, data_dir: str, unreadable: list[str]
                 yield from _walk(entry.path, f"{address}/", root, data_dir, unreadable)
             elif is_page and entry.is_file():
                 status = entry.stat()
-                yield _File(entry.path, address, status.st_size, status.st_mtime_ns)
+                yield _File(entry.path, address, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         except (OSError, RuntimeError) as error:
             yield _File(entry.path, address, problem=Reading(Fate.UNREADABLE, str(error)))

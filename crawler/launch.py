@@ -7,16 +7,20 @@ import subprocess
 import sys
 import threading
 import time
+from itertools import count
 from typing import Any
 
 from crawler.session import Session
-from crawler.summary import Summary
+from crawler.summary import STOPPED_EARLY, Summary
 from indexing.store.database import Store
-from indexing.store.leases import Leases, due_sites
+from indexing.store.leases import due_sites, free_leases_of_the_dead
+from indexing.store.sites import ask_for_full_visit
+from settings import SitebeeError
 
-_WATCH_POLL_SECONDS = 1
+_RECRAWL = [sys.executable, "-P", "-m", "search.cli", "recrawl"]
+_POLL_SECONDS = 1
 _MOST_RUNS = 3
-_SETTLING_SECONDS = 5  # for a new run to take its sites
+_LONGEST_PAUSE = 600
 _SECONDS_TO_STOP = 20
 
 
@@ -41,9 +45,19 @@ def run_folder(store: Store, site_id: int, *, accept: bool) -> bool:
     summary = Summary(named=True)
 
     async def run() -> None:
+        if task := asyncio.current_task():
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
         session = Session(store, summary, accept=accept)
         try:
-            await session.run([site_id])
+            for attempt in count():
+                ask_for_full_visit(store, [site_id])
+                await session.run([site_id])
+                if not summary.busy:
+                    break
+                # The other process listed the folder earlier, and so may miss what has changed since.
+                if not attempt:
+                    print("Waiting for another process that is indexing this folder.", file=sys.stderr)
+                await asyncio.sleep(_POLL_SECONDS)
         except asyncio.CancelledError:
             await session.keep_progress()
             raise
@@ -52,7 +66,13 @@ def run_folder(store: Store, site_id: int, *, accept: bool) -> bool:
 
     gc.freeze()
     gc.set_threshold(20_000)
-    uvloop.run(run())
+    try:
+        uvloop.run(run())
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        summary.show(STOPPED_EARLY)
+        raise KeyboardInterrupt from None
+    finally:
+        summary.clear_progress()
     summary.show()
     return summary.succeeded
 
@@ -62,24 +82,47 @@ def watch(store: Store) -> None:
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
-    command = [sys.executable, "-P", "-m", "search.cli", "recrawl"]
-    leases, last_start = Leases(store), 0.0
-    runs: list[subprocess.Popen[bytes]] = []
+    watcher = _Watcher(store)
     try:
         while not stopping.is_set():
-            runs = [run for run in runs if run.poll() is None]
-            leases.free_those_of_the_dead()
-            may_start = len(runs) < _MOST_RUNS and (not runs or time.monotonic() - last_start > _SETTLING_SECONDS)
-            if may_start and due_sites(store, time.time(), only_free=True):
-                runs.append(subprocess.Popen(command, process_group=0))
-                last_start = time.monotonic()
-            stopping.wait(_WATCH_POLL_SECONDS)
+            watcher.start_run_if_needed()
+            stopping.wait(_POLL_SECONDS)
     finally:
-        for run in runs:
+        watcher.close()
+
+
+class _Watcher:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._runs: dict[subprocess.Popen[bytes], set[int]] = {}  # with the sites that each has yet to take
+        self._next_start, self._setbacks = 0.0, 0
+
+    def start_run_if_needed(self) -> None:
+        try:
+            free_leases_of_the_dead(self._store)
+            due = set(due_sites(self._store, time.time(), only_free=True))
+        except SitebeeError as error:
+            print(f"sitebee: {error}", file=sys.stderr)
+            return
+        for run, untaken in list(self._runs.items()):
+            untaken &= due
+            if run.poll() is not None:
+                del self._runs[run]
+                # A run that failed without taking its sites, as on a full disk, would fail again at once.
+                self._setbacks = self._setbacks + 1 if run.returncode and untaken else 0
+                self._next_start = time.monotonic() + min(2**self._setbacks - 1, _LONGEST_PAUSE)
+        # The first run also mends the index, whether or not anything is due.
+        is_needed = due.difference(*self._runs.values()) or not self._next_start
+        if is_needed and len(self._runs) < _MOST_RUNS and time.monotonic() >= self._next_start:
+            self._runs[subprocess.Popen(_RECRAWL, process_group=0)] = due
+            self._next_start = time.monotonic()
+
+    def close(self) -> None:
+        for run in self._runs:
             run.terminate()
-        for run in runs:
+        deadline = time.monotonic() + _SECONDS_TO_STOP
+        for run in self._runs:
             try:
-                run.wait(_SECONDS_TO_STOP)
+                run.wait(max(deadline - time.monotonic(), 0))
             except subprocess.TimeoutExpired:
                 run.kill()
-        leases.close()

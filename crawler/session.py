@@ -5,17 +5,19 @@ import logging
 import resource
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import partial
 
 from crawler.closing import Ending, Stop, close_run
 from crawler.folders import visit_folder
-from crawler.journal import Journal
+from crawler.journal import Journal, SiteLost
 from crawler.ledger import Ledger
 from crawler.summary import Summary
 from indexing.document import Fate
 from indexing.extract.source import Reading
 from indexing.indexer import Indexer
 from indexing.store.database import Store, StoreError
-from indexing.store.leases import Leases, due_sites
+from indexing.store.leases import Leases, due_sites, free_leases_of_the_dead
 from indexing.store.runs import Outcome
 from indexing.store.sites import Site
 from indexing.workers import JobFailed, Workers
@@ -41,9 +43,9 @@ class Session:
         self._parsers = Workers(store.options.workers, queued=8, seconds=PARSE_SECONDS, memory=PARSE_MEMORY)
         self._indexer = Indexer(store)
         self._running: dict[int, asyncio.Task[None]] = {}
+        self._closing: set[int] = set()
         self._waiting: list[int] = []
         self._site_ended = asyncio.Event()
-        self._flushed: asyncio.Future[None] | None = None
         self._finishing = asyncio.Event()
 
     def warm_up(self, workers: int) -> None:
@@ -73,8 +75,10 @@ class Session:
 
     async def keep_progress(self) -> None:
         """After an interruption: save what has been read and make it searchable."""
-        self._journal.flush()
-        await self._indexer.catch_up(wait=False)
+        self._parsers.close()
+        with suppress(SitebeeError):  # the next run will meet it, and say so
+            self._journal.flush()
+            await self._indexer.catch_up(wait=False)
 
     def close(self) -> None:
         self._parsers.close()
@@ -85,74 +89,86 @@ class Session:
             logger.debug("The leases end with this process", exc_info=True)
 
     async def _visit_all(self, tasks: asyncio.TaskGroup, among: Sequence[int] | None, web: VisitWebSite | None) -> None:
-        due_by, window = (time.time(), min(self.store.options.sites_at_once, _open_file_limit() // _FILES_PER_SITE))
-        wanted = None if among is None else set(among)
-        claimed_any = True
-        # A second round finds the sites of a process that has died meanwhile.
-        while claimed_any:
-            self._leases.free_those_of_the_dead()
-            self._waiting = [id for id in reversed(due_sites(self.store, due_by)) if wanted is None or id in wanted]
-            claimed_any = False
-            while self._waiting or self._running:
-                room = min(window - len(self._running), _SITES_PER_TICK)
-                offered = [self._waiting.pop() for _ in range(min(room, len(self._waiting)))]
-                claimed = self._leases.claim(offered, due_by) if offered else []
-                for site in claimed:
-                    self._running[site.id] = tasks.create_task(self._visit(site, web))
-                    claimed_any = True
-                self.summary.sites_left = len(self._waiting) + len(self._running)
-                if self._waiting and len(self._running) < window:
-                    await asyncio.sleep(_TICK * len(claimed) / _SITES_PER_TICK)
-                elif self._running:
-                    self._site_ended.clear()
-                    await self._site_ended.wait()
-        self.summary.busy = sum(wanted is None or id in wanted for id in due_sites(self.store, due_by))
+        due_by, wanted = time.time(), None if among is None else set(among)
+        # Another round finds the sites of a process that has died meanwhile, and those given new options.
+        while True:
+            self._journal.flush()
+            self._journal.lost.clear()
+            free_leases_of_the_dead(self.store)
+            due = [id for id in due_sites(self.store, due_by) if wanted is None or id in wanted]
+            self._waiting = due[::-1]
+            if not await self._visit_waiting(tasks, due_by, web):
+                break
+        self.summary.busy = len(due)
 
-    async def _visit(self, site: Site, visit_web_site: VisitWebSite | None) -> None:
-        try:
+    async def _visit_waiting(self, tasks: asyncio.TaskGroup, due_by: float, web: VisitWebSite | None) -> bool:
+        """Returns whether any of them was free."""
+        window = min(self.store.options.sites_at_once, _open_file_limit() // _FILES_PER_SITE)
+        claimed_any = False
+        while self._waiting or self._running:
+            room = min(window - len(self._running), _SITES_PER_TICK, len(self._waiting))
+            claimed = self._leases.claim([self._waiting.pop() for _ in range(room)], due_by) if room else []
+            for site in claimed:
+                self._running[site.id] = tasks.create_task(self._visit(site, web))
+                self._running[site.id].add_done_callback(partial(self._end, site))
+                claimed_any = True
+            self.summary.sites_left = len(self._waiting) + len(self._running)
+            self._journal.is_shared = len(self._running) > 1
+            if self._waiting and len(self._running) < window:
+                await asyncio.sleep(_TICK * len(claimed) / _SITES_PER_TICK)
+            elif self._running:
+                self._site_ended.clear()
+                await self._site_ended.wait()
+        return claimed_any
+
+    async def _visit(self, site: Site, web: VisitWebSite | None) -> None:
+        with suppress(SiteLost):
             ledger, ending = Ledger(site, self._journal), Ending(accept=self._accept)
-            try:
-                if site.folder:
-                    await visit_folder(ledger, ending, self)
-                elif visit_web_site:
-                    await visit_web_site(ledger, ending)
-            except Stop as stop:
-                ending.stop = stop
-            except StoreError:
-                raise
-            except Exception as error:
-                logger.exception("Unexpected error on %s", site.name)
-                ending.stop = Stop(Outcome.FAILED, f"Unexpected error: {error!r}.")
+            ending.stop = await self._look_through(ledger, ending, web)
+            self._closing.add(site.id)
             if len(self._running) == 1 and not self._waiting:
-                self._journal.flush()
                 self._finishing.set()
                 if ledger.relinked and ledger.kept_count - site.pages > _PAGES_WORTH_WARMING:
                     self._parsers.close()
                     self._indexer.warm_up()
-            else:
-                # Sites that end together share one transaction.
-                self._flushed = self._flushed or asyncio.get_running_loop().create_future()
-                await asyncio.shield(self._flushed)
-            if report := await close_run(ledger, ending):
-                self.summary.add(report)
-        finally:
-            del self._running[site.id]
-            self._site_ended.set()
+            self.summary.add(await close_run(ledger, ending))
+            return
+        self.summary.lose(site.name)
+
+    async def _look_through(self, ledger: Ledger, ending: Ending, web: VisitWebSite | None) -> Stop | None:
+        try:
+            if ledger.site.folder:
+                await visit_folder(ledger, ending, self)
+            elif web:
+                await web(ledger, ending)
+        except Stop as stop:
+            return stop
+        except (StoreError, SiteLost):
+            raise
+        except Exception as error:
+            logger.exception("Unexpected error on %s", ledger.site.name)
+            return Stop(Outcome.FAILED, f"Unexpected error: {error!r}.", is_our_fault=True)
+        return None
+
+    def _end(self, site: Site, task: asyncio.Task[None]) -> None:
+        if task.cancelled() and site.id in self._journal.lost:
+            self.summary.lose(site.name)
+        del self._running[site.id]
+        self._closing.discard(site.id)
+        self._site_ended.set()
 
     async def _do_chores(self) -> None:
         renewed = time.monotonic()
         while True:
             await asyncio.sleep(_TICK)
             self._journal.flush()
-            if flushed := self._flushed:
-                self._flushed = None
-                flushed.set_result(None)
-            while self._journal.lost:
-                if task := self._running.get(self._journal.lost.pop()):
-                    task.cancel()
+            # A site that is closing may have given up its lease itself, and otherwise finds out at its next write.
+            visiting = self._running.keys() - self._closing
             if time.monotonic() - renewed > self.store.options.lease_seconds / 4:
-                self._leases.renew()
+                self._journal.lost |= visiting - self._leases.renew()
                 renewed = time.monotonic()
+            for site_id in visiting & self._journal.lost:
+                self._running[site_id].cancel()
             self.summary.show_progress()
 
     async def _follow_with_index(self) -> None:

@@ -4,7 +4,6 @@ import asyncio
 import gc
 import sys
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from scrapy import Spider
 from scrapy.exceptions import CloseSpider
 
 from crawler.addresses import Resolver
-from crawler.closing import Ending
+from crawler.closing import Ending, Stop
 from crawler.fetching import Network
 from crawler.ledger import Ledger
 from crawler.pacing import Pacer
@@ -20,13 +19,13 @@ from crawler.pipeline import PageItem
 from crawler.session import Session
 from crawler.site_crawl import SiteCrawl
 from crawler.site_lists import import_sites
-from crawler.summary import Summary
+from crawler.summary import STOPPED_EARLY, Summary
 from crawler.visits import Visit
 from indexing.document import Document, Fate
 from indexing.extract.source import Reading
 from indexing.scope import parse_seed
 from indexing.store.database import Store, StoreError
-from indexing.store.sites import add_sites, ask_for_full_visit
+from indexing.store.sites import add_sites, any_has_pages, ask_for_full_visit
 from settings import SitebeeError
 from settings.options import load_options
 
@@ -48,6 +47,7 @@ class SiteSpider(Spider):
         self.resolver = Resolver()
         self._session: Session | None = None
         self._work: asyncio.Task[None] | None = None
+        self._summary = Summary()
         self._problem = ""
 
     async def start(self) -> AsyncIterator[Any]:
@@ -57,8 +57,12 @@ class SiteSpider(Spider):
         self._work = asyncio.create_task(self._crawl())
         try:
             await self._work
-        except SitebeeError as error:
+        except (SitebeeError, OSError, UnicodeError) as error:
             self._problem = str(error)
+        except Exception as error:
+            # Scrapy would log it and exit with 0.
+            self.logger.exception("Unexpected error")
+            self._problem = f"Unexpected error: {error!r}."
         if self._problem or not self._summary.succeeded:
             raise CloseSpider("failed", error=True)
         return
@@ -67,12 +71,13 @@ class SiteSpider(Spider):
     async def closed(self, reason: str) -> None:
         if self._work:
             await asyncio.wait([self._work])
+        is_cut_short = self._work is None or self._work.cancelled()
+        if is_cut_short:
+            self._problem = STOPPED_EARLY if reason == "shutdown" else f"{reason}: {STOPPED_EARLY}"
+            self.crawler.stats.set_value("finish_reason_error", reason == "shutdown")
         if session := self._session:
-            if self._work and self._work.cancelled():
-                self._problem = f"Stopped early ({reason}). The same command goes on from here."
-                self.crawler.stats.set_value("finish_reason_error", reason == "shutdown")
-                with suppress(SitebeeError):
-                    await session.keep_progress()
+            if is_cut_short:
+                await session.keep_progress()
             session.close()
             session.store.close()
         await self.resolver.close()
@@ -94,13 +99,19 @@ class SiteSpider(Spider):
             ask_for_full_visit(store, site_ids)
         if self._list:
             site_ids = (site_ids or []) + import_sites(store, Path(self._list), self._site_options)
+        self._summary.had_pages = any_has_pages(store, site_ids)
         delay, connections = (settings.getfloat("DOWNLOAD_DELAY"), settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"))
         pacer = Pacer(delay, connections, options.connections_per_address, options.max_wait)
         network = Network(self.crawler, pacer, self.resolver)
 
         async def visit(ledger: Ledger, ending: Ending) -> None:
-            # A feed export is expected to hold every page, not only those that changed.
-            await SiteCrawl(ledger, session, network, self._emit, read_all=bool(settings["FEEDS"])).run(ending)
+            try:
+                # A feed export is expected to hold every page, not only those that changed.
+                crawl = SiteCrawl(ledger, session, network, self._emit, read_all=bool(settings["FEEDS"]))
+            except Stop as stop:
+                stop.is_our_fault = True  # the site has not been asked anything yet
+                raise
+            await crawl.run(ending)
 
         # Scrapy's many modules are here to stay, and need not be walked at each collection.
         gc.freeze()

@@ -10,6 +10,7 @@ from crawler.closing import SiteReport
 from indexing.store.runs import Outcome
 from indexing.text.cleaning import one_line
 
+STOPPED_EARLY = "Stopped early. The same command goes on from here."
 _SITES_NAMED = 20
 
 
@@ -19,6 +20,7 @@ class Summary:
     def __init__(self, *, named: bool = False, listed: bool = False, out: TextIO | None = None) -> None:
         self.visited = self.sites_left = 0
         self.busy = 0  # due sites that another process holds
+        self.had_pages = False  # from earlier runs, which may have left only the dead sites of a list
         self._named, self._listed, self._out = named, listed, out or sys.stdout
         self._started = time.monotonic()
         self._outcomes: Counter[str] = Counter()
@@ -27,10 +29,15 @@ class Summary:
         self._failed: Counter[str] = Counter()
         self._problems: list[str] = []
         self._notes: list[str] = []
+        self._taken: set[str] = set()
         self._lost_ground = self._drew_progress = False
+
+    def lose(self, name: str) -> None:
+        self._taken.add(name)
 
     def add(self, report: SiteReport) -> None:
         run = report.run
+        self._taken.discard(report.name)
         self._outcomes[run.outcome] += 1
         self._totals.update(pages=run.pages, added=run.added, changed=run.changed, removed=run.removed)
         self._skipped += report.skipped
@@ -49,9 +56,9 @@ class Summary:
     @property
     def succeeded(self) -> bool:
         if not self._problems:
-            return not (self._named and self.busy)
+            return not (self._named and (self.busy or self._taken))
         is_lenient = self._listed or (self.sites_done > _SITES_NAMED and not self._named)
-        return is_lenient and self._outcomes[Outcome.OK] > 0 and not self._lost_ground
+        return is_lenient and not self._lost_ground and (self._outcomes[Outcome.OK] > 0 or self.had_pages)
 
     def show_progress(self) -> None:
         if not sys.stderr.isatty():
@@ -65,9 +72,13 @@ class Summary:
         print(f"\r\x1b[K{line[: shutil.get_terminal_size().columns - 1]}", end="", file=sys.stderr, flush=True)
         self._drew_progress = True
 
-    def show(self, problem: str = "") -> None:
+    def clear_progress(self) -> None:
         if self._drew_progress:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            self._drew_progress = False
+
+    def show(self, problem: str = "") -> None:
+        self.clear_progress()
         totals, lines = self._totals, []
         if self.sites_done:
             lines.append(
@@ -75,7 +86,7 @@ class Summary:
                 f"{totals['removed']:,} removed) in {_duration(time.monotonic() - self._started)}"
             )
             lines += (f"Skipped: {_by_reason(self._skipped)}", f"Failed: {_by_reason(self._failed)}")
-        elif not problem and not self.busy:
+        elif not (problem or self.busy or self._taken):
             lines.append("Nothing is due. `sitebee recrawl --all` revisits every site now.")
         if self.sites_done > 1:
             lines.append(f"Sites: {_by_reason(self._outcomes)}")
@@ -84,7 +95,11 @@ class Summary:
         unnamed = self.sites_done - self._outcomes[Outcome.OK] - len(self._problems)
         problems = [*self._problems, problem]
         problems.append(f"And {unnamed:,} more: see `sitebee status`." if unnamed else "")
-        problems.append(f"Left to another process that is crawling them: {self.busy:,} sites." if self.busy else "")
+        problems.append(f"Sites left to another process that is crawling them: {self.busy:,}." if self.busy else "")
+        problems += (
+            f"{name}: stopped, because the site was removed, changed or taken over meanwhile."
+            for name in sorted(self._taken)[:_SITES_NAMED]
+        )
         for line in filter(None, problems):
             print(one_line(line), file=sys.stderr, flush=True)
 

@@ -23,7 +23,8 @@ def stored_page(store: Store, url: str, *, public_only: bool) -> Page | None:
     with store.read() as db:
         for site, row in rows_for_url(db, address) if address else ():
             if row is not None and row.fate in KEPT and not (public_only and site.private):
-                return _page(db.execute(_PAGES.where(pages.c.id == row.id)).one())
+                # A crawl may have removed it since.
+                return next(map(_page, db.execute(_PAGES.where(pages.c.id == row.id))), None)
     return None
 
 

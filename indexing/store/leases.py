@@ -8,9 +8,14 @@ import sqlalchemy as sa
 
 from indexing.store.database import Store, chunks
 from indexing.store.schema import sites
-from indexing.store.sites import ACTIVE, Site, select_sites
+from indexing.store.sites import ACTIVE, RELEASED, Site, select_sites
 
-RELEASED = {"lease_owner": None, "lease_until": 0}
+_OWNED = (
+    sa.select(sites.c.id)
+    .where(sites.c.lease_owner == sa.bindparam("owner"), sites.c.id.in_(sa.bindparam("ids", expanding=True)))
+    .order_by(sites.c.id)
+    .with_for_update()
+)
 
 
 class Leases:
@@ -24,15 +29,6 @@ class Leases:
         self.owner = f"crawl-{uuid.uuid4().hex}"
         self._sign_of_life = store.lock(self.owner)
         self._sign_of_life.try_acquire()
-
-    def free_those_of_the_dead(self) -> None:
-        with self._store.read() as db:
-            owners = db.scalars(sa.select(sites.c.lease_owner).where(sites.c.lease_owner > "").distinct()).all()
-        for owner in set(owners) - {self.owner}:
-            lock = self._store.lock(owner)
-            if lock.try_acquire():
-                self._release(owner)
-                lock.discard()
 
     def claim(self, site_ids: Sequence[int], due_by: float) -> list[Site]:
         """Take those of the sites that are free and due, and open a run for each, or resume its open one."""
@@ -52,25 +48,46 @@ class Leases:
             )
             return select_sites(db, taken)
 
-    def renew(self) -> None:
+    def renew(self) -> set[int]:
+        """Returns the sites that are still ours."""
+        until = time.time() + self._store.options.lease_seconds
+        renewal = sites.update().where(sites.c.lease_owner == self.owner).values(lease_until=until)
         with self._store.write() as db:
-            until = time.time() + self._store.options.lease_seconds
-            db.execute(sites.update().where(sites.c.lease_owner == self.owner).values(lease_until=until))
+            return set(db.scalars(renewal.returning(sites.c.id)))
 
     def held(self, db: sa.Connection, site_ids: Collection[int]) -> set[int]:
         """Which of these sites are still ours. They stay so until the transaction ends."""
-        ours = sa.select(sites.c.id).where(sites.c.lease_owner == self.owner).with_for_update()
-        return {found for ids in chunks(sorted(site_ids)) for found in db.scalars(ours.where(sites.c.id.in_(ids)))}
+        batches = chunks(sorted(site_ids))
+        return {found for ids in batches for found in db.scalars(_OWNED, {"owner": self.owner, "ids": ids})}
 
     def close(self) -> None:
         try:
-            self._release(self.owner)
+            _release(self._store, self.owner)
         finally:
             self._sign_of_life.discard()
 
-    def _release(self, owner: str) -> None:
-        with self._store.write() as db:
-            db.execute(sites.update().where(sites.c.lease_owner == owner).values(RELEASED))
+
+def free_leases_of_the_dead(store: Store) -> None:
+    for owner in dead_owners(store):
+        _release(store, owner)
+
+
+def _release(store: Store, owner: str) -> None:
+    with store.write() as db:
+        db.execute(sites.update().where(sites.c.lease_owner == owner).values(RELEASED))
+
+
+def dead_owners(store: Store) -> set[str]:
+    """The processes that have leases and no sign of life."""
+    with store.read() as db:
+        owners = db.scalars(sa.select(sites.c.lease_owner).where(sites.c.lease_owner > "").distinct()).all()
+    dead = set()
+    for owner in owners:
+        lock = store.lock(owner)
+        if lock.try_acquire():
+            lock.discard()
+            dead.add(owner)
+    return dead
 
 
 def is_due(moment: float) -> sa.ColumnElement[bool]:

@@ -29,7 +29,7 @@ class PageState(msgspec.Struct, gc=False):
     depth: int = 0
     run: int = 0  # the last run that dealt with it
     checked_at: int = 0  # the last visit that got an answer
-    revisit: int = 0  # seconds from then to the next
+    revisit: int = 0  # seconds from then to the next; zero until a second run has seen it
     recipe: int = 0  # the extraction rules that read it
     etag: str = ""
     last_modified: str = ""
@@ -60,7 +60,9 @@ class Write(msgspec.Struct, gc=False):
 
 
 _STATE_COLUMNS = [pages.c[name] for name in PageState.__struct_fields__]
+_STATES = sa.select(*_STATE_COLUMNS).where(pages.c.site_id == sa.bindparam("site_id"))
 _UPDATE = pages.update().where(pages.c.id == sa.bindparam("page_id"))
+_STAGED_IDS = sa.select(staged.c.page_id).where(staged.c.site_id == sa.bindparam("site_id"))
 _FATES: dict[int | None, Fate | None] = {None: None, **{fate.value: fate for fate in Fate}}
 
 
@@ -69,7 +71,7 @@ def url_hash(url: str) -> int:
 
 
 def load_states(db: sa.Connection, site_id: int) -> list[PageState]:
-    states = [PageState(*row) for row in db.execute(sa.select(*_STATE_COLUMNS).where(pages.c.site_id == site_id))]
+    states = [PageState(*row) for row in db.execute(_STATES, {"site_id": site_id})]
     for state in states:
         state.fate, state.failure = Fate(state.fate), _FATES[state.failure]
     return sorted(states, key=lambda state: state.id)
@@ -127,22 +129,29 @@ def delete(db: sa.Connection, states: Sequence[PageState]) -> None:
 def stage(db: sa.Connection, writes: Sequence[Write]) -> None:
     if not writes:
         return
-    for batch in chunks([write.state.id for write in writes]):
-        db.execute(staged.delete().where(staged.c.page_id.in_(batch)))
+    unstage(db, [write.state.id for write in writes])
     rows = [{"page_id": w.state.id, "site_id": w.state.site_id, "write": msgspec.msgpack.encode(w)} for w in writes]
     db.execute(staged.insert(), rows)
 
 
-def load_staged(db: sa.Connection, site_id: int, page_id: int | None = None) -> Iterator[list[Write]]:
+def load_staged(db: sa.Connection, site_id: int) -> Iterator[list[Write]]:
     """In batches, since each holds a page's text."""
-    listed = sa.select(staged.c.page_id).where(staged.c.site_id == site_id)
-    for ids in chunks([page_id] if page_id else db.scalars(listed).all(), _STAGED_AT_ONCE):
-        blobs = db.scalars(sa.select(staged.c.write).where(staged.c.page_id.in_(ids)))
-        yield [msgspec.msgpack.decode(blob, type=Write) for blob in blobs]
+    for ids in chunks(db.scalars(_STAGED_IDS, {"site_id": site_id}).all(), _STAGED_AT_ONCE):
+        yield _staged_writes(db, ids)
 
 
-def clear_staged(db: sa.Connection, site_id: int) -> None:
-    db.execute(staged.delete().where(staged.c.site_id == site_id))
+def staged_write(db: sa.Connection, page_id: int) -> Write | None:
+    return next(iter(_staged_writes(db, [page_id])), None)
+
+
+def unstage(db: sa.Connection, page_ids: Sequence[int]) -> None:
+    for ids in chunks(page_ids):
+        db.execute(staged.delete().where(staged.c.page_id.in_(ids)))
+
+
+def _staged_writes(db: sa.Connection, page_ids: Sequence[int]) -> list[Write]:
+    blobs = db.scalars(sa.select(staged.c.write).where(staged.c.page_id.in_(page_ids)))
+    return [msgspec.msgpack.decode(blob, type=Write) for blob in blobs]
 
 
 def _row(state: PageState, version: Version | None) -> dict[str, object]:

@@ -1,13 +1,18 @@
 """The history of runs."""
 
-from dataclasses import asdict, dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from indexing.store.schema import runs
+from indexing.store.schema import runs, sites
+from indexing.store.sites import Site
 
 RUNS_KEPT = 60  # for each site
+_TITLES_ONLY_RUNS_KEPT = 3  # a long history would outweigh such a site's pages
 
 
 class Outcome(StrEnum):
@@ -32,17 +37,38 @@ class Run:
     failed: int = 0
 
 
+class Stamp(NamedTuple):
+    """The end of a run, and what it changes in its site's row."""
+
+    site: Site
+    run: Run
+    values: dict[str, object]
+
+
 RUN_COLUMNS = [runs.c[name] for name in Run.__dataclass_fields__]
+_STAMP = sites.update().where(sites.c.id == sa.bindparam("site_id"))
+_OF_SITE = runs.c.site_id == sa.bindparam("site")
+_RECENT = sa.select(runs.c.id).where(_OF_SITE).order_by(runs.c.id.desc()).limit(sa.bindparam("kept"))
+_PRUNE = runs.delete().where(_OF_SITE, runs.c.id.not_in(_RECENT))
 
 
-def record_run(db: sa.Connection, run: Run, number: int) -> int:
-    """`number` counts the site's runs. Returns the row's id."""
-    if number > RUNS_KEPT:
-        recent = (
-            sa.select(runs.c.id).where(runs.c.site_id == run.site_id).order_by(runs.c.id.desc()).limit(RUNS_KEPT - 1)
-        )
-        db.execute(runs.delete().where(runs.c.site_id == run.site_id, runs.c.id.not_in(recent)))
-    return int(db.execute(runs.insert().returning(runs.c.id), asdict(run)).scalar_one())
+def stamp_sites(db: sa.Connection, stamps: Sequence[Stamp]) -> None:
+    if not stamps:
+        return
+    inserted = db.execute(runs.insert().returning(runs.c.site_id, runs.c.id), [vars(stamp.run) for stamp in stamps])
+    run_ids = {row.site_id: row.id for row in inserted}
+    by_columns: defaultdict[frozenset[str], list[dict[str, object]]] = defaultdict(list)
+    pruned = []
+    for site, _, values in stamps:
+        by_columns[frozenset(values)].append(values | {"site_id": site.id, "last_run_id": run_ids[site.id]})
+        kept = _TITLES_ONLY_RUNS_KEPT if site.options.titles_only else RUNS_KEPT
+        # A deferred run is recorded each time that it is taken up, and counts as a failure.
+        if site.run + site.failures > kept:
+            pruned.append({"site": site.id, "kept": kept})
+    for rows in by_columns.values():
+        db.execute(_STAMP, rows)
+    if pruned:
+        db.execute(_PRUNE, pruned)
 
 
 def recent_runs(db: sa.Connection, site_id: int | None = None, limit: int = RUNS_KEPT) -> list[Run]:

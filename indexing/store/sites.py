@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +20,9 @@ from settings import SitebeeError
 from settings.site_options import SiteOptions, checked_site_options
 
 ACTIVE, PENDING, REJECTED = "active", "pending", "rejected"
-_SCHEDULE_OPTIONS = ("interval", "max_interval")
+RELEASED = {"lease_owner": None, "lease_until": 0}
+# These do not bear on which pages a site has, or on how they are read.
+_SCHEDULE_OPTIONS = frozenset({"interval", "max_interval", "max_time", "public"})
 
 
 @dataclass
@@ -74,14 +77,17 @@ def find_site(store: Store, name: str) -> Site:
             if len(found) == 1:
                 return found[0]
             if found:
-                raise SitebeeError(f"{name} could be any of: {', '.join(site.name for site in found[:10])}.")
+                choices = ", ".join(f"{site.name} (id {site.id})" for site in found[:10])
+                raise SitebeeError(f"{name} could be any of: {choices}.")
     raise SitebeeError(f"There is no site {name}. `sitebee sites list` shows them.")
 
 
 def _meanings(name: str) -> Iterator[sa.ColumnElement[bool]]:
     if name.isascii() and name.isdigit() and len(name) < 18:
         yield sites.c.id == int(name)
-    yield sites.c.folder == str(Path(name).expanduser().resolve())
+    with suppress(RuntimeError, ValueError):  # it is no path
+        if name:
+            yield sites.c.folder == str(Path(name).expanduser().resolve())
     yield sites.c.url == normalize(name.rstrip("/") + "/")
     try:
         seed = parse_seed(name)
@@ -97,6 +103,7 @@ def add_sites(
 ) -> list[int]:
     """Register the owner's sites, or update those already there. `defaults` apply to new sites only."""
     given = _checked(options)
+    first = {**(defaults or {}), **given}
     ids: list[int] = []
     for batch in chunks(list({seed.key: seed for seed in seeds}.items())):
         keys = sites.c.key.in_([key for key, _ in batch])
@@ -106,8 +113,7 @@ def add_sites(
                 if site := known.get(key):
                     address = {} if seed.bare else {"url": seed.url, "bare": False}
                     _update(db, site, given, state=ACTIVE, submitted=False, **address)
-            new = [new_site(key, seed.url, {**(defaults or {}), **given}, bare=seed.bare) for key, seed in batch]
-            if new := [row for row in new if row["key"] not in known]:
+            if new := [new_site(key, seed.url, first, bare=seed.bare) for key, seed in batch if key not in known]:
                 db.execute(sites.insert(), new)
             ids += db.scalars(sa.select(sites.c.id).where(keys).order_by(sites.c.id))
     return ids
@@ -135,11 +141,12 @@ def new_site(key: str, url: str, options: dict[str, Any], **values: Any) -> dict
 
 
 def set_state(store: Store, site: Site, state: str) -> None:
+    this_site = sites.update().where(sites.c.id == site.id)
     with store.write() as db:
-        db.execute(sites.update().where(sites.c.id == site.id).values(state=state, lease_owner=None, lease_until=0))
+        db.execute(this_site.where(sites.c.state != state).values(state=state, **RELEASED))
         if state == REJECTED:
             _remove_pages(db, site.id)
-            db.execute(sites.update().where(sites.c.id == site.id).values(pages=0, due_at=0, run_started_at=None))
+            db.execute(this_site.values(pages=0, due_at=0, failures=0, held_since=None, run_started_at=None))
 
 
 def remove_site(store: Store, site: Site) -> None:
@@ -151,12 +158,26 @@ def remove_site(store: Store, site: Site) -> None:
 
 def ask_for_full_visit(store: Store, ids: Sequence[int] | None = None, *, only_held: bool = False) -> None:
     """Make sites due now, every page of them. None means all sites."""
-    request = sites.update().values(revisit_all=True, due_at=0)
+    # Those that were due already keep their place in the queue, so a stopped run goes on with what is left.
+    now = time.time()
+    due_at = sa.case((sites.c.due_at > now, now), else_=sites.c.due_at)
+    request = sites.update().values(revisit_all=True, due_at=due_at)
     if only_held:
         request = request.where(sites.c.held_since.is_not(None))
     with store.write() as db:
-        for statement in [request] if ids is None else [request.where(sites.c.id.in_(c)) for c in chunks(ids)]:
-            db.execute(statement)
+        for chosen in _in_batches(ids):
+            db.execute(request.where(chosen))
+
+
+def any_has_pages(store: Store, ids: Sequence[int] | None) -> bool:
+    """None means all sites."""
+    query = sa.select(sites.c.id).where(sites.c.pages > 0).limit(1)
+    with store.read() as db:
+        return any(db.scalar(query.where(chosen)) for chosen in _in_batches(ids))
+
+
+def _in_batches(ids: Sequence[int] | None) -> Iterator[sa.ColumnElement[bool]]:
+    return iter([sa.true()]) if ids is None else (sites.c.id.in_(batch) for batch in chunks(ids))
 
 
 def _remove_pages(db: sa.Connection, site_id: int) -> None:
@@ -170,11 +191,14 @@ def _update(db: sa.Connection, site: Site, given: dict[str, Any], **values: Any)
     options = site.given_options | given
     values["private"] = _is_private(options, was_private=site.private)
     values = {name: value for name, value in values.items() if value != getattr(site, name)}
-    if msgspec.convert(options, SiteOptions) != site.options:
-        values |= {"options": options, "due_at": 0}
-        if not set(given) <= set(_SCHEDULE_OPTIONS):
-            # Pages that an unfinished run has passed were judged by the old options.
-            values |= {"revisit_all": True, "run_started_at": None, "traps": []}
+    typed = msgspec.convert(options, SiteOptions)
+    changed = {name for name in given if getattr(typed, name) != getattr(site.options, name)}
+    if changed or "url" in values:
+        # A process that is crawling the site goes by the old options, so it loses its lease.
+        values |= {"options": options, "due_at": 0, **RELEASED}
+    if changed - _SCHEDULE_OPTIONS:
+        # Pages that an unfinished run has passed were judged by the old options.
+        values |= {"revisit_all": True, "run_started_at": None, "traps": []}
     if values:
         db.execute(sites.update().where(sites.c.id == site.id).values(values))
     if "private" in values:

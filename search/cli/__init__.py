@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
 from pkgutil import resolve_name
 
 from search.cli.parser import build_parser
@@ -14,6 +15,8 @@ INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     # NumPy's BLAS would start a thread for each core, and nothing here uses them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # for a terminal that lacks a page's script
     parser = build_parser()
     arguments, unknown = parser.parse_known_args(argv)
     if "query" in arguments and not any(word.startswith("--") and " " not in word for word in unknown):
@@ -27,13 +30,28 @@ def main(argv: Sequence[str] | None = None) -> int:
         succeeded = resolve_name(f"search.cli.{arguments.run}")(arguments) is not False
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return 0
     except (SitebeeError, OSError) as error:
-        from indexing.text.cleaning import one_line
-
-        print(f"sitebee: {one_line(str(error))}", file=sys.stderr)
-        return 1
+        return _fail(str(error))
+    except UnicodeEncodeError as error:
+        return _fail(f"{error.object!a} is not valid UTF-8.")
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0 if succeeded else 1
+
+
+def _fail(message: str) -> int:
+    from indexing.text.cleaning import one_line
+
+    print(f"sitebee: {one_line(message)}", file=sys.stderr)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _discard_output()
+    return 1
+
+
+def _discard_output() -> None:
+    """Python would try to write it again at exit, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

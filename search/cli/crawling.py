@@ -7,7 +7,7 @@ from typing import Any
 from crawler import launch
 from indexing.scope import parse_seed
 from indexing.store.database import Store
-from indexing.store.sites import add_folder, ask_for_full_visit, find_site
+from indexing.store.sites import ACTIVE, Site, add_folder, ask_for_full_visit, find_site
 from search.cli.parser import site_options
 from settings import SitebeeError
 from settings.options import load_options
@@ -20,12 +20,11 @@ def crawl(arguments: Namespace) -> bool:
 
 
 def index(arguments: Namespace) -> bool:
-    folder = Path(arguments.folder).expanduser().resolve()
-    if not folder.is_dir():
-        raise SitebeeError(f"{arguments.folder} is missing or is not a folder. Nothing was changed.")
+    if not (arguments.folder and Path(arguments.folder).is_dir()):
+        raise SitebeeError(f"{arguments.folder!r} is missing or is not a folder. Nothing was changed.")
+    folder = Path(arguments.folder).resolve()
     with Store(load_options(), create=True) as store:
         site_id = add_folder(store, folder, arguments.base_url, site_options(arguments))
-        ask_for_full_visit(store, [site_id])
         return launch.run_folder(store, site_id, accept=arguments.accept)
 
 
@@ -35,7 +34,7 @@ def recrawl(arguments: Namespace) -> bool:
         raise SitebeeError("--watch looks after every site, and takes neither site names nor --accept.")
     with Store(load_options(), create=arguments.watch) as store:
         if arguments.sites:
-            spider_arguments["site_ids"] = [find_site(store, name).id for name in arguments.sites]
+            spider_arguments["site_ids"] = [_active_site(store, name).id for name in arguments.sites]
         if arguments.all or arguments.sites or arguments.accept:
             ask_for_full_visit(
                 store, spider_arguments.get("site_ids"), only_held=not (arguments.all or arguments.sites)
@@ -44,3 +43,10 @@ def recrawl(arguments: Namespace) -> bool:
             launch.watch(store)
             return True
     return launch.run_spider(**spider_arguments)
+
+
+def _active_site(store: Store, name: str) -> Site:
+    site = find_site(store, name)
+    if site.state != ACTIVE:
+        raise SitebeeError(f"{site.name} is {site.state}. `sitebee sites approve {site.id}` lets it be crawled.")
+    return site

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import msgspec
 
@@ -25,5 +26,18 @@ def say_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def local_time(moment: float | None) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment)) if moment else "never"
+    return _local_minute(int(moment // 60)) if moment else "never"
+
+
+def due_time(moment: float) -> str:
+    return local_time(moment) if moment > time.time() else "now"
+
+
+@cache
+def _local_minute(minute: int) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(minute * 60))

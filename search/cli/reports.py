@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from indexing.store.database import Store
 from indexing.store.schema import sites
-from indexing.store.sites import find_site
-from search.cli.output import local_time, say, say_json
+from indexing.store.sites import ACTIVE, find_site
+from search.cli.output import counted, due_time, local_time, say, say_json
 from search.reports import why as explanations
 from search.reports.status import SiteStatus, site_statuses, totals
 from settings.options import load_options
@@ -21,8 +21,9 @@ def status(arguments: Namespace) -> None:
             say_json({"totals": overall, "sites": [site.as_json() for site in site_statuses(store, *chosen)]})
             return
         say(
-            f"{overall.sites:,} sites, {overall.pages:,} pages; {overall.due:,} due, {overall.in_trouble:,} failing "
-            f"({overall.held:,} held, {overall.moved:,} moved), {overall.pending:,} awaiting approval"
+            f"{counted(overall.sites, 'site')}, {counted(overall.pages, 'page')}; {overall.due:,} due, "
+            f"{overall.in_trouble:,} failing ({overall.held:,} held, {overall.moved:,} moved), "
+            f"{overall.pending:,} awaiting approval"
         )
         for site in site_statuses(store, *chosen, limit=_SITES_SHOWN, trouble_first=True):
             _say_site(site)
@@ -49,16 +50,17 @@ def broken(arguments: Namespace) -> None:
         return
     for answer in found:
         _say_why(answer)
-    say(f"{len(found):,} broken link{'s' * (len(found) != 1)}")
+    say(counted(len(found), "broken link"))
 
 
 def _say_site(status: SiteStatus) -> None:
     site, run = status.site, status.last_run
-    say(f"\n{site.name}: {status.health}, {site.pages:,} pages")
+    say(f"\n{site.name}: {status.health}, {counted(site.pages, 'page')}")
     if run:
         counts = f"{run.added:,} added, {run.changed:,} changed, {run.removed:,} removed, {run.failed:,} failed"
         say(f"  last run {local_time(run.finished_at)}: {counts}")
-    say(f"  next run {local_time(site.due_at) if site.due_at else 'now'}")
+    if site.state == ACTIVE:
+        say(f"  next run {due_time(site.due_at)}")
     if site.held_since:
         say(f"  held since {local_time(site.held_since)}, until {local_time(status.accepted_at)}")
     if run and run.message:

@@ -9,7 +9,7 @@ from indexing.scope import parse_seed
 from indexing.store import sites as registry
 from indexing.store.database import Store
 from indexing.store.schema import sites
-from search.cli.output import local_time, say, say_json, say_table
+from search.cli.output import counted, due_time, local_time, say, say_json, say_table
 from search.cli.parser import site_options
 from search.reports.status import site_statuses
 from settings.options import load_options
@@ -54,13 +54,13 @@ def remove(arguments: Namespace) -> None:
 
 
 def _due(site: registry.Site) -> str:
-    return "-" if site.state != registry.ACTIVE else local_time(site.due_at) if site.due_at else "now"
+    return due_time(site.due_at) if site.state == registry.ACTIVE else "-"
 
 
 def _registered(store: Store, arguments: Namespace, ids: list[int]) -> None:
     if {"public", "auth_env", "cookie_env", "header_env"} & set(site_options(arguments)):
         update_index(store)  # who may see a site's pages changes at once
-    say(f"Registered {len(ids):,} site{'s' * (len(ids) != 1)}. `sitebee recrawl` visits those that are due.")
+    say(f"Registered {counted(len(ids), 'site')}. `sitebee recrawl` visits those that are due.")
 
 
 def _change(arguments: Namespace, done: str, change: Callable[[Store, registry.Site], None]) -> None:

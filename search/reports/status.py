@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -9,9 +10,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from indexing.store.database import Store
+from indexing.store.leases import dead_owners, is_due
 from indexing.store.runs import RUN_COLUMNS, Outcome, Run
 from indexing.store.schema import runs, sites
-from indexing.store.sites import ACTIVE, SITE_COLUMNS, Site
+from indexing.store.sites import ACTIVE, PENDING, SITE_COLUMNS, Site
+from settings import SitebeeError
 from settings.site_options import DAY
 
 _WITH_LAST_RUN = sites.outerjoin(runs, runs.c.id == sites.c.last_run_id)
@@ -23,15 +26,16 @@ class SiteStatus:
     site: Site
     last_run: Run | None
     accepted_at: float | None  # when a held change will be taken as real
+    is_being_crawled: bool = False
 
     @property
     def health(self) -> str:
         site = self.site
         if site.state != ACTIVE:
             return site.state
-        if site.lease_until > time.time():
+        if self.is_being_crawled:
             return "crawling"
-        if site.run_started_at and not site.failures:
+        if site.run_started_at and not (self.last_run and self.last_run.outcome == Outcome.DEFERRED):
             return "interrupted"
         return self.last_run.outcome if self.last_run else "new"
 
@@ -81,12 +85,15 @@ def site_statuses(
     chosen = sa.select(sites.c.id).where(*conditions).order_by(*order, sites.c.id).limit(limit).offset(offset)
     query = sa.select(*SITE_COLUMNS, *RUN_COLUMNS).select_from(_WITH_LAST_RUN).order_by(*order, sites.c.id)
     split, hold = len(SITE_COLUMNS), store.options.hold_days * DAY
+    now, dead = time.time(), set[str]()
+    with suppress(SitebeeError):  # a user who may only read the data cannot try the locks
+        dead = dead_owners(store)
     with store.read() as db:
         for row in db.execute(query.where(sites.c.id.in_(chosen)) if limit or offset else query.where(*conditions)):
             site = Site(*row[:split])
-            yield SiteStatus(
-                site, Run(*row[split:]) if row[split] else None, site.held_since and site.held_since + hold
-            )
+            last_run = Run(*row[split:]) if row[split] else None
+            is_being_crawled = site.lease_until > now and site.lease_owner not in dead
+            yield SiteStatus(site, last_run, site.held_since and site.held_since + hold, is_being_crawled)
 
 
 def totals(store: Store) -> Totals:
@@ -96,11 +103,11 @@ def totals(store: Store) -> Totals:
     query = sa.select(
         sa.func.count(),
         sa.func.coalesce(sa.func.sum(sites.c.pages), 0),
-        count((sites.c.state == ACTIVE) & (sites.c.due_at <= time.time())),
+        count(is_due(time.time())),
         count(IN_TROUBLE),
         count(sites.c.held_since.is_not(None)),
         count(runs.c.outcome == Outcome.MOVED),
-        count(sites.c.state == "pending"),
+        count(sites.c.state == PENDING),
     )
     with store.read() as db:
         return Totals(*db.execute(query.select_from(_WITH_LAST_RUN)).one())
