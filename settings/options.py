@@ -15,6 +15,7 @@ ROBOTS_TOKEN = "sitebee"
 
 Seconds = Annotated[float, Meta(ge=0, le=86_400)]
 Count = Annotated[int, Meta(ge=1)]
+Origin = Annotated[str, Meta(pattern=r"^(\*|https?://[\w.:\[\]-]+/?)\Z")]
 
 
 class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -35,9 +36,15 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     synonyms: tuple[tuple[str, ...], ...] = ()
 
+    title: str = "sitebee"
+    public_url: Annotated[str, Meta(pattern=r"^(https?://[\w.:\[\]-]+(/[\w.~%/-]*)?)?\Z")] = ""
+    trusted_proxies: tuple[str, ...] = ("127.0.0.1", "::1")
     admin_token: str = ""
-    allowed_origins: tuple[str, ...] = ()
+    allowed_origins: tuple[Origin, ...] = ()
+    popular_visitors: Annotated[int, Meta(ge=2)] = 3
     auto_approve: bool = False
+    submissions_per_day: Annotated[int, Meta(ge=0)] = 5
+    max_pending: Count = 100
 
     database_url: str = ""
     lease_seconds: Annotated[float, Meta(ge=1)] = 60
@@ -78,7 +85,7 @@ def describe(error: msgspec.ValidationError) -> str:
 def _from_environment(name: str, text: str) -> object:
     if name == "synonyms":
         return [group.split(",") for group in text.split(";")]
-    if name == "allowed_origins":
+    if name in ("allowed_origins", "trusted_proxies"):
         return text.replace(",", " ").split()
     return f"0{text}" if name == "delay" and text.startswith(".") else text
 

@@ -44,6 +44,7 @@ def build_parser() -> ArgumentParser:
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     _add_crawling(commands)
     _add_searching(commands)
+    _add_serving(commands)
     _add_sites(commands.add_parser("sites", help="manage the sites").add_subparsers(metavar="ACTION", required=True))
     _add_upkeep(commands)
     return parser
@@ -116,6 +117,34 @@ def _add_searching(commands: Any) -> None:
         sort={"choices": ["relevance", "date"], "default": "relevance"},
         facets={"help": "count hits by site, language and type", **_FLAG},
         explain={"help": "show the parts of each score", **_FLAG},
+    )
+
+
+def _add_serving(commands: Any) -> None:
+    _command(
+        commands,
+        "serve --port 8080",
+        "serving:serve",
+        "serve the search page and the HTTP API",
+        host={"default": "127.0.0.1", "help": "the address to listen on (default 127.0.0.1)"},
+        port={"type": int, "default": 8000, "help": "default 8000; 0 takes any free port"},
+        public_url={"metavar": "URL", "help": "where visitors reach it, if that is through a proxy"},
+    )
+    _command(
+        commands,
+        "queries --days 7",
+        "serving:queries",
+        "list the top queries, and those that found nothing",
+        days={"metavar": "N", "type": int, "default": 30, "help": "look back N days (default 30, at most 365)"},
+        limit={"metavar": "N", "type": int, "default": 20, "help": "queries in each list (default 20, at most 10000)"},
+        json=_JSON,
+    )
+    _command(
+        commands,
+        "mcp --data /srv/search",
+        "serving:mcp",
+        "offer search and page text to an assistant, over standard input and output",
+        private={"help": "include sites that are behind a login", **_FLAG},
     )
 
 

@@ -1,0 +1,55 @@
+"""The pages' own words, in the visitor's language."""
+
+import re
+import tomllib
+from functools import cache, lru_cache
+from pathlib import Path
+
+LANGUAGES = ("en", "zh", "ru")
+_PREFERENCE = re.compile(r"\s*([a-z]+)[\w-]*\s*(?:;\s*q=([01](?:\.\d*)?))?\s*")
+_OWN_NAMES = {
+    "ar": "العربية", "de": "Deutsch", "en": "English", "es": "Español", "fr": "Français", "it": "Italiano",
+    "ja": "日本語", "ko": "한국어", "nl": "Nederlands", "pl": "Polski", "pt": "Português", "ru": "Русский",
+    "tr": "Türkçe", "uk": "Українська", "zh": "中文",
+}  # fmt: skip
+
+
+class Wording:
+    """Call it with a message's name. A message that is a list has a form for each class of `count`."""
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self.messages = tomllib.loads((Path(__file__).with_name("locales") / f"{language}.toml").read_text("utf-8"))
+
+    def __call__(self, name: str, count: int = 0, **values: str) -> str:
+        message: str | list[str] = self.messages[name]
+        if isinstance(message, list):
+            message = message[self._plural_class(count)]
+        return message.format(count=self.number(count), **values)
+
+    def number(self, count: int) -> str:
+        return f"{count:,}".replace(",", self.messages["thousands"])
+
+    def _plural_class(self, count: int) -> int:
+        if self.language != "ru":
+            return int(count != 1)
+        if 11 <= count % 100 <= 14:
+            return 2
+        return {1: 0, 2: 1, 3: 1, 4: 1}.get(count % 10, 2)
+
+
+@cache
+def wording_in(language: str) -> Wording:
+    return Wording(language)
+
+
+@lru_cache(maxsize=256)
+def preferred_language(accept_language: str) -> str:
+    offers = filter(None, map(_PREFERENCE.fullmatch, accept_language.lower().split(",")))
+    known = [(offer[1], weight) for offer in offers if offer[1] in LANGUAGES and (weight := float(offer[2] or 1))]
+    return max(known, key=lambda offer: offer[1], default=("en", 1))[0]
+
+
+def language_name(code: str) -> str:
+    """In that language itself, which its readers will recognise on any page."""
+    return _OWN_NAMES.get(code, code)
