@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Sequence
+from pkgutil import resolve_name
 from typing import Protocol
 
 from indexing.cursor import Cursor
+from indexing.engines import IndexUnavailable
 from indexing.store import changes
 from indexing.store.database import Store
 from indexing.store.locks import POLL_SECONDS
@@ -36,9 +38,13 @@ class Indexer:
     @property
     def writer(self) -> IndexWriter:
         """Made on first use, so that loading NumPy and the engine does not hold up the start of a crawl."""
-        from indexing.engines.whoosh.writer import WhooshWriter
-
-        self._opened = self._opened or WhooshWriter(self._store)
+        if self._opened is None:
+            engine = (
+                "opensearch.writer:OpenSearchWriter"
+                if self._store.options.opensearch_url
+                else "whoosh.writer:WhooshWriter"
+            )
+            self._opened = resolve_name(f"indexing.engines.{engine}")(self._store)
         return self._opened
 
     def warm_up(self) -> None:
@@ -49,7 +55,7 @@ class Indexer:
             self._opened.close()
 
     async def catch_up(self, *, rebuild: bool = False, most_changes: int | None = None, wait: bool = True) -> None:
-        """There is one writer at a time. Without `wait`, finding another at work is not worth staying for."""
+        """There is one writer at a time. Without `wait`, another at work, or a server that is down, is no matter."""
         lock = self._store.lock("index")
         while not lock.try_acquire():
             if not wait:
@@ -57,6 +63,11 @@ class Indexer:
             await asyncio.sleep(POLL_SECONDS)
         try:
             await self._follow(rebuild, most_changes)
+        except IndexUnavailable as error:
+            if wait:
+                raise IndexUnavailable(
+                    f"{error} The pages are safe in the store, and the next run indexes them."
+                ) from None
         except (OSError, JobFailed) as error:
             raise SitebeeError(f"Cannot write the index: {error}. The pages are safe in the store.") from error
         finally:

@@ -62,11 +62,11 @@ def _labels(snapshot: Snapshot, name: str, docs: Array) -> list[str]:
 def _explanation(scorer: Scorer, plan: Plan, matches: Matches, order: Order, place: int) -> dict[str, float]:
     """The parts of a score: gains, which add up, then factors."""
     doc, parts = matches.docs[place], {}
-    for entry in matches.found:
+    for unit, entry in zip(plan.units, matches.found, strict=True):
         here = entry.postings.docs == doc
         if here.any():
             gain = scorer.word_gains(entry.postings.docs[here], entry.postings.counts[here], entry.postings.marks[here])
-            parts[f"word {entry.unit.label}"] = entry.weight * gain[0]
+            parts[f"word {unit.label}"] = entry.demand.weight * gain[0]
     named, gains = scorer.name_gains(plan, matches.found)
     parts["exact names"] = gains[named == doc].sum()
     parts["nearness"] = order.nearness[place]

@@ -6,11 +6,10 @@ import numpy as np
 
 from indexing.engines import zones
 from indexing.engines.snapshot import Postings, Snapshot
+from indexing.engines.tree import Filter, Pattern, Term, sites_of
 from indexing.engines.zones import FLAGS, POSITION_SHIFT, Array, flag_table
 from indexing.text.words import PART
-from indexing.urls import without_port
-from search.plan import Pattern, Plan, Term
-from search.query import Filter
+from search.plan import Plan
 
 _MARKS = flag_table(lambda zone, kind: zones.ZONE_MARKS[zone], np.uint8)
 _LABELS = {"lang": "language", "type": "type"}
@@ -19,9 +18,7 @@ _LABELS = {"lang": "language", "type": "type"}
 def find(snapshot: Snapshot, pattern: Pattern) -> Postings:
     found = _phrase(snapshot, pattern) if pattern.exact else _term(snapshot, pattern.terms[0][1])
     if pattern.in_title:
-        # A heading alone also sets IN_TITLE_PART, for a page's <h1>.
-        in_title = (found.marks & (zones.IN_TITLE | zones.IN_TITLE_PART)) != 0
-        in_title &= (found.marks & (zones.IN_TITLE | zones.IN_HEADING)) != zones.IN_HEADING
+        in_title = zones.is_in_title(found.marks)
         return Postings(found.docs[in_title], found.counts[in_title], found.marks[in_title], found.occurrences)
     return found
 
@@ -61,7 +58,7 @@ def _passes(snapshot: Snapshot, wanted: Filter, docs: Array) -> Array:
     elif wanted.field == "site":
         hosts, numbers = snapshot.labelled("site")
         chosen = np.zeros(len(hosts), bool)
-        chosen[[at for at, host in enumerate(hosts) if wanted.value in host and is_on_site(host, wanted.value)]] = True
+        chosen[[at for at, host in enumerate(hosts) if wanted.value in host and wanted.value in sites_of(host)]] = True
         passing = chosen[numbers[docs]]
         if wanted.path:
             passing &= snapshot.under_path(wanted.path)[docs]
@@ -69,13 +66,6 @@ def _passes(snapshot: Snapshot, wanted: Filter, docs: Array) -> Array:
         labels, numbers = snapshot.labelled(_LABELS[wanted.field])
         passing = numbers[docs] == (labels.index(wanted.value) if wanted.value in labels else -1)
     return passing
-
-
-def is_on_site(host: str, site: str) -> bool:
-    """A site takes in its subdomains and, unless it names a port, every port."""
-    if without_port(site) == site:
-        host = without_port(host)
-    return host == site or host.endswith(f".{site}")
 
 
 def _term(snapshot: Snapshot, term: Term) -> Postings:

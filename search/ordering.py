@@ -15,7 +15,7 @@ from search.weights import Weights
 
 LEADERS = 20
 HITS_PER_SITE = 3  # before other sites get their turn
-_SITES_PROMOTED = 20
+SITES_PROMOTED = 20
 
 
 class Order(NamedTuple):
@@ -56,7 +56,7 @@ def by_relevance(snapshot: Snapshot, matches: Matches, weights: Weights, count: 
     scores = final_scores(matches.relevance, matches.factor, matches.complete)
     places = _best(snapshot, matches, scores, max(count, LEADERS))
     nearness, scan = np.zeros(len(scores), np.float32), None
-    if len(places) > 1 and sum(entry.is_needed for entry in matches.found) > 1:
+    if len(places) > 1 and sum(entry.demand.is_needed for entry in matches.found) > 1:
         leaders = places[:LEADERS]
         docs = matches.docs.take(leaders)
         scan = PassageScan(snapshot, matches.found, docs)
@@ -104,6 +104,6 @@ def _varied(snapshot: Snapshot, matches: Matches, scores: Array, places: Array, 
     champions = champions[np.unique(sites[champions], return_index=True)[1]]
     # A partial match never passes a complete one.
     champions = champions[matches.complete[champions] >= matches.complete[leaders[-1]]]
-    front += champions[_best(snapshot, matches.where(champions), scores[champions], _SITES_PROMOTED)].tolist()
+    front += champions[_best(snapshot, matches.where(champions), scores[champions], SITES_PROMOTED)].tolist()
     head = sorted(front + back, key=lambda place: not matches.complete[place])
     return np.concatenate([head, places[~np.isin(places, head)]])

@@ -32,16 +32,16 @@ class Best(NamedTuple):
 class PassageScan:
     def __init__(self, snapshot: Snapshot, found: list[Found], docs: Array) -> None:
         self._snapshot, self._docs = snapshot, np.sort(docs)
-        needed = [entry for entry in found if entry.is_needed and entry.weight]
+        needed = [entry for entry in found if entry.demand.is_needed and entry.demand.weight]
         self.word_count = len(needed)
-        rarest = sorted(range(len(needed)), key=lambda at: -needed[at].weight)[:_WORDS_MARKED]
-        weights = np.array([needed[at].weight for at in rarest[:_WORDS_WEIGHED]], np.float32)
+        rarest = sorted(range(len(needed)), key=lambda at: -needed[at].demand.weight)[:_WORDS_MARKED]
+        weights = np.array([needed[at].demand.weight for at in rarest[:_WORDS_WEIGHED]], np.float32)
         self._worth = _BITS[:, : len(weights)] @ (weights / (weights.sum() or 1))
 
         needles: dict[tuple[int, int, int], int] = {}  # (bit, place in the query, width), numbered
         lists = []
         for rank, at in enumerate(rarest):
-            for pattern, part in zip(needed[at].unit.patterns, needed[at].parts, strict=True):
+            for pattern, part in zip(needed[at].demand.patterns, needed[at].parts, strict=True):
                 needle = (1 << rank) * (rank < _WORDS_WEIGHED), at, pattern.width
                 if needle in needles or len(needles) < 1 << _NEEDLE_BITS:
                     number = needles.setdefault(needle, len(needles))

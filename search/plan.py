@@ -3,29 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
+from indexing.engines.tree import AnyFilter, Filter, Pattern, Term
 from indexing.text import chinese
 from indexing.text.stopwords import STOP_WORDS
-from indexing.text.words import WORD, fold, identifier_parts, stem
-from search.query import Clause, Filter, Query, Text
+from indexing.text.words import WORD, fold, identifier_parts, stem, term_of
+from search.query import Clause, Query, Text
+from search.spelling import Speller
 
 MAX_UNITS = 200
 MAX_PHRASE_TERMS = 200
 PREFIX_EXPANSIONS = 100
 _LONGEST_SYNONYM = 4  # words
-
-Term = tuple[str, ...]  # one word's stems under each of the index's stemmers
-
-
-class Lexicon(Protocol):
-    stemmers: list[str]
-
-    def has(self, term: Term) -> bool: ...
-
-    def completions(self, prefix: str, limit: int) -> list[str]: ...
-
-    def correction(self, word: str) -> str | None: ...
 
 
 class Role(Enum):
@@ -35,15 +25,6 @@ class Role(Enum):
     # These only refine the order of Chinese matches.
     ACROSS_WORDS = auto()
     CHARACTER = auto()
-
-
-class Pattern(NamedTuple):
-    """Terms at these offsets from each other."""
-
-    terms: tuple[tuple[int, Term], ...]
-    width: int = 1  # positions that it covers
-    exact: bool = False  # in the text itself, and not as part of an identifier
-    in_title: bool = False
 
 
 class Unit(NamedTuple):
@@ -63,9 +44,14 @@ class Name(NamedTuple):
 class Plan:
     units: list[Unit] = field(default_factory=list)
     excluded: list[Pattern] = field(default_factory=list)
-    filters: list[tuple[list[Filter], bool]] = field(default_factory=list)  # alternatives, and whether negated
+    filters: list[AnyFilter] = field(default_factory=list)
     names: list[Name] = field(default_factory=list)
     suggestion: str | None = None
+
+    @property
+    def only_filters(self) -> bool:
+        """Such a query lists the pages that pass."""
+        return not self.units and any(not negated for _, negated in self.filters)
 
 
 class Synonyms:
@@ -87,8 +73,8 @@ class Synonyms:
 
 
 class Planner:
-    def __init__(self, query: Query, lexicon: Lexicon, synonyms: Synonyms) -> None:
-        self._query, self._lexicon, self._synonyms = query, lexicon, synonyms
+    def __init__(self, query: Query, speller: Speller, synonyms: Synonyms) -> None:
+        self._query, self._speller, self._synonyms = query, speller, synonyms
         self._plan = Plan()
         self._corrections: list[tuple[int, int, str]] = []
         self._said: list[str] = []
@@ -102,6 +88,9 @@ class Planner:
                 self._add_texts([option for option in clause.options if isinstance(option, Text)], clause.negated)
         if not any(unit.role in (Role.REQUIRED, Role.EXPECTED) for unit in plan.units):
             plan.units = [u._replace(role=Role.EXPECTED) if u.role is Role.STOP_WORD else u for u in plan.units]
+        # A repeated word counts once. Its place stays, since names refer to units by number.
+        firsts = {unit[1:]: at for at, unit in reversed(list(enumerate(plan.units)))}
+        plan.units = [u if firsts[u[1:]] == at else Unit("", Role.STOP_WORD, ()) for at, u in enumerate(plan.units)]
         if len(self._said) > 1:
             plan.names.append(Name(" ".join(self._said), range(len(plan.units))))
         if self._corrections:
@@ -116,7 +105,7 @@ class Planner:
             if not (negated or others_negated) and others[0].field == filters[0].field not in ("after", "before"):
                 others.extend(filters)
                 return
-        self._plan.filters.append((filters, negated))
+        self._plan.filters.append(AnyFilter(filters, negated))
 
     def _add_texts(self, texts: list[Text], negated: bool) -> None:
         first, units = texts[0], self._plan.units
@@ -152,12 +141,12 @@ class Planner:
 
     def _findable(self, typed: str, start: int) -> list[str]:
         """The word itself if the index has it, else its parts, else its correction."""
-        word, lexicon = fold(typed), self._lexicon
-        if lexicon.has(self._term(word)) or word in STOP_WORDS or (self._synonyms and self._synonyms.of(word)):
+        word, speller = fold(typed), self._speller
+        if speller.has(self._term(word)) or word in STOP_WORDS or (self._synonyms and self._synonyms.of(word)):
             return [word]
-        correction = lexicon.correction(word)
+        correction = speller.correction(word)
         parts = identifier_parts(typed)
-        if parts and (not correction or all(lexicon.has(self._term(part)) for part in parts)):
+        if parts and (not correction or all(speller.has(self._term(part)) for part in parts)):
             return parts
         if correction:
             self._corrections.append((start, start + len(typed), correction))
@@ -189,16 +178,16 @@ class Planner:
         word = WORD.search(text.text)
         if text.prefix and word and word[1]:
             prefix = fold(word[1])
-            words = [prefix, *self._lexicon.completions(prefix, PREFIX_EXPANSIONS)]
+            words = [prefix, *self._speller.starting_with(prefix, PREFIX_EXPANSIONS)]
             return [Pattern(((0, term),), in_title=text.in_title) for term in dict.fromkeys(map(self._term, words))]
         pattern = self._phrase(text.text)
         return [pattern._replace(exact=pattern.exact or text.quoted, in_title=text.in_title)]
 
     def _phrase(self, text: str) -> Pattern:
-        return phrase_pattern(text, self._lexicon.stemmers)
+        return phrase_pattern(text, self._speller.stemmers)
 
     def _term(self, word: str) -> Term:
-        return term_of(word, self._lexicon.stemmers)
+        return term_of(word, self._speller.stemmers)
 
     def _with_synonym_phrases(self, clauses: list[Clause]) -> list[Clause]:
         """Turn a run of words that has synonyms, like "thread pool" or wi-fi, into one clause with OR."""
@@ -221,10 +210,6 @@ class Planner:
             joined.append(clause)
             at += taken
         return joined
-
-
-def term_of(folded: str, stemmers: Sequence[str]) -> Term:
-    return tuple(dict.fromkeys([stem(folded, language) for language in stemmers or ("en",)]))
 
 
 def phrase_pattern(text: str, stemmers: Sequence[str]) -> Pattern:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from indexing.content import day_number
+from indexing.engines.tree import Filter
 from indexing.text.cleaning import one_line
 from indexing.text.words import WORD
 from indexing.urls import normalize, site_host, split_origin
@@ -31,12 +32,6 @@ class Text(NamedTuple):
     quoted: bool = False
     prefix: bool = False
     in_title: bool = False
-
-
-class Filter(NamedTuple):
-    field: str  # site, lang, type, path, after or before
-    value: str
-    path: str = ""  # of site:example.org/docs
 
 
 class Clause(NamedTuple):

@@ -1,33 +1,59 @@
 """What the index knows of words: whether it has one, how one goes on, and what a typo was meant to be."""
 
 from collections import Counter
+from collections.abc import Iterable
+from typing import Protocol
 
-from indexing.engines.snapshot import Snapshot
-from search.plan import Term, term_of
+from indexing.engines.tree import Term, Totals
+from indexing.text import chinese
+from indexing.text.words import WORD, fold, term_of
 
 _SHORTEST_TYPO, _LONGEST_TYPO = 4, 40
 _TWO_EDITS_FROM = 8  # letters
 _MOST_CORRECTIONS = 6  # in one query
 
 
+class Words(Protocol):
+    """An index's vocabulary. Spellings may repeat, and may be left over from deleted pages."""
+
+    def totals(self) -> Totals: ...
+
+    def has(self, term: Term) -> bool: ...
+
+    def starting_with(self, prefix: str, limit: int) -> Iterable[tuple[str, int]]:
+        """Spellings and their counts."""
+
+    def near(self, word: str, edits: int) -> Iterable[tuple[str, int, int]]:
+        """Spellings, their distances and their counts."""
+
+
 class Speller:
     """For one query."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-        self.stemmers = snapshot.stemmers
+    def __init__(self, words: Words) -> None:
+        self._words, self.has, self.stemmers = words, words.has, words.totals().stemmers
         self._corrections_left = _MOST_CORRECTIONS
 
-    def has(self, term: Term) -> bool:
-        return any(map(self._snapshot.has, term))
-
-    def completions(self, prefix: str, limit: int) -> list[str]:
-        """Commonest first. Some may be left over from deleted pages."""
+    def starting_with(self, prefix: str, limit: int) -> list[str]:
+        """Commonest first."""
         counts: Counter[str] = Counter()
-        for vocabulary in self._snapshot.vocabularies:
-            for word, count in vocabulary.starting_with(prefix, limit):
-                counts[word] += count
+        for word, count in self._words.starting_with(prefix, limit):
+            counts[word] += count
         return sorted(counts, key=lambda word: (-counts[word], word))[:limit]
+
+    def completions(self, text: str, limit: int) -> list[str]:
+        """The text with its last word finished in various ways."""
+        last = [None, *WORD.finditer(text)][-1]
+        if last is None or last.end() < len(text):
+            return []
+        prefix = fold(last[1]) if last[1] else chinese.cut(chinese.simplified(last[2]))[-1]
+        head = text[: last.start()] if last[1] else text[: -len(prefix)]
+        found: list[str] = []
+        for word in self.starting_with(prefix, 2 * limit):
+            pairs = [(word[at : at + 2],) for at in range(len(word) - 1)]
+            if len(found) < limit and all(map(self.has, [term_of(word, self.stemmers)] if last[1] else pairs)):
+                found.append(head + word)
+        return found
 
     def correction(self, word: str) -> str | None:
         # Codes and versions differ by a digit on purpose.
@@ -37,8 +63,7 @@ class Speller:
             return None
         self._corrections_left -= 1
         counts: Counter[tuple[int, str]] = Counter()
-        for vocabulary in self._snapshot.vocabularies:
-            for match, edits, count in vocabulary.near(word, 2 if len(word) >= _TWO_EDITS_FROM else 1):
-                counts[edits, match] += count
+        for match, edits, count in self._words.near(word, 2 if len(word) >= _TWO_EDITS_FROM else 1):
+            counts[edits, match] += count
         ranked = sorted(counts, key=lambda found: (found[0], -counts[found], found[1]))
         return next((match for _, match in ranked if self.has(term_of(match, self.stemmers))), None)

@@ -25,7 +25,7 @@ class Weights:
     title_name: float = 0.5
     url_name: float = 0.3
     heading_name: float = 0.25
-    definition_name: float = 0.25
+    definition_name: float = 0.45
     term_name: float = 0.22
     link_name: float = 0.15  # for each of three levels
     reworded_name: float = 0.5

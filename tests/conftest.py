@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from search import Searcher
 from search.cli import main
+from tests import servers
 from tests.website import Website
 
 ROOT = Path(__file__).parent.parent
@@ -89,6 +91,38 @@ def _no_outside_options():
 @pytest.fixture
 def sitebee(tmp_path):
     return Sitebee(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def new_database():
+    require(servers.postgres_programs(), "PostgreSQL")
+    with servers.postgres() as create:
+        yield create
+
+
+@pytest.fixture(scope="session")
+def opensearch_url():
+    require(servers.has_opensearch(), "OpenSearch (python -m tests.servers install)")
+    with servers.opensearch() as [(url, _)]:
+        yield url
+
+
+@pytest.fixture
+def use(request, sitebee, monkeypatch):
+    """Call it with "postgres", "opensearch" or both in a string, to move the sitebee fixture onto them."""
+
+    def switch(backend):
+        options = {}
+        if "postgres" in backend:
+            options["SITEBEE_DATABASE_URL"] = request.getfixturevalue("new_database")()
+        if "opensearch" in backend:
+            url, name = request.getfixturevalue("opensearch_url"), f"test{time.monotonic_ns()}"
+            options |= {"SITEBEE_OPENSEARCH_URL": url, "SITEBEE_OPENSEARCH_INDEX": name}
+            request.addfinalizer(lambda: servers.ask(f"{url}/{name}.*", "DELETE"))
+        for variable, value in options.items():
+            monkeypatch.setenv(variable, value)
+
+    return switch
 
 
 @pytest.fixture

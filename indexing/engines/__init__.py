@@ -2,6 +2,9 @@
 
 from settings import SitebeeError
 
+# Raise this when analysis or a stored layout changes: the next run then rebuilds the index from the store.
+FORMAT = 1
+
 
 class IndexUnavailable(SitebeeError):
     """There is no index to search, or its server is down."""

@@ -103,7 +103,9 @@ def _add_text(result: Outline, content: Content, template: frozenset[str]) -> No
         if zone == Zone.DEFINITION:
             # A signature names its subject last: "static int parse(text)".
             name = bare_name(lines[start])
-            result.names.append((IN_DEFINITION, name if len(name) == len(lines[start]) else name.rstrip().rpartition(" ")[2]))
+            result.names.append(
+                (IN_DEFINITION, name if len(name) == len(lines[start]) else name.rstrip().rpartition(" ")[2])
+            )
         elif zone != Zone.BODY:
             result.names.append((IN_TITLE if zone == Zone.H1 else IN_HEADING, bare_name(lines[start])))
         result.sections.append(Section(anchor, zone, _PASSAGE.findall(text + "\n")))

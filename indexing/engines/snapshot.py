@@ -1,7 +1,7 @@
 """Segments seen as one index at one commit. Docs and positions are numbered across all of them."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from indexing.engines.segment import Segment
-from indexing.engines.vocabulary import Vocabulary, prefix_range
+from indexing.engines.tree import Term, Totals
+from indexing.engines.vocabulary import prefix_range
 from indexing.engines.zones import Array
 from indexing.text.words import latin_stemmer
 
@@ -37,7 +38,8 @@ class Snapshot:
             self.live[base + docs.astype(np.intp)] = False
         self.page_count = int(np.count_nonzero(self.live))
         languages = {language for segment in segments for language in segment.forward.labels["language"]}
-        self.stemmers = sorted({latin_stemmer(language) for language in languages})
+        mean_length = float(self.column("text_length").sum(where=self.live)) / max(self.page_count, 1)
+        self._totals = Totals(self.page_count, max(mean_length, 1), sorted(set(map(latin_stemmer, languages))))
 
     def column(self, name: str) -> Array:
         if name not in self._columns:
@@ -74,13 +76,21 @@ class Snapshot:
             found = [values[live] for values in found]
         return Postings(found[0], found[1], found[2], occurrences)
 
-    def has(self, term: str) -> bool:
-        key = term.encode()
+    def totals(self) -> Totals:
+        return self._totals
+
+    def has(self, term: Term) -> bool:
         for base, segment in zip(self.doc_bases, self.segments, strict=False):
-            entry = segment.lookup(key)
-            if entry and (self.live[base + int(entry.gaps[0])] or self.live[base + entry.gaps.cumsum(dtype=int)].any()):
-                return True
+            for entry in filter(None, (segment.lookup(stem.encode()) for stem in term)):
+                if self.page_count == self.size or self.live[base + entry.gaps.cumsum(dtype=int)].any():
+                    return True
         return False
+
+    def starting_with(self, prefix: str, limit: int) -> list[tuple[str, int]]:
+        return [found for segment in self.segments for found in segment.vocabulary.starting_with(prefix, limit)]
+
+    def near(self, word: str, edits: int) -> list[tuple[str, int, int]]:
+        return [found for segment in self.segments for found in segment.vocabulary.near(word, edits)]
 
     def occurrences(self, terms: Sequence[str]) -> list[Array]:
         """For each segment, where any of the terms stands, in order. Deleted pages are included."""
@@ -91,17 +101,21 @@ class Snapshot:
             found.append(lists[0] if len(lists) == 1 else np.sort(np.concatenate([_NO_OCCURRENCES, *lists])))
         return found
 
-    def named(self, keys: list[int]) -> list[tuple[int, Array]]:
-        """For each key that is a name, its place in `keys` and its pages as doc << 8 | marks."""
-        wanted = np.array(keys, np.uint32)
-        found = []
+    def named(self, worths: Mapping[int, float]) -> tuple[Array, Array]:
+        """The pages that go by any of these name keys, as doc << 8 | marks, each with its key's worth."""
+        wanted = np.array(list(worths), np.uint32)
+        entries, facts = [], []
         for base, segment in zip(self.doc_bases, self.segments, strict=False):
-            table = segment.forward
-            starts, ends = table.name_keys.searchsorted(wanted), table.name_keys.searchsorted(wanted, "right")
-            for at, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
+            keys, table = segment.forward.name_keys, segment.forward.name_entries
+            starts, ends = keys.searchsorted(wanted).tolist(), keys.searchsorted(wanted, "right").tolist()
+            for worth, start, end in zip(worths.values(), starts, ends, strict=True):
                 if start < end:
-                    found.append((at, table.name_entries[start:end] + np.int64(base << 8)))
-        return found
+                    entries.append(table[start:end])
+                    facts.append((end - start, base << 8, worth))
+        if not entries:
+            return _NONE, np.zeros(0, np.float32)
+        sizes, bases, values = zip(*facts, strict=True)
+        return np.concatenate(entries) + np.array(bases).repeat(sizes), np.array(values, np.float32).repeat(sizes)
 
     def under_path(self, prefix: str) -> Array:
         chosen = np.zeros(self.size, bool)
@@ -113,14 +127,6 @@ class Snapshot:
     def passage(self, number: int) -> tuple[str, str]:
         at = bisect_right(self._passage_bases, number) - 1
         return self.segments[at].forward.passage(number - self._passage_bases[at])
-
-    @property
-    def vocabularies(self) -> list[Vocabulary]:
-        return [segment.vocabulary for segment in self.segments]
-
-    @cached_property
-    def mean_length(self) -> float:
-        return max(float(self.column("text_length").sum(where=self.live)) / max(self.page_count, 1), 1)
 
     @cached_property
     def copy_sets(self) -> Array | None:

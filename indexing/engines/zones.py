@@ -54,3 +54,9 @@ def flag_table(value: Any, dtype: type) -> Array:
         for kind in COUNT_OF_KIND:
             table[zone << 2 | kind] = value(zone, kind)
     return table
+
+
+def is_in_title(marks: Array) -> Array:
+    """IN_TITLE_PART together with IN_HEADING stands for an <h1>."""
+    found: Array = (marks & IN_TITLE != 0) | (marks & (IN_TITLE_PART | IN_HEADING) == IN_TITLE_PART)
+    return found

@@ -1,9 +1,10 @@
 """Opening the store, its transactions, and locks that die with their process."""
 
+import sqlite3
 import threading
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -83,6 +84,9 @@ class Store:
             raise SitebeeError(f"{target} already exists.")
         with self.read() as connection:
             connection.exec_driver_sql("VACUUM INTO ?", (str(target),))
+        # Once restored, its history parts from ours, so no index of ours may pass for its own.
+        with closing(sqlite3.connect(target)) as copy, copy:
+            copy.execute("UPDATE counters SET store_id = ?", (uuid.uuid4().hex,))
 
     def _revision(self) -> str | None:
         with self.read() as connection:

@@ -3,7 +3,7 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import Stemmer
@@ -73,6 +73,11 @@ def stem(folded: str, language: str) -> str:
         stemmers[language] = Stemmer.Stemmer(language, 0)
     stemmed: str = stemmers[language].stemWord(folded)
     return stemmed or folded
+
+
+def term_of(folded: str, stemmers: Sequence[str]) -> tuple[str, ...]:
+    """A query's language is unknown, so its words are stemmed for each language in the index."""
+    return tuple(dict.fromkeys([stem(folded, language) for language in stemmers or ("en",)]))
 
 
 def identifier_parts(word: str) -> list[str]:

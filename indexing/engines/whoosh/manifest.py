@@ -10,10 +10,9 @@ import msgspec
 import numpy as np
 
 from indexing.cursor import Cursor
+from indexing.engines import FORMAT
 from indexing.engines.zones import Array
 
-# Raise this when analysis or a file's layout changes: the index is then rebuilt from the store.
-FORMAT = 1
 INDEX_NAME = "MAIN"
 MANIFEST = "manifest"
 
@@ -64,12 +63,20 @@ class Manifest(msgspec.Struct):
     generation: int
     cursor: Cursor
     segments: list[SegmentEntry]
+    contents_checksum: int = 0
 
     @property
     def table_of_contents(self) -> str:
         return f"_{INDEX_NAME}_{self.generation}.toc"
 
+    def has_its_table_of_contents(self, folder: Path) -> bool:
+        path = folder / self.table_of_contents
+        return path.is_file() and crc32(path.read_bytes()) == self.contents_checksum
+
     def commit(self, folder: Path) -> None:
+        """Whoosh's table of contents must have been written."""
+        sync(folder / self.table_of_contents)
+        self.contents_checksum = crc32((folder / self.table_of_contents).read_bytes())
         body = msgspec.msgpack.encode(self)
         write_durably(folder / f"{MANIFEST}.new", [crc32(body).to_bytes(4), body])
         sync(folder)

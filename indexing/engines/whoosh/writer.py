@@ -13,10 +13,11 @@ from pathlib import Path
 import numpy as np
 
 from indexing.cursor import Cursor
+from indexing.engines import FORMAT
 from indexing.engines.forward import Forward
 from indexing.engines.page import PageSize
 from indexing.engines.whoosh import layout, native
-from indexing.engines.whoosh.manifest import FORMAT, INDEX_NAME, Manifest, SegmentEntry, read_manifest, sync
+from indexing.engines.whoosh.manifest import INDEX_NAME, Manifest, SegmentEntry, read_manifest
 from indexing.engines.zones import Array
 from indexing.store import feed
 from indexing.store.database import Store
@@ -44,7 +45,7 @@ class WhooshWriter:
             return None
         if manifest is None or not all(entry.is_intact(self._folder) for entry in manifest.segments):
             return None
-        if not (self._folder / manifest.table_of_contents).is_file() or self._last_generation() > manifest.generation:
+        if not manifest.has_its_table_of_contents(self._folder) or self._last_generation() > manifest.generation:
             self._commit(manifest.cursor, manifest.segments)
         return manifest.cursor
 
@@ -125,7 +126,6 @@ class WhooshWriter:
     def _commit(self, cursor: Cursor, segments: list[SegmentEntry]) -> None:
         manifest = Manifest(FORMAT, self._last_generation() + 1, cursor, segments)
         native.write_table_of_contents(self._folder, manifest)
-        sync(self._folder / manifest.table_of_contents)
         manifest.commit(self._folder)
         needed = {entry.path(self._folder, ending).name for entry in segments for ending in entry.files}
         for path in self._own_files():

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint bench
+
+# make demo [URL=https://example.org/docs/] [SERVE=no]
+demo: $(VENV)/.has-core
+	$(BIN)/python docs/demo/run.py $(if $(URL),--url "$$URL") $(if $(filter no 0 false,$(SERVE)),--no-serve)
+
+test: $(VENV)/.has-test
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+lint: $(VENV)/.has-test $(VENV)/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The other benchmarks are listed in docs/performance.md.
+bench: $(VENV)/.has-bench
+	$(BIN)/python -m tests.benchmarks.speed
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".$(if $(filter core,$*),,[$*])"
+	touch $@

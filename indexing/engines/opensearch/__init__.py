@@ -1,0 +1,1 @@
+"""The engine for a cluster. OpenSearch gets our terms, picks candidates, and hands back their forward data."""

@@ -1,0 +1,144 @@
+"""A page as an OpenSearch document, and back again as a segment of one page."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from indexing.engines import zones
+from indexing.engines.batch import analyse_batch
+from indexing.engines.forward import Forward
+from indexing.engines.inversion import Inverted
+from indexing.engines.page import IndexPage
+from indexing.engines.segment import Segment, TermEntry
+from indexing.engines.tree import sites_of
+from indexing.engines.zones import POSITION_SHIFT
+from indexing.packing import compress, decompress
+from indexing.text.words import PART, latin_stemmer
+from indexing.urls import site_host, split_origin
+
+STATE_ID = "state"  # the one document that is not a page
+_GAP = "~"  # a position without a term
+_FIRST_DOC = np.zeros(1, np.uint8)
+_PROMINENCE = [
+    3 * bool(marks & (zones.IN_TITLE | zones.IN_TITLE_PART)) + (marks & ~zones.IN_TITLE_PART).bit_count()
+    for marks in range(256)
+]
+
+ANALYSIS = {
+    "tokenizer": {"spaces": {"type": "whitespace", "max_token_length": 1000}},
+    "filter": {
+        # "a|b" is two terms at one position.
+        "stacked": {"type": "pattern_capture", "patterns": ["([^|]+)"], "preserve_original": False},
+        # "a|3" is a term that occurs three times.
+        "counted": {"type": "delimited_term_freq", "delimiter": "|"},
+    },
+    "analyzer": {name: {"tokenizer": "spaces", "filter": [name]} for name in ("stacked", "counted")},
+}
+SIMILARITY = {"gentle": {"type": "BM25", "k1": 3, "b": 0.4}}
+_COUNTED = {"type": "text", "analyzer": "counted", "index_options": "freqs", "similarity": "gentle"}
+_STACKED = {"type": "text", "analyzer": "stacked", "norms": False}
+_FILTER = {"type": "keyword", "doc_values": False}
+MAPPING = {
+    "dynamic": "strict",
+    "_source": {"includes": ["url", "segment", "state"]},
+    "properties": {
+        "terms": _COUNTED,
+        "prominent": _COUNTED | {"norms": False},
+        "text": _STACKED,
+        "title": _STACKED,
+        **dict.fromkeys(["title_terms", "names", "page_names", "sites", "path"], _FILTER),
+        **{name: {"type": "keyword"} for name in ("site", "language", "type", "stemmer", "words", "private_words")},
+        **{name: {"type": "long"} for name in ("page", "group", "day", "length", "authority", "link_share")},
+        **{name: {"type": "boolean"} for name in ("private", "has_copies", "is_variant")},
+        "url": {"type": "keyword", "index": False, "doc_values": False},
+        "segment": {"type": "binary"},
+        "state": {"type": "object", "enabled": False},
+    },
+}
+
+
+class _Packed(msgspec.Struct, array_like=True):
+    terms: bytes  # each between line feeds
+    counts: bytes
+    marks: bytes
+    occurrence_bounds: bytes
+    forward: bytes
+
+
+def encode_pages(pages: list[IndexPage], private: bool) -> list[bytes]:
+    return [msgspec.json.encode(_document(page, private)) for page in pages]
+
+
+def decode_segment(encoded: str) -> Segment:
+    packed = msgspec.msgpack.decode(decompress(b64decode(encoded)), type=_Packed)
+    counts, marks = np.frombuffer(packed.counts, np.uint8), np.frombuffer(packed.marks, np.uint8)
+    bounds = np.frombuffer(packed.occurrence_bounds, "<u4")
+
+    def lookup(term: bytes) -> TermEntry | None:
+        offset = packed.terms.find(b"\n%b\n" % term)
+        if offset < 0:
+            return None
+        at = packed.terms.count(b"\n", 0, offset)
+        return TermEntry(_FIRST_DOC, counts[at : at + 1], marks[at : at + 1], *bounds[at : at + 2].tolist())
+
+    return Segment(Forward.from_buffer(memoryview(packed.forward)), lookup)
+
+
+def _document(page: IndexPage, private: bool) -> dict[str, Any]:
+    inverted, forward = analyse_batch([page])
+    terms, host = inverted.terms, site_host(page.url)
+    packed = _Packed(
+        "\n".join(["", *terms, ""]).encode(),
+        inverted.counts.tobytes(),
+        inverted.marks.tobytes(),
+        inverted.occurrence_bounds.astype("<u4").tobytes(),
+        b"".join(forward.pieces()),
+    )
+    positions = _positions(inverted)
+    is_page_name = forward.name_entries & (zones.IN_TITLE | zones.IN_URL | zones.IN_LINK_2) != 0
+    return {
+        "terms": _counted(terms, inverted.counts.tolist()),
+        "prominent": _counted(terms, map(_PROMINENCE.__getitem__, inverted.marks.tolist())),
+        "text": " ".join(positions),
+        "title": " ".join(positions[: int(inverted.title_lengths[0])]),
+        "title_terms": [terms[at] for at in np.flatnonzero(zones.is_in_title(inverted.marks))],
+        "names": forward.name_keys.tolist(),
+        "page_names": forward.name_keys[is_page_name].tolist(),
+        "private_words" if private else "words": list(inverted.spellings),
+        "site": host,
+        "sites": sites_of(host),
+        "path": split_origin(page.url)[1],
+        "language": page.language,
+        "stemmer": latin_stemmer(page.language),
+        "type": page.type,
+        "page": page.id,
+        "group": int(forward.column("group")[0]) or page.id,
+        "has_copies": page.copy_of is not None,
+        "is_variant": bool(forward.column("is_variant")[0]),
+        "day": page.day,
+        "length": int(inverted.text_lengths[0]),
+        "authority": page.authority or 0,
+        "link_share": page.link_share,
+        "private": private,
+        "url": page.url,
+        "segment": b64encode(compress(msgspec.msgpack.encode(packed))).decode(),
+    }
+
+
+def _counted(terms: list[str], counts: Iterable[int]) -> str:
+    return " ".join(f"{term}|{count}" for term, count in zip(terms, counts, strict=True) if count)
+
+
+def _positions(inverted: Inverted) -> list[str]:
+    """The terms at each position of one page, for phrases."""
+    occurrences = inverted.occurrences
+    terms = np.arange(len(inverted.terms)).repeat(np.diff(inverted.occurrence_bounds))
+    whole = occurrences & 3 != PART
+    slots = [_GAP] * int(inverted.page_lengths[0])
+    for position, term in zip((occurrences[whole] >> POSITION_SHIFT).tolist(), terms[whole].tolist(), strict=True):
+        held = slots[position]
+        slots[position] = inverted.terms[term] if held == _GAP else f"{held}|{inverted.terms[term]}"
+    return slots

@@ -1,0 +1,51 @@
+"""What a search asks of an engine, in terms that any engine can follow."""
+
+from typing import NamedTuple
+
+from indexing.urls import without_port
+
+Term = tuple[str, ...]  # one word's stems under each of the index's stemmers
+
+
+class Pattern(NamedTuple):
+    """Terms at these offsets from each other."""
+
+    terms: tuple[tuple[int, Term], ...]
+    width: int = 1  # positions that it covers
+    exact: bool = False  # in the text itself, and not as part of an identifier
+    in_title: bool = False
+
+
+class Filter(NamedTuple):
+    field: str  # site, lang, type, path, after or before
+    value: str
+    path: str = ""  # of site:example.org/docs
+
+
+class AnyFilter(NamedTuple):
+    filters: list[Filter]
+    negated: bool = False
+
+
+class Demand(NamedTuple):
+    """One word, phrase or set of alternatives of a query, weighed against the others."""
+
+    patterns: tuple[Pattern, ...]  # any of them will do
+    weight: float  # those of the needed demands add up to 1
+    is_needed: bool  # having it makes a page a match; others only add to a score
+    is_essential: bool  # a page without it is a partial match
+    is_required: bool  # a page without it is no match
+
+
+class Totals(NamedTuple):
+    """Of the whole index."""
+
+    page_count: int
+    mean_length: float
+    stemmers: list[str]
+
+
+def sites_of(host: str) -> list[str]:
+    """The site filters that a host passes: a site takes in its subdomains and, unless it names a port, every port."""
+    names = dict.fromkeys([host, without_port(host)])
+    return [name.split(".", skipped)[-1] for name in names for skipped in range(name.count(".") + 1)]

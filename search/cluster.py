@@ -1,0 +1,85 @@
+"""One page of results from OpenSearch, which counts the matches and picks candidates. They are ranked here."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from indexing.engines.opensearch.queries import Selection
+from indexing.engines.opensearch.reader import Candidates, OpenSearchReader, OpenSearchView
+from indexing.engines.tree import Demand, Pattern
+from search import ordering
+from search.demands import least_coverage, name_worths, weigh
+from search.hits import FACET_VALUES, make_hits
+from search.plan import Plan
+from search.ranking import FACETS, Ranked, Ranker, Wish, sites_if_several
+from search.results import Hit
+from search.scoring import Scorer
+from search.weights import Weights
+
+# These are ranked by the shared code. Later hits keep the engine's order.
+CANDIDATES = 50
+
+
+class ClusterIndex:
+    def __init__(self, reader: OpenSearchReader) -> None:
+        self._reader = reader
+
+    def latest(self) -> Ranker:
+        return _ClusterRanker(self._reader.view())
+
+    def close(self) -> None:
+        self._reader.close()
+
+
+class _ClusterRanker:
+    def __init__(self, view: OpenSearchView) -> None:
+        self.words = self._view = view
+        self._weights = Weights()
+
+    def rank(self, plan: Plan, wish: Wish) -> Ranked:
+        view, totals = self._view, self._view.totals()
+        demands = weigh(
+            plan, view.frequencies([unit.patterns for unit in plan.units]), totals.page_count, self._weights
+        )
+        needed = [demand for demand in demands if demand.is_needed]
+        if not (plan.only_filters or any(demand.weight for demand in needed)):
+            return Ranked(0, [], {name: {} for name in FACETS} if wish.facets else None)
+        least = least_coverage(demands, view.best_coverage(needed)) if len(needed) > 1 else 0
+        names = name_worths(plan, demands, totals.stemmers, self._weights)
+        selection = Selection(demands, least, plan.excluded, plan.filters, names)
+        if wish.by_date and view.count(selection._replace(only_complete=True), (), 0).total:
+            selection = selection._replace(only_complete=True)
+        total, facets, site_count = view.count(selection, FACETS if wish.facets else (), FACET_VALUES)
+
+        hits: list[Hit] = []
+        start, end, leaders = wish.start, min(wish.end, total), []
+        if start < end and not wish.by_date:
+            head = view.best(selection, CANDIDATES, sites=ordering.SITES_PROMOTED if site_count > 1 else 0)
+            hits += self._hits(plan, demands, head, wish._replace(end=end), rerank=True)
+            leaders, start, end = head.groups, max(start - len(head.groups), 0), end - len(head.groups)
+        if start < end:
+            tail = view.in_order(selection, start, end, after=leaders, by_date=wish.by_date)
+            hits += self._hits(plan, demands, tail, wish._replace(start=0, end=end - start), rerank=False)
+        if site_count > 1 and hits:
+            counts = view.hits_by_site(selection, sorted({hit.site for hit in hits}))
+            hits = [replace(hit, more_from_site=max(counts.get(hit.site, 1) - 1, 0)) for hit in hits]
+        return Ranked(total, hits, facets if wish.facets else None)
+
+    def urls_with(self, pattern: Pattern) -> list[str]:
+        return self._view.urls_with(pattern)
+
+    def _hits(self, plan: Plan, demands: list[Demand], found: Candidates, wish: Wish, *, rerank: bool) -> list[Hit]:
+        snapshot = found.snapshot
+        scorer = Scorer(snapshot, self._weights, self._view.totals())
+        matches = scorer.match(plan, demands)
+        if wish.start >= len(matches.docs):
+            return []
+        if rerank:
+            order = ordering.by_relevance(
+                snapshot, matches, self._weights, wish.end, sites_if_several(snapshot, matches)
+            )
+        else:
+            scores = ordering.final_scores(matches.relevance, matches.factor, matches.complete)
+            order = ordering.Order(np.arange(len(scores)), scores, None, np.zeros(len(scores)))
+        order = order._replace(places=order.places[wish.start : wish.end])
+        return make_hits(scorer, plan, matches, order, None, snippets=wish.snippets, explain=wish.explain)

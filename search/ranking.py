@@ -1,0 +1,98 @@
+"""One page of results from a plan. An index on disk is scored whole; see cluster.py for one that is not."""
+
+from typing import NamedTuple, Protocol
+
+from indexing.engines.snapshot import Snapshot
+from indexing.engines.tree import Pattern
+from indexing.engines.whoosh.reader import WhooshReader
+from indexing.engines.zones import Array
+from search import matching, ordering
+from search.hits import facet, make_hits
+from search.plan import Plan
+from search.results import Hit
+from search.scoring import Matches, Scorer
+from search.spelling import Words
+from search.weights import Weights
+
+FACETS = ("site", "language", "type")
+
+
+class Wish(NamedTuple):
+    start: int
+    end: int
+    by_date: bool
+    facets: bool
+    snippets: bool
+    explain: bool
+
+
+class Ranked(NamedTuple):
+    total: int
+    hits: list[Hit]
+    facets: dict[str, dict[str, int]] | None
+
+
+class Ranker(Protocol):
+    """The index at one commit."""
+
+    @property
+    def words(self) -> Words: ...
+
+    def rank(self, plan: Plan, wish: Wish) -> Ranked: ...
+
+    def urls_with(self, pattern: Pattern) -> list[str]: ...
+
+
+class Index(Protocol):
+    def latest(self) -> Ranker: ...
+
+    def close(self) -> None: ...
+
+
+class LocalIndex:
+    def __init__(self, reader: WhooshReader) -> None:
+        self._reader = reader
+        self._ranker: _LocalRanker | None = None
+
+    def latest(self) -> Ranker:
+        ranker, snapshot = self._ranker, self._reader.snapshot()
+        if ranker is None or ranker.words is not snapshot:
+            self._ranker = ranker = _LocalRanker(snapshot)
+        return ranker
+
+    def close(self) -> None:
+        self._reader.close()
+        self._ranker = None
+
+
+class _LocalRanker:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.words = self._snapshot = snapshot
+        self._scorer = Scorer(snapshot, Weights())
+
+    def rank(self, plan: Plan, wish: Wish) -> Ranked:
+        snapshot, scorer = self._snapshot, self._scorer
+        matches = ordering.without_copies(snapshot, scorer.match(plan))
+        if wish.by_date and matches.complete.any():
+            matches = matches.where(matches.complete)
+        hits = []
+        if wish.start < min(wish.end, len(matches.docs)):
+            sites = sites_if_several(snapshot, matches)
+            if wish.by_date:
+                order = ordering.by_date(snapshot, matches, wish.end)
+            else:
+                order = ordering.by_relevance(snapshot, matches, scorer.weights, wish.end, sites)
+            order = order._replace(places=order.places[wish.start :])
+            hits = make_hits(scorer, plan, matches, order, sites, snippets=wish.snippets, explain=wish.explain)
+        counts = {name: facet(snapshot, name, matches.docs) for name in FACETS} if wish.facets else None
+        return Ranked(len(matches.docs), hits, counts)
+
+    def urls_with(self, pattern: Pattern) -> list[str]:
+        docs = matching.find(self._snapshot, pattern).docs
+        return [self._snapshot.passage(number)[0] for number in self._snapshot.first_passages[docs].tolist()]
+
+
+def sites_if_several(snapshot: Snapshot, matches: Matches) -> Array | None:
+    hosts, site_of = snapshot.labelled("site")
+    sites = site_of[matches.docs] if len(hosts) > 1 else None
+    return sites if sites is not None and (sites != sites[:1]).any() else None

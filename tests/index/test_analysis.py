@@ -1,0 +1,83 @@
+import subprocess
+import sys
+import warnings
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from indexing.content import Content
+from indexing.engines.batch import analyse_batch
+from indexing.engines.page import IndexPage
+from indexing.engines.zones import POSITION_SHIFT
+from indexing.packing import pack
+from indexing.text import chinese
+from indexing.text.cleaning import one_line
+from indexing.text.words import POSITION, analyse
+
+PIECES = [
+    "HashMap",
+    "c++",
+    "C#",
+    "a_b",
+    "#",
+    "+",
+    " ",
+    ". ",
+    "，",
+    "化妆",
+    "資",
+    "か",
+    "ёж",
+    "é",
+    "e\u0301",
+    "हिन्दी",
+    "ǅ",
+    "1",
+]
+TEXT = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=150).map("".join).map(one_line)
+
+
+@given(st.lists(TEXT.filter(bool), min_size=1, max_size=3))
+def test_bulk_inversion_puts_each_term_where_plain_analysis_and_the_highlighter_do(lines):
+    page = IndexPage(1, 1, "https://docs.test/", "", content=pack(Content(text="\n".join(lines))))
+    inverted, forward = analyse_batch([page])
+    start, expected = 1, []
+    for line in lines:
+        span, entries, _ = analyse(line, "en")
+        expected += [(term, start + position) for term, position, _ in entries]
+        start += span + 1
+    bounds = inverted.occurrence_bounds
+    found = [
+        (term, occurrence >> POSITION_SHIFT)
+        for at, term in enumerate(inverted.terms)
+        for occurrence in inverted.occurrences[bounds[at] : bounds[at + 1]].tolist()
+    ]
+    assert sorted(found) == sorted(expected)
+    passages = [forward.passage(number)[1] for number in range(1, len(inverted.passage_lengths))]
+    assert [len(POSITION.findall(text)) for text in passages] == inverted.passage_lengths[1:].tolist()
+
+
+def test_our_partly_loaded_jieba_cuts_like_the_real_one():
+    with warnings.catch_warnings(action="ignore"):
+        import jieba
+    whole = jieba.Tokenizer()
+    whole.FREQ, whole.total = whole.gen_pfdict(whole.get_dict_file())
+    whole.initialized = True
+    assert whole.total == chinese.DICTIONARY_TOTAL
+    for text in ("南京市长江大桥", "他说的确实在理", "结婚的和尚未结婚的", "插入表格单元格并计算总和"):
+        assert chinese.cut(text) == whole.lcut(text, HMM=False)
+
+
+def test_searching_loads_only_what_it_needs_and_is_silent(sitebee, tmp_path):
+    sitebee.index({"p.html": "<title>zebra 化妆包</title>"})
+    script = """
+import sys
+from search import Searcher
+for query in ("zebra", "化妆包"):
+    print(Searcher(sys.argv[1]).search(query).total, *sorted({"scrapy", "jieba", "sqlalchemy", "whoosh"} & set(sys.modules)))
+"""
+    (scratch := tmp_path / "scratch").mkdir()
+    done = subprocess.run(
+        [sys.executable, "-c", script, sitebee.data], capture_output=True, text=True, env={"TMPDIR": str(scratch)}
+    )
+    assert (done.stdout, done.stderr, list(scratch.iterdir())) == ("1\n1 jieba\n", "", [])

@@ -1,0 +1,129 @@
+import pytest
+
+from search import Searcher
+from tests.searching.pages import bodies, filler, marked
+
+
+def test_cpp_and_csharp_are_not_c(sitebee):
+    sitebee.index(
+        bodies(p1="Written in C, mostly.", p2="Written in C++17.", p3="Written in C#.", p4="Use count++ here")
+    )
+    assert [sitebee.found(query) for query in ("C", "c++", "C#", "Ｃ＋＋", "count")] == [
+        ["p1.html"],
+        ["p2.html"],
+        ["p3.html"],
+        ["p2.html"],
+        ["p4.html"],
+    ]
+
+
+def test_qualified_names_find_the_page_that_spells_them(sitebee):
+    sitebee.index(
+        bodies(
+            p1="Call os.path.join or fill a std::vector.",
+            p2="Join the path to the vector. Then join the os team, and learn a path, a vector and its std deviation.",
+        )
+    )
+    assert sitebee.found("os.path.join")[0] == sitebee.found("std::vector")[0] == "p1.html"
+
+
+def test_identifiers_are_found_whole_and_by_their_parts(sitebee):
+    sitebee.index(bodies(p1="A HashMap is quick.", p2="Set NET_READ_TIMEOUT first.", p3="Nothing at all."))
+    for query in ("hash map", "hashmap", "HashMap", "hash_map"):
+        assert sitebee.found(query) == ["p1.html"]
+    for query in ("timeout", "net_read_timeout", "READ_TIMEOUT", "read timeout"):
+        assert sitebee.found(query) == ["p2.html"]
+
+
+def test_the_exact_name_beats_its_parts(sitebee):
+    names = ("HashMap", "Map", "ConcurrentHashMap", "Maps")
+    sitebee.index(
+        {f"c{n}.html": f"<title>{name}</title><p>Like a HashMap or a Map. {filler(n)}" for n, name in enumerate(names)}
+    )
+    assert [sitebee.search(name.lower()).hits[0].title for name in names] == list(names)
+
+
+def test_short_words_stop_words_and_numbers_are_searchable(sitebee):
+    sitebee.index(
+        bodies(p1="We go live at noon", p2="Plots in R", p3="Status 404", p4="The Who", p5="ERROR: no space left")
+    )
+    for query, path in {"go live": 1, "R": 2, "404": 3, "the who": 4, "ERROR: no space": 5}.items():
+        assert sitebee.found(query) == [f"p{path}.html"]
+
+
+def test_any_run_of_han_finds_its_page(sitebee):
+    sitebee.index(bodies(p1="我买了一个小化妆包。", p2="小明喜欢化学，不喜欢妆容。"))
+    text = "我买了一个小化妆包"
+    for query in (text[start:end] for start in range(9) for end in range(start + 2, 10, 2)):
+        assert sitebee.found(query)[0] == "p1.html", query
+    assert sitebee.found("包") == sitebee.found('"小化妆"') == sitebee.found("化妆") == ["p1.html"]
+
+
+def test_whole_chinese_words_rank_above_accidental_pairs(sitebee):
+    sitebee.index(bodies(p1="这里的产品和服务很好", p2="她在日本穿和服照相片"))
+    assert sitebee.found("和服") == ["p2.html", "p1.html"]
+
+
+def test_traditional_and_simplified_match_and_highlights_merge(sitebee):
+    sitebee.index(bodies(p1="這是資料庫設計", p2="关于数据库的说明"))
+    assert marked(sitebee.search("资料库设计").hits[0]) == ["資料庫設計"]
+    assert sitebee.found("數據庫")[0] == "p2.html"
+
+
+def test_a_long_run_of_han_is_found_wherever_passages_end(sitebee):
+    text = "".join(chr(0x4E00 + (n * 37) % 2000) + "，" * (n % 90 == 89) for n in range(900))
+    sitebee.index(bodies(p1=text))
+    for start in range(0, len(text) - 12, 31):
+        assert sitebee.found(f'"{text[start : start + 12]}"') == ["p1.html"]
+
+
+def test_kana_and_hangul_are_findable(sitebee):
+    sitebee.index(bodies(p1="これはデータベースです", p2="데이터베이스를 검색합니다"))
+    assert (sitebee.found("データベース"), sitebee.found("검색")) == (["p1.html"], ["p2.html"])
+
+
+def test_the_script_decides_the_analysis_whatever_lang_says(sitebee):
+    sitebee.index({"p.html": '<html lang="en"><title>T</title><p>Зелёные ёлки растут. 搜索引擎 running'})
+    for query in ("зеленая елка", "ЁЛКАМИ", "引擎", "runs"):
+        assert sitebee.found(query) == ["p.html"]
+        assert sitebee.search(query).suggestion is None
+
+
+def test_other_snowball_languages_follow_the_page(sitebee):
+    sitebee.index({"de.html": '<html lang="de"><p>Die Zeitungen', "es.html": '<html lang="es-MX"><p>Estamos hablando'})
+    assert (sitebee.found('"Zeitung"'), sitebee.found('"hablamos"')) == (["de.html"], ["es.html"])
+
+
+@pytest.mark.parametrize(("text", "query"), [("Café Straße", "cafe STRASSE"), ("ＡＢＣ１２３ don’t", "“abc123 don't”")])
+def test_case_accents_widths_and_quotes_fold(sitebee, text, query):
+    sitebee.index(bodies(p1=text, p2="other words"))
+    results = sitebee.search(query)
+    assert (results.total, results.suggestion, results.hits[0].score >= 1) == (1, None, True)
+
+
+def test_typos_are_corrected_only_when_a_word_matches_nothing(sitebee):
+    sitebee.index(bodies(p1="database configuration form", p2="настройка сервера", p3="from from from error404"))
+    assert (sitebee.search("databse confgiuraton").suggestion, sitebee.found("databse")) == (
+        "database configuration",
+        ["p1.html"],
+    )
+    assert sitebee.search("настрйока сервера").suggestion == "настройка сервера"
+    assert sitebee.search("form").suggestion is None
+    assert sitebee.found("error405") == sitebee.found("zzzzqqqq") == sitebee.found('"databse"') == []
+
+
+def test_a_prefix_is_completed_commonest_first(sitebee):
+    sitebee.index(bodies(p1="threads threshold таблица 数据库", p2="threads again", p3="three threads"))
+    with Searcher(sitebee.data) as searcher:
+        assert searcher.complete("pool thre") == ["pool threads", "pool three", "pool threshold"]
+        assert (searcher.complete("Табл"), searcher.complete("数据")) == (["таблица"], ["数据库"])
+        assert searcher.complete("thre ") == searcher.complete("") == searcher.complete("c++") == []
+
+
+def test_synonyms_come_from_the_config_file(sitebee, monkeypatch):
+    sitebee.index(bodies(p1="Kubernetes setup", p2="the write ahead log", p3="WAL files", p4="我的电脑"))
+    config = sitebee.folder / "sitebee.toml"
+    config.write_text('synonyms = [["k8s", "kubernetes"], ["wal", "write ahead log"], ["计算机", "电脑"]]', "utf-8")
+    monkeypatch.setenv("SITEBEE_CONFIG", str(config))
+    assert (sitebee.found("k8s"), sitebee.found("计算机")) == (["p1.html"], ["p4.html"])
+    assert sorted(sitebee.found("wal")) == sorted(sitebee.found("write ahead log")) == ["p2.html", "p3.html"]
