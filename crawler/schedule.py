@@ -1,9 +1,13 @@
 """When a page, and a site, is next due."""
 
+import math
+
 from indexing.store.pages import PageState
 from settings.site_options import DAY, SiteOptions
 
-_SOONER, _LATER = 0.25, 1.6
+# Chosen with tests/benchmarks/freshness.py. One quiet visit says little, so the wait grows slowly.
+_SOONER, _LATER = 0.5, 1.1
+_LONGEST_REVISIT = 2**31 - 1  # what its column holds
 _FIRST_RETRY = 3600
 _LONGEST_RETRY = 7 * DAY
 # A daily cron job never starts at quite the same second, and must still find a daily site due.
@@ -13,7 +17,7 @@ _SLACK = 0.95
 def next_revisit(current: int, changed: bool, options: SiteOptions) -> int:
     """Seconds until a page is looked at again, given how long it waited this time."""
     wanted = current * (_SOONER if changed else _LATER)
-    return int(min(max(wanted, options.interval), options.longest_interval))
+    return math.ceil(min(max(wanted, options.interval), options.longest_interval, _LONGEST_REVISIT))
 
 
 def page_is_due(page: PageState, options: SiteOptions, now: float) -> bool:

@@ -4,7 +4,8 @@ import csv
 import re
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,13 +22,18 @@ MAX_LIST_BYTES = 512 * 2**20
 _PROBLEMS_SHOWN = 100
 _SAMPLE_LINES = 500
 _ADDRESS = re.compile(
-    r"https?://\S+|(?:localhost|\[[\da-f:]+\]|\d+(?:\.\d+){3}|[^\s/@:,;]+[.。][^\W\d_][\w-]+\.?|[\w-]+(?=:\d))(?::\d+)?(?:/\S*)?",
+    r"https?://\S+|(?:localhost|\[[\da-f:]+\]|\d+(?:\.\d+){3}|[^\s/@:,;]+[.。][^\W\d_][\w-]+\.?|[a-z][\w-]*(?=:\d))(?::\d+)?(?:/\S*)?",
     re.IGNORECASE,
 )
 _COLUMN_NAME = re.compile(
     r"\b(url|domain|site|website|host|hostname|homepage|address|сайт|домен)s?\b|网址|域名|网站", re.IGNORECASE
 )
-_COMMENT = re.compile(r"^\W?\s*(?:#|//\s).*|\s+#\s.*")
+_FILE_NAME = re.compile(r"[^/]*\.(csv|tsv|txt|xlsx?|ods)", re.IGNORECASE)  # no top-level domain ends so
+_COMMENT_LINE = re.compile(r"\W?\s*(?:#|//\s)")
+_COMMENT_AFTER = re.compile(r"\s+#.*")
+_OPEN_QUOTE = re.compile(r'(?:^|[\t;,|])"(?:[^"]|"")*$')
+_CLOSING_QUOTE = re.compile(r'(?:[^"]|"")*"(?:[\t;,|]|$)')
+_MOST_LINES_IN_A_CELL = 20
 
 
 class SiteList(NamedTuple):
@@ -48,7 +54,7 @@ def import_sites(store: Store, path: Path, options: Mapping[str, Any]) -> list[i
     seeds, problems = parse_site_list(data)
     for number, problem in problems[:_PROBLEMS_SHOWN]:
         print(one_line(f"{path.name}, line {number}: {problem}"), file=sys.stderr)
-    if more := [str(number) for number, _ in problems[_PROBLEMS_SHOWN:]]:
+    if seeds and (more := [str(number) for number, _ in problems[_PROBLEMS_SHOWN:]]):
         print(f"{path.name}: also bad are lines {', '.join(more)}", file=sys.stderr)
     if not seeds:
         raise SitebeeError(f"{path} names no sites. Each line should hold a domain or a URL.")
@@ -56,30 +62,47 @@ def import_sites(store: Store, path: Path, options: Mapping[str, Any]) -> list[i
 
 
 def parse_site_list(data: bytes) -> SiteList:
-    lines = [
-        _COMMENT.sub("", line).strip(" \ufeff\x1a") for line in re.split(r"\r\n?|\n", html_to_unicode(None, data)[1])
-    ]
-    sample = [line for line in lines if line][:_SAMPLE_LINES]
+    lines = list(_numbered_lines(html_to_unicode(None, data)[1]))
+    sample = [line for _, line in lines[:_SAMPLE_LINES]]
     separator = max("\t;,| ", key=lambda separator: _fit(sample, separator))
     rows = [_cells(line, separator) for line in sample]
     column = _address_column(rows)
-    # Titles and headers stand above a table. In a plain list every line should be a site.
-    in_heading = any(len(row) > 1 for row in rows if _address_at(row, column))
-    found = SiteList([], [])
-    for number, line in enumerate(lines, 1):
+    is_table = any(len(row) > 1 for row in rows if _address_at(row, column))
+    # Such as "a.org, b.org, c.org".
+    is_all_addresses = all(_is_address(cell) for row in rows for cell in row if cell)
+    in_heading, found = True, SiteList([], [])
+    for number, line in lines:
         cells = _cells(line, separator)
         if not any(cells):
             continue
-        addresses = [cell for cell in cells if _ADDRESS.fullmatch(cell)]
-        address = _address_at(cells, column) or (addresses[0] if len(cells) <= column and addresses else "")
-        if address:
+        addresses = list(filter(_is_address, cells))
+        if not (is_all_addresses and len(addresses) == sum(map(bool, cells))):
+            addresses = addresses[:1] if len(cells) <= column else list(filter(None, [_address_at(cells, column)]))
+        for address in addresses:
             try:
                 found.seeds.append(parse_seed(address))
             except SitebeeError as error:
                 found.problems.append((number, str(error)))
-        elif found.seeds or not (in_heading or _COLUMN_NAME.fullmatch(cells[0])):
+        if addresses or (in_heading and _is_header(cells, column)):
+            in_heading = False
+        # Titles stand above a table's header. In a plain list every line should be a site.
+        elif not (in_heading and (not cells[0].isdigit() if is_table else _COLUMN_NAME.fullmatch(cells[0]))):
             found.problems.append((number, f"no domain or URL in {re.sub(r'//.*@', '//', line)[:80]!r}"))
     return found
+
+
+def _numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Without blanks and comments. A quoted cell may run over several lines; a stray quote costs only its own."""
+    lines = [line.strip(" \ufeff\x1a") for line in re.split(r"\r\n?|\n", text)]
+    start = 0
+    while start < len(lines):
+        end = start + 1
+        if lines[start].count('"') % 2 and _OPEN_QUOTE.search(lines[start]):
+            ahead = enumerate(lines[end : end + _MOST_LINES_IN_A_CELL], end + 1)
+            end = next((after for after, line in ahead if _CLOSING_QUOTE.match(line)), end)
+        if lines[start] and not _COMMENT_LINE.match(lines[start]):
+            yield start + 1, " ".join(lines[start:end])
+        start = end
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -87,29 +110,34 @@ def _cells(line: str, separator: str) -> list[str]:
         cells = line.split(None if separator == " " else separator)
     else:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return [cell.strip().strip("'\u200b") for cell in cells]
+    return [_COMMENT_AFTER.sub("", cell).strip().strip("'\u200b") for cell in cells]
+
+
+def _is_address(cell: str) -> bool:
+    return bool(_ADDRESS.fullmatch(cell)) and not _FILE_NAME.fullmatch(cell)
 
 
 def _address_at(row: list[str], column: int) -> str:
-    return row[column] if column < len(row) and _ADDRESS.fullmatch(row[column]) else ""
+    return row[column] if column < len(row) and _is_address(row[column]) else ""
+
+
+def _is_header(row: list[str], column: int) -> bool:
+    """Whether the row names this column as the one with the sites."""
+    is_wide = sum(map(bool, row)) > 1 and column < len(row) and not row[0].isdigit()
+    return is_wide and bool(_COLUMN_NAME.search(row[column].replace("_", " ")))
 
 
 def _fit(lines: list[str], separator: str) -> tuple[int, bool]:
     """How many lines then have an address, and whether nearly all lines use this separator."""
     rows = [_cells(line, separator) for line in lines]
-    rows = [row for row in rows if any(map(_ADDRESS.fullmatch, row))]
+    rows = [row for row in rows if any(map(_is_address, row))]
     return len(rows), sum(len(row) > 1 for row in rows) >= 0.9 * len(rows)
 
 
 def _address_column(rows: list[list[str]]) -> int:
     """The one with the most addresses. A header settles it between columns that come close."""
-    counts = Counter(at for row in rows for at, cell in enumerate(row) if _ADDRESS.fullmatch(cell))
-    if not counts:
-        return 0
+    counts = Counter(at for row in rows for at, cell in enumerate(row) if _is_address(cell))
     rivals = sorted(at for at, count in counts.items() if count >= max(counts.values()) / 2)
-    for row in rows:
-        if any(map(_ADDRESS.fullmatch, row)):
-            break
-        if len(row) > rivals[-1] and (named := [at for at in rivals if _COLUMN_NAME.search(row[at].replace("_", " "))]):
-            return named[0]
-    return max(rivals, key=lambda at: counts[at])
+    heading = takewhile(lambda row: not any(map(_is_address, row)), rows)
+    named = (at for row in heading for at in rivals if _is_header(row, at))
+    return next(named, max(rivals, key=lambda at: counts[at], default=0))

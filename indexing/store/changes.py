@@ -1,5 +1,6 @@
 """The log of changed pages that the index follows."""
 
+import uuid
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -42,6 +43,11 @@ def log(db: sa.Connection) -> Log:
 
 def changed_pages(db: sa.Connection, after: int, through: int) -> list[int]:
     return sorted(set(db.scalars(sa.select(changes.c.page_id).where(changes.c.number.between(after + 1, through)))))
+
+
+def start_own_history(db: sa.Connection) -> None:
+    """For a copy of a store: an index that followed the original would take the copy's next changes as done."""
+    db.execute(counters.update().values(store_id=uuid.uuid4().hex))
 
 
 def forget(db: sa.Connection, through: int) -> None:

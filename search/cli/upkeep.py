@@ -3,13 +3,16 @@
 import sys
 from argparse import Namespace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 
 from indexing.indexer import update_index
-from indexing.store.database import Store
+from indexing.store import changes
+from indexing.store.database import STORE_FILE, Store
 from search.cli.output import say
 from search.stored import all_pages
+from settings import SitebeeError
 from settings.options import load_options
 
 
@@ -30,6 +33,15 @@ def rebuild(arguments: Namespace) -> None:
 
 
 def backup(arguments: Namespace) -> None:
-    with Store(load_options()) as store:
-        store.back_up(Path(arguments.file))
+    target = Path(arguments.file)
+    if target.exists():
+        raise SitebeeError(f"{target} already exists.")
+    if not target.parent.is_dir():
+        raise SitebeeError(f"There is no folder {target.parent}.")
+    # Only a whole copy gets the name, whatever stops this one.
+    with Store(load_options()) as store, TemporaryDirectory(dir=target.parent, prefix=".sitebee-") as scratch:
+        store.back_up(copy := Path(scratch, STORE_FILE))
+        with Store(load_options(data=scratch)) as copied, copied.write() as db:
+            changes.start_own_history(db)
+        copy.rename(target)
     say(f"Wrote {arguments.file}.")
