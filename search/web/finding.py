@@ -8,6 +8,8 @@ from search.results import Results
 from search.searcher import Searcher
 from search.web.parameters import SearchParameters
 
+_FAR_COMMONER = 5  # times as many pages
+
 
 class Finding(NamedTuple):
     results: Results
@@ -32,12 +34,9 @@ def find(searcher: Searcher, asked: SearchParameters) -> Finding:
 
 
 def _is_half_typed(searcher: Searcher, typed: str) -> bool:
-    """Whether the last word is no word of the index, but the start of one."""
+    """Whether the last word is the start of a word that is far commoner than itself."""
     last = typed.rpartition(" ")[2]
-    if not last.isalnum():
-        return False
-    completions = searcher.complete(last)
-    if not completions or last.lower() in completions:
+    if not last.isalnum() or not (completions := searcher.complete(last, 1)) or completions[0] == last.lower():
         return False
     alone = searcher.search(f'"{last}"', 0)
-    return not alone.total or alone.suggestion is not None
+    return alone.suggestion is not None or _FAR_COMMONER * alone.total < searcher.search(completions[0], 0).total

@@ -17,7 +17,7 @@ from search.web.finding import find
 from search.web.parameters import DEEPEST_HIT, SearchParameters, read_parameters
 from search.web.rendering import render
 
-_COMPLETIONS, _POPULAR = 5, 8
+_COMPLETIONS, _POPULAR = 4, 8
 _PAGE_LINKS = 5
 _DEFAULTS = msgspec.structs.asdict(SearchParameters())
 
@@ -87,5 +87,7 @@ def _view(backend: Backend, asked: SearchParameters) -> View:
         view.page_count = backend.searcher.page_count
         view.popular = [count.query for count in backend.suggestions.popular(_POPULAR)]
     except IndexUnavailable:
-        pass  # the home page then says how to make an index
+        # Before the first crawl the home page says how to begin. Any other missing index is an outage.
+        if backend.options.opensearch_url or (backend.options.data_dir / "index").exists():
+            raise
     return view

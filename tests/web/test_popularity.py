@@ -1,0 +1,125 @@
+import sqlite3
+import time
+
+from indexing.store.database import STORE_FILE, Store
+from search import popularity
+from search.popularity import Search
+from search.web.counting import without_half_typed
+from settings.options import load_options
+from settings.site_options import DAY
+from tests.web.server import eventually, texts
+
+
+def counted(server):
+    server.stop()
+    with Store(server.options) as store:
+        return {count.query: count.searches for count in popularity.top_queries(store)}
+
+
+def popular(server):
+    """Waits for at least one."""
+    return [entry["query"] for entry in eventually(lambda: server.get("api/popular").json()["queries"])]
+
+
+def search_as(server, visitors, *queries):
+    for visitor in visitors:
+        for query in queries:
+            server.get("", q=query, visitor=visitor)
+
+
+def test_searches_on_the_page_and_the_api_are_counted_and_ranked(server):
+    search_as(server, [1], "colony", "Honey  Jars", "蜂蜜")
+    server.get("api/search", q="honey jars")
+    assert list(counted(server).items()) == [("honey jars", 2), ("colony", 1), ("蜂蜜", 1)]
+
+
+def test_robots_paging_refining_and_typing_do_not_count(server):
+    for agent in ("Mozilla/5.0 (compatible; Googlebot/2.1)", "Baiduspider", ""):
+        server.get("", {"User-Agent": agent}, q="honey")
+    server.get("", {"Sec-Purpose": "prefetch"}, q="honey")
+    server.client.head("?q=honey")
+    for path in ("?q=honey&page=2", "?q=honey&site=shop.test&page=1", "?q=hon&typing=1", "?q=+", "api/suggest?q=honey"):
+        server.get(path)
+    server.get("api/search", q="honey", page=2)
+    server.get("api/search", q="honey", typing=1)
+    server.post("api/count?q=hon")
+    server.post("api/count?q=colony")
+    assert counted(server) == {"colony": 1}
+
+
+def test_another_site_cannot_make_its_visitors_count(server):
+    server.get("api/search", {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "image"}, q="honey")
+    server.post("api/count?q=honey", {"Origin": "https://other.test"})
+    server.get("", {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}, q="colony")
+    assert counted(server) == {"colony": 1}
+
+
+def test_a_word_that_its_visitor_goes_on_typing_at_once_is_dropped():
+    made = [("h", "ann", 0), ("hon", "bob", 0.1), ("hon", "ann", 0.2), ("honey", "ann", 0.4), ("honeycomb", "ann", 9)]
+    kept = without_half_typed([Search(query, who, True, at) for query, who, at in made])
+    assert [(search.query, search.address) for search in kept] == [entry[:2] for entry in made[1::2] + made[4:]]
+
+
+def test_a_query_is_shown_to_others_only_once_several_visitors_have_made_it(server, serve):
+    search_as(server, [1, 1, 1, 1, 2], "cardboard cluster")
+    search_as(server, [f"2001:db8::{number}" for number in range(1, 5)], "cardboard branch")
+    search_as(server, [1, 2, 3], "cardboard box")
+    server.stop()
+    server = serve()
+    assert popular(server) == texts(server.get(""), ".popular a") == ["cardboard box"]
+    assert server.get("api/suggest", q="Card").json()["suggestions"] == ["cardboard box", "cardboard"]
+
+
+def test_visitors_add_up_across_nodes_and_are_known_again_after_a_restart(handbook, serve):
+    for visitor in (1, 2, 3):
+        node = serve()
+        search_as(node, [visitor], "colony")
+        search_as(node, [9], "spring")
+        node.stop()
+    assert popular(serve()) == ["colony"]
+
+
+def test_a_query_that_no_page_answers_in_full_never_becomes_popular(server, serve):
+    search_as(server, [1, 2, 3], "qqqq", "cardbord", "colony xyzzy", "colony -insult", "colony OR xyzzy", "honey")
+    server.stop()
+    assert popular(serve()) == ["honey"]
+
+
+def test_no_address_is_stored(server, sitebee):
+    server.get("", q="honey", visitor="203.0.113.77")
+    server.post("submit", url="new.test", visitor="203.0.113.77")
+    assert counted(server) == {"honey": 1}
+    stored = b"".join(path.read_bytes() for path in sitebee.data.glob(f"{STORE_FILE}*"))
+    assert b"203.0.113" not in stored and bytes([203, 0, 113, 77]) not in stored
+
+
+def test_searches_go_on_while_the_store_is_locked_and_are_counted_after(server, sitebee):
+    other_writer = sqlite3.connect(sitebee.data / STORE_FILE, isolation_level=None)
+    other_writer.execute("BEGIN IMMEDIATE")
+    assert [server.get("api/search", q="honey").status_code for _ in range(5)] == [200] * 5
+    other_writer.close()
+    assert counted(server) == {"honey": 5}
+
+
+def test_searches_go_on_when_the_store_is_ruined(server, sitebee):
+    (sitebee.data / STORE_FILE).write_bytes(b"not a database" * 100)
+    assert [server.get(path).status_code for path in ("", "?q=honey", "api/suggest?q=hon")] == [200] * 3
+
+
+def test_old_searches_leave_the_rankings_and_at_last_the_store(handbook, sitebee):
+    with Store(load_options(data=str(sitebee.data))) as store:
+        ages = {"today": 0, "last quarter": 90, "long ago": 400}
+        popularity.save_searches(store, [Search(q, "a", True, time.time() - days * DAY) for q, days in ages.items()])
+        popularity.forget_old_searches(store)
+        assert [count.query for count in popularity.top_queries(store)] == ["today"]
+        assert [count.query for count in popularity.top_queries(store, days=1000)] == ["last quarter", "today"]
+
+
+def test_the_queries_command_lists_the_top_ones_and_those_that_found_nothing(server, sitebee):
+    search_as(server, [1, 2], "honey")
+    search_as(server, [1], "qqqq\x1b[jjj")
+    server.stop()
+    top, unanswered = sitebee.run("queries").split("\n\n")
+    assert top.splitlines()[1].split() == ["2", "honey"]
+    assert unanswered.splitlines()[1].split() == ["1", "qqqq[jjj"]
+    assert sitebee.json("queries")["no_results"] == [{"query": "qqqq[jjj", "searches": 1, "misses": 1}]
