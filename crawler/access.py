@@ -8,7 +8,7 @@ from crawler.closing import Stop
 from crawler.transport import tls_context
 from indexing.store.runs import Outcome
 from indexing.store.sites import Site
-from indexing.urls import split_origin
+from indexing.urls import normalize, split_origin
 
 
 class Access:
@@ -18,7 +18,9 @@ class Access:
         if options.cookie_env:
             self._secrets["Cookie"] = _secret(options.cookie_env)
         if options.auth_env:
-            self._secrets["Authorization"] = f"Basic {base64.b64encode(_secret(options.auth_env).encode()).decode()}"
+            if ":" not in (login := _secret(options.auth_env)):
+                raise Stop(Outcome.FAILED, f"The environment variable {options.auth_env} must hold user:password.")
+            self._secrets["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
         origin = split_origin(site.url)[0]
         self._trusted = {origin, origin.replace("http:", "https:", 1)}
         self._own_proxy = _secret(options.proxy_env) if options.proxy_env else None
@@ -39,7 +41,10 @@ class Access:
         proxy = self._own_proxy or self._system_proxies.get(scheme)
         if not proxy or (not self._own_proxy and urllib.request.proxy_bypass(host)):
             return None
-        return proxy if "://" in proxy else f"http://{proxy}"
+        proxy = proxy if "://" in proxy else f"http://{proxy}"
+        if not normalize(proxy):
+            raise Stop(Outcome.FAILED, "The proxy's address must be an http or https URL, like http://proxy:3128.")
+        return proxy
 
 
 def _secret(variable: str) -> str:

@@ -1,10 +1,12 @@
 """One site's requests: robots.txt first, each in its turn, and again when that may help."""
 
 import asyncio
+import string
 import time
 import urllib.request
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from urllib.parse import quote
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -17,6 +19,7 @@ from crawler.pacing import Host, Pacer, TooLongToWait, retry_after
 from crawler.robots import MAX_ROBOTS_BYTES, ROBOTS_LIFETIME, Robots
 from crawler.transport import Transfer, Want
 from indexing.document import Fate
+from indexing.extract.source import robots_directives
 from indexing.store.runs import Outcome
 from indexing.store.sites import Site
 from indexing.urls import resolve, site_host, split_origin, without_port
@@ -38,8 +41,14 @@ class Answer(NamedTuple):
         return value.decode("utf-8", "replace") if value else ""
 
     def location(self, *, keep_tracking: bool = False) -> str | None:
-        location = self.header("Location")
+        # The bytes go back as they came, whatever their encoding.
+        location = quote(self.response.headers.get("Location") or b"", string.punctuation)
         return resolve(self.response.url, location, keep_tracking=keep_tracking) if location else None
+
+    def directives(self) -> frozenset[str]:
+        """What its X-Robots-Tag headers ask of us."""
+        tags = self.response.headers.getlist("X-Robots-Tag")
+        return frozenset[str]().union(*(robots_directives(tag.decode("latin-1")) for tag in tags))
 
     @property
     def has_failed(self) -> bool:
@@ -149,7 +158,7 @@ class Fetcher:
             transfer.fate, transfer.detail = Fate.UNREACHABLE, "the host name does not resolve"
             return Answer(Response(url, 0), transfer)
         meta = {"transfer": transfer, "download_slot": host, "verbatim_url": True}
-        request = Request(url, headers=origin.headers | (headers or {}), meta=meta)
+        request = Request(url, headers=headers | origin.headers if headers else origin.headers, meta=meta)
         try:
             await origin.host.enter(address)
         except TooLongToWait as wait:
@@ -159,7 +168,7 @@ class Fetcher:
         try:
             answer = Answer(await self._network.crawler.engine.download_async(request), transfer)
             status = answer.response.status
-            if status in _OVERLOADED or status >= 500:
+            if status >= 300 and "Retry-After" in answer.response.headers:
                 origin.host.hold(retry_after(answer.header("Retry-After"), answer.header("Date")))
             return answer
         finally:

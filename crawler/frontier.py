@@ -49,6 +49,11 @@ class Frontier:
         self.queued.discard(page_key(url))
         self.queue.extend(filter(None, [self._entry(url, depth, "")]))
 
+    def has_met_outsiders(self) -> bool:
+        """Whether any link led to this host, but not into the seed's folder."""
+        inside = f"{self.home}{self._scope.prefix}"
+        return any(url.startswith(f"{self.home}/") and not url.startswith(inside) for url in self._met)
+
     def _entry(self, url: str, depth: int, parent: str) -> Entry | None:
         key = page_key(url)
         if key in self.queued:

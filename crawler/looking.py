@@ -7,16 +7,16 @@ from crawler.transport import Want
 from crawler.visits import Visit
 from indexing.document import Fate
 from indexing.extract.dates import iso_day
-from indexing.extract.source import Reading, Rules, Source, robots_directives
+from indexing.extract.source import Reading, Rules, Source
 from indexing.store.pages import PageState
-from indexing.urls import normalize, page_key
+from indexing.urls import normalize, page_key, split_origin
 
 MAX_REDIRECTS = 20
 _SELF_REDIRECTS = 5  # between spellings of one page: to https, to www, or to add a session id
 _LONGEST_VALIDATOR = 200
 
 Read = Callable[[Source], Awaitable[Reading]]
-Render = Callable[[str, Answer], Awaitable[bytes]]
+Render = Callable[[Source], Awaitable[Source | Reading]]
 
 
 class Looker:
@@ -32,24 +32,30 @@ class Looker:
 
     async def look(self, url: str, depth: int, want: Want, stored: PageState | None) -> Visit | None:
         """None when the page is as `stored`. The URL itself must have passed `refusal`."""
-        address = url
+        address, cookies = url, dict[str, str]()
         for _ in range(_SELF_REDIRECTS):
-            is_as_stored = stored is not None and stored.url == url and not self._render
-            validators = _validators(stored) if stored and is_as_stored else {}
-            answer = await self._fetcher.page(address, want, validators)
+            validators = _validators(stored) if stored and stored.url == url and not self._render else {}
+            answer = await self._fetcher.page(address, want, validators | cookies)
             status = answer.response.status
             if status == 304 and validators:
-                return None
-            if status not in REDIRECTS or answer.transfer.fate:
-                return await self._visit(url, depth, answer)
-            location = answer.location(keep_tracking=True)
-            target = location and normalize(location)
-            if not (location and target):
-                return Visit(url, depth, Reading(Fate.HTTP_ERROR, "a redirect to nowhere, or not to http or https"))
-            if page_key(target) != page_key(url):
-                return Visit(url, depth, Reading(Fate.REDIRECT, target), temporary=status not in (301, 308))
+                if "noindex" not in answer.directives():
+                    return None
+                stored = None  # the page is the same, but its server has new orders
+                continue
+            if status in REDIRECTS and not answer.transfer.fate:
+                location = answer.location(keep_tracking=True)
+                target = location and normalize(location)
+                if not (location and target):
+                    return Visit(url, depth, Reading(Fate.HTTP_ERROR, "a redirect to nowhere, or not to http or https"))
+                visit = Visit(url, depth, Reading(Fate.REDIRECT, target), temporary=status not in (301, 308))
+            else:
+                visit = await self._visit(url, depth, answer)
+                location = target = visit.reading.detail
+            if visit.reading.fate is not Fate.REDIRECT or page_key(target) != page_key(url):
+                return visit
             if refusal := await self.refusal(location):
                 return Visit(url, depth, refusal)
+            cookies = _cookies(answer) if split_origin(target)[0] == split_origin(url)[0] else {}
             address, url = location, target
         return Visit(url, depth, Reading(Fate.REDIRECT_LOOP, "it redirects to itself"))
 
@@ -60,15 +66,22 @@ class Looker:
         if transfer.kind is None:
             fate = {404: Fate.NOT_FOUND, 410: Fate.NOT_FOUND, 204: Fate.EMPTY}.get(response.status, Fate.HTTP_ERROR)
             return Visit(url, depth, Reading(fate, answer.problem))
-        tags = response.headers.getlist("X-Robots-Tag")
-        robots = frozenset[str]().union(*(robots_directives(tag.decode("latin-1")) for tag in tags))
-        source = Source(url, response.body, transfer.kind, answer.header("Content-Type"), robots, self._rules)
+        content_type = answer.header("Content-Type")
+        source = Source(url, response.body, transfer.kind, content_type, answer.directives(), self._rules)
         if self._render and source.kind == "html":
-            if not (rendered := await self._render(url, answer)):
-                return Visit(url, depth, Reading(Fate.UNREADABLE, "the browser could not render it"))
-            source = source._replace(body=rendered, content_type="text/html; charset=utf-8")
+            rendered = await self._render(source)
+            if isinstance(rendered, Reading):
+                return Visit(url, depth, rendered)
+            source = rendered
         etag, last_modified = (_validator(answer.header(name)) for name in ("ETag", "Last-Modified"))
         return Visit(url, depth, await self._read(source), etag, last_modified, iso_day(last_modified))
+
+
+def _cookies(answer: Answer) -> dict[str, str]:
+    """Some servers set a cookie and redirect to the same page until they see it. It lasts for that page only."""
+    pairs = (header.decode("latin-1").partition(";")[0] for header in answer.response.headers.getlist("Set-Cookie"))
+    cookie = "; ".join(pair for pair in pairs if pair.isascii() and pair.isprintable())
+    return {"Cookie": cookie} if cookie else {}
 
 
 def _validator(value: str) -> str:

@@ -7,24 +7,32 @@ under the same scope, robots.txt, pauses and limits as a page.
 import asyncio
 import logging
 import os
+import re
 import shutil
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from w3lib.encoding import html_to_unicode
 
 from crawler.closing import Stop
 from crawler.fetching import REDIRECTS, Answer, Fetcher
 from crawler.transport import Want
+from indexing.document import Fate
+from indexing.extract.source import Reading, Source
 from indexing.scope import Scope
 from indexing.store.runs import Outcome
-from indexing.urls import normalize
+from indexing.urls import normalize, split_origin
 
 try:
     from playwright.async_api import Error as BrowserError
     from playwright.async_api import Page, Route
+    from playwright.async_api import Request as BrowserRequest
     from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
     from scrapy_playwright.page import PageMethod
 except ImportError:
@@ -34,16 +42,23 @@ _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 _FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--disable-quic",
+    "--no-proxy-server",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 ]
 _PAGES_AT_ONCE = 4
-_RENDER_SECONDS = 120
+_QUIET_SECONDS = 0.3
+_SETTLING_SECONDS = 3  # after its last request, a page is taken as it stands
+_PLACEHOLDER_LENGTH = 40  # as in "Loading, please wait"
+_REPEATS = 3
+_CACHE_BUSTER = re.compile(r"\d{10,}")
+_UTF8_HTML = "text/html; charset=utf-8"
 _REQUESTS_PER_PAGE = 100
 _REDIRECTS = 5
 _CACHE_BYTES = 64 * 2**20
 _FETCHED = ("script", "xhr", "fetch")
 
-logger = logging.getLogger(__name__)
+# It logs a traceback for each page that fails. We record the page's fate instead.
+logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
 
 
 def _browser() -> str:
@@ -65,13 +80,16 @@ class BrowserHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             "chromium_sandbox": os.geteuid() != 0,
         }
         self.config.max_pages_per_context = _PAGES_AT_ONCE
-        self.config.navigation_timeout_ms = _RENDER_SECONDS * 1000
         self._launching: asyncio.Task[None] | None = None
 
     async def download_request(self, request: Request) -> Response:
         # The parent launches when the engine starts, which a handler loaded on demand has missed.
         self._launching = self._launching or asyncio.create_task(self._launch())
-        await asyncio.shield(self._launching)
+        try:
+            await asyncio.shield(self._launching)
+            await self._maybe_launch_browser()
+        except BrowserError as error:
+            raise Stop(Outcome.FAILED, f"Chromium does not start: {str(error).splitlines()[0]}") from None
         response: Response = await super().download_request(request)
         return response
 
@@ -80,77 +98,127 @@ class Renderer:
     def __init__(self, crawler: Crawler, fetcher: Fetcher, scope: Scope) -> None:
         _browser()
         self._crawler, self._fetcher, self._scope = crawler, fetcher, scope
+        self._patience = max(crawler.settings.getfloat("DOWNLOAD_TIMEOUT"), 2 * _SETTLING_SECONDS)
+        self._max_bytes = crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self._scripts: dict[str, Answer] = {}
         self._room = asyncio.Semaphore(_PAGES_AT_ONCE)
 
-    async def render(self, url: str, first: Answer) -> bytes:
-        """The page as UTF-8 once its scripts have run, or nothing. `first` is the page as served."""
-        opened: list[Page] = []
-        stops: list[Stop] = []
-        budget = iter(range(_REQUESTS_PER_PAGE))
-
-        async def serve(route: Route) -> None:
-            asked, answer = route.request, None
-            turn = next(budget, None)
-            if turn == 0:
-                answer = first
-            elif turn and asked.method == "GET" and asked.resource_type in _FETCHED:
-                try:
-                    answer = await self._resource(asked.url, is_script=asked.resource_type == "script")
-                except Stop as stop:
-                    stops.append(stop)
-            with suppress(BrowserError):  # the page has closed
-                if answer is None:
-                    await route.abort("aborted")
-                else:
-                    response = answer.response
-                    await route.fulfill(
-                        status=response.status, content_type=answer.header("Content-Type"), body=response.body
-                    )
-
-        async def prepare(page: Page, _: Request) -> None:
-            opened.append(page)
-            await page.route("**", serve)
-
+    async def render(self, served: Source) -> Source | Reading:
+        """The page once its scripts have run, or else what became of it."""
+        tab = _Tab(served, self._resource, self._patience)
         meta: dict[str, Any] = {
             "download_handler": "browser",
-            "download_slot": f"browser {url}",
+            "download_slot": f"browser {served.url}",
+            "verbatim_url": True,
             "playwright": True,
             "playwright_context_kwargs": {"service_workers": "block", "accept_downloads": False},
-            "playwright_page_init_callback": prepare,
-            "playwright_page_goto_kwargs": {"wait_until": "networkidle"},
-            "playwright_page_methods": [PageMethod(_as_utf8, captured := list[str]())],
+            "playwright_page_init_callback": tab.prepare,
+            "playwright_page_goto_kwargs": {"wait_until": "commit"},
+            "playwright_page_methods": [PageMethod(tab.capture)],
         }
+        problem = "it gave nothing"
         try:
-            async with self._room, asyncio.timeout(_RENDER_SECONDS):
-                await self._crawler.engine.download_async(Request(url, meta=meta))
-        except (BrowserError, TimeoutError) as error:
-            logger.warning("Cannot render %s: %s", url, str(error).partition("\n")[0] or "timed out")
-            for page in opened:
-                await page.close()
-        if stops:
-            raise stops[0]
-        return "".join(captured).encode("utf-8", "replace")
+            async with self._room:
+                await self._crawler.engine.download_async(Request(served.url, meta=meta))
+        except BrowserError as error:
+            problem = str(error).partition("\n")[0]
+        except TimeoutError:
+            problem = "its scripts never finished"
+        if tab.stop:
+            raise tab.stop
+        if tab.moved_to:
+            return Reading(Fate.REDIRECT, tab.moved_to)
+        if len(tab.html) > self._max_bytes:
+            return Reading(Fate.TOO_LARGE, f"over {self._max_bytes:,} bytes once rendered")
+        if not tab.html:
+            return Reading(Fate.UNREADABLE, f"the browser could not render it: {problem}")
+        return served._replace(body=tab.html, content_type=_UTF8_HTML)
 
-    async def _resource(self, address: str, *, is_script: bool) -> Answer | None:
-        url = first_url = normalize(address, keep_tracking=True)
+    async def _resource(self, asked: BrowserRequest) -> Answer | None:
+        """Scripts and data may lie outside the seed's folder, but not on another site."""
+        url = normalize(asked.url, keep_tracking=True)
+        headers = {name.title(): value for name, value in asked.headers.items() if name.startswith("x-")}
         for _ in range(_REDIRECTS):
-            if url is None or url.startswith("file:") or not self._scope.has_host(url):
+            if url is None or not self._scope.has_host(url) or self._scope.ban(split_origin(url)[1]):
                 break
-            if url in self._scripts:
-                return self._scripts[url]
+            if asked.url in self._scripts:
+                return self._scripts[asked.url]
             robots = await self._fetcher.robots(url)
             if isinstance(robots, str) or robots.refusal(url):
                 break
-            answer = await self._fetcher.get(url, Want.ANYTHING)
+            answer = await self._fetcher.get(url, Want.ANYTHING, headers)
             if answer.response.status not in REDIRECTS:
-                if is_script and sum(len(kept.response.body) for kept in self._scripts.values()) < _CACHE_BYTES:
-                    self._scripts[str(first_url)] = answer
+                is_reusable = asked.resource_type == "script" and not answer.has_failed and not answer.transfer.fate
+                if is_reusable and sum(len(kept.response.body) for kept in self._scripts.values()) < _CACHE_BYTES:
+                    self._scripts[asked.url] = answer
                 return None if answer.transfer.fate else answer
             url = answer.location(keep_tracking=True)
         return None
 
 
-async def _as_utf8(page: Page, captured: list[str]) -> None:
-    """The handler's own response is encoded as the page declares, which may not hold what scripts wrote."""
-    captured.append(await page.content())
+class _Tab:
+    """One page in the browser: answers its requests, and waits for it to settle."""
+
+    def __init__(self, served: Source, fetch: Callable[[BrowserRequest], Awaitable[Answer | None]], patience: float):
+        self.html, self.moved_to = b"", ""
+        self.stop: Stop | None = None
+        self._served, self._fetch, self._patience = served, fetch, patience
+        self._has_opened = False
+        self._asked: Counter[str] = Counter()
+        self._fetching, self._budget = 0, _REQUESTS_PER_PAGE
+        self._last_fetch = 0.0
+
+    async def prepare(self, page: Page, _: Request) -> None:
+        await page.route("**", self._serve)
+
+    async def capture(self, page: Page) -> None:
+        """Playwright's "networkidle" never comes on a page that polls, and takes no note of timers."""
+        self._last_fetch, previous = time.monotonic(), None
+        while not (self.moved_to or self.stop):
+            await asyncio.sleep(_QUIET_SECONDS)
+            quiet_for = time.monotonic() - self._last_fetch
+            if self._fetching or quiet_for < _QUIET_SECONDS:
+                continue
+            async with asyncio.timeout(self._patience):
+                text = await page.evaluate("document.body?.innerText ?? ''")
+                if (text == previous and len(text) > _PLACEHOLDER_LENGTH) or quiet_for > _SETTLING_SECONDS:
+                    # The handler's own response is encoded as the page declares, which may not hold this text.
+                    self.html = (await page.content()).encode("utf-8", "replace")
+                    return
+            previous = text
+
+    async def _serve(self, route: Route) -> None:
+        asked = route.request
+        with suppress(BrowserError):  # the page has closed
+            if not self._has_opened:
+                self._has_opened = True
+                html = html_to_unicode(self._served.content_type, self._served.body, url=self._served.url)[1]
+                await route.fulfill(content_type=_UTF8_HTML, body=html)
+            elif asked.resource_type == "stylesheet":
+                await route.fulfill(content_type="text/css", body="")  # bundlers give up when one fails to load
+            elif answer := await self._answer(asked):
+                status, body = answer.response.status, answer.response.body
+                await route.fulfill(status=status, content_type=answer.header("Content-Type"), body=body)
+            else:
+                await route.abort("aborted")
+
+    async def _answer(self, asked: BrowserRequest) -> Answer | None:
+        if asked.method != "GET":
+            return None
+        if asked.is_navigation_request() and asked.frame.parent_frame is None:
+            target = normalize(asked.url)
+            self.moved_to = self.moved_to or (target if target and target != self._served.url else "")
+        # A page that polls gets a few answers, whatever its cache-busting numbers.
+        self._asked[address := _CACHE_BUSTER.sub("", asked.url)] += 1
+        if asked.resource_type not in _FETCHED or self._asked[address] > _REPEATS or self._budget <= 0:
+            return None
+        self._budget -= 1
+        self._fetching += 1
+        try:
+            return await self._fetch(asked)
+        except Stop as stop:
+            self.stop = stop
+            return None
+        finally:
+            self._fetching -= 1
+            self._last_fetch = time.monotonic()

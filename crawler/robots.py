@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 from protego import Protego
+from w3lib.encoding import html_to_unicode
 
 from settings.options import ROBOTS_TOKEN
 
@@ -11,25 +12,22 @@ MAX_ROBOTS_BYTES = 2 * 2**20  # the RFC asks for 500 KiB at least
 ROBOTS_LIFETIME = 86_400
 _LINE = re.compile(r"\s*(user[- ]?agent|allow|dis+al+ow|crawl[- ]delay|site-?map)(?:\s*:|\s)\s*([^#]*)", re.IGNORECASE)
 _PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[a-z_-]*", re.IGNORECASE)
-_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+_SECONDS = re.compile(r"\d*[.,]?\d+", re.ASCII)
 
 
 class Robots:
     """The group is chosen here, since Protego would take "site" to mean us. Protego matches the paths."""
 
     def __init__(self, body: bytes = b"", token: str = ROBOTS_TOKEN) -> None:
-        if len(body) >= MAX_ROBOTS_BYTES:
-            body = body[:MAX_ROBOTS_BYTES].rpartition(b"\n")[0]
-        text = (
-            body.decode("utf-16", "replace")
-            if body[:2] in (b"\xff\xfe", b"\xfe\xff")
-            else body.decode("utf-8-sig", "surrogateescape")
-        )
+        text = html_to_unicode("text/plain; charset=utf-8", body[:MAX_ROBOTS_BYTES])[1]
+        lines = re.split("[\r\n]+", text.lstrip("\ufffd"))  # what is left of a damaged byte order mark
+        if len(body) > MAX_ROBOTS_BYTES:
+            lines.pop()  # half a rule would mean something else
         self.sitemaps: list[str] = []
         groups: dict[str, list[str]] = {}
-        agents: list[str] = []
+        agents: set[str] = set()
         in_rules = False
-        for line in re.split("[\r\n]+", _ESCAPED_BYTE.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", text)):
+        for line in lines:
             if not (match := _LINE.match(line)):
                 continue
             name, value = match[1].lower(), match[2].strip()
@@ -37,16 +35,18 @@ class Robots:
                 self.sitemaps.append(value)
             elif name.startswith("user"):
                 agent = next(_PRODUCT_TOKEN.finditer(value))[0].lower()
-                agents, in_rules = [agent] if in_rules else [*agents, agent], False
+                if in_rules:
+                    agents, in_rules = set(), False
+                agents.add(agent)
                 groups.setdefault(agent, [])
             else:
                 in_rules = True
-                for agent in {token.lower(), "*"}.intersection(agents):
+                for agent in agents & {token.lower(), "*"}:
                     groups[agent].append(f"{'Disallow' if name.startswith('dis') else name.capitalize()}: {value}")
         self._lines = groups.get(token.lower(), groups.get("*", []))
         self._matcher = _matcher(self._lines)
-        delays = (_matcher([line]).crawl_delay("*") for line in self._lines if line.startswith("Crawl"))
-        self.crawl_delay = max(filter(None, delays), default=0.0)
+        delays = (_SECONDS.match(line.partition(": ")[2]) for line in self._lines if line.startswith("Crawl"))
+        self.crawl_delay = max((float(delay[0].replace(",", ".")) for delay in delays if delay), default=0.0)
 
     def refusal(self, url: str) -> str | None:
         """The rule that forbids a URL, or None when it is allowed."""

@@ -1,12 +1,9 @@
-"""The crawl of one site: which URL comes next, and where each answer leads."""
+"""The crawl of one site: where it starts, and where each answer leads."""
 
-import asyncio
-import secrets
-import time
-from collections import Counter
 from collections.abc import Awaitable, Callable
 
 from crawler.closing import Ending, Stop
+from crawler.dispatch import Dispatcher
 from crawler.fetching import Fetcher, Network
 from crawler.frontier import Entry, Frontier
 from crawler.ledger import Ledger
@@ -20,11 +17,11 @@ from crawler.visits import Visit
 from indexing.document import KEPT, Fate
 from indexing.extract.source import Reading, Rules, Source
 from indexing.scope import Scope
+from indexing.store.pages import PageState
 from indexing.store.runs import Outcome
 from indexing.urls import page_key, site_host, split_origin
 
 _TRAPS_RECORDED = 1000
-_SPARE_URLS = 1000  # beyond twice the page limit, for those that turn out not to be pages
 
 Emit = Callable[[Ledger, Visit], Awaitable[None]]
 
@@ -44,13 +41,11 @@ class SiteCrawl:
         self._looker = Looker(self._fetcher, self._read, Rules.of(site.options), render)
         self._frontier = Frontier(self._scope, split_origin(site.url)[0], site.options.depth)
         self._traps = Traps(site.traps)
-        self._soft_404s = Soft404s(self._probe, titles_only=site.options.titles_only)
-        # Enough to keep the connections busy while earlier pages are parsed.
-        self._width = network.pacer.connections + 1 if network.pacer.delay else 2 * network.pacer.connections + 14
+        self._soft_404s = Soft404s(self._looker, self._scope, titles_only=site.options.titles_only)
+        self._dispatcher = Dispatcher(self._frontier.queue, ledger, network.pacer, self._visit)
         self._changed_at: dict[str, float] = {}
-        self._refused: Counter[str] = Counter()
-        self._new_in_flight, self._trap_example = 0, ""
-        self._deadline = time.monotonic() + (site.options.max_time or float("inf"))
+        self._trapped = self._cut_short = 0
+        self._trap_example = self._cut_example = ""
 
     async def run(self, ending: Ending) -> None:
         ledger = self._ledger
@@ -61,9 +56,9 @@ class SiteCrawl:
                     self._frontier.home, self._scope, self._fetcher, self._read, ledger.notes
                 ):
                     self._offer_listed(entries, 0)
-                    if self._is_out_of_time() or len(self._frontier.queue) > 2 * self._options.max_pages + _SPARE_URLS:
+                    if self._dispatcher.has_enough:
                         break
-            await self._drain()
+            await self._dispatcher.drain()
             # A page that nothing links to any more is asked after, not assumed gone.
             await self._revisit([key for key, _ in ledger.kept() if key not in ledger.reached])
             visited = sum((ledger.current(key) or page).run == self._site.run for key, page in ledger.kept())
@@ -108,64 +103,14 @@ class SiteCrawl:
     async def _revisit(self, keys: list[str]) -> None:
         for page in sorted((self._ledger.known[key] for key in keys), key=lambda page: page.depth):
             self._frontier.push(page.url, max(page.depth, 1))
-        await self._drain()
-
-    async def _drain(self) -> None:
-        queue, ledger = self._frontier.queue, self._ledger
-        depths: Counter[int] = Counter()
-        progress = asyncio.Event()
-
-        async def visit(entry: Entry, is_new: bool) -> None:
-            try:
-                await self._visit(entry)
-            finally:
-                depths[entry.depth] -= 1
-                if not depths[entry.depth]:
-                    del depths[entry.depth]
-                self._new_in_flight -= is_new
-                progress.set()
-
-        try:
-            async with asyncio.TaskGroup() as tasks:
-                while (queue and not self._is_out_of_time()) or depths:
-                    if not queue or depths.total() >= self._width or self._must_wait(queue[0], depths):
-                        progress.clear()
-                        await progress.wait()
-                        continue
-                    entry = queue.popleft()
-                    is_new = not ledger.is_kept(entry.key)
-                    if is_new and self._is_full(entry):
-                        self._refused["limit"] += 1
-                        continue
-                    depths[entry.depth] += 1
-                    self._new_in_flight += is_new
-                    tasks.create_task(visit(entry, is_new))
-        except* Exception as errors:
-            raise errors.exceptions[0] from None
-
-    def _must_wait(self, entry: Entry, depths: Counter[int]) -> bool:
-        """Limits are exact: a level ends before the next begins, and no more is fetched than can be kept."""
-        if not depths:
-            return False
-        if self._is_out_of_time() or (self._options.depth is not None and entry.depth > min(depths)):
-            return True
-        return self._new_in_flight > 0 and self._ledger.kept_count + self._new_in_flight >= self._options.max_pages
-
-    def _is_full(self, entry: Entry) -> bool:
-        ledger, most = self._ledger, self._options.max_pages
-        return ledger.kept_count >= most or (
-            entry.key not in ledger.known and len(ledger.known) > 2 * most + _SPARE_URLS
-        )
-
-    def _is_out_of_time(self) -> bool:
-        return time.monotonic() > self._deadline
+        await self._dispatcher.drain()
 
     async def _visit(self, entry: Entry) -> None:
         ledger, frontier = self._ledger, self._frontier
         ledger.reached.add(entry.key)
         page = ledger.current(entry.key)
         if refusal := self._own_refusal(entry) or await self._looker.refusal(entry.url):
-            if refusal.fate is not Fate.TRAP or self._refused["trap"] <= _TRAPS_RECORDED:
+            if refusal.fate is not Fate.TRAP or self._trapped <= _TRAPS_RECORDED:
                 ledger.record(Visit(entry.url, entry.depth, refusal))
             return
         needs_links = frontier.follows_links_at(entry.depth)
@@ -175,7 +120,7 @@ class SiteCrawl:
         if stored and not ledger.needs_visit(stored, self._changed_at.get(entry.key, 0)):
             if stored.fate is Fate.REDIRECT:
                 self._follow_redirect(entry, stored.detail)
-            frontier.offer(ledger.stored_links(entry.key), entry.depth, entry.url)
+            self._pass_on(entry, stored, from_store=True)
             return
 
         want = Want.HEAD if self._options.titles_only and not needs_links else Want.PAGE
@@ -186,8 +131,14 @@ class SiteCrawl:
             ledger.confirm(entry.key, entry.depth)
         else:
             await self._take(entry, visit, want)
-        if visit is None or ((page := ledger.current(entry.key)) and page.failure is not None):
-            frontier.offer(ledger.stored_links(entry.key), entry.depth, entry.url)
+        if page := ledger.current(entry.key):
+            self._pass_on(entry, page, from_store=visit is None or page.failure is not None)
+
+    def _pass_on(self, entry: Entry, page: PageState, *, from_store: bool) -> None:
+        if page.size:
+            self._traps.observe_copies(entry.key, entry.parent, page.digest)
+        if from_store:
+            self._frontier.offer(self._ledger.stored_links(entry.key), entry.depth, entry.url)
 
     async def _take(self, entry: Entry, visit: Visit, want: Want) -> None:
         reading, document = visit.reading, visit.reading.document
@@ -201,9 +152,11 @@ class SiteCrawl:
         elif reading.fate is Fate.LISTING:
             self._offer_listed(reading.entries | dict.fromkeys(reading.sitemaps, 0), max(entry.depth - 1, 0))
         elif reading.fate is Fate.INDEXED:
-            await self._soft_404s.observe(visit.url, entry.depth, reading)
-            if reading.likeness and reading.likeness == self._soft_404s.likeness:
+            before = self._ledger.known.get(entry.key)
+            if await self._soft_404s.is_one(visit, was_one=before is not None and before.fate is Fate.SOFT_404):
                 visit.reading = Reading(Fate.SOFT_404)
+            elif reading.detail:
+                self._cut_short, self._cut_example = self._cut_short + 1, f"{visit.url}: {reading.detail}"
         if document and visit.reading is reading:
             if want is Want.HEAD:
                 document.navigation = []
@@ -220,7 +173,7 @@ class SiteCrawl:
             refusal = self._scope.refusal(entry.url)
             return Reading(Fate.OUT_OF_SCOPE, refusal) if refusal else None
         if refusal := entry.parent and self._traps.refusal(entry.url, entry.depth, entry.parent):
-            self._refused["trap"] += 1
+            self._trapped += 1
             self._trap_example = f"{entry.url}: {refusal}"
             return Reading(Fate.TRAP, refusal)
         return None
@@ -244,15 +197,15 @@ class SiteCrawl:
 
     def _offer_listed(self, entries: dict[str, float], depth: int) -> None:
         for url, changed_at in entries.items():
-            if changed_at and (key := page_key(url)) in self._ledger.known:
+            if changed_at and (page := self._ledger.current(key := page_key(url))):
                 # A date without a time could mean any moment of that day.
                 self._changed_at[key] = changed_at + (86_400 if changed_at % 86_400 == 0 else 0)
+                # A feed may be read after the crawl has passed over its pages.
+                was_passed_over = key in self._ledger.reached and not self._ledger.needs_visit(page)
+                if was_passed_over and self._ledger.needs_visit(page, self._changed_at[key]):
+                    self._ledger.reached.discard(key)
+                    self._frontier.push(page.url, max(page.depth, 1))
         self._frontier.offer(entries, depth)
-
-    async def _probe(self) -> int:
-        url = f"{self._frontier.home}{self._scope.prefix}sitebee-missing-{secrets.token_hex(4)}"
-        visit = None if await self._looker.refusal(url) else await self._looker.look(url, 1, Want.PAGE, None)
-        return visit.reading.likeness if visit else 0
 
     def _mark_earlier_soft_404s(self) -> None:
         for key, _ in list(self._ledger.kept()) if self._soft_404s.likeness else ():
@@ -264,10 +217,11 @@ class SiteCrawl:
         return await self._session.read("read", source)
 
     def _add_notes(self) -> None:
-        notes, waiting = self._ledger.notes, len(self._frontier.queue)
-        if count := self._refused["limit"]:
-            notes.append(f"The page limit (max_pages = {self._options.max_pages:,}) left {count:,} URLs unvisited.")
-        if waiting and self._is_out_of_time():
-            notes.append(f"The time limit (max_time = {self._options.max_time:,g} s) left {waiting:,} URLs unvisited.")
-        if count := self._refused["trap"]:
-            notes.append(f"{count:,} URLs were skipped as a crawler trap, such as {self._trap_example}.")
+        notes, frontier = self._ledger.notes, self._frontier
+        notes += self._dispatcher.notes()
+        if self._trapped:
+            notes.append(f"{self._trapped:,} URLs were skipped as a crawler trap, such as {self._trap_example}.")
+        if self._cut_short:
+            notes.append(f"{self._cut_short:,} pages were too long to read in full, such as {self._cut_example}.")
+        if self._ledger.kept_count == 1 and not self._options.titles_only and frontier.has_met_outsiders():
+            notes.append(f"Links outside {self._scope.prefix} were not followed. Start higher up to take them in.")

@@ -12,18 +12,25 @@ from indexing.scope import Scope
 from indexing.urls import resolve
 
 MAX_SITEMAPS = 1000
+_MOST_NOTES = 5
 
 
 async def sitemap_entries(
     home: str, scope: Scope, fetcher: Fetcher, read: Callable[[Source], Awaitable[Reading]], notes: list[str]
 ) -> AsyncIterator[dict[str, float]]:
-    """For each sitemap, its URLs and when they last changed. A sitemap on another site is not fetched."""
+    """For each sitemap, its URLs and when they last changed.
+
+    A sitemap on another site is not fetched. The usual places are tried if those in robots.txt give nothing.
+    """
     robots = await fetcher.robots(f"{home}/")
-    named = [resolve(f"{home}/", url) for url in robots.sitemaps] if isinstance(robots, Robots) else []
+    named = (resolve(f"{home}/", url) for url in (robots.sitemaps if isinstance(robots, Robots) else ()) if url)
+    waiting = deque(filter(None, named))
     usual = [f"{home}{scope.prefix}sitemap.xml", f"{home}/sitemap.xml"]
-    waiting = deque([url for url in named if url and scope.has_host(url)] or usual)
     met: set[str] = set()
-    while waiting:
+    has_entries = has_guessed = False
+    while waiting or not (has_entries or has_guessed):
+        if not waiting:
+            waiting, has_guessed = deque(usual), True
         url = waiting.popleft()
         if url in met or not scope.has_host(url):
             continue
@@ -34,13 +41,16 @@ async def sitemap_entries(
         robots = await fetcher.robots(url)
         if isinstance(robots, str) or robots.refusal(url):
             continue
-        answer = await fetcher.get(url, Want.ANYTHING, retry=url not in usual)
-        reading = Reading(answer.transfer.fate or Fate.EMPTY, answer.problem)
+        answer = await fetcher.get(url, Want.ANYTHING, retry=not has_guessed)
+        reading = Reading(answer.transfer.fate or Fate.EMPTY, answer.transfer.detail)
         if answer.response.status in REDIRECTS:
             waiting.extend(filter(None, [answer.location()]))
         elif answer.response.body:
-            reading = await read(Source(url, answer.response.body, "listing"))
-        if reading.fate in (Fate.TOO_LARGE, Fate.UNREADABLE):
-            notes.append(f"The sitemap {url} was not read: {reading.detail}.")
+            reading = await read(Source(url, answer.response.body, "listing", answer.header("Content-Type")))
+        elif answer.response.status >= 400 and not has_guessed:
+            reading.detail = answer.problem
+        if reading.detail and len(notes) < _MOST_NOTES:
+            notes.append(f"The sitemap {url} was not read in full: {reading.detail}.")
         waiting += reading.sitemaps
+        has_entries |= bool(reading.entries)
         yield reading.entries

@@ -11,6 +11,7 @@ from typing import Self
 
 import aiohttp
 import yarl
+from aiohttp.http_exceptions import ContentEncodingError
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -189,6 +190,6 @@ def _describe(error: Exception) -> tuple[str, bool]:
         )
     if isinstance(error, TimeoutError):
         return "timed out", False
-    if isinstance(error, aiohttp.ClientResponseError | ValueError):
+    if isinstance(error, aiohttp.ClientResponseError | ValueError) or isinstance(error.__cause__, ContentEncodingError):
         return "malformed response", False
     return "connection dropped", True

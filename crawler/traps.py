@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from indexing.urls import split_origin
+from indexing.urls import page_key, split_origin
 
 BARREN_PAGES = 100  # in a row, of one shape, without a new word
 LONGEST_CHAIN = 1000  # links from the seed before plain numbered pages come under watch
+_MOST_QUERY_COPIES = 10
 _MOST_REPEATS = 3
 _MOST_SEGMENTS = 40
 _DATE = re.compile(
@@ -31,18 +32,35 @@ class Traps:
         self.closed = set(closed)
         self._closed_before = frozenset(self.closed)
         self._watches: dict[str, _Watch] = {}
+        self._originals: dict[int, str] = {}  # the first page with each text
+        self._copies: dict[str, int] = {}
+        self._breeding: Counter[int] = Counter()
 
     def refusal(self, url: str, depth: int, parent: str) -> str | None:
         """Why a new URL is not worth fetching, or None."""
         segments = split_origin(url)[1].partition("?")[0].split("/")[1:]
         if len(segments) > _MOST_REPEATS and _repeats(segments):
             return "its path repeats itself"
+        if self._breeding and self._breeding[self._copies.get(page_key(parent), 0)] >= BARREN_PAGES:
+            return "the page that links to it keeps turning up under new addresses"
         if not self.closed or (shape := _shape(url, depth)) not in self.closed:
             return None
         # In later runs only the trap's own links are refused, so that a new article in a dated archive gets in.
         if shape in self._closed_before and _shape(parent, depth) not in self.closed:
             return None
         return f"{BARREN_PAGES} pages like {shape} in a row said nothing new"
+
+    def observe_copies(self, key: str, parent: str, digest: int) -> None:
+        """Copies that lead to more copies: a catch-all page with relative links, or an unknown session parameter.
+
+        A mirror of some pages, such as an older version of a manual, repeats each text only a few times.
+        """
+        original = self._originals.setdefault(digest, key)
+        if original != key:
+            self._copies[key] = digest
+            if parent and page_key(parent) in self._copies:
+                differs_only_in_query = original.partition("?")[0] == key.partition("?")[0]
+                self._breeding[digest] += BARREN_PAGES // _MOST_QUERY_COPIES if differs_only_in_query else 1
 
     def observe(self, url: str, depth: int, text: str) -> None:
         shape = _shape(url, depth)

@@ -12,9 +12,12 @@ from settings.site_options import SiteOptions
 # Only these endings make the seed a file, so that /docs/v1.2 and /Vue.js stay folders.
 _PAGE_FILE = re.compile(r"\.(s?html?|xhtml|php|aspx?|jsp|cgi|cfm|pdf|md|txt|xml|rss)$", re.IGNORECASE)
 _MEDIA_FILE = re.compile(
-    r"/[^/:?]+\.(jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|mp[34]|m4[av]|mov|avi|mkv|webm|ogg|wav|flac"
+    r"[^?]*/[^/:?]+\.(jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|mp[34]|m4[av]|mov|avi|mkv|webm|ogg|wav|flac"
     r"|woff2?|ttf|otf|tar\.(gz|bz2|xz)|tgz|rar|7z|iso|dmg|exe|msi|apk)$",
     re.IGNORECASE,
+)
+_LOGOUT = re.compile(
+    r"(?:[/=?&]|\w:)(?:user)?(?:log|sign)[-_]?(?:out|off)(?:\.(?!html?\b)\w+)?/?(?:[?&=]|$)", re.IGNORECASE
 )
 
 
@@ -30,12 +33,15 @@ class Seed(NamedTuple):
 
 def parse_seed(text: str) -> Seed:
     text = text.strip()
-    bare = "://" not in text
+    bare = not re.match(r"[a-z][a-z\d+.-]*://", text, re.IGNORECASE)
     full = f"https://{text.removeprefix('//')}" if bare else text
-    if "@" in full.split("/")[2]:
+    authority = re.split("[/?#]", full)[2]
+    if "@" in authority:
         raise SitebeeError("A site's address cannot hold a user name or password. For logins use auth_env.")
+    if bare and authority.endswith(":80"):
+        full, bare = full.replace("https", "http", 1), False
     url = normalize(full)
-    if url is None or url.startswith("file:") or re.match(r"\.|/[^/]|[a-z]+:(\D|$)", text):
+    if url is None or url.startswith("file:") or authority.endswith(":"):
         raise SitebeeError(f"{text!r} is not a web address like example.org or https://example.org/docs/.")
     return Seed(url, bare)
 
@@ -46,7 +52,7 @@ class Scope:
     def __init__(self, seed: str, options: SiteOptions) -> None:
         self._seed_path = split_origin(seed)[1]
         self._host, self.prefix = site_host(seed), _prefix(seed)
-        self._subdomains = options.subdomains
+        self._subdomains, self._logs_in = options.subdomains, options.logs_in
         self._include, self._exclude = _any_of(options.include), _any_of(options.exclude)
 
     def has_host(self, url: str) -> bool:
@@ -62,11 +68,17 @@ class Scope:
             return None
         if not path.startswith(self.prefix) and path.partition("?")[0] != self.prefix[:-1]:
             return f"it is outside {self.prefix}"
-        if self._exclude and self._exclude.match(unquote(path)):
-            return "an exclude pattern matches it"
+        if (self._exclude or self._logs_in) and (ban := self.ban(path)):
+            return ban
         if self._include and not self._include.match(unquote(path)):
             return "no include pattern matches it"
-        return "its name marks it as an image, media file or archive" if _MEDIA_FILE.search(path) else None
+        return "its name marks it as an image, media file or archive" if _MEDIA_FILE.match(path) else None
+
+    def ban(self, path: str) -> str | None:
+        """Why a path may not be fetched even as a page's script or data, or None."""
+        if self._exclude and self._exclude.match(unquote(path)):
+            return "an exclude pattern matches it"
+        return "it looks like a link that would end the login" if self._logs_in and _LOGOUT.search(path) else None
 
 
 def _prefix(seed: str) -> str:

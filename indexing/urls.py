@@ -5,7 +5,7 @@ import os
 import re
 import string
 from functools import lru_cache
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import quote, unquote, urljoin, urlsplit
 
 import idna
 
@@ -19,8 +19,8 @@ _PATH_SESSION = re.compile(r";(jsessionid|phpsessid|sid)=[^/;]*", re.IGNORECASE)
 _TRACKING = re.compile(
     r"(utm_\w+|[gd]clid|fbclid|yclid|msclkid|[gw]braid|igshid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|_openstat"
     r"|jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)(=|$)"
-    # These names also serve as record numbers, so only a token-like value marks a session.
-    r"|(sid|sess|sessid|session|session_?id)=(?!\d{1,12}$)(?=.*\d)[\w-]{6,}$",
+    # These names also serve for record numbers and "2024-spring", so only a token-like value marks a session.
+    r"|(sid|sess|sessid|session|session_?id)=(?!\d{1,12}$)(?=.*\d)([a-z\d]{6,}|[\w-]{16,})$",
     re.IGNORECASE,
 )
 _PLAIN_HREF = re.compile(r"(/|(?:\.\./)*)((?:[\w~-][\w.~-]*/)*(?:[\w~-][\w.~-]*)?)", re.ASCII)
@@ -42,13 +42,14 @@ def normalize(url: str, *, keep_tracking: bool = False, encoding: str = "utf-8")
             origin = f"{parts.scheme}://{ascii_host(parts.hostname or '')}{port}"
         else:
             return None
-        path = _without_dots(_escaped(parts.path, _PATH_SAFE, "utf-8"))
+        path = _escaped(parts.path, _PATH_SAFE, "utf-8")
         query = _escaped(parts.query, _PATH_SAFE + "?[]", encoding)
     except ValueError:
         return None
     if not keep_tracking:
         path = _PATH_SESSION.sub("", path)
         query = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
+    path = _without_dots(path)
     url = f"{origin}{path}?{query}" if query else origin + path
     return url if len(url) <= MAX_URL_LENGTH else None
 
@@ -86,6 +87,7 @@ def ascii_host(host: str) -> str:
     """A host name as DNS spells it. Raises ValueError if it is none."""
     if ":" in host:
         return f"[{ipaddress.IPv6Address(host)}]"
+    host = unquote(host)
     host = host.lower() if host.isascii() else idna.encode(host, uts46=True).decode()
     host = host.removesuffix(".")
     if len(host) > 253 or not _HOST.fullmatch(host):
@@ -94,7 +96,7 @@ def ascii_host(host: str) -> str:
 
 
 def split_origin(url: str) -> tuple[str, str]:
-    """ "scheme://host:port" and the rest, of a normalized URL."""
+    """A normalized URL as scheme://host:port and the rest."""
     slash = url.index("/", url.index("//") + 2)
     return url[:slash], url[slash:]
 

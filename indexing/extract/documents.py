@@ -16,7 +16,11 @@ from indexing.extract.source import MAX_TEXT_LENGTH, Reading, Source
 from indexing.text.cleaning import one_line
 
 MAX_UNZIPPED_BYTES = 256 * 2**20
-_FRONT_MATTER = re.compile(r"---\r?\n(.*?)\n---\r?\n", re.S)
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(?=[\w#\"'])(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
+# What programs write when the author gave no title.
+_PLACEHOLDER_TITLE = re.compile(
+    r"untitled|word document|microsoft \w+ - .*|.*\.(docx?|dvi|indd|qxd|tex)", re.IGNORECASE
+)
 
 
 class _Block(NamedTuple):
@@ -44,12 +48,15 @@ def read_document(source: Source) -> Reading:
             length += len(text)
             if length > MAX_TEXT_LENGTH:
                 break
-    document.text, document.title = "\n".join(lines), one_line(document.title)
+    title = one_line(document.title)
+    document.text, document.title = "\n".join(lines), "" if _PLACEHOLDER_TITLE.fullmatch(title) else title
     return Reading(Fate.INDEXED, "", document) if lines else Reading(Fate.EMPTY, "it holds no text")
 
 
 def _decoded(source: Source) -> str:
-    return html_to_unicode(source.content_type, source.body, url=source.url)[1]
+    text = html_to_unicode(source.content_type, source.body, url=source.url)[1]
+    # Enough to fill a document and to show that there was more.
+    return text[: 2 * MAX_TEXT_LENGTH].replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _read_markdown(source: Source) -> Reading:
@@ -63,13 +70,14 @@ def _read_markdown(source: Source) -> Reading:
     for number, token in enumerate(tokens):
         if token.type == "heading_open":
             # The ids that GitHub and most site generators give to headings.
-            slug = re.sub(r"[^\w\- ]", "", tokens[number + 1].content.lower()).replace(" ", "-")
+            words = (part.content for part in tokens[number + 1].children or () if part.type in ("text", "code_inline"))
+            slug = re.sub(r"[^\w\- ]", "", "".join(words).lower()).replace(" ", "-")
             token.attrSet("id", f"{slug}-{used[slug]}" if used[slug] else slug)
             used[slug] += 1
     reading = read_markup(source, parser.renderer.render(tokens, parser.options, {}))
     if reading.document:
         reading.document.type = "markdown"
-        if front_matter and (title := re.search(r"^title:(.*)", front_matter[1], re.M)):
+        if front_matter and (title := re.search(r"^title *[:=](.*\w.*)", front_matter[2], re.M)):
             reading.document.title = one_line(title[1]).strip("\"'")
     return reading
 
@@ -96,10 +104,11 @@ def _word_blocks(source: Source, document: Document) -> Iterator[_Block]:
     from docx.table import Table
 
     file = docx.Document(BytesIO(source.body))
-    document.title = file.core_properties.title.removeprefix("Word Document")
+    document.title = file.core_properties.title
     for item in file.iter_inner_content():
         if isinstance(item, Table):
-            yield from (_Block(cell.text) for row in item.rows for cell in row.cells)
+            # By XPath, a merged cell comes once and a nested table is not missed.
+            yield from (_Block(paragraph.text) for paragraph in item._element.xpath(".//w:p"))
         else:
             heading = re.fullmatch(r"Title|Heading ([1-6])", (item.style and item.style.name) or "")
             yield _Block(item.text, int(heading[1] or 1) if heading else 0)

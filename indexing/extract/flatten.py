@@ -47,8 +47,12 @@ def _stylesheet() -> str:
         "area": f"{link}{menu_link}{href}{link}{link}{link}",
         "frame|iframe": f"{link}{menu_link}{src}{link}{link}{link}",
         "nav|noscript": f'{block}{links_only}{link}{menu_link}<x:value-of select="."/>{link}</x:for-each>{link}{link}',
-        "h1|h2|h3|h4|h5|h6|h7": f"""{block}{ref(_HEADING)}<x:value-of select="substring(name(), 2)"/>"""
-        f"""<x:value-of select="@id"/>{ref(_HEADING_END)}{inside}{block}""",
+        "h1|h2|h3|h4|h5|h6|h7": f"""{block}<x:if test="normalize-space()">{ref(_HEADING)}"""
+        f"""<x:value-of select="substring(name(), 2)"/><x:value-of select="@id"/>{ref(_HEADING_END)}</x:if>"""
+        f"{inside}{block}",
+        # The question of an accordion, as opposed to "Copy" or "Submit".
+        "button[parent::h2 or parent::h3 or parent::h4 or parent::h5 or parent::dt or parent::h7][not(../text()"
+        "[normalize-space()] or ../*[2])]": inside,
     }
     body = "".join(f'<x:template match="{match}">{rule}</x:template>' for match, rule in templates.items())
     return f"""<x:stylesheet version="1.0" xmlns:x="http://www.w3.org/1999/XSL/Transform">
@@ -80,7 +84,7 @@ class _Targets(dict[str, str | None]):
             url = self[href[1:]]
             url = url and _MENU_LINK + url
         else:
-            url = self._link_to(href) if href else None
+            url = self._link_to(href) if href.strip() else None
         self[href] = url
         return url
 
@@ -107,7 +111,7 @@ def fill(document: Document, root: Element, base: str, encoding: str) -> None:
     hrefs = list(filter(None, hrefs))[: 4 * MAX_LINKS]
     targets = _shared_targets(base[: base.partition("?")[0].rindex("/") + 1], encoding)
     # A link that is only a query belongs to the page, not to its folder.
-    if len(targets) > _MOST_SHARED_TARGETS or _QUERY_ONLY.search(_LINK + _LINK.join(hrefs)):
+    if max(len(targets), len(hrefs)) > _MOST_SHARED_TARGETS or _QUERY_ONLY.search(_LINK + _LINK.join(hrefs)):
         targets = _Targets(LinkResolver(base, encoding))
     _fill_links(document, dict.fromkeys(zip(map(targets.__getitem__, hrefs), link_texts, strict=False)))
 

@@ -11,17 +11,21 @@ from indexing.extract import flatten, regions
 from indexing.extract.dates import iso_day
 from indexing.extract.source import Reading, Source, robots_directives
 from indexing.text.cleaning import one_line
-from indexing.urls import LinkResolver, resolve
+from indexing.urls import LinkResolver, resolve, site_host
 from settings.options import ROBOTS_TOKEN
 
 MAX_DESCRIPTION_LENGTH = 500
 _PARSER = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False)
 _DEEPEST_NESTING = 1000
-_NESTABLE = re.compile(r"</?(?!(?:a|script|style|title|meta|base|br|h\d|p|nav)\b)([a-z]\w*)[^<>]*>", re.I)
-_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
+_NESTABLE = re.compile(
+    r"</?(?!(?:a|script|style|title|meta|base|br|h\d|p|nav|html|link|area|i?frame)\b)([a-z]\w*)[^<>]*>", re.I
+)
+_REFRESH = re.compile(r"""\s*+(?=[\d.])(\d{0,9}+)[\d.]*+\s*+[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
 _PROMPT_REFRESH = 10  # seconds; a slower refresh is a link on a page meant to be read
 _PUBLISHED = ("article:published_time", "datepublished", "dcterms.created", "dc.created", "dc.date", "date")
 _MODIFIED = ("article:modified_time", "datemodified", "og:updated_time", "dcterms.modified", "last-modified")
+_LONGEST_SHELL_TEXT = 200
+_MOUNT_POINTS = ("root", "app", "__next", "__nuxt", "___gatsby")
 _SHELL_TEXT = re.compile(
     r"(loading|загрузка|加载中)?\W*|(?=.*(enable|need|requir|включ|启用)).*\bjavascript\b.*", re.IGNORECASE | re.DOTALL
 )
@@ -40,11 +44,15 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8") -> Reading:
     link_to = LinkResolver(head.base, encoding)
     refresh = _REFRESH.match(head.meta.get("refresh", ""))
     refresh_target = refresh and link_to(refresh[2].strip())
-    if refresh and refresh_target not in (None, source.url) and int(refresh[1]) <= _PROMPT_REFRESH:
+    if refresh and refresh_target not in (None, source.url) and int(refresh[1] or 0) <= _PROMPT_REFRESH:
         return Reading(Fate.REDIRECT, str(refresh_target))
 
     regions.mark(root, source.rules, has_nofollow=any(s in html for s in ("ofollow", "OFOLLOW", "oFollow")))
     flatten.fill(document, root, head.base, encoding)
+    is_shell = _is_shell(document, root)
+    if is_shell and _show_fallback(root):
+        document.headings, is_shell = [], False
+        flatten.fill(document, root, head.base, encoding)
     document.navigation += (url for url in [*map(link_to, head.feeds), refresh_target] if url)
     document.canonical = (head.canonical and link_to(head.canonical)) or ""
     if "nofollow" in head.robots:
@@ -53,7 +61,7 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8") -> Reading:
         return Reading(Fate.NOINDEX, "robots meta tag", document)
     if source.rules.titles_only and document.title:
         return Reading(Fate.INDEXED, "", document)
-    if _is_shell(document, root):
+    if is_shell:
         return Reading(Fate.NEEDS_JAVASCRIPT, "", document)
     return Reading(Fate.INDEXED if document.text or document.title else Fate.EMPTY, "", document)
 
@@ -80,9 +88,26 @@ def _tree(html: str) -> Element:
 
 
 def _is_shell(document: Document, root: Element) -> bool:
-    if len(document.text) > 200 or document.navigation or not _SHELL_TEXT.fullmatch(document.text):
+    if len(document.text) > _LONGEST_SHELL_TEXT or not _SHELL_TEXT.fullmatch(document.text):
+        return False
+    # A frameset or a picture under a menu has no text either. A tracker's frame is on another site.
+    has_own_menu = any(site_host(url) == site_host(document.url) for url in document.navigation)
+    if has_own_menu and not any(div.get("id") in _MOUNT_POINTS for div in root.iter("div")):
         return False
     return any("json" not in script.get("type", "") for script in root.iter("script"))
+
+
+def _show_fallback(root: Element) -> bool:
+    """Some applications serve the whole page in <noscript>. Returns whether this one does."""
+    fallbacks = [element for element in root.iter("noscript") if _is_content(element)]
+    for element in fallbacks:
+        element.tag = "div"
+    return bool(fallbacks)
+
+
+def _is_content(noscript: Element) -> bool:
+    text = one_line(" ".join(noscript.xpath(".//text()[not(parent::style)]")))
+    return len(text) > _LONGEST_SHELL_TEXT and not _SHELL_TEXT.fullmatch(text[:_LONGEST_SHELL_TEXT])
 
 
 class _Head:

@@ -2,6 +2,9 @@
 
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from io import BytesIO
 from itertools import islice
 
 from lxml import etree
@@ -10,14 +13,16 @@ from w3lib.encoding import html_to_unicode
 
 from indexing.document import Fate
 from indexing.extract.dates import parse_date
-from indexing.extract.source import Reading, Source
-from indexing.urls import normalize, resolve
+from indexing.extract.source import LISTING_ROOT, Reading, Source
+from indexing.urls import resolve
 
 # The sitemap protocol allows 50 MB and 50,000 entries.
 MAX_LISTING_BYTES = 64 * 2**20
 MAX_ENTRIES = 200_000
 _BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[(?:[^\]]|\](?!\]>))*+)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)")
-_DATES = ("lastmod", "updated", "modified", "pubDate", "date", "published")
+_LONGEST_PROLOGUE = 2**16
+_URL_LINE = re.compile(r"^[^\S\n]*+(https?://.+)", re.IGNORECASE | re.MULTILINE)
+_DATES = ("lastmod", "updated", "modified", "pubdate", "date", "published")
 
 
 def read_listing(source: Source) -> Reading:
@@ -26,23 +31,32 @@ def read_listing(source: Source) -> Reading:
         body = zlib.decompressobj(wbits=31).decompress(body, MAX_LISTING_BYTES + 1)
     if len(body) > MAX_LISTING_BYTES:
         return Reading(Fate.TOO_LARGE, f"a sitemap may hold {MAX_LISTING_BYTES >> 20} MB")
-    text = html_to_unicode(source.content_type, body)[1].strip()
+    text = html_to_unicode(source.content_type, body)[1]
     reading = Reading(Fate.LISTING)
-    if not text.startswith("<"):
-        urls = (normalize(line) for line in text.splitlines()[:MAX_ENTRIES])
-        reading.entries = {url: 0 for url in urls if url and not url.startswith("file:")}
-        return reading
-    parser = etree.XMLParser(recover=True, resolve_entities=False, encoding="utf-8")
-    root = etree.fromstring(_BARE_AMPERSAND.sub(lambda match: match[1] or "&amp;", text).encode(), parser)
-    entries = () if root is None else root.iter("{*}url", "{*}sitemap", "{*}item", "{*}entry")
-    for entry in islice(entries, MAX_ENTRIES):
-        address, changed = _read_entry(entry)
+    # Stray output often comes before the XML. Leaving out the prologue also leaves out its entities.
+    if start := re.search(LISTING_ROOT, text[:_LONGEST_PROLOGUE], re.IGNORECASE):
+        entries = _xml_entries(text[start.start() :])
+    else:
+        entries = ((line[1], 0, False) for line in _URL_LINE.finditer(text.replace("\r", "\n")))
+    for address, changed, is_sitemap in islice(entries, MAX_ENTRIES):
         if url := address and resolve(source.url, address):
-            if _name(entry) == "sitemap":
+            if is_sitemap:
                 reading.sitemaps.append(url)
             else:
                 reading.entries[url] = changed
+    if next(entries, None):
+        reading.detail = f"only its first {MAX_ENTRIES:,} entries count"
     return reading
+
+
+def _xml_entries(text: str) -> Iterator[tuple[str, float, bool]]:
+    """Each entry is dropped once read, so that the tree stays small."""
+    xml = BytesIO(_BARE_AMPERSAND.sub(lambda match: match[1] or "&amp;", text).encode())
+    with suppress(etree.XMLSyntaxError):  # past recovery: the entries so far still count
+        for _, entry in etree.iterparse(xml, recover=True, resolve_entities=False, encoding="utf-8"):
+            if (name := _name(entry)) in ("url", "sitemap", "item", "entry") and len(entry):
+                yield *_read_entry(entry), name == "sitemap"
+                entry.clear()
 
 
 def _read_entry(entry: Element) -> tuple[str, float]:
@@ -52,9 +66,10 @@ def _read_entry(entry: Element) -> tuple[str, float]:
             values.setdefault(_name(child), child.get("href") or (child.text or "").strip())
     date = next((values[name] for name in _DATES if name in values), "")
     moment = parse_date(date) if date else None
-    return values.get("loc") or values.get("link", ""), moment.timestamp() if moment else 0
+    permalink = values.get("guid", "") if _URL_LINE.match(values.get("guid", "")) else ""
+    return values.get("loc") or values.get("link") or permalink, moment.timestamp() if moment else 0
 
 
 def _name(element: Element) -> str:
     """Without its namespace, which sitemaps often get wrong."""
-    return re.split("[}:]", str(element.tag))[-1]
+    return str(element.tag).rpartition("}")[2].rpartition(":")[2].lower()

@@ -9,7 +9,7 @@ from indexing.document import Document, Fate
 from indexing.extract import documents
 from indexing.extract.html import read_html
 from indexing.extract.listings import read_listing
-from indexing.extract.source import MAX_TEXT_LENGTH, Reading, Rules, Source, kind_of
+from indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source, kind_of
 from indexing.text.cleaning import one_line
 from indexing.urls import split_origin
 
@@ -34,6 +34,8 @@ def read(source: Source) -> Reading:
             document.links, document.navigation = [], []
         if "noindex" in source.robots:
             reading.fate, reading.detail = Fate.NOINDEX, "X-Robots-Tag"
+        if reading.fate is Fate.INDEXED:
+            reading.detail = _what_is_cut(document, source.rules)
         _complete(document, source.rules)
         reading.likeness = _likeness(document)
     return reading
@@ -43,6 +45,13 @@ def read_file(path: str, url: str, rules: Rules) -> Reading:
     body = Path(path).read_bytes()
     kind = kind_of("", url, body)
     return read(Source(url, body, kind, rules=rules)) if kind else Reading(Fate.UNSUPPORTED)
+
+
+def _what_is_cut(document: Document, rules: Rules) -> str:
+    if len(document.links) + len(document.navigation) >= MAX_LINKS:
+        return f"only its first {MAX_LINKS:,} links are followed"
+    is_long = len(document.text) > MAX_TEXT_LENGTH and not rules.titles_only
+    return f"only its first {MAX_TEXT_LENGTH:,} characters are indexed" if is_long else ""
 
 
 def _complete(document: Document, rules: Rules) -> None:

@@ -18,6 +18,7 @@ _NOTICE = re.compile(
     r"|consent[-_]?(?:banner|bar|popup|sdk)|gdpr[-_]?(?:banner|notice)"
 )
 _MENU = re.compile(r"(?:^|[\s_-])(?:(?:top|sub|side|main)?nav(?:bar|igation|header)?|menu|sidebar|breadcrumbs?|toc)\b")
+_REMARK = re.compile(r"note|citation|admonition|callout|warning|caution|\btip\b")
 
 # What an element's attributes say of it. A MENU is only chrome if it is mostly links.
 _CONTENT, _MAIN, _CHROME, _LIKELY_MENU = range(4)
@@ -46,7 +47,13 @@ def mark(root: Element, rules: Rules, *, has_nofollow: bool) -> None:
     elif mains := _mark_chrome(root):
         _keep_only(mains, root, spare_titles=True)
     for element in dropped:
-        element.tag = "nav"
+        _silence(element)
+
+
+def _silence(element: Element) -> None:
+    """Its text no longer counts. Its links, or the link that it is, are still followed."""
+    if element.tag not in ("frame", "iframe", "area", "head", "script"):
+        element.tag = "area" if element.tag == "a" else "nav"
 
 
 def _select(root: Element, rules: tuple[str, ...]) -> list[Element]:
@@ -71,13 +78,25 @@ def _mark_chrome(root: Element) -> list[Element]:
         elif verdict == _CHROME or (verdict == _LIKELY_MENU and _is_mostly_links(element)):
             chrome.append(element)
     for element in chrome:
-        # An unclosed <nav> or a wrapper called "has-sidebar" holds the page itself.
-        holds_page = next(element.iter("main", "article"), None) is not None or (
-            element.tag != "nav" and next(element.iter("h1"), None) is not None
-        )
         belongs_to_text = element.tag in ("header", "footer") and _is_inside_text(element)
-        element.tag = "div" if holds_page or belongs_to_text else "nav"
+        element.tag = "div" if belongs_to_text or _holds_page(element) else "nav"
     return mains
+
+
+def _holds_page(element: Element) -> bool:
+    """As an unclosed <nav> does, or a wrapper called "has-sidebar"."""
+    if _holds(element, "main", "article") or (element.tag != "nav" and _holds(element, "h1")):
+        return True
+    may_be_unclosed = element.tag in ("nav", "header") and element.getnext() is None
+    return may_be_unclosed and _holds(element, "p") and not _is_mostly_links(element) and _is_most_of_page(element)
+
+
+def _is_most_of_page(element: Element) -> bool:
+    return any(2 * _length(element) > _length(body) for body in element.iterancestors("body"))
+
+
+def _holds(element: Element, *tags: str) -> bool:
+    return next(element.iter(*tags), None) is not None
 
 
 def _has_text(element: Element) -> bool:
@@ -97,7 +116,8 @@ def _verdict(tag: str, *attributes: tuple[str, str]) -> int:
     names = f"{values.get('class', '')} {'' if is_section else values.get('id', '')}".lower()
     if _NOTICE.search(names):
         return _CHROME
-    return _LIKELY_MENU if tag == "aside" or _MENU.search(names) else _CONTENT
+    is_side_box = tag == "aside" and not _REMARK.search(f"{role} {names}")
+    return _LIKELY_MENU if is_side_box or _MENU.search(names) else _CONTENT
 
 
 def _is_inside_text(element: Element) -> bool:
@@ -118,7 +138,7 @@ def _keep_only(kept: list[Element], root: Element, *, spare_titles: bool) -> Non
     inside = set(kept)
     if root in inside:
         return
-    if spare_titles and not any(next(element.iter("h1"), None) is not None for element in kept):
+    if spare_titles and not any(_holds(element, "h1") for element in kept):
         inside.update(root.iter("h1"))
     outermost = [element for element in inside if inside.isdisjoint(element.iterancestors())]
     around = {ancestor for element in outermost for ancestor in element.iterancestors()}
@@ -126,5 +146,5 @@ def _keep_only(kept: list[Element], root: Element, *, spare_titles: bool) -> Non
         ancestor.text = None
         for child in ancestor:
             child.tail = " "
-            if child not in around and child not in inside and child.tag not in ("iframe", "head", "script"):
-                child.tag = "area" if child.tag == "a" else "nav"
+            if child not in around and child not in inside:
+                _silence(child)

@@ -27,12 +27,14 @@ KINDS_BY_SUFFIX = {
     "xlsx": "xlsx",
 }
 _NEVER_READ = re.compile(r"(image|audio|video|font)/|.*(css|script|json|wasm)$")
+_PROLOGUE = rb"\s*+(?>(?:<!--.*?-->|<\?[^>]*>|<!(?!doctype html)[^>]*>)\s*)*+"
 _HTML_START = re.compile(
-    rb"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype html|html|head|body|title|meta|h1|div|p)[\s>]", re.I | re.S
+    _PROLOGUE + rb"<(!doctype html|html|head|body|title|meta|link|base|script|style|frameset|iframe"
+    rb"|h[1-3]|div|p|table|center|font|a|b|br)[\s>]",
+    re.I | re.S,
 )
-_LISTING_START = re.compile(
-    rb"\s*(<[?!][^>]*>\s*|<!--.*?-->\s*)*+<(\w+:)?(urlset|sitemapindex|rss|feed|RDF)[\s>]", re.S
-)
+LISTING_ROOT = r"<(\w+:)?(urlset|sitemapindex|rss|feed|RDF)[\s>]"
+_LISTING_START = re.compile(_PROLOGUE + LISTING_ROOT.encode(), re.S)
 _VALUED_RULES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 
 
@@ -84,7 +86,7 @@ def kind_of(content_type: str, url: str, start: bytes) -> str | None:
         return kind if kind in _OFFICE_MODULES and find_spec(_OFFICE_MODULES[kind]) else None
     if _LISTING_START.match(start):
         return "listing"
-    if media_type == "text/markdown" or (by_suffix == "markdown" and "html" not in media_type):
+    if media_type in ("text/markdown", "text/x-markdown") or (by_suffix == "markdown" and "html" not in media_type):
         return "markdown"
     if _HTML_START.match(start):
         return "html"

@@ -1,6 +1,7 @@
 """Why a URL is, or is not, in the index; and which links are broken."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from indexing.urls import normalize, page_key, quote_file_name
 from search.reports.status import iso_time
 
 MOST_LINKERS = 20
+_SUPPORT_FILE = re.compile(r"(\.(css|m?js)|/robots\.txt)(\?|$)")
 
 
 @dataclass
@@ -34,17 +36,25 @@ class Why:
 
 
 def why(store: Store, address: str) -> Why:
+    return why_each(store, [address])[0]
+
+
+def why_each(store: Store, addresses: Iterable[str]) -> list[Why]:
+    """In order. A site's links are read once, however many of its URLs are asked about."""
     with store.read() as db:
-        url = _url_of(db, address)
-        found = rows_for_url(db, url)
-        if not found:
-            return Why(url, False, "out of scope", "it is on another site than any that is registered")
-        site, row = found[0]
-        linkers = _linkers(db, site, {page_key(url)}).get(page_key(url), [])
-        answer = _from_row(row) if row else Why(url, False, *_why_never_visited(db, site, url, linkers))
-    answer.site, answer.link_count = site.name, len(linkers)
-    answer.linked_from = [source for _, source in sorted(linkers)[:MOST_LINKERS]]
-    return answer
+        asked = [(url, rows_for_url(db, url)[:1]) for url in (_url_of(db, address) for address in addresses)]
+        keys = {page_key(url) for url, _ in asked}
+        owners = {site.id: site for _, found in asked for site, _ in found}
+        linkers = {site.id: _linkers(db, site, keys) for site in owners.values()}
+        answers = []
+        for url, found in asked:
+            answer = Why(url, False, "out of scope", "it is on another site than any that is registered")
+            for site, row in found:
+                sources = linkers[site.id].get(page_key(url), [])
+                answer = _from_row(row) if row else Why(url, False, *_why_never_visited(db, site, url, sources))
+                _add_linkers(answer, site, sources)
+            answers.append(answer)
+    return answers
 
 
 def broken_links(store: Store, site: Site | None = None) -> Iterator[Why]:
@@ -55,11 +65,14 @@ def broken_links(store: Store, site: Site | None = None) -> Iterator[Why]:
             rows = db.execute(pages.select().where(pages.c.site_id == owner.id, is_broken).order_by(pages.c.url)).all()
             linkers = _linkers(db, owner, {page_key(row.url) for row in rows})
             for row in rows:
-                answer, sources = _from_row(row), sorted(linkers.get(page_key(row.url), []))
-                answer.site, answer.link_count = owner.name, len(sources)
-                answer.linked_from = [source for _, source in sources[:MOST_LINKERS]]
-                if sources:
-                    yield answer
+                if sources := linkers.get(page_key(row.url)):
+                    yield _add_linkers(_from_row(row), owner, sources)
+
+
+def _add_linkers(answer: Why, site: Site, sources: list[tuple[int, str]]) -> Why:
+    answer.site, answer.link_count = site.name, len(sources)
+    answer.linked_from = [source for _, source in sorted(sources)[:MOST_LINKERS]]
+    return answer
 
 
 def _url_of(db: sa.Connection, address: str) -> str:
@@ -97,11 +110,13 @@ def _why_never_visited(db: sa.Connection, site: Site, url: str, linkers: list[tu
         return "not crawled yet", "its site's crawl has not finished"
     if linkers:
         return "not reached", last_run.message or "the page that links to it was not followed"
+    if _SUPPORT_FILE.search(url):
+        return "not a page", "its name marks it as a style sheet, script or robots.txt, and no link leads to it"
     limited = "" if depth is None else f" within the depth limit of {depth}"
     return ("not discovered", f"no crawled page{limited} has a followable link to it. {last_run.message}".strip())
 
 
-def _linkers(db: sa.Connection, site: Site, keys: Collection[str]) -> dict[str, list[tuple[int, str]]]:
+def _linkers(db: sa.Connection, site: Site, keys: set[str]) -> dict[str, list[tuple[int, str]]]:
     """For each page key, the depth and URL of the pages that link or redirect to it."""
     query = sa.select(pages.c.id, pages.c.depth, pages.c.url, pages.c.fate, pages.c.detail)
     sources = {row.id: row for row in db.execute(query.where(pages.c.site_id == site.id))}
@@ -110,6 +125,6 @@ def _linkers(db: sa.Connection, site: Site, keys: Collection[str]) -> dict[str, 
         if row.fate == Fate.REDIRECT and page_key(row.detail) in keys:
             found.setdefault(page_key(row.detail), []).append((row.depth - 1, row.url))
     for page_id, links in load_links(db, list(sources)):
-        for key in set(map(page_key, set(links.urls()))).intersection(keys):
+        for key in keys.intersection(map(page_key, set(links.urls()))):
             found.setdefault(key, []).append((sources[page_id].depth, sources[page_id].url))
     return found

@@ -1,0 +1,91 @@
+"""Logins, certificates, proxies and the guard on submitted sites."""
+
+import base64
+
+import pytest
+
+from search import Searcher
+from tests.website import Reply, page, redirect
+
+SECRETS = {"LOGIN": "ann:pässw0rdsecret", "COOKIE": "session=cookiesecret", "KEY": "keysecret"}
+BASIC = base64.b64encode(SECRETS["LOGIN"].encode()).decode()
+
+
+@pytest.fixture(scope="module")
+def crawl(shared):
+    def guarded(asked):
+        sent = [asked.headers[name] for name in ("Authorization", "Cookie", "X-Key")]
+        is_known = sent == [f"Basic {BASIC}", SECRETS["COOKIE"], SECRETS["KEY"]]
+        return page("Staff", "confidential", ["logout", sub]) if is_known else Reply(status=401)
+
+    other, site = shared.serve("other"), shared.serve("site")
+    sub = f"http://blog.bee.localhost:{site.port}/post"
+    site.pages = {"/": guarded, "/robots.txt": redirect(other.url)}
+    flags = ["--auth-env", "LOGIN", "--cookie-env", "COOKIE", "--header-env", "X-Key=KEY", "--subdomains"]
+    shared.crawl(f"http://bee.localhost:{site.port}/", *flags, env=SECRETS)
+    shared.printed += shared.scrapy("-a", f"url=http://bee.localhost:{site.port}/", "-L", "DEBUG", env=SECRETS)
+    return shared
+
+
+def test_pages_behind_a_login_are_searchable_but_not_public(crawl):
+    assert crawl.found("confidential") == [""]
+    with Searcher(crawl.data, public_only=True) as public:
+        results = public.search("confidential")
+        assert (results.total, public.complete("confid"), public.search("confidentail").suggestion) == (0, [], None)
+
+
+def test_secrets_go_to_no_other_origin(crawl):
+    to_subdomain = [asked for asked in crawl.sites["site"].log if asked.headers["Host"].startswith("blog.")]
+    assert to_subdomain and crawl.sites["other"].log
+    for asked in to_subdomain + crawl.sites["other"].log:
+        assert not {"Authorization", "Cookie", "X-Key"} & set(asked.headers)
+
+
+def test_secrets_are_neither_logged_nor_stored(crawl):
+    written = crawl.printed.encode() + b"".join(path.read_bytes() for path in crawl.data.rglob("*") if path.is_file())
+    assert not any(secret.encode() in written for secret in ("w0rdsecret", "cookiesecret", "keysecret", BASIC))
+
+
+def test_a_logout_link_is_not_followed(crawl):
+    assert "/logout" not in crawl.sites["site"].paths
+
+
+@pytest.mark.parametrize(
+    ("flags", "value", "message"),
+    [
+        (["--cookie-env", "VALUE"], "", "VALUE must hold"),
+        (["--auth-env", "VALUE"], "no-colon", "must hold user:password"),
+        (["--proxy-env", "VALUE"], "socks5://127.0.0.1:1", "must be an http or https URL"),
+        (["--ca-file", "missing.pem"], "", "missing.pem"),
+    ],
+)
+def test_a_wrong_access_option_is_named_before_anything_is_fetched(crawls, flags, value, message):
+    site = crawls.serve("site")
+    assert message in crawls.crawl(site.url, *flags, env={"VALUE": value}, succeeds=False)
+    assert site.paths == []
+
+
+def test_a_certificate_is_verified_and_a_private_authority_can_be_trusted(crawls, authority, tls):
+    site = crawls.serve("site", {"/": page("Intranet", "trusted")}, tls=tls)
+    assert "bad TLS certificate" in crawls.crawl(site.url, succeeds=False)
+    assert site.paths == []
+    authority.cert_pem.write_to_path(crawls.folder / "ca.pem")
+    crawls.crawl(site.host, "--ca-file", "ca.pem")
+    assert crawls.search("trusted").hits[0].url == site.url
+
+
+def test_a_proxy_carries_every_request(crawls):
+    site = crawls.serve("site")
+    proxy = crawls.serve("proxy", {site.url: page("Proxied", "relayed")})
+    crawls.crawl(site.url, "--proxy-env", "VIA", env={"VIA": f"http://ann:pw@{proxy.host}"})
+    assert (crawls.found("relayed"), site.paths) == ([""], [])
+    assert all(asked.headers["Proxy-Authorization"] for asked in proxy.log)
+
+
+def test_a_submitted_site_reaches_no_private_address_even_by_name_or_proxy(crawls):
+    site, proxy = crawls.serve("site"), crawls.serve("proxy")
+    crawls.run("sites", "add", site.url, f"http://bee.localhost:{site.port}/")
+    crawls.update_sites(submitted=True)
+    printed = crawls.run("recrawl", env={"http_proxy": proxy.url}, succeeds=None)
+    assert printed.count("a private address") == 2
+    assert site.paths == proxy.paths == []

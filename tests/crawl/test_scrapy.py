@@ -1,0 +1,93 @@
+"""`scrapy crawl site`, with Scrapy's own flags and pipelines."""
+
+import json
+import threading
+from itertools import pairwise
+
+import psutil
+import pytest
+from scrapy.exceptions import DropItem
+
+from tests.website import page
+
+PAGES = {
+    "/": page("Home", "<h2 id=intro>Intro</h2>honey", ["draft", "bad"], "<meta name=description content=Bees>"),
+    "/draft": page("Draft", "honey draft"),
+    "/bad": page("Bad", "honey bad"),
+}
+
+
+class Editor:
+    def process_item(self, item):
+        if item.title == "Draft":
+            raise DropItem("a draft")
+        if item.title == "Bad":
+            raise RuntimeError("a bug in a user's pipeline")
+        item.title = "Edited"
+        return item
+
+
+@pytest.fixture(scope="module")
+def crawl(shared):
+    site = shared.serve("site", PAGES)
+    pipelines = json.dumps({f"{__name__}.Editor": 100, "crawler.pipeline.StorePipeline": 900})
+    flags = [
+        "-s",
+        f"ITEM_PIPELINES={pipelines}",
+        "-s",
+        "DOWNLOAD_DELAY=0.2",
+        "-s",
+        "USER_AGENT=custom",
+        "-L",
+        "CRITICAL",
+    ]
+    shared.printed = shared.scrapy("-a", f"url={site.url}", "-O", shared.folder / "pages.jsonl", *flags)
+    return shared
+
+
+def test_a_feed_export_holds_the_items(crawl):
+    (item,) = map(json.loads, (crawl.folder / "pages.jsonl").read_text().splitlines())
+    assert (item["url"], item["description"], item["headings"][0]["anchor"]) == (
+        crawl.sites["site"].url,
+        "Bees",
+        "intro",
+    )
+    assert [f"{item['url']}draft", "link"] in item["links"]
+
+
+def test_a_users_pipeline_can_change_or_drop_a_page_and_its_bug_costs_one_page(crawl):
+    assert [hit.title for hit in crawl.search("honey").hits] == ["Edited"]
+    assert crawl.reason("/draft") == crawl.reason("/bad") == "dropped by an item pipeline"
+
+
+def test_scrapys_settings_override_our_options(crawl):
+    log = crawl.sites["site"].log
+    assert {asked.headers["User-Agent"] for asked in log} == {"custom"}
+    assert min(later.at - earlier.at for earlier, later in pairwise(log)) >= 0.2
+
+
+def test_a_crawl_that_gets_nothing_exits_non_zero(crawls):
+    assert "not found" in crawls.scrapy("-a", f"url={crawls.serve('site').url}", succeeds=False)
+
+
+def test_a_bad_argument_is_named(crawls):
+    assert "depth" in crawls.scrapy("-a", f"url={crawls.serve('site').url}", "-a", "depth=deep", succeeds=False)
+
+
+def test_outside_the_checkout_scrapy_needs_only_the_settings_module_and_opens_no_port(crawls):
+    asked, checked = threading.Event(), threading.Event()
+
+    def slow_page(_):
+        asked.set()
+        checked.wait(30)
+        return page("Home", "honey")
+
+    site = crawls.serve("site", {"/": slow_page})
+    env = {"SCRAPY_SETTINGS_MODULE": "settings.scrapy_settings"}
+    with crawls.start("crawl", "site", "-a", f"url={site.url}", program="scrapy", env=env) as process:
+        assert asked.wait(60)
+        states = {connection.status for connection in psutil.Process(process.pid).net_connections()}
+        checked.set()
+        process.communicate()
+    assert states == {psutil.CONN_ESTABLISHED}
+    assert (process.returncode, crawls.found("honey")) == (0, [""])

@@ -1,0 +1,56 @@
+"""Reading a body as the crawler would, and small files of each type."""
+
+from io import BytesIO
+
+from indexing.extract.reading import read
+from indexing.extract.source import Rules, Source, kind_of
+
+FOLDER = "https://site.test/docs/"
+
+
+def reading_of(body, name="page.html", content_type="", **rules):
+    body = body.encode() if isinstance(body, str) else body
+    url = FOLDER + name
+    return read(Source(url, body, kind_of(content_type, url, body), content_type, rules=Rules(**rules)))
+
+
+def document_of(body, *arguments, **options):
+    return reading_of(body, *arguments, **options).document
+
+
+def lines_of(body, *arguments, **options):
+    return document_of(body, *arguments, **options).text.splitlines()
+
+
+def targets_of(body, **options):
+    document = document_of(body, **options)
+    return {url.removeprefix(FOLDER) for url in [url for url, _ in document.links] + document.navigation}
+
+
+def pdf(*pages, title="", encrypted=False):
+    """Each page is lines of ASCII text."""
+    kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
+    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>",
+        f"<</Title({title})>>",
+    ]
+    for text in pages:
+        stream = "BT /F 12 Tf 14 TL 50 700 Td " + " ".join(f"({line}) Tj T*" for line in text.splitlines()) + " ET"
+        objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]{font}/Contents {len(objects) + 2} 0 R>>")
+        objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
+    lock = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O({'o' * 32})/U({'u' * 32})>>/ID[(a)(a)]" if encrypted else ""
+    body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R/Info 3 0 R{lock}>>\n%%EOF".encode()
+
+
+def saved(office_file):
+    office_file.save(buffer := BytesIO())
+    return buffer.getvalue()
+
+
+def sitemap(*urls, changed=""):
+    date = changed and f"<lastmod>{changed}</lastmod>"
+    entries = "".join(f"<url><loc>{url}</loc>{date}</url>" for url in urls)
+    return f'<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
