@@ -72,7 +72,7 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError, TypeError) as error:
-        raise SitebeeError(f"Cannot listen on {host} port {port}: {error}. Try another --port or --host.") from None
+        raise SitebeeError(f"Cannot listen on {host} port {port} ({error}). Try another --port or --host.") from None
 
 
 def _index_summary(options: Options) -> str:

@@ -21,9 +21,10 @@ class Server:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}/"
-        self._uvicorn = uvicorn.Server(uvicorn.Config(wrap(self._app), log_config=None, access_log=False, ws="none"))
-        self._thread = threading.Thread(target=self._uvicorn.run, args=([self._listener],), daemon=True)
-        self._thread.start()
+        config = uvicorn.Config(wrap(self._app), log_config=None, access_log=False, ws="none", lifespan="off")
+        self._uvicorn = uvicorn.Server(config)
+        self.thread = threading.Thread(target=self._uvicorn.run, args=([self._listener],), daemon=True)
+        self.thread.start()
         self.client = httpx.Client(base_url=self.url, verify=False, timeout=30)
 
     def get(self, path, headers=None, visitor=1, **parameters):
@@ -36,7 +37,6 @@ class Server:
         """Every search has been saved by the time that this returns."""
         self.client.close()
         self._uvicorn.should_exit = True
-        self._thread.join()
         self._app.state.backend.close()
 
 

@@ -114,7 +114,7 @@ def test_keys_are_left_to_the_input_method_during_composition(tab, server):
     tab.keyboard.insert_text("honey ")
     expect(tab.locator(".hit")).to_have_count(10)
     asked = []
-    tab.on("request", lambda request: asked.append(request.url))
+    tab.on("request", lambda request: "?q=" in request.url and asked.append(request.url))
     session = compose(tab, "fengmi")
     expect(tab.locator("#q")).to_be_focused()
     session.send("Input.insertText", {"text": "蜂蜜"})
@@ -124,6 +124,7 @@ def test_keys_are_left_to_the_input_method_during_composition(tab, server):
 
 def test_typing_says_so_when_the_server_is_gone(tab, server):
     server.stop()
+    server.thread.join()
     tab.keyboard.type("honey")
     expect(tab.get_by_role("status")).to_contain_text("could not be reached")
 
@@ -173,8 +174,11 @@ def test_the_dialog_leaves_enter_to_the_input_method(embedded):
     tab.get_by_role("button", name="搜索").click()
     tab.keyboard.insert_text("honey ")
     expect(tab.get_by_role("option")).to_have_count(8)
+    asked = []
+    tab.on("request", lambda request: asked.append(request.url))
     compose(tab, "fengmi").send("Input.insertText", {"text": "蜂蜜"})
     expect(tab.get_by_role("option", selected=True)).to_contain_text("蜂蜜的保存")
+    assert asked and not any("fengmi" in url for url in asked)
 
 
 def test_the_dialog_gets_nothing_on_an_origin_that_is_not_allowed(embedded):
