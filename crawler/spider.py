@@ -28,6 +28,7 @@ from indexing.store.database import Store, StoreError
 from indexing.store.sites import add_sites, any_has_pages, ask_for_full_visit
 from settings import SitebeeError
 from settings.options import load_options
+from settings.site_options import parse_switch
 
 
 class SiteSpider(Spider):
@@ -39,11 +40,11 @@ class SiteSpider(Spider):
     name = "site"
 
     def __init__(
-        self, url: str = "", sites: str = "", accept: object = "", site_ids: list[int] | None = None, **options: Any
+        self, url: str = "", sites: str = "", accept: object = False, site_ids: list[int] | None = None, **options: Any
     ) -> None:
         super().__init__()
         self._urls, self._list, self._site_ids, self._site_options = url.split(), sites, site_ids, options
-        self._accept = str(accept).lower() in ("1", "true", "yes")
+        self._accept = str(accept)
         self.resolver = Resolver()
         self._session: Session | None = None
         self._work: asyncio.Task[None] | None = None
@@ -89,9 +90,10 @@ class SiteSpider(Spider):
             raise SitebeeError(f"{', '.join(self._site_options)}: site options need -a url=URL or -a sites=FILE.")
         if settings.getint("DEPTH_LIMIT"):
             self._site_options.setdefault("depth", settings.getint("DEPTH_LIMIT"))
+        accept = parse_switch(self._accept, "accept")
         seeds = [parse_seed(url) for url in self._urls]
         store = Store(options, create=bool(seeds or self._list))
-        self._session = session = Session(store, self._summary, accept=self._accept)
+        self._session = session = Session(store, self._summary, accept=accept)
         session.warm_up(1)
         site_ids = self._site_ids
         if seeds:

@@ -12,6 +12,7 @@ from settings.options import Count, describe
 
 DAY = 86_400
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
+_SWITCH_WORDS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(["0", "false", "no", "off"], False)
 _DURATIONS = ("interval", "max_interval", "max_time")
 _LISTS = ("include", "exclude", "keep", "drop", "header_env")
 
@@ -54,17 +55,25 @@ class SiteOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return max(self.max_interval or 8 * self.interval, self.interval)
 
 
+_DEFAULTS = SiteOptions()
 # One site of a long list must not hold up the rest, and a stranger's site gets less still.
 LISTED_SITE_LIMITS = {"max_pages": 2000, "max_time": 1800}
 SUBMITTED_SITE_LIMITS = {"depth": 5, "max_pages": 500, "max_time": 900, "interval": 7 * DAY}
 
 
-def parse_duration(text: str) -> float:
+def parse_duration(text: str, name: str = "time") -> float:
     """Seconds in "90", "15m", "6h", "1d" or "2w"."""
     match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw]?)", text.strip().lower())
     if not match:
-        raise SitebeeError(f"{text!r} is not a duration. Write it like 90s, 15m, 6h, 1d or 2w.")
+        raise SitebeeError(f"{name}: {text!r} is not a duration. Write it like 90s, 15m, 6h, 1d or 2w.")
     return float(match[1]) * _UNITS[match[2]]
+
+
+def parse_switch(text: str, name: str) -> bool:
+    try:
+        return _SWITCH_WORDS[text.strip().lower()]
+    except KeyError:
+        raise SitebeeError(f"{name}: {text!r} is neither 1 nor 0.") from None
 
 
 def checked_site_options(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,7 +85,9 @@ def checked_site_options(given: Mapping[str, Any]) -> dict[str, Any]:
         elif value == "none" and name in ("depth", "max_time", "max_interval"):
             values[name] = None
         elif name in _DURATIONS and isinstance(value, str):
-            values[name] = parse_duration(value)
+            values[name] = parse_duration(value, name)
+        elif isinstance(value, str) and isinstance(getattr(_DEFAULTS, name, None), bool):
+            values[name] = parse_switch(value, name)
     try:
         options = msgspec.convert(values, SiteOptions, strict=False)
     except msgspec.ValidationError as error:

@@ -59,7 +59,7 @@ class Site:
 
     @property
     def name(self) -> str:
-        return self.folder or (self.url.partition("://")[2] if self.bare else self.url)
+        return self.folder or (self.url.partition("://")[2].removesuffix("/") if self.bare else self.url)
 
 
 SITE_COLUMNS = [column for column in sites.c if column.name != "template"]

@@ -1,0 +1,52 @@
+import asyncio
+import os
+import signal
+
+import pytest
+
+from indexing.workers import JobFailed, Workers
+
+
+def outcomes(*jobs, **limits):
+    async def run():
+        workers = Workers(1, queued=8, **limits)
+        try:
+            return await asyncio.gather(*(workers.run(*job) for job in jobs), return_exceptions=True)
+        finally:
+            workers.close()
+
+    return asyncio.run(run())
+
+
+@pytest.mark.parametrize(
+    ("job", "limits", "message"),
+    [
+        (("builtins:int", "x"), {}, "invalid literal"),
+        (("os:_exit", 1), {}, "crashed"),
+        (("time:sleep", 60), {"seconds": 1}, "took over 1 seconds"),
+        (("builtins:bytearray", 2**30), {"memory": 2**28}, "MemoryError"),
+    ],
+    ids=["raises", "crashes", "hangs", "balloons"],
+)
+def test_a_bad_job_costs_only_itself(job, limits, message):
+    before, failure, after = outcomes(("builtins:abs", -1), job, ("builtins:abs", -2), **limits)
+    assert (before, after) == (1, 2)
+    assert isinstance(failure, JobFailed) and message in str(failure)
+
+
+def test_large_jobs_and_answers_arrive_whole():
+    data = os.urandom(10_000_000)
+    assert outcomes(("builtins:bytes", data), ("builtins:len", data)) == [data, len(data)]
+
+
+def test_a_worker_that_is_killed_from_outside_is_replaced():
+    async def run():
+        workers = Workers(1)
+        try:
+            os.kill(first := await workers.run("os:getpid"), signal.SIGKILL)
+            return first, await workers.run("os:getpid")
+        finally:
+            workers.close()
+
+    first, second = asyncio.run(run())
+    assert first != second
