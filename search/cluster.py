@@ -11,8 +11,8 @@ from search import ordering
 from search.demands import least_coverage, name_worths, weigh
 from search.hits import FACET_VALUES, make_hits
 from search.plan import Plan
-from search.ranking import FACETS, Ranked, Ranker, Wish, sites_if_several
-from search.results import Hit
+from search.ranking import Ranked, Ranker, Wish, sites_if_several
+from search.results import FACETS, Hit
 from search.scoring import Scorer
 from search.weights import Weights
 

@@ -39,7 +39,7 @@ def make_hits(
     hits = []
     for first, end, best, score, *facts in columns:
         url, title = snapshot.passage(first)
-        text, anchor, spans = snippet(snapshot, first, end, best) if snippets else Snippet()
+        text, anchor, spans = snippet(snapshot, first, end, title, best) if snippets else Snippet()
         title_spans = highlights(title, best.title_matches)
         hits.append(Hit(url, title, text, anchor, score, spans, title_spans, marked_html(text, spans), *facts))
     return hits

@@ -9,12 +9,11 @@ from indexing.engines.zones import Array
 from search import matching, ordering
 from search.hits import facet, make_hits
 from search.plan import Plan
-from search.results import Hit
+from search.results import FACETS, Hit
 from search.scoring import Matches, Scorer
 from search.spelling import Words
 from search.weights import Weights
 
-FACETS = ("site", "language", "type")
 
 
 class Wish(NamedTuple):

@@ -5,6 +5,7 @@ from html import escape
 
 from indexing.document import Heading, Link
 
+FACETS = ("site", "language", "type")
 Span = tuple[int, int]  # start and end, in characters
 
 

@@ -9,7 +9,6 @@ from indexing.engines.whoosh.reader import WhooshReader
 from indexing.text.cleaning import one_line
 from search.plan import Planner, Synonyms, phrase_pattern
 from search.query import MAX_QUERY_LENGTH, parse, site_filter
-from search.ranking import FACETS as FACETS
 from search.ranking import Index, LocalIndex, Wish
 from search.results import Page, Results
 from search.spelling import Speller

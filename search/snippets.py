@@ -18,7 +18,7 @@ class Snippet(NamedTuple):
     matches: tuple[Span, ...] = ()
 
 
-def snippet(snapshot: Snapshot, title_passage: int, end_passage: int, best: Best) -> Snippet:
+def snippet(snapshot: Snapshot, title_passage: int, end_passage: int, title: str, best: Best) -> Snippet:
     number = best.passage or title_passage + 1
     if number >= end_passage:
         return Snippet()
@@ -31,6 +31,10 @@ def snippet(snapshot: Snapshot, title_passage: int, end_passage: int, best: Best
             if next_anchor == anchor or len(text) < SHORTEST // 2:
                 text += next_text
     matches = highlights(text, best.matches)
+    # A hit shows its title already, so a heading that repeats it goes, unless the only match is there.
+    skipped = text.find("\n") + 1
+    if 1 < skipped < len(text) and title.startswith(text[: skipped - 1]) and (not matches or matches[-1][0] >= skipped):
+        text, matches = _cut(text, matches, skipped, len(text))
     text = text.replace("\n", " ").rstrip()
     if len(text) > LONGEST:
         text, matches = _trimmed(text, matches)
@@ -62,5 +66,9 @@ def _trimmed(text: str, matches: tuple[Span, ...]) -> tuple[str, tuple[Span, ...
     end = start + LONGEST
     if end < len(text):
         end = text.rfind(" ", end - _LEAD_IN // 2, end) + 1 or end
+    return _cut(text, matches, start, end)
+
+
+def _cut(text: str, matches: tuple[Span, ...], start: int, end: int) -> tuple[str, tuple[Span, ...]]:
     kept = text[start:end].rstrip()
-    return kept, tuple((a - start, min(b - start, len(kept))) for a, b in matches if a - start < len(kept))
+    return kept, tuple((a - start, min(b - start, len(kept))) for a, b in matches if 0 <= a - start < len(kept))

@@ -10,7 +10,7 @@ from indexing.document import DEFINITION
 from indexing.engines.page import IndexPage
 from indexing.engines.zones import AS_BARE_TERM, IN_DEFINITION, IN_HEADING, IN_TITLE, IN_URL, ZONE_MARKS, Zone
 from indexing.signals.template import blank_out
-from indexing.text.cleaning import one_line
+from indexing.text.cleaning import one_line, printable
 from indexing.text.names import bare_name, title_segments
 from indexing.text.words import POSITION
 from indexing.urls import site_host, split_origin, without_port
@@ -88,7 +88,8 @@ def _readable_host(url: str) -> str:
 
 
 def _add_text(result: Outline, content: Content, template: frozenset[str]) -> None:
-    lines = content.text.split("\n")
+    # An item pipeline may have put in control characters, which the index uses as its own separators.
+    lines = printable(content.text).split("\n")
     if template:
         blank_out(lines, template)
     starts = [(0, 0, ""), *content.headings]
@@ -112,6 +113,6 @@ def _add_text(result: Outline, content: Content, template: frozenset[str]) -> No
         result.size += len(text)
     result.names += ((IN_DEFINITION, name) for name in set(_SIGNATURE.findall(content.text)))
     result.names += ((AS_BARE_TERM, name) for name in set(_BARE_TERM.findall(content.text)))
-    description = content.description
+    description = one_line(content.description)
     if description and description not in template and description[:80] not in content.text:
         result.sections.append(Section("", Zone.BODY, _PASSAGE.findall(description + "\n")))

@@ -97,9 +97,10 @@ class Store:
 
     def _migrate(self) -> None:
         with self.lock("migration"):
-            prepare = _create if self._revision() is None else upgrade
-            with self.write() as connection:
-                prepare(connection)
+            # Another process may have done it while we waited.
+            if (revision := self._revision()) != schema.REVISION:
+                with self.write() as connection:
+                    (upgrade if revision else _create)(connection)
 
     def _use_write_ahead_log(self) -> None:
         """New files and restored backups start without one. Two processes that switch at once can deadlock."""

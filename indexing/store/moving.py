@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from indexing.store.database import Store
-from indexing.store.leases import Leases
+from indexing.store.leases import free_leases_of_the_dead
 from indexing.store.schema import metadata, pages, sites
 from settings import SitebeeError
 
@@ -12,9 +12,7 @@ _ROWS_AT_ONCE = 500
 
 def copy_store(source: Store, target: Store) -> int:
     """All or nothing. The source is left as it is. Returns the number of page rows."""
-    leases = Leases(source)
-    leases.free_those_of_the_dead()
-    leases.close()
+    free_leases_of_the_dead(source)
     with source.read() as old, target.write() as new:
         old.exec_driver_sql("BEGIN")  # one view of all tables
         if old.scalar(sa.select(sites.c.id).where(sites.c.lease_owner.is_not(None)).limit(1)):
@@ -24,7 +22,7 @@ def copy_store(source: Store, target: Store) -> int:
         for table in metadata.sorted_tables:
             new.execute(table.delete())
             for rows in old.execute(table.select()).mappings().partitions(_ROWS_AT_ONCE):
-                new.execute(table.insert(), rows)
+                new.execute(table.insert(), list(map(dict, rows)))
             if (key := table.autoincrement_column) is not None:
                 sequence = sa.func.pg_get_serial_sequence(table.name, key.name)
                 new.execute(sa.select(sa.func.setval(sequence, sa.func.max(key))))

@@ -189,6 +189,9 @@ def _add_upkeep(commands: Any) -> None:
     _command(
         commands, "export > pages.jsonl", "upkeep:export", "write every indexed page, one to a line", format=formats
     )
+    _command(
+        commands, "move-to-cluster", "moving:move_to_cluster", "copy the data directory into PostgreSQL and index it"
+    )
     _command(commands, "rebuild", "upkeep:rebuild", "remake the index from the page store")
     _command(
         commands,

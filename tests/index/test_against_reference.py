@@ -3,6 +3,7 @@
 import math
 import random
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 from whoosh import index as whoosh_index
@@ -128,4 +129,4 @@ def test_the_fast_path_agrees_with_plain_code_through_any_history(tmp_path, monk
                 assert whoosh.doc_count() == len(model)
     # The history did split the index, and did merge it.
     assert max(segment_counts) > 2
-    assert any(after < before for before, after in zip(segment_counts, segment_counts[1:], strict=False))
+    assert any(after < before for before, after in pairwise(segment_counts))

@@ -74,7 +74,8 @@ def test_searching_loads_only_what_it_needs_and_is_silent(sitebee, tmp_path):
 import sys
 from search import Searcher
 for query in ("zebra", "化妆包"):
-    print(Searcher(sys.argv[1]).search(query).total, *sorted({"scrapy", "jieba", "sqlalchemy", "whoosh"} & set(sys.modules)))
+    total = Searcher(sys.argv[1]).search(query).total
+    print(total, *sorted({"scrapy", "jieba", "sqlalchemy", "whoosh"} & set(sys.modules)))
 """
     (scratch := tmp_path / "scratch").mkdir()
     done = subprocess.run(

@@ -25,7 +25,8 @@ from whoosh import index, qparser
 opened = index.open_dir(sys.argv[1])
 with opened.searcher() as searcher:
     print([hit["url"] for hit in searcher.search(qparser.QueryParser("text", opened.schema).parse("Zebra"))])
-    print([term.decode() for term in searcher.reader().expand_prefix("text", "з")], searcher.doc_frequency("text", "斑马"))
+    terms = [term.decode() for term in searcher.reader().expand_prefix("text", "з")]
+    print(terms, searcher.doc_frequency("text", "斑马"))
 """
     printed = subprocess.run([sys.executable, "-c", script, sitebee.data / "index"], capture_output=True, text=True)
     assert printed.stdout == "['https://docs.test/p2.html', 'https://docs.test/p1.html']\n['зебр'] 1\n", printed.stderr

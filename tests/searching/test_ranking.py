@@ -60,7 +60,8 @@ def test_a_question_puts_pages_with_every_word_first_and_good_partial_matches_af
 def test_what_every_page_repeats_neither_ranks_nor_shows(sitebee):
     def page(n, text):
         return f"""<title>Topic{n} | Acme manual</title><div>Subscribe to the walrus newsletter</div>
-            <p>{text} {filler(n)}</p><table><th>Flag<td>value{n}</table><p>{filler(-n - 1)}</p><div>Made by Acme</div>"""
+            <p>{text} {filler(n)}</p><table><th>Flag<td>value{n}</table><p>{filler(-n - 1)}</p>
+            <div>Made by Acme</div>"""
 
     sitebee.index({f"p{n}.html": page(n, "A walrus eats clams." if n == 3 else "") for n in range(8)})
     assert sitebee.found("walrus") == ["p3.html"]

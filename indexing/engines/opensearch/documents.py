@@ -37,16 +37,26 @@ ANALYSIS = {
     },
     "analyzer": {name: {"tokenizer": "spaces", "filter": [name]} for name in ("stacked", "counted")},
 }
-SIMILARITY = {"gentle": {"type": "BM25", "k1": 3, "b": 0.4}}
-_COUNTED = {"type": "text", "analyzer": "counted", "index_options": "freqs", "similarity": "gentle"}
+# A word's rarity comes with the query, as its boost.
+SIMILARITY = {
+    "saturating": {
+        "type": "scripted",
+        "script": {
+            "source": "query.boost * doc.freq"
+            " / (doc.freq + 2.4 + 1.6 * doc.length * field.docCount / field.sumTotalTermFreq)"
+        },
+    },
+    "linear": {"type": "scripted", "script": {"source": "0.1 * query.boost * doc.freq"}},
+}
+_COUNTED = {"type": "text", "analyzer": "counted", "index_options": "freqs"}
 _STACKED = {"type": "text", "analyzer": "stacked", "norms": False}
 _FILTER = {"type": "keyword", "doc_values": False}
 MAPPING = {
     "dynamic": "strict",
     "_source": {"includes": ["url", "segment", "state"]},
     "properties": {
-        "terms": _COUNTED,
-        "prominent": _COUNTED | {"norms": False},
+        "terms": _COUNTED | {"similarity": "saturating"},
+        "prominent": _COUNTED | {"similarity": "linear"},
         "text": _STACKED,
         "title": _STACKED,
         **dict.fromkeys(["title_terms", "names", "page_names", "sites", "path"], _FILTER),

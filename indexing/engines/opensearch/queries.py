@@ -7,7 +7,7 @@ from indexing.engines.opensearch.client import Json
 from indexing.engines.tree import AnyFilter, Demand, Filter, Pattern
 
 _COMPLETE_BOOST = 1000
-_NAME_BOOSTS = {"page_names": 6, "names": 2.5}
+_NAME_BOOSTS = {"page_names": 0.4, "names": 0.25}
 
 
 class Selection(NamedTuple):
@@ -55,22 +55,19 @@ def matching(selection: Selection) -> Json:
 
 
 def scored(selection: Selection, within: Json) -> Json:
-    """BM25 gives a word its rarity, so here all words weigh the same."""
     demands = [demand for demand in selection.demands if demand.weight]
-    needed = max(sum(demand.is_needed for demand in demands), 1)
     gains = [_constant({"match_all": {}}, 0.01)]
     for demand in demands:
         stems = dict.fromkeys(stem for pattern in demand.patterns[:3] for _, term in pattern.terms[:4] for stem in term)
-        boost = (1 if demand.is_needed else 0.25) / needed
         for field in ("terms", "prominent"):
-            gains += ({"term": {field: {"value": stem, "boost": boost}}} for stem in list(stems)[:4])
+            gains += ({"term": {field: {"value": stem, "boost": demand.weight}}} for stem in list(stems)[:4])
     for field, boost in _NAME_BOOSTS.items():
         gains += (_constant({"term": {field: key}}, boost * worth) for key, worth in selection.names.items())
     relevance = {
         "function_score": {
             "query": {"bool": {"should": gains[:400]}},
             # Of a set of copies, the original should come out on top.
-            "functions": [{"filter": {"term": {"is_variant": True}}, "weight": 0.05}],
+            "functions": [{"filter": {"term": {"is_variant": True}}, "weight": 0.001}],
         }
     }
     complete = _constant(_complete(selection.demands), _COMPLETE_BOOST)

@@ -1,0 +1,110 @@
+"""Every command and endpoint on 20 pages, on jdk, and on ten times jdk. Nothing should grow faster than its job."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+
+from tests.benchmarks.doc_sites import prepare
+from tests.benchmarks.measure import IMPOLITE, SITEBEE, free_port, nginx, run, sitebee, table, wait_for_port
+
+EDITIONS = ["Amber", "Birch", "Cedar", "Delta", "Ember", "Fjord", "Grove", "Heath", "Islet", "Knoll"]
+ENDPOINTS = [
+    "/",
+    "/?q=string+list",
+    "/api/search?q=string+list",
+    "/api/search?q=string&page=900",
+    '/api/search?q="the+specified"&facets=1',
+    "/api/search?q=strnig+path:/Amber/&sort=date",
+    "/api/suggest?q=str",
+    "/api/popular",
+    "/submit",
+    "/healthz",
+    "/admin",
+]
+
+
+def make_site(folder, editions, pages):
+    """Editions of jdk, each under its own name, so that they are near-copies of each other and not copies."""
+    jdk = prepare("jdk") / "site"
+    files = sorted(jdk.rglob("*.html"))[:pages]
+    for edition in editions:
+        for path in files:
+            (target := folder / edition / path.relative_to(jdk)).parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(path.read_bytes().replace(b"Java SE", edition.encode()))
+    starts = [path.relative_to(jdk) for path in files] if pages else ["index.html"]
+    links = "".join(f'<a href="{edition}/{start}">{edition}</a>' for edition in editions for start in starts)
+    (folder / "index.html").write_text(f"<title>Editions</title>{links}")
+    return folder / editions[0] / files[-1].relative_to(jdk)
+
+
+def commands(scratch, editions, pages):
+    site, data = scratch / "site", scratch / "data"
+    last = make_site(site, editions, pages)
+    with nginx(site) as (url, _):
+        yield "crawl", sitebee(scratch / "crawled", "crawl", url, env=IMPOLITE)
+        yield "recrawl --all", sitebee(scratch / "crawled", "recrawl", "--all", env=IMPOLITE)
+    shutil.rmtree(scratch / "crawled")
+    index = ["index", site, "--base-url", "http://docs.test/"]
+    yield "index", sitebee(data, *index)
+    last.write_text(last.read_text().replace("</main>", '<a href="/">new</a></main>'))
+    yield "index, one link changed", sitebee(data, *index)
+    for command in (
+        "search list",
+        "status",
+        "sites list",
+        "why http://docs.test/index.html",
+        "broken",
+        "queries",
+        "rebuild",
+    ):
+        yield command.partition(" http")[0], sitebee(data, *command.split())
+    yield "export", run("sh", "-c", f'"{SITEBEE}" --data "{data}" export > /dev/null')
+    yield "backup", sitebee(data, "backup", scratch / "backup.sqlite")
+    yield from endpoints(data)
+    yield "sites remove", sitebee(data, "sites", "remove", "1")
+
+
+def endpoints(data):
+    port, env = free_port(), os.environ | {"SITEBEE_ADMIN_TOKEN": "benchmark"}
+    command = [SITEBEE, "--data", data, "serve", "--port", str(port)]
+    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            wait_for_port(port)
+            with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as client:
+                client.post("/admin", data={"token": "benchmark"})
+                assert client.cookies, "not signed in"
+                for path in ENDPOINTS:
+                    yield f"GET {path}", statistics.median(_milliseconds(client, path) for _ in range(9))
+        finally:
+            server.terminate()
+
+
+def _milliseconds(client, path):
+    started = time.perf_counter()
+    client.get(path).raise_for_status()
+    return 1000 * (time.perf_counter() - started)
+
+
+def _cell(cost):
+    if isinstance(cost, float):
+        return f"{cost:.1f} ms"
+    return f"{cost.seconds:.1f} s" + (f", {cost.megabytes:.0f} MB" if cost.megabytes else "")
+
+
+def main():
+    columns = []
+    for editions, pages in ((1, 19), (1, None), (10, None)):
+        with tempfile.TemporaryDirectory() as scratch:
+            columns.append(dict(commands(Path(scratch), EDITIONS[:editions], pages)))
+    rows = ([f"`{name}`", *(_cell(column[name]) for column in columns)] for name in columns[0])
+    table(["", "20 pages", "10,000", "100,000"], rows)
+
+
+if __name__ == "__main__":
+    main()
