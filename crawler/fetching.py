@@ -72,7 +72,7 @@ class Network:
 @dataclass
 class _Origin:
     host: Host
-    headers: dict[str, str]
+    secrets: dict[str, str]  # as headers
     proxy: str | None
     address: asyncio.Semaphore | None = None
     robots: Robots | str | None = None  # or why it cannot be had
@@ -158,7 +158,7 @@ class Fetcher:
             transfer.fate, transfer.detail = Fate.UNREACHABLE, "the host name does not resolve"
             return Answer(Response(url, 0), transfer)
         meta = {"transfer": transfer, "download_slot": host, "verbatim_url": True}
-        request = Request(url, headers=headers | origin.headers if headers else origin.headers, meta=meta)
+        request = Request(url, headers=self._headers | (headers or {}) | origin.secrets, meta=meta)
         try:
             await origin.host.enter(address)
         except TooLongToWait as wait:
@@ -187,5 +187,5 @@ class Fetcher:
     def _origin(self, name: str) -> _Origin:
         if name not in self._origins:
             host = self._network.pacer.host(site_host(f"{name}/"))
-            self._origins[name] = _Origin(host, self._headers | self._access.headers(name), self._access.proxy(name))
+            self._origins[name] = _Origin(host, self._access.headers(name), self._access.proxy(name))
         return self._origins[name]

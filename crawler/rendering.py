@@ -119,7 +119,8 @@ class Renderer:
         problem = "it gave nothing"
         try:
             async with self._room:
-                await self._crawler.engine.download_async(Request(served.url, meta=meta))
+                with suppress(_Finished):
+                    await self._crawler.engine.download_async(Request(served.url, meta=meta))
         except BrowserError as error:
             problem = str(error).partition("\n")[0]
         except TimeoutError:
@@ -137,7 +138,7 @@ class Renderer:
     async def _resource(self, asked: BrowserRequest) -> Answer | None:
         """Scripts and data may lie outside the seed's folder, but not on another site."""
         url = normalize(asked.url, keep_tracking=True)
-        headers = {name.title(): value for name, value in asked.headers.items() if name.startswith("x-")}
+        headers = {name.title(): value for name, value in asked.headers.items() if name == "accept" or name[:2] == "x-"}
         for _ in range(_REDIRECTS):
             if url is None or not self._scope.has_host(url) or self._scope.ban(split_origin(url)[1]):
                 break
@@ -156,6 +157,10 @@ class Renderer:
         return None
 
 
+class _Finished(Exception):
+    pass
+
+
 class _Tab:
     """One page in the browser: answers its requests, and waits for it to settle."""
 
@@ -172,6 +177,11 @@ class _Tab:
         await page.route("**", self._serve)
 
     async def capture(self, page: Page) -> None:
+        await self._settle(page)
+        # The handler would go on to wait for a load event, which a page that left or hangs never sends.
+        raise _Finished
+
+    async def _settle(self, page: Page) -> None:
         """Playwright's "networkidle" never comes on a page that polls, and takes no note of timers."""
         self._last_fetch, previous = time.monotonic(), None
         while not (self.moved_to or self.stop):

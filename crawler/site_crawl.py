@@ -123,7 +123,7 @@ class SiteCrawl:
             self._pass_on(entry, stored, from_store=True)
             return
 
-        want = Want.HEAD if self._options.titles_only and not needs_links else Want.PAGE
+        want = Want.HEAD if self._options.titles_only and not (needs_links or self._options.render) else Want.PAGE
         is_comparable = stored and stored.fate in KEPT and entry.key not in ledger.staged
         visit = await self._looker.look(entry.url, entry.depth, want, stored if is_comparable else None)
         self._session.summary.visited += 1
@@ -161,7 +161,7 @@ class SiteCrawl:
             if want is Want.HEAD:
                 document.navigation = []
             if entry.parent:
-                self._traps.observe(visit.url, entry.depth, f"{document.title} {document.text}")
+                self._traps.observe(visit.url, entry.depth, document)
             self._frontier.offer([url for url, _ in document.links] + document.navigation, entry.depth, visit.url)
         if visit.reading.fate is Fate.INDEXED:
             await self._emit(self._ledger, visit)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from indexing.document import Document
 from indexing.urls import page_key, split_origin
 
 BARREN_PAGES = 100  # in a row, of one shape, without a new word
@@ -32,6 +33,7 @@ class Traps:
         self.closed = set(closed)
         self._closed_before = frozenset(self.closed)
         self._watches: dict[str, _Watch] = {}
+        self._fertile: set[str] = set()  # pages of a closed shape that said something new
         self._originals: dict[int, str] = {}  # the first page with each text
         self._copies: dict[str, int] = {}
         self._breeding: Counter[int] = Counter()
@@ -43,10 +45,10 @@ class Traps:
             return "its path repeats itself"
         if self._breeding and self._breeding[self._copies.get(page_key(parent), 0)] >= BARREN_PAGES:
             return "the page that links to it keeps turning up under new addresses"
-        if not self.closed or (shape := _shape(url, depth)) not in self.closed:
+        if not self.closed or (shape := _shape(url)) not in self.closed or not _is_suspect(url, depth):
             return None
-        # In later runs only the trap's own links are refused, so that a new article in a dated archive gets in.
-        if shape in self._closed_before and _shape(parent, depth) not in self.closed:
+        # In later runs only the trap's own links are refused, so that a new article of the same shape gets in.
+        if shape in self._closed_before and (_shape(parent) not in self.closed or parent in self._fertile):
             return None
         return f"{BARREN_PAGES} pages like {shape} in a row said nothing new"
 
@@ -62,13 +64,15 @@ class Traps:
                 differs_only_in_query = original.partition("?")[0] == key.partition("?")[0]
                 self._breeding[digest] += BARREN_PAGES // _MOST_QUERY_COPIES if differs_only_in_query else 1
 
-    def observe(self, url: str, depth: int, text: str) -> None:
-        shape = _shape(url, depth)
-        if shape is None:
+    def observe(self, url: str, depth: int, document: Document) -> None:
+        was_closed = bool(self._closed_before) and _shape(url) in self._closed_before
+        if not (was_closed or _is_suspect(url, depth)):
             return
-        watch = self._watches.setdefault(shape, _Watch())
-        words = set(map(hash, _WORD.findall(text[:20_000])))
+        watch = self._watches.setdefault(shape := _shape(url), _Watch())
+        words = set(map(hash, _WORD.findall(f"{document.title} {document.text[:20_000]}")))
         watch.barren = watch.barren + 1 if words <= watch.words else 0
+        if was_closed and not watch.barren:
+            self._fertile.add(url)
         if len(watch.words) < _WORDS_REMEMBERED:
             watch.words |= words
         if watch.barren >= BARREN_PAGES:
@@ -80,11 +84,15 @@ def _repeats(segments: list[str]) -> bool:
     return len(segments) > _MOST_SEGMENTS or max(counts.values(), default=0) > _MOST_REPEATS
 
 
-def _shape(url: str, depth: int) -> str | None:
-    """What URLs have in common that may be part of one calendar, facet search or endless chain. None for others."""
+def _is_suspect(url: str, depth: int) -> bool:
+    """Whether it may be part of a calendar, a facet search or an endless chain."""
     address = split_origin(url)[1]
-    path, mark, query = address.partition("?")
-    is_suspect = "&" in query or _DATE.search(address) or depth > LONGEST_CHAIN
-    if is_suspect or (_CALENDAR.search(path) and _NUMBER.search(address)):
-        return _NUMBER.sub("N", path) + (mark and "?…")
-    return None
+    path, _, query = address.partition("?")
+    is_calendar = _DATE.search(address) or (_CALENDAR.search(path) and _NUMBER.search(address))
+    return bool(is_calendar) or "&" in query or depth > LONGEST_CHAIN
+
+
+def _shape(url: str) -> str:
+    """What the URLs of one trap have in common."""
+    path, mark, _ = split_origin(url)[1].partition("?")
+    return _NUMBER.sub("N", path) + (mark and "?…")

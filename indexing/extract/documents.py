@@ -17,6 +17,7 @@ from indexing.text.cleaning import one_line
 
 MAX_UNZIPPED_BYTES = 256 * 2**20
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(?=[\w#\"'])(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # in saved terminal output
 # What programs write when the author gave no title.
 _PLACEHOLDER_TITLE = re.compile(
     r"untitled|word document|microsoft \w+ - .*|.*\.(docx?|dvi|indd|qxd|tex)", re.IGNORECASE
@@ -83,7 +84,7 @@ def _read_markdown(source: Source) -> Reading:
 
 
 def _text_blocks(source: Source, document: Document) -> Iterator[_Block]:
-    return map(_Block, re.split(r"\n\s*\n", _decoded(source)))
+    return map(_Block, re.split(r"\n\s*\n", _COLOUR_CODE.sub("", _decoded(source))))
 
 
 def _pdf_blocks(source: Source, document: Document) -> Iterator[_Block]:

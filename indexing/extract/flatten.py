@@ -12,7 +12,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from indexing.document import DEFINITION, Document
-from indexing.extract.source import MAX_LINKS
+from indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH
 from indexing.text.cleaning import one_line, printable
 from indexing.urls import LinkResolver
 
@@ -105,7 +105,7 @@ def fill(document: Document, root: Element, base: str, encoding: str) -> None:
         texts[1:] = [
             "" if href and text in _PERMALINK_SIGNS else text for href, text in zip(hrefs, texts[1:], strict=True)
         ]
-    _fill_text(document, "".join(texts))
+    _fill_text(document, "".join(texts)[: 4 * MAX_TEXT_LENGTH])  # with room for markers and indentation
     document.link_share = min(100, 100 * sum(map(len, link_texts)) // (len(document.text) + 1))
 
     hrefs = list(filter(None, hrefs))[: 4 * MAX_LINKS]

@@ -22,6 +22,7 @@ MAX_ENTRIES = 200_000
 _BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[(?:[^\]]|\](?!\]>))*+)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)")
 _LONGEST_PROLOGUE = 2**16
 _URL_LINE = re.compile(r"^[^\S\n]*+(https?://.+)", re.IGNORECASE | re.MULTILINE)
+_ENTRIES, _SITEMAP_ROOTS = ("url", "sitemap", "item", "entry"), ("urlset", "sitemapindex")
 _DATES = ("lastmod", "updated", "modified", "pubdate", "date", "published")
 
 
@@ -54,13 +55,15 @@ def _xml_entries(text: str) -> Iterator[tuple[str, float, bool]]:
     xml = BytesIO(_BARE_AMPERSAND.sub(lambda match: match[1] or "&amp;", text).encode())
     with suppress(etree.XMLSyntaxError):  # past recovery: the entries so far still count
         for _, entry in etree.iterparse(xml, recover=True, resolve_entities=False, encoding="utf-8"):
-            if (name := _name(entry)) in ("url", "sitemap", "item", "entry") and len(entry):
+            # A childless <url> is a feed's logo, unless it stands where an entry should.
+            name = _name(entry)
+            if name in _ENTRIES and (len(entry) or next(map(_name, entry.iterancestors()), "") in _SITEMAP_ROOTS):
                 yield *_read_entry(entry), name == "sitemap"
                 entry.clear()
 
 
 def _read_entry(entry: Element) -> tuple[str, float]:
-    values: dict[str, str] = {}
+    values = {} if len(entry) else {"loc": (entry.text or "").strip()}
     for child in entry.iterchildren(etree.Element):
         if child.get("rel", "alternate") == "alternate":
             values.setdefault(_name(child), child.get("href") or (child.text or "").strip())

@@ -20,7 +20,7 @@ from indexing.urls import normalize, page_key, quote_file_name
 from search.reports.status import iso_time
 
 MOST_LINKERS = 20
-_SUPPORT_FILE = re.compile(r"(\.(css|m?js)|/robots\.txt)(\?|$)")
+_SUPPORT_FILE = re.compile(r"(\.(css|m?js|webmanifest)|/robots\.txt|/opensearch\.xml)(\?|$)")
 
 
 @dataclass
@@ -111,7 +111,7 @@ def _why_never_visited(db: sa.Connection, site: Site, url: str, linkers: list[tu
     if linkers:
         return "not reached", last_run.message or "the page that links to it was not followed"
     if _SUPPORT_FILE.search(url):
-        return "not a page", "its name marks it as a style sheet, script or robots.txt, and no link leads to it"
+        return "not a page", "its name marks it as a style sheet, script or other support file, and no link leads to it"
     limited = "" if depth is None else f" within the depth limit of {depth}"
     return ("not discovered", f"no crawled page{limited} has a followable link to it. {last_run.message}".strip())
 

@@ -24,7 +24,7 @@ def crawl(shared):
     links += ["/outside", "away", "up", "to-file", other.url, secret.as_uri(), "http://[bad", "missing", "session"]
     copy = page("Folder", "samefolder")
     site.pages = {
-        "/robots.txt": f"Sitemap: {site.origin}/index.xml\nSitemap: {other.url}map.xml\nUser-agent: *\nDisallow: /docs/no",
+        "/robots.txt": f"Sitemap: /index.xml\nSitemap: {other.url}map.xml\nUser-agent: *\nDisallow: /docs/no",
         "/index.xml": "<sitemapindex>"
         + "".join(f"<sitemap><loc>/{name}</loc></sitemap>" for name in ("map.gz", "map.txt", "bad.gz", "index.xml"))
         + "</sitemapindex>",
@@ -180,7 +180,8 @@ def test_dates_in_sitemaps_and_feeds_bring_forward_pages_that_are_not_due(crawls
     site = crawls.serve("site", {f"/{name}": page(name, "old") for name in names})
     site.pages["/"] = page("Home", "", [*names, "feed"])
     site.pages["/feed"] = "<feed></feed>"
-    crawls.crawl(site.url)
+    for _ in range(2):  # a new page is always due at the next run
+        crawls.crawl(site.url)
     site.pages |= {f"/{name}": page(name, f"revised {name}") for name in names}
     site.pages["/sitemap.xml"] = sitemap("/mapped", changed="2100-01-01")
     site.pages["/feed"] = "<feed><entry><link href='/post'/><updated>2100-01-01T10:00:00Z</updated></entry></feed>"

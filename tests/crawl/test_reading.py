@@ -108,6 +108,6 @@ def test_titles_only_stops_reading_after_the_head(crawls):
 
 
 def test_keep_and_drop_rules_reach_a_crawl(crawls):
-    site = crawls.serve("site", {"/": "<main>unwanted</main><div id=doc>wanted <i class=ad>advert</i></div>"})
+    site = crawls.serve("site", {"/": "<main>ignored</main><div id=doc>wanted <i class=ad>advert</i></div>"})
     crawls.crawl(site.url, "--keep", "#doc", "--drop", "//i")
-    assert [crawls.found(word) for word in ("wanted", "unwanted", "advert")] == [[""], [], []]
+    assert [crawls.found(word) for word in ("wanted", "ignored", "advert")] == [[""], [], []]

@@ -24,9 +24,12 @@ def crawl(shared):
     escapes = f"""fetch('{other.url}fetch'); new Image().src = '{other.url}image'; new WebSocket('ws://{other.host}/');
         window.open('{other.url}popup'); navigator.sendBeacon('{other.url}beacon'); fetch('/forbidden'); fetch('/away');
         fetch('/excluded'); new Worker(URL.createObjectURL(new Blob(["fetch('{other.url}worker')"])));"""
-    style = "Object.assign(document.createElement('link'), {rel: 'stylesheet', href: '/a.css', onload: () => write('styled')})"
+    style = """Object.assign(document.createElement('link'),
+        {rel: 'stylesheet', href: '/a.css', onload: () => write('styled')})"""
     pages = {
-        "/app/data": shell("fetch('/api').then(r => r.json()).then(data => write(data.text))"),
+        "/app/data": shell(
+            "fetch('/api', {headers: {Accept: 'text/json'}}).then(r => r.json()).then(data => write(data.text))"
+        ),
         "/app/timer": shell("write('Loading...'); setTimeout(() => write('belated'), 1000)"),
         "/app/polling": shell("write('restless'); setInterval(() => fetch('/poll?_=' + Date.now()), 100)"),
         "/app/moving": shell("location.replace('/app/arrived')"),
@@ -44,7 +47,7 @@ def crawl(shared):
         "/app/": shell(f"write('{links}')"),
         "/app/arrived": page("Arrived", "destination of a redirect that was made by a script"),
         "/lib.js": Reply(WRITE, headers={"Content-Type": "text/javascript"}),
-        "/api": Reply('{"text": "fetched"}', headers={"Content-Type": "application/json"}),
+        "/api": lambda asked: '{"text": "fetched"}' if asked.headers["Accept"] == "text/json" else page("API browser"),
         "/away": Reply(status=302, headers={"Location": other.url}),
         "/robots.txt": "User-agent: *\nDisallow: /forbidden",
     }

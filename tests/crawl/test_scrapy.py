@@ -11,7 +11,7 @@ from scrapy.exceptions import DropItem
 from tests.website import page
 
 PAGES = {
-    "/": page("Home", "<h2 id=intro>Intro</h2>honey", ["draft", "bad"], "<meta name=description content=Bees>"),
+    "/": page("Home", "<h2 id=intro>Intro</h2>honey ", ["draft", "bad"], "<meta name=description content=Bees>"),
     "/draft": page("Draft", "honey draft"),
     "/bad": page("Bad", "honey bad"),
 }

@@ -6,6 +6,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
+from crawler.traps import Traps
+from indexing.document import Document
 from tests.website import Reply, page, redirect
 
 HONEST_PAGES = 250
@@ -109,4 +111,12 @@ def test_a_trap_does_not_grow_with_each_recrawl(crawl):
     traps = [crawl.sites[name] for name in ("calendar", "facets", "catch-all")]
     before = [set(site.paths) for site in traps]
     crawl.run("crawl", *(site.url for site in traps))
-    assert all(len(set(site.paths) - known) < 100 for site, known in zip(traps, before, strict=True))
+    assert max(len(set(site.paths) - known) for site, known in zip(traps, before, strict=True)) < 100
+
+
+def test_a_new_article_gets_in_on_a_later_run_though_it_has_the_shape_of_a_trap():
+    traps, news = Traps(["/index.php?…"]), "http://site.test/index.php?view=news&page=1"
+    article = "http://site.test/index.php?view=article&id=9"
+    assert traps.refusal(article, 2, news)
+    traps.observe(news, 1, Document(news, "News", text="A swarm has arrived"))
+    assert traps.refusal(article, 2, news) is None

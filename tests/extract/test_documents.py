@@ -55,6 +55,10 @@ def test_plain_text_is_read_by_paragraph_and_its_tags_are_text(newline):
     assert lines_of("Use <b>\nfor bold.\n\nDone.".replace("\n", newline), "a.txt") == ["Use <b> for bold.", "Done."]
 
 
+def test_a_terminals_colour_codes_do_not_stick_to_words():
+    assert lines_of("\x1b[1;31mError\x1b[0m: no space", "build.txt") == ["Error: no space"]
+
+
 def test_text_past_the_limit_is_cut_and_that_is_said():
     reading = reading_of("word " * (MAX_TEXT_LENGTH // 4), "log.txt")
     assert len(reading.document.text) == MAX_TEXT_LENGTH

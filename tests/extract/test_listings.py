@@ -30,10 +30,13 @@ FORMS = {
     "wrong namespace": f"<urlset xmlns='wrong'>{ENTRIES}</urlset>",
     "undeclared prefix": f"<s:urlset>{ENTRIES.replace('<', '<s:').replace('<s:/', '</s:')}</s:urlset>",
     "images": f"<urlset>{ENTRIES.replace('<loc>', '<i:image><i:loc>/p</i:loc></i:image><loc>')}</urlset>",
+    "no loc": f"<urlset><url>\n{A}\n</url><url>{B}</url></urlset>",
     "other schemes": sitemap(A, "file:///etc/hosts", "ftp://site.test/", "http://[", B),
     "text": f"\ufeff{A}\r\n\r\n# comment\r\nfile:///etc/hosts\r\n {B} ",
-    "rss": f"<rss><channel><link>/</link><item><link>{A}</link></item><item><guid>{B}</guid></item></channel></rss>",
-    "atom": f"<feed><entry><link rel='edit' href='/e'/><link href='/a'/></entry><entry><link href='{B}'/></entry></feed>",
+    "rss": f"<rss><channel><link>/</link><image><url>/logo</url></image>"
+    f"<item><link>{A}</link></item><item><guid>{B}</guid></item></channel></rss>",
+    "atom": f"<feed><entry><link rel='edit' href='/e'/><link href='/a'/></entry>"
+    f"<entry><link href='{B}'/></entry></feed>",
 }
 
 
