@@ -29,7 +29,7 @@ _COLUMN_NAME = re.compile(
     r"\b(url|domain|site|website|host|hostname|homepage|address|сайт|домен)s?\b|网址|域名|网站", re.IGNORECASE
 )
 _FILE_NAME = re.compile(r"[^/]*\.(csv|tsv|txt|xlsx?|ods)", re.IGNORECASE)  # no top-level domain ends so
-_COMMENT_LINE = re.compile(r"\W?\s*(?:#|//\s)")
+_COMMENT_LINE = re.compile(r"\W?\s*(?:#(?!N/A\b|[A-Z/0]+[!?])|//\s|```)")  # #N/A and #REF! are a spreadsheet's
 _COMMENT_AFTER = re.compile(r"\s+#.*")
 _OPEN_QUOTE = re.compile(r'(?:^|[\t;,|])"(?:[^"]|"")*$')
 _CLOSING_QUOTE = re.compile(r'(?:[^"]|"")*"(?:[\t;,|]|$)')

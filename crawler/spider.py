@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from scrapy import Spider
+from scrapy.core.engine import EngineState
 from scrapy.exceptions import CloseSpider
 
 from crawler.addresses import Resolver
@@ -113,7 +114,13 @@ class SiteSpider(Spider):
             except Stop as stop:
                 stop.is_our_fault = True  # the site has not been asked anything yet
                 raise
-            await crawl.run(ending)
+            try:
+                await crawl.run(ending)
+            except RuntimeError:
+                # A closing engine refuses requests a moment before the cancellation gets here.
+                if self.crawler.engine.state is EngineState.SPIDER_CLOSING:
+                    raise asyncio.CancelledError from None
+                raise
 
         # Scrapy's many modules are here to stay, and need not be walked at each collection.
         gc.freeze()

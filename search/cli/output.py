@@ -20,6 +20,11 @@ def say_json(value: object) -> None:
     sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
 
 
+def json_list(values: Iterable[object]) -> msgspec.Raw:
+    """For `say_json`. Encoded one at a time, a long list takes a fraction of the memory."""
+    return msgspec.Raw(b"[%b]" % b",".join(map(msgspec.json.encode, values)))
+
+
 def say_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     cells = [heads, *([f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows)]
     widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]

@@ -5,7 +5,7 @@ from argparse import Namespace
 from indexing.store.database import Store
 from indexing.store.schema import sites
 from indexing.store.sites import ACTIVE, find_site
-from search.cli.output import counted, due_time, local_time, say, say_json
+from search.cli.output import counted, due_time, json_list, local_time, say, say_json
 from search.reports import why as explanations
 from search.reports.status import SiteStatus, site_statuses, totals
 from settings.options import load_options
@@ -18,7 +18,8 @@ def status(arguments: Namespace) -> None:
         chosen = [sites.c.id == find_site(store, arguments.site).id] if arguments.site else []
         overall = totals(store)
         if arguments.json:
-            say_json({"totals": overall, "sites": [site.as_json() for site in site_statuses(store, *chosen)]})
+            found = json_list(site.as_json() for site in site_statuses(store, *chosen))
+            say_json({"totals": overall, "sites": found})
             return
         say(
             f"{counted(overall.sites, 'site')}, {counted(overall.pages, 'page')}; {overall.due:,} due, "

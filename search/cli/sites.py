@@ -9,7 +9,7 @@ from indexing.scope import parse_seed
 from indexing.store import sites as registry
 from indexing.store.database import Store
 from indexing.store.schema import sites
-from search.cli.output import counted, due_time, local_time, say, say_json, say_table
+from search.cli.output import counted, due_time, json_list, local_time, say, say_json, say_table
 from search.cli.parser import site_options
 from search.reports.status import site_statuses
 from settings.options import load_options
@@ -32,7 +32,7 @@ def show(arguments: Namespace) -> None:
     with Store(load_options(), create=True) as store:
         found = site_statuses(store, *([sites.c.state == arguments.state] if arguments.state else []))
         if arguments.json:
-            say_json([status.as_json() for status in found])
+            say_json(json_list(status.as_json() for status in found))
             return
         rows = (
             (str(s.site.id), s.site.name, s.health, s.site.pages, local_time(s.site.indexed_at), _due(s.site))

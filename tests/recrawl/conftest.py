@@ -51,6 +51,13 @@ class Gate:
         self._opened.set()
 
 
+def zoo_with_gate(website):
+    """A crawl of it gets through five pages, and then waits."""
+    site = website(zoo())
+    site.pages["/eel"] = gate = Gate(site.pages["/eel"])
+    return site, gate
+
+
 class Operator(Sitebee):
     """Adds quick ways to run the commands that need no process of their own, and to let time pass."""
 

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from tests.benchmarks.kills import PHASES, Trial
-from tests.recrawl.conftest import ANIMALS, Gate, wait_until, zoo, zoo_files
+from tests.recrawl.conftest import ANIMALS, Gate, wait_until, zoo, zoo_files, zoo_with_gate
 from tests.website import Reply, page, redirect
 
 
@@ -29,8 +29,7 @@ def test_seeded_kills_in_crawl_recrawl_commit_and_merge_lose_nothing(tmp_path, w
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
 def test_a_stopped_crawl_resumes_at_once_without_fetching_stored_pages(sitebee, website, number):
-    site = website(zoo())
-    site.pages["/eel"] = gate = Gate(site.pages["/eel"])
+    site, gate = zoo_with_gate(website)
     with sitebee.start("crawl", site.url) as process:
         gate.wait()
         wait_until(lambda: sitebee.count("pages") >= 5)
@@ -46,6 +45,14 @@ def test_a_stopped_crawl_resumes_at_once_without_fetching_stored_pages(sitebee, 
     assert "Indexed: 9 pages (9 added" in sitebee.run("crawl", site.url)
     assert [site.paths.count(path) for path in ("/", "/ant", "/dog", "/eel")] == [1, 1, 1, 2]
     assert sorted(sitebee.found("animal")) == ANIMALS
+
+
+def test_a_crawl_that_scrapy_closes_in_full_flow_is_not_taken_for_a_failing_site(sitebee, website):
+    site = website(zoo([f"p{number}" for number in range(300)]))
+    for _ in range(2):
+        limit = ["-s", "CLOSESPIDER_ITEMCOUNT=20", "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=8"]
+        assert "Stopped early" in sitebee.scrapy("-a", f"url={site.url}", *limit)
+        assert (sitebee.site()["health"], sitebee.site()["failures"]) == ("interrupted", 0)
 
 
 def test_bad_news_from_before_a_kill_is_asked_for_again(sitebee, website):
@@ -70,8 +77,7 @@ def test_a_login_page_stored_before_a_kill_is_taken_back(sitebee, website):
 
 
 def test_a_run_that_was_cut_off_long_ago_looks_at_its_pages_again(sitebee, website):
-    site = website(zoo())
-    site.pages["/eel"] = gate = Gate(site.pages["/eel"])
+    site, gate = zoo_with_gate(website)
     kill_at(gate, sitebee, "crawl", site.url, when=lambda: sitebee.count("pages") >= 5)
     sitebee.let_days_pass(30)
     site.pages["/ant"] = page("Ant", "revised")
@@ -120,8 +126,7 @@ def test_a_damaged_index_is_rebuilt_even_when_nothing_is_due(sitebee, damage):
 
 
 def test_a_backup_taken_during_a_crawl_restores_to_a_run_that_resumes(sitebee, website, tmp_path):
-    site = website(zoo())
-    site.pages["/eel"] = gate = Gate(site.pages["/eel"])
+    site, gate = zoo_with_gate(website)
     with sitebee.start("crawl", site.url) as process:
         gate.wait()
         wait_until(lambda: sitebee.count("pages") >= 5)

@@ -6,8 +6,10 @@ import signal
 import subprocess
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from tests.conftest import BASE
+from tests.conftest import BASE, Sitebee
 from tests.recrawl.conftest import ANIMALS, wait_until, zoo_files
 from tests.website import page
 
@@ -56,6 +58,22 @@ def test_an_edit_that_keeps_the_size_and_the_date_is_noticed(sitebee):
         os.utime(folder / "a.html", (1, 1))
         sitebee.call("index", folder)
     assert sitebee.search("later").total == 1
+
+
+@settings(max_examples=6)
+@given(
+    st.lists(
+        st.dictionaries(st.sampled_from(FILES[:5]), st.sampled_from(ANIMALS[:3]), min_size=1), min_size=3, max_size=4
+    )
+)
+def test_after_any_edits_the_index_is_that_of_a_first_run(tmp_path_factory, editions):
+    kept, fresh = (Sitebee(tmp_path_factory.mktemp(name)) for name in ("kept", "fresh"))
+    for sitebee, history in ((kept, editions), (fresh, editions[-1:])):
+        for edition in history:
+            shutil.rmtree(sitebee.folder / "site", ignore_errors=True)
+            sitebee.index({name: page(word, "animal") for name, word in edition.items()}, "--accept")
+    for word in ["animal", *ANIMALS[:3]]:
+        assert sorted(kept.found(word)) == sorted(fresh.found(word))
 
 
 def test_a_missing_folder_removes_nothing(sitebee):

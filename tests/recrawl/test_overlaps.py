@@ -7,15 +7,14 @@ import psutil
 import pytest
 
 from indexing.store.leases import Leases
-from tests.recrawl.conftest import ANIMALS, Gate, wait_until, zoo, zoo_files
+from tests.recrawl.conftest import ANIMALS, wait_until, zoo, zoo_files, zoo_with_gate
 from tests.website import page
 
 
 @pytest.fixture
 def stalled(sitebee, website):
     """A crawl that waits in the middle of its site."""
-    site = website(zoo())
-    site.pages["/eel"] = gate = Gate(site.pages["/eel"])
+    site, gate = zoo_with_gate(website)
     with sitebee.start("crawl", site.url, env={"SITEBEE_LEASE_SECONDS": "8"}) as process:
         try:
             gate.wait()
@@ -91,8 +90,7 @@ def test_indexing_a_folder_waits_for_another_process_that_has_it(sitebee):
 
 def test_watch_follows_sites_and_folders_and_stops_cleanly_on_sigterm(sitebee, website):
     sitebee.index(zoo_files(), "--interval", "1s")
-    site = website(zoo())
-    site.pages["/eel"] = gate = Gate(site.pages["/eel"])
+    site, gate = zoo_with_gate(website)
     with sitebee.start("recrawl", "--watch") as watcher:
         try:
             sitebee.call("sites", "add", site.url)

@@ -28,6 +28,7 @@ LISTS = {
     "a cell over two lines": 'notes,url\n"moved from\nc.test",a.test\nnone,b.test',
     "a header that picks the column": "Company,Mirror,Domain\nAda,c.test,a.test\nBob,d.test,b.test",
     "times beside the sites": "12:30,a.test\n13:45,b.test",
+    "spreadsheet errors for ranks": "#N/A,a.test\n#DIV/0!,b.test",
     "all on one line": "a.test, b.test",
     "Excel's separator line": "sep=;\nrank;domain\n1;a.test\n2;b.test",
 }
