@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from statistics import median_low
 from typing import NamedTuple
 
 from indexing.document import KEPT, Fate
@@ -82,7 +81,7 @@ def _alike_groups(changes: Sequence[Change]) -> Iterator[list[Change]]:
             by_title[change.after.title].append(change)
     yield from by_text.values()
     for group in by_title.values():
-        usual = median_low(after.size for _, after in group)
+        usual = sorted(after.size for _, after in group)[len(group) // 2]
         group = [change for change in group if _is_about(change.after.size, usual)]
         # A site with one title for all its pages may well change it. The pages then keep their lengths.
         if len({before.title for before, _ in group}) > 1 or not all(_is_about(b.size, a.size) for b, a in group):

@@ -78,30 +78,40 @@ class Summary:
             self._drew_progress = False
 
     def show(self, problem: str = "") -> None:
+        """Only problems go to standard error, so that cron can mail just those."""
         self.clear_progress()
-        totals, lines = self._totals, []
-        if self.sites_done:
-            lines.append(
-                f"Indexed: {totals['pages']:,} pages ({totals['added']:,} added, {totals['changed']:,} changed, "
-                f"{totals['removed']:,} removed) in {_duration(time.monotonic() - self._started)}"
-            )
-            lines += (f"Skipped: {_by_reason(self._skipped)}", f"Failed: {_by_reason(self._failed)}")
-        elif not (problem or self.busy or self._taken):
+        lines, problems = self._results(), self._complaints()
+        if self.busy:
+            left = f"Sites left to another process that is crawling them: {self.busy:,}."
+            (problems if self._named else lines).append(left)
+        if problem:
+            problems.append(problem)
+        if not (lines or problems):
             lines.append("Nothing is due. `sitebee recrawl --all` revisits every site now.")
+        for stream, said in ((self._out, lines), (sys.stderr, problems)):
+            for line in said:
+                print(one_line(line), file=stream, flush=True)
+
+    def _results(self) -> list[str]:
+        if not self.sites_done:
+            return []
+        totals = self._totals
+        lines = [
+            f"Indexed: {totals['pages']:,} pages ({totals['added']:,} added, {totals['changed']:,} changed, "
+            f"{totals['removed']:,} removed) in {_duration(time.monotonic() - self._started)}",
+            f"Skipped: {_by_reason(self._skipped)}",
+            f"Failed: {_by_reason(self._failed)}",
+        ]
         if self.sites_done > 1:
             lines.append(f"Sites: {_by_reason(self._outcomes)}")
-        for line in lines + self._notes:
-            print(one_line(line), file=self._out, flush=True)
-        unnamed = self.sites_done - self._outcomes[Outcome.OK] - len(self._problems)
-        problems = [*self._problems, problem]
-        problems.append(f"And {unnamed:,} more: see `sitebee status`." if unnamed else "")
-        problems.append(f"Sites left to another process that is crawling them: {self.busy:,}." if self.busy else "")
-        problems += (
-            f"{name}: stopped, because the site was removed, changed or taken over meanwhile."
-            for name in sorted(self._taken)[:_SITES_NAMED]
-        )
-        for line in filter(None, problems):
-            print(one_line(line), file=sys.stderr, flush=True)
+        return lines + self._notes
+
+    def _complaints(self) -> list[str]:
+        lines = list(self._problems)
+        if unnamed := self.sites_done - self._outcomes[Outcome.OK] - len(self._problems):
+            lines.append(f"And {unnamed:,} more: see `sitebee status`.")
+        taken = sorted(self._taken)[:_SITES_NAMED]
+        return lines + [f"{name}: stopped, because the site was removed, changed or taken over." for name in taken]
 
 
 def _by_reason(counts: Counter[str]) -> str:
