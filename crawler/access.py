@@ -26,6 +26,7 @@ class Access:
         self._own_proxy = _secret(options.proxy_env) if options.proxy_env else None
         # A proxy would look up the name itself, and so go round the address guard.
         self._system_proxies = {} if site.submitted else system_proxies
+        self.proxy(origin)  # a bad one is named now, before the site can be blamed
         try:
             if options.ca_file:
                 tls_context(options.ca_file)

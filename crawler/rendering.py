@@ -89,7 +89,8 @@ class BrowserHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             await asyncio.shield(self._launching)
             await self._maybe_launch_browser()
         except BrowserError as error:
-            raise Stop(Outcome.FAILED, f"Chromium does not start: {str(error).splitlines()[0]}") from None
+            cause = str(error).partition("\n")[0]
+            raise Stop(Outcome.FAILED, f"Chromium does not start: {cause}", is_our_fault=True) from None
         response: Response = await super().download_request(request)
         return response
 

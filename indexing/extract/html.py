@@ -24,6 +24,8 @@ _REFRESH = re.compile(r"""\s*+(?=[\d.])(\d{0,9}+)[\d.]*+\s*+[;,]\s*(?:url\s*=\s*
 _PROMPT_REFRESH = 10  # seconds; a slower refresh is a link on a page meant to be read
 _PUBLISHED = ("article:published_time", "datepublished", "dcterms.created", "dc.created", "dc.date", "date")
 _MODIFIED = ("article:modified_time", "datemodified", "og:updated_time", "dcterms.modified", "last-modified")
+_MOST_RELATED = 100
+_FEED_TYPES = ("rss+xml", "atom+xml")
 _LONGEST_SHELL_TEXT = 200
 _MOUNT_POINTS = ("root", "app", "__next", "__nuxt", "___gatsby")
 _SHELL_TEXT = re.compile(
@@ -53,7 +55,9 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8") -> Reading:
     if is_shell and _show_fallback(root):
         document.headings, is_shell = [], False
         flatten.fill(document, root, head.base, encoding)
-    document.navigation += (url for url in [*map(link_to, head.feeds), refresh_target] if url)
+    for url in (*map(link_to, head.related[:_MOST_RELATED]), refresh_target):
+        if url and url != source.url and url not in document.navigation and url not in dict(document.links):
+            document.navigation.append(url)
     document.canonical = (head.canonical and link_to(head.canonical)) or ""
     if "nofollow" in head.robots:
         document.links, document.navigation = [], []
@@ -114,7 +118,7 @@ class _Head:
     def __init__(self, root: Element, url: str) -> None:
         self.meta: dict[str, str] = {}
         self.robots: set[str] = set()
-        self.feeds: list[str] = []
+        self.related: list[str] = []  # feeds, and the next page of an endless scroll
         self.title = self.canonical = base = ""
         self._root = root
         # Broken markup pushes head elements into the body, where browsers still honour them.
@@ -153,5 +157,5 @@ class _Head:
         relations = element.get("rel", "").lower().split()
         if "canonical" in relations:
             self.canonical = self.canonical or element.get("href", "")
-        elif "alternate" in relations and element.get("type", "").endswith(("rss+xml", "atom+xml")):
-            self.feeds.append(element.get("href", ""))
+        elif "next" in relations or ("alternate" in relations and element.get("type", "").endswith(_FEED_TYPES)):
+            self.related.append(element.get("href", ""))

@@ -20,7 +20,7 @@ from indexing.urls import normalize, page_key, quote_file_name
 from search.reports.status import iso_time
 
 MOST_LINKERS = 20
-_SUPPORT_FILE = re.compile(r"(\.(css|m?js|webmanifest)|/robots\.txt|/opensearch\.xml)(\?|$)")
+_SUPPORT_FILE = re.compile(r"(\.(css|m?js|webmanifest)|/robots\.txt)(\?|$)")
 
 
 @dataclass

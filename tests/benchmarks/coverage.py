@@ -9,6 +9,7 @@ Exits non-zero if any is not.
 import re
 import sys
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -22,11 +23,15 @@ from settings.options import load_options
 from tests.benchmarks import doc_sites, measure
 
 READABLE = {".html", ".htm", ".xhtml", ".txt", ".md", ".pdf"}
+LINK = re.compile(r"""<(?:a|area|i?frame)\s[^>]*?(?:href|src)=["']?([^"'>#?]+)""", re.IGNORECASE)
 MOST_SHOWN = 10
 
 
 def reached_by_wget(start, log, scratch):
-    measure.run("wget", "-q", "-r", "-l", "inf", "-nd", "-P", scratch, "--delete-after", start, accept=(0, 8))
+    # wget stays on the host but not on the port, and tutorials link to servers like 127.0.0.1:8000.
+    scope = ["-r", "-l", "inf", "--accept-regex", f"^{re.escape(start)}"]
+    measure.run("wget", "-q", *scope, "-nd", "-P", scratch, "--delete-after", start, accept=(0, 8))
+    time.sleep(1)  # nginx logs a request after answering it
     requests = (line.split(" ", 2) for line in log.read_text("utf-8").splitlines())
     return sorted({path for status, _, path in requests if status == "200"})
 
@@ -43,12 +48,23 @@ def with_front_page(site, scratch):
     return scratch
 
 
-def is_borne_out(reason, detail, file, indexed):
+def is_linked(file, site):
+    """By an ordinary link. wget also follows <link> tags, such as the one that names a search form."""
+    for page in site.rglob("*.html"):
+        for href in LINK.findall(page.read_text("utf-8", "replace")):
+            if href.endswith(file.name) and (page.parent / unquote(href)).resolve() == file.resolve():
+                return True
+    return False
+
+
+def is_borne_out(reason, detail, file, site, indexed):
     """Judged from the file, without sitebee's extraction."""
     if reason == Fate.INDEXED.label:
         return True
     if reason == Fate.DUPLICATE.label:
         return detail.removeprefix("of ") in indexed
+    if reason == "not discovered":
+        return not is_linked(file, site)
     if file.suffix not in READABLE or file.name == "robots.txt":
         return reason in ("out of scope", "not a page", Fate.UNSUPPORTED.label, Fate.LISTING.label)
     body = file.read_bytes()
@@ -74,7 +90,7 @@ def check(name):
     reasons, wrong = Counter(), []
     for path, answer in zip(paths, answers, strict=True):
         file = site / unquote(path.partition("?")[0][1:])
-        if is_borne_out(answer.reason, answer.detail, file / "index.html" if file.is_dir() else file, indexed):
+        if is_borne_out(answer.reason, answer.detail, file / "index.html" if file.is_dir() else file, site, indexed):
             reasons[answer.reason] += 1
         else:
             wrong.append(f"{path}: {answer.reason} ({answer.detail})")

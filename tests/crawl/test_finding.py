@@ -169,6 +169,15 @@ def test_www_is_the_same_site_and_subdomains_are_an_option(crawls):
     assert "post" in crawls.found("hive")
 
 
+def test_a_seed_that_refreshes_to_its_www_twin_is_followed(crawls):
+    site = crawls.serve("site")
+    host = f"bee.localhost:{site.port}"
+    refresh = page("Moved", head=f"<meta http-equiv=refresh content='0;url=http://www.{host}/'>")
+    site.pages["/"] = lambda asked: refresh if asked.headers["Host"] == host else page("Home", "hive")
+    crawls.crawl(f"http://{host}")
+    assert crawls.search("hive").hits[0].url == f"http://www.{host}/"
+
+
 def test_the_usual_sitemap_is_tried_when_the_named_one_is_gone(crawls):
     pages = {"/robots.txt": "Sitemap: /old.xml", "/sitemap.xml": sitemap("/a"), "/": page("Home"), "/a": page("Orphan")}
     assert "old.xml was not read in full: HTTP 404" in crawls.crawl(crawls.serve("site", pages).url)

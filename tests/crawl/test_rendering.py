@@ -102,6 +102,14 @@ def test_a_missing_browser_is_named(crawls):
     assert "Rendering needs Chromium on the PATH" in printed
 
 
+def test_a_browser_that_does_not_start_is_named(crawls):
+    require(find_spec("scrapy_playwright"), "the render extra")
+    folder = crawls.write({"chromium": "#!/bin/sh\nexit 1\n"}, "bin")
+    (folder / "chromium").chmod(0o755)
+    site = crawls.serve("site", {"/": shell("")})
+    assert "Chromium does not start" in crawls.crawl(site.url, "--render", env={"PATH": str(folder)}, succeeds=False)
+
+
 def test_a_submitted_site_is_never_rendered(crawls):
     crawls.run("sites", "add", crawls.serve("site").url, "--render")
     crawls.update_sites(submitted=True)

@@ -69,6 +69,8 @@ def crawl(shared):
     serve("catch-all", ["a/"], page("Home", "welcome", ["a/", "b/", "c/", "d/", "e/"]))
     shared.sites["catch-all"].pages.pop("/")
     serve("sessions", ["/x"], only(("/x", "/y", "/z"), with_token))
+    serve("chain", ["/p/1"], only("/p/", lambda asked: page(f"Page {asked.path[3:]}", "", [int(asked.path[3:]) + 1])))
+    serve("past the end", ["/list?p=1"], only("/list", lambda _: page("List", "None", [f"?p={next(tokens)}"])))
     serve("loops", ["a", "self", "0"], lambda asked: redirect(f"/{len(asked.path)}{asked.path[1:]}"))
     shared.sites["loops"].pages |= {"/a": redirect("/b"), "/b": redirect("/a"), "/self": redirect("/self")}
     real = page("Error 404 explained", "What not found means")
@@ -82,7 +84,15 @@ def crawl(shared):
 
 @pytest.mark.parametrize(
     ("trap", "most_requests"),
-    [("calendar", 200), ("facets", 300), ("repeating", 10), ("catch-all", 200), ("sessions", 150)],
+    [
+        ("calendar", 200),
+        ("facets", 300),
+        ("repeating", 10),
+        ("catch-all", 200),
+        ("sessions", 150),
+        ("chain", 1200),
+        ("past the end", 20),
+    ],
 )
 def test_a_trap_ends_by_itself_and_is_reported(crawl, trap, most_requests):
     assert len(crawl.sites[trap].log) < most_requests

@@ -20,6 +20,7 @@ from tests.extract.samples import FOLDER, document_of, reading_of, targets_of
         ("<a href=a rel='noopener NoFollow'>a</a><a href=b>b</a>", {"b"}),
         ("<meta name=ROBOTS content='index, nofollow'><a href=a>a</a>", set()),
         ("<link rel=alternate type=application/atom+xml href=feed><link rel=stylesheet href=a.css><p>x", {"feed"}),
+        ("<link rel=next href=2><link rel=search href=find><p>x", {"2"}),
         ("<meta http-equiv=refresh content='600; url=later'><p>Text", {"later"}),
     ],
 )
