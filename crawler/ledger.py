@@ -154,10 +154,12 @@ class Ledger:
     def _state_from(self, visit: Visit, key: str, old: PageState | None) -> tuple[PageState, Version]:
         page = PageState(visit.url, visit.reading.fate, self.site.id, old.id if old else 0, depth=visit.depth)
         page.run, page.checked_at, page.recipe = self.site.run, int(time.time()), self._recipe
-        page.etag = visit.etag
-        # One validator is enough, and a second would be a sixth of a bare title's row.
-        page.last_modified = "" if visit.etag and self.site.options.titles_only else visit.last_modified
         version = describe(visit, page)
+        # A page read only for its title costs little to read again, and validators would be a fifth of its row.
+        if not self.site.options.titles_only or self.site.folder:
+            page.etag, page.last_modified = visit.etag, visit.last_modified
+        elif version.links:
+            page.etag, page.last_modified = visit.etag, "" if visit.etag else visit.last_modified
         # Without text, only a title under two spellings of one address can be told for a copy.
         if self._is_bare_title(page) and (first := self._titles.setdefault(title_key(page), key)) != key:
             page.fate, page.detail = Fate.DUPLICATE, (self.current(first) or page).url

@@ -41,6 +41,8 @@ def describe(visit: Visit, state: PageState) -> Version:
         _describe_text(document, state, version)
         version.day = day_number(document.modified or document.published or visit.day)
         state.likeness = reading.likeness
+        if not version.content:
+            state.digest >>= 33  # it only has to tell one title from the next, and small numbers are stored short
     return version
 
 

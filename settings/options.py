@@ -31,7 +31,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     timeout: Annotated[float, Meta(gt=0, le=3600)] = 30
     max_wait: Seconds = 120
     max_bytes: Count = 64 * 2**20
-    hold_days: Annotated[float, Meta(ge=0)] = 14
+    hold_days: Annotated[float, Meta(ge=0, le=36_500)] = 14
     workers: Count = min(os.cpu_count() or 1, 8)
 
     synonyms: tuple[tuple[str, ...], ...] = ()

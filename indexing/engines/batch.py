@@ -1,14 +1,14 @@
 """Analyse a batch of pages into postings and forward data, whichever engine will hold them."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
 
 from indexing.engines.forward import FIELD_SEPARATOR, Forward, PassageWriter
 from indexing.engines.inversion import Inverted, TokenStream
-from indexing.engines.outline import outline
+from indexing.engines.outline import Outline, outline
 from indexing.engines.page import IndexPage
 from indexing.engines.zones import Array
 from indexing.text.names import name_keys
@@ -19,50 +19,51 @@ from indexing.urls import site_host
 _SHORTEST_COPY = 200
 
 
-def analyse_batch(pages: Sequence[IndexPage]) -> tuple[Inverted, Forward]:
+def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
+    """Holds no page longer than it takes to read it."""
     stream, passages = TokenStream(), PassageWriter()
     names = array("q")  # key << 31 | doc << 8 | marks
-    passage_counts, groups, title_gaps = [], [], []
-    keys_of = lru_cache(maxsize=None)(name_keys)
+    numbers: dict[str, array[int]] = {}
+    labels: dict[str, dict[str, int]] = {"site": {}, "language": {}, "type": {}}
+    keys_of = lru_cache(maxsize=2**16)(name_keys)
     for doc, page in enumerate(pages):
         language, layout = latin_stemmer(page.language), outline(page)
         stream.add(layout, language)
         records = [f"{page.url}{FIELD_SEPARATOR}{page.title}"]
         records += [f"{s.anchor}{FIELD_SEPARATOR}{text}" for s in layout.sections for text in s.passages]
         passages.add(records)
-        passage_counts.append(len(records))
-        title_gaps.append(layout.own_title.count("\n"))
-        groups.append(page.copy_of or (page.digest if layout.size >= _SHORTEST_COPY else 0))
-        for marks, name in layout.names:
-            entry = doc << 8 | marks
-            keys = keys_of(name, language)
-            names.extend([key << 31 | entry for key in (keys if page.content or page.depth == 0 else keys[:1])])
+        names.extend([key << 31 | doc << 8 | marks for marks, name in layout.names for key in keys_of(name, language)])
+        facts = _facts(page, layout, len(records))
+        for (name, seen), label in zip(labels.items(), (site_host(page.url), page.language, page.type), strict=True):
+            facts[name] = seen.setdefault(label, len(seen))
+        numbers = numbers or {name: array("q" if name in ("page_id", "group") else "i") for name in facts}
+        for name, value in facts.items():
+            numbers[name].append(value)
     inverted = stream.invert()
 
-    columns: dict[str, Array] = {
-        "page_id": np.array([page.id for page in pages]),
-        "day": np.array([page.day for page in pages]),
-        "authority": np.array([page.authority or 0 for page in pages]),
-        "link_share": np.array([page.link_share for page in pages]),
-        "is_front_page": np.array([page.depth == 0 for page in pages], np.uint8),
-        "is_variant": np.array([page.copy_of not in (None, page.digest) for page in pages], np.uint8),
-        "group": np.array(groups),
+    columns: dict[str, Array] = {name: np.asarray(values) for name, values in numbers.items()}
+    columns |= {
         "length": inverted.page_lengths,
         "text_length": inverted.text_lengths,
-        "title_length": inverted.title_lengths - np.array(title_gaps),
-        "passage_count": np.array(passage_counts),
+        "title_length": inverted.title_lengths - columns.pop("title_gaps"),
         "passage_length": inverted.passage_lengths,
     }
-    labels = {}
-    for name, values in {
-        "site": [site_host(page.url) for page in pages],
-        "language": [page.language for page in pages],
-        "type": [page.type for page in pages],
-    }.items():
-        numbers: dict[str, int] = {}
-        columns[name] = np.array([numbers.setdefault(value, len(numbers)) for value in values])
-        labels[name] = list(numbers)
-    return inverted, Forward.of(columns, labels, inverted.spellings, passages, _name_table(names), inverted.occurrences)
+    lists = {name: list(seen) for name, seen in labels.items()}
+    return inverted, Forward.of(columns, lists, inverted.spellings, passages, _name_table(names), inverted.occurrences)
+
+
+def _facts(page: IndexPage, layout: Outline, passage_count: int) -> dict[str, int]:
+    return {
+        "page_id": page.id,
+        "day": page.day,
+        "authority": page.authority or 0,
+        "link_share": page.link_share,
+        "is_front_page": page.depth == 0,
+        "is_variant": page.copy_of not in (None, page.digest),
+        "group": page.copy_of or (page.digest if layout.size >= _SHORTEST_COPY else 0),
+        "passage_count": passage_count,
+        "title_gaps": layout.own_title.count("\n"),
+    }
 
 
 def _name_table(entries: "array[int]") -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from indexing.packing import compress, decompress
 
 FIELD_SEPARATOR = "\x1f"
 _RECORD_SEPARATOR = "\x1e"
-_PASSAGES_PER_BLOCK = 16
+_PASSAGES_PER_BLOCK, _TITLES_PER_BLOCK = 16, 96
 _ALIGNMENT = 8
 
 
@@ -22,21 +22,25 @@ class PassageWriter:
     """Compresses passages in small blocks, so that a snippet unpacks only what it shows."""
 
     def __init__(self) -> None:
+        self.per_block = 0
         self._waiting: list[str] = []
         self._blocks: list[bytes] = []
 
     def add(self, records: list[str]) -> None:
         self._waiting += records
-        if len(self._waiting) >= _PASSAGES_PER_BLOCK:
-            self._flush(len(self._waiting) // _PASSAGES_PER_BLOCK * _PASSAGES_PER_BLOCK)
+        if len(self._waiting) >= _TITLES_PER_BLOCK:
+            # Titles are short, and need more company to compress.
+            self.per_block = self.per_block or (_TITLES_PER_BLOCK if len(records) == 1 else _PASSAGES_PER_BLOCK)
+            self._flush(len(self._waiting) // self.per_block * self.per_block)
 
     def blocks(self) -> list[bytes]:
+        self.per_block = self.per_block or _PASSAGES_PER_BLOCK
         self._flush(len(self._waiting))
         return self._blocks
 
     def _flush(self, count: int) -> None:
-        for start in range(0, count, _PASSAGES_PER_BLOCK):
-            block = _RECORD_SEPARATOR.join(self._waiting[start : start + _PASSAGES_PER_BLOCK])
+        for start in range(0, count, self.per_block):
+            block = _RECORD_SEPARATOR.join(self._waiting[start : start + self.per_block])
             self._blocks.append(compress(block.encode()))
         del self._waiting[:count]
 
@@ -45,6 +49,7 @@ class _Header(msgspec.Struct):
     columns: dict[str, tuple[str, memoryview]]  # dtype and compressed values
     labels: dict[str, list[str]]
     words: memoryview
+    passages_per_block: int
     arrays: dict[str, tuple[str, int]] = {}  # dtype and length of those that follow the header
 
 
@@ -73,6 +78,7 @@ class Forward:
             {name: _pack_column(values) for name, values in columns.items()},
             labels,
             memoryview(compress("\n".join(words).encode())),
+            passages.per_block,
         )
         arrays = {
             "occurrences": occurrences,
@@ -113,7 +119,7 @@ class Forward:
 
     def passage(self, number: int) -> tuple[str, str]:
         """Its anchor and text. A page's first passage is its URL and title."""
-        block, at = divmod(number, _PASSAGES_PER_BLOCK)
+        block, at = divmod(number, self._header.passages_per_block)
         label, _, text = self._block(block).split(b"\x1e", at + 1)[at].decode().partition(FIELD_SEPARATOR)
         return label, text
 
@@ -121,7 +127,7 @@ class Forward:
         """The anchors or URLs of many passages, given in order."""
         found, current, records = [], -1, []
         for number in numbers:
-            block, at = divmod(number, _PASSAGES_PER_BLOCK)
+            block, at = divmod(number, self._header.passages_per_block)
             if block != current:
                 current, records = block, self._block(block).split(b"\x1e")
             found.append(records[at].partition(b"\x1f")[0].decode())

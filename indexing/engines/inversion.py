@@ -51,7 +51,7 @@ class TokenStream:
     def __init__(self) -> None:
         self._next_id = itertools.count(len(_MARKERS)).__next__
         self._ids_by_language: dict[str, defaultdict[bytes, int]] = {}
-        self._pieces: list[Array] = []
+        self._ids = bytearray()
 
     def add(self, page: Outline, language: str) -> None:
         parts = [_page, _zone[Zone.TITLE], page.own_title, "\n"]
@@ -64,11 +64,10 @@ class TokenStream:
         if language not in self._ids_by_language:
             self._ids_by_language[language] = defaultdict(self._next_id, {m: n for n, m in enumerate(_MARKERS)})
         ids = self._ids_by_language[language]
-        self._pieces.append(np.fromiter(map(ids.__getitem__, tokens), np.int32, len(tokens)))
+        self._ids += np.fromiter(map(ids.__getitem__, tokens), np.int32, len(tokens)).data
 
     def invert(self) -> Inverted:
-        ids = np.concatenate(self._pieces)
-        self._pieces.clear()
+        ids, self._ids = np.frombuffer(self._ids, np.int32), bytearray()
         lexicon = _Lexicon(self._distinct_tokens(), np.bincount(ids, minlength=self._next_id()))
         self._ids_by_language.clear()
 
@@ -85,13 +84,16 @@ class TokenStream:
         )
 
         keys = lexicon.expand(ids, ends, zone_of_token)
-        del ids, ends, zone_of_token
+        del ids, ends, zone_of_token, markers, kinds, switches
         keys.sort()
+        term_bounds = keys.searchsorted(np.arange(len(lexicon.terms) + 1) << 32)
+        occurrences = keys.astype(np.uint32)
+        del keys
         page_lengths = np.diff(page_starts)
         doc_at = np.repeat(np.arange(len(page_lengths), dtype=np.uint32), page_lengths)
         return Inverted(
             lexicon.terms,
-            *_postings(keys, doc_at, len(lexicon.terms)),
+            *_postings(occurrences, term_bounds, doc_at),
             page_lengths=page_lengths,
             passage_lengths=np.diff(passage_starts),
             title_lengths=run_lengths[zone_of_run == Zone.TITLE] - 1,
@@ -152,12 +154,10 @@ def spread(starts: Array, counts: Array) -> Array:
     return indices
 
 
-def _postings(keys: Array, doc_at: Array, term_count: int) -> tuple[Array, Array, Array, Array, Array, Array]:
-    term_bounds = keys.searchsorted(np.arange(term_count + 1) << 32)
-    occurrences = keys.astype(np.uint32)
+def _postings(occurrences: Array, term_bounds: Array, doc_at: Array) -> tuple[Array, Array, Array, Array, Array, Array]:
     flags = occurrences.astype(np.uint8) & FLAGS
     docs = doc_at[occurrences >> POSITION_SHIFT]
-    begins_posting = np.ones(len(keys) + 1, bool)
+    begins_posting = np.ones(len(docs) + 1, bool)
     begins_posting[1:-1] = docs[1:] != docs[:-1]
     begins_posting[term_bounds] = True
     starts = np.flatnonzero(begins_posting)

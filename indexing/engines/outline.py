@@ -50,7 +50,9 @@ def outline(page: IndexPage) -> Outline:
     if len(own) < len(segments):
         title = " ".join(part if part in own else "\n" * len(POSITION.findall(part)) for part in segments)
     result = Outline(title)
-    result.names += ((IN_TITLE, bare_name(segment)) for segment in (own if is_front_page else own[:1]))
+    # Bare titles come by the million. Among them a short title that matches wins without being a name.
+    if page.content or is_front_page:
+        result.names += ((IN_TITLE, bare_name(segment)) for segment in (own if is_front_page else own[:1]))
     _add_address(result, page)
     for line in page.link_texts.split("\n") if page.link_texts else ():
         zone = Zone(Zone.URL + int(line[0]))

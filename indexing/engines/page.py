@@ -1,8 +1,12 @@
 """A page on its way from the store to an engine."""
 
+import pickle
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import msgspec
+
+from indexing.packing import compress, decompress
 
 
 class PageSize(NamedTuple):
@@ -27,3 +31,17 @@ class IndexPage(msgspec.Struct, gc=False):
     copy_of: int | None = None
     content: bytes | None = None
     template: frozenset[str] = frozenset()
+
+
+class PageParcel:
+    """Many pages, kept compressed, so that a whole segment's worth is light to hold and to send to a worker."""
+
+    def __init__(self, runs: Iterable[list[IndexPage]]) -> None:
+        self._runs = [compress(pickle.dumps(run)) for run in runs if run]
+
+    def __bool__(self) -> bool:
+        return bool(self._runs)
+
+    def __iter__(self) -> Iterator[IndexPage]:
+        for run in self._runs:
+            yield from pickle.loads(decompress(run))

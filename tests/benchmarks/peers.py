@@ -102,12 +102,11 @@ class StockWhoosh:
             for path, title, body in pages:
                 writer.add_document(path=path, title=title, body=body)
         self._searcher = built.searcher()
-        self._parser = qparser.MultifieldParser(["title", "body"], schema, {"title": 2}, group=qparser.OrGroup)
+        self._parser = qparser.MultifieldParser(["title", "body"], schema, group=qparser.OrGroup.factory(0.9))
 
     def search(self, text):
         query = self._parser.parse(" ".join(re.findall(r"[\w.]+", text.lower())))
-        # Its optimised collector returns a wrong top 10 when fields have boosts.
-        return [hit["path"] for hit in self._searcher.search(query, limit=10, optimize=False)]
+        return [hit["path"] for hit in self._searcher.search(query, limit=10)]
 
 
 def pagefind_index(site, bundle):

@@ -6,7 +6,7 @@ import pytest
 from whoosh import index as whoosh_index
 from whoosh.qparser import QueryParser
 
-from indexing.engines.page import IndexPage
+from indexing.engines.page import IndexPage, PageParcel
 from indexing.engines.whoosh import native
 from indexing.engines.whoosh.building import build_segment
 from indexing.engines.whoosh.manifest import Manifest
@@ -37,7 +37,7 @@ def test_wide_gaps_between_pages_read_the_same_in_both_readers(tmp_path):
     pages = [IndexPage(n + 1, 1, f"https://docs.test/{n % 7}", titles.get(n, "other")) for n in range(66_000)]
     folder = tmp_path / "index"
     folder.mkdir()
-    manifest = Manifest(1, 1, ("store", 0), [build_segment(folder, pages, 1, False)])
+    manifest = Manifest(1, 1, ("store", 0), [build_segment(folder, PageParcel([pages]), 1, False)])
     native.write_table_of_contents(folder, manifest)
     manifest.commit(folder)
     plain = whoosh_index.open_dir(folder)

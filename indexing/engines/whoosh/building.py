@@ -4,17 +4,19 @@ import secrets
 from pathlib import Path
 
 from indexing.engines.batch import analyse_batch
-from indexing.engines.page import IndexPage
+from indexing.engines.page import PageParcel
 from indexing.engines.whoosh import layout, native
 from indexing.engines.whoosh.encoding import encode_postings
 from indexing.engines.whoosh.manifest import SegmentEntry, write_durably
 
 
-def build_segment(folder: Path, pages: list[IndexPage], weight: int, private: bool) -> SegmentEntry:
+def build_segment(folder: Path, pages: PageParcel, weight: int, private: bool) -> SegmentEntry:
     inverted, forward = analyse_batch(pages)
     terms, postings = encode_postings(inverted)
     files = {layout.TERMS: terms, layout.POSTINGS: postings, layout.FORWARD: forward.pieces()}
     files |= native.column_files(pages, inverted.text_lengths)
-    entry = SegmentEntry(secrets.token_hex(8), len(pages), int(inverted.text_lengths.sum()), weight, private, {})
+    entry = SegmentEntry(
+        secrets.token_hex(8), len(inverted.page_lengths), int(inverted.text_lengths.sum()), weight, private, {}
+    )
     entry.files = {ending: write_durably(entry.path(folder, ending), pieces) for ending, pieces in files.items()}
     return entry

@@ -3,7 +3,7 @@
 import pickle
 import warnings
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,7 @@ def _schema() -> fields.Schema:
     return fields.Schema(**{layout.FIELD: text}, page=fields.STORED, url=fields.STORED, title=fields.STORED)
 
 
-def column_files(pages: Sequence[IndexPage], text_lengths: Array) -> dict[str, list[bytes | memoryview]]:
+def column_files(pages: Iterable[IndexPage], text_lengths: Array) -> dict[str, list[bytes | memoryview]]:
     # Bare titles come by the million, and repeating them here would double the index.
     stored = [
         zlib.compress(pickle.dumps({"page": page.id, "url": page.url, "title": page.title}, 2), 0)

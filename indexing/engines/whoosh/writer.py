@@ -15,16 +15,16 @@ import numpy as np
 from indexing.cursor import Cursor
 from indexing.engines import FORMAT
 from indexing.engines.forward import Forward
-from indexing.engines.page import PageSize
+from indexing.engines.page import PageParcel, PageSize
 from indexing.engines.whoosh import layout, native
 from indexing.engines.whoosh.manifest import INDEX_NAME, Manifest, SegmentEntry, read_manifest
 from indexing.engines.zones import Array
 from indexing.store import feed
-from indexing.store.database import Store
+from indexing.store.database import Store, chunks
 from indexing.workers import Workers
 
 # A page weighs its bytes of text plus PAGE_WEIGHT. The largest segment bounds a builder's memory.
-PAGE_WEIGHT = 150
+PAGE_WEIGHT = 110
 LARGEST_SEGMENT = 36_000_000
 SMALLEST_SEGMENT = 200_000
 WORTH_A_PROCESS = 1_500_000
@@ -58,7 +58,7 @@ class WhooshWriter:
     async def update(self, page_ids: Sequence[int] | None, cursor: Cursor, *, afresh: bool) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
         kept, batches = await asyncio.to_thread(self._plan, page_ids, afresh)
-        room = asyncio.Semaphore(self._store.options.workers)
+        room = asyncio.Semaphore(max(map(self._builders, batches), default=1))
 
         async def build(batch: list[PageSize]) -> SegmentEntry | None:
             async with room:
@@ -67,6 +67,7 @@ class WhooshWriter:
         built = await asyncio.gather(*map(build, batches))
         await asyncio.to_thread(self._store.make_durable)
         self._commit(cursor, kept + [entry for entry in built if entry])
+        self._workers.close()  # to give their memory back
 
     def _plan(self, page_ids: Sequence[int] | None, afresh: bool) -> tuple[list[SegmentEntry], list[list[PageSize]]]:
         manifest = None if afresh else read_manifest(self._folder)
@@ -80,8 +81,9 @@ class WhooshWriter:
             pages = [page for page in incoming if page.private == private]
             gathered = _weight(pages)
             for entry in sorted((entry for entry in entries if entry.private == private), key=_live_weight):
-                # Like carrying in binary addition: a page is rewritten once for each doubling of its segment.
-                is_small = gathered and _live_weight(entry) <= min(max(gathered, SMALLEST_SEGMENT), LARGEST_SEGMENT / 2)
+                # Like carrying in addition: a page is only rewritten when its segment grows by half or more.
+                room = min(max(2 * gathered, SMALLEST_SEGMENT), LARGEST_SEGMENT - gathered)
+                is_small = gathered and _live_weight(entry) <= room
                 if is_small or len(entry.deleted_docs) > MOST_DELETED * entry.doc_count:
                     found = feed.sizes(self._store, live[entry.id].tolist())
                     pages += (page for page in found if page.private == private)
@@ -99,10 +101,14 @@ class WhooshWriter:
         entry.deleted = np.flatnonzero(gone).astype(np.uint32).tobytes()
         return held[~gone]
 
+    def _builders(self, pages: list[PageSize]) -> int:
+        """Bare titles index quickly, but for their weight they take much memory."""
+        return self._store.options.workers if any(page.size for page in pages) else 1
+
     def _split(self, pages: list[PageSize]) -> list[list[PageSize]]:
         """Into equal batches: as few as fit, unless more would keep idle workers busy."""
-        total, workers = _weight(pages), self._store.options.workers
-        at_once = max(min(workers, total // WORTH_A_PROCESS), 1)
+        total = _weight(pages)
+        at_once = max(min(self._builders(pages), total // WORTH_A_PROCESS), 1)
         count = math.ceil(total / LARGEST_SEGMENT / at_once) * at_once
         batches: list[list[PageSize]] = [[] for _ in range(count)]
         reached = 0
@@ -113,7 +119,8 @@ class WhooshWriter:
 
     async def _build(self, batch: list[PageSize]) -> SegmentEntry | None:
         weight, private = _weight(batch), batch[0].private
-        pages = await asyncio.to_thread(feed.load, self._store, [page.id for page in batch], private=private)
+        runs = (feed.load(self._store, [page.id for page in run], private=private) for run in chunks(batch))
+        pages = await asyncio.to_thread(PageParcel, runs)
         if not pages:
             return None
         if weight < WORTH_A_PROCESS / 2:
