@@ -15,7 +15,6 @@ from search.spelling import Words
 from search.weights import Weights
 
 
-
 class Wish(NamedTuple):
     start: int
     end: int

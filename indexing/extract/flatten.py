@@ -43,6 +43,8 @@ def _stylesheet() -> str:
     templates = {
         "|".join(BLOCKS): f"{block}{inside}{block}",
         _SKIPPED: "",
+        # Alternatives, of which a script shows one. They never stand side by side as one word.
+        "span[@hidden]": f"<x:text> </x:text>{inside}<x:text> </x:text>",
         "a": f"{link}{href}{link}{inside}{link}{link}",
         "area": f"{link}{menu_link}{href}{link}{link}{link}",
         "frame|iframe": f"{link}{menu_link}{src}{link}{link}{link}",

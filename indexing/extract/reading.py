@@ -22,6 +22,7 @@ _SCRIPTS = {
     "ko": re.compile("[\uac00-\ud7a3]+"),
     "ru": re.compile("[А-я]+"),
 }
+_ENGLISH = frozenset({"the", "and", "of", "is", "that", "with", "this", "are", "from", "be", "it", "which"})
 _LANGUAGES_OF_SCRIPT = {"zh": ("ja", "ko"), "ru": ("be", "bg", "kk", "ky", "mk", "mn", "sr", "tg", "uk")}
 
 
@@ -70,13 +71,15 @@ def _complete(document: Document, rules: Rules) -> None:
 
 
 def _language(document: Document) -> str:
-    """The declared language, unless the script shows it to be wrong."""
+    """The declared language, unless the script shows it to be wrong. Undeclared English shows by its small words."""
     sample = f"{document.title} {document.text[:1000]}"
     if len(sample.encode()) > 1.2 * len(sample):
         for language, script in _SCRIPTS.items():
             share = sum(map(len, script.findall(sample))) / len(sample)
             if share > (0.4 if language == "ru" else 0.15):
                 return document.language if document.language in _LANGUAGES_OF_SCRIPT.get(language, ()) else language
+    if not document.language and len(_ENGLISH.intersection(sample.split())) >= 3:
+        return "en"
     return document.language
 
 

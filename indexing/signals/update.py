@@ -88,7 +88,7 @@ class _SiteSignals:
             settled = page.authority is not None and abs(page.authority - authority[number]) < 1
             values = (
                 Fate.INDEXED if original is page else Fate.DUPLICATE,
-                page.detail if page.failure is not None else "" if original is page else original.url,
+                _detail(page, original),
                 page.authority if settled else round(authority[number]),
                 link_texts.get(number) or None,
                 self.kept[variants[number]].digest if number in variants else None,
@@ -160,6 +160,12 @@ class _SiteSignals:
             wanted = contents.c.page_id.in_([self.kept[number].id for number in batch])
             blobs = {row.page_id: row.content for row in self._db.execute(contents.select().where(wanted))}
             yield from ((number, unpack(blobs.get(self.kept[number].id), Content)) for number in batch)
+
+
+def _detail(page: _Page, original: _Page) -> str:
+    if page.failure is not None or (original is page and page.fate == Fate.INDEXED):
+        return page.detail
+    return "" if original is page else original.url
 
 
 def _preference(page: _Page) -> tuple[bool, bool, int, str]:

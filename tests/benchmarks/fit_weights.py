@@ -22,7 +22,8 @@ from tests.benchmarks.relevance import BASE, FITTED, index_site, mrr
 STEPS = (1.6, 1 / 1.6)
 LEAST_GAIN = 0.0007  # less than this is noise
 BOUNDS = {"b": 0.95, "link_list": 0.9, "partial_name": 1, "reworded_name": 1}
-FIXED = ("front_page", "stop_word")  # these sites' queries say nothing of them
+# These sites' queries say too little about them; tests/searching/test_ranking.py holds the cases that set them.
+FIXED = ("front_page", "stop_word", "link_list", "definition_name")
 
 
 def judge(name, data):

@@ -102,7 +102,7 @@ class StockWhoosh:
             for path, title, body in pages:
                 writer.add_document(path=path, title=title, body=body)
         self._searcher = built.searcher()
-        self._parser = qparser.MultifieldParser(["title", "body"], schema, group=qparser.OrGroup.factory(0.9))
+        self._parser = qparser.MultifieldParser(["title", "body"], schema)
 
     def search(self, text):
         query = self._parser.parse(" ".join(re.findall(r"[\w.]+", text.lower())))

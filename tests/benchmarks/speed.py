@@ -72,7 +72,9 @@ class SiteRun:
             again = sitebee(data, "recrawl", "--all", env=IMPOLITE)
             bodies = sum(line.startswith("200 ") for line in log.read_text().splitlines())
             is_untouched = index_before == sorted((data / "index").iterdir())
-            wget = run("wget", "-q", "-r", "-l", "inf", "-nH", "-P", self.scratch / "mirror", url, accept=(0, 8))
+            # Left alone, wget follows links to other ports.
+            flags = ["-q", "-r", "-l", "inf", "-nH", "--accept-regex", f"^{url}"]
+            wget = run("wget", *flags, "-P", self.scratch / "mirror", url, accept=(0, 8))
         pagefind = peers.pagefind_index(self.scratch / "mirror", self.scratch / "mirror-pagefind")
         with Searcher(data) as searcher:
             pages = f"{searcher.page_count:,} pages of wget's {len(list((self.scratch / 'mirror').rglob('*.html'))):,}"

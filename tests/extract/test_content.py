@@ -17,6 +17,15 @@ def test_block_elements_separate_words_and_inline_ones_do_not():
     assert lines_of(html) == ["one", "two", "three", "four", "five", "six", "seven"]
 
 
+def test_hidden_alternatives_do_not_run_together():
+    assert lines_of("<p>Press <span hidden>Command</span><span hidden>Ctrl</span>") == ["Press Command Ctrl"]
+
+
+def test_undeclared_english_is_recognised():
+    texts = ("This is the start of the guide and it is short.", "Das ist der Anfang des Handbuchs.")
+    assert [document_of(f"<p>{text}").language for text in texts] == ["en", ""]
+
+
 def test_tables_code_and_definition_lists_are_kept():
     html = "<main><table><tr><th>Port<td>80</table><pre>x = <i>f</i>(1)\ny</pre><dl><dt>Term<dd>Meaning</dl></main>"
     assert lines_of(html) == ["Port", "80", "x = f(1) y", "Term", "Meaning"]

@@ -99,13 +99,13 @@ class Machine:
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_fast_path_agrees_with_plain_code_through_any_history(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(writer, "SMALLEST_SEGMENT", 1000)
+    monkeypatch.setattr(writer, "SMALLEST_SEGMENT", 100)
     monkeypatch.setattr("search.demands.COMMON_SHARE", 1)
     options, segment_counts = load_options(data=str(tmp_path)), []
     reader = WhooshReader(tmp_path / "index", public_only=False)
     with Store(options, create=True) as store, Searcher(options) as searcher:
         machine = Machine(store, seed)
-        for _ in range(25):
+        for _ in range(45):
             machine.step()
             model, snapshot = machine.model, reader.snapshot()
             segment_counts.append(len(read_manifest(tmp_path / "index").segments))

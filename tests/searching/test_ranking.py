@@ -82,6 +82,12 @@ def test_a_hit_links_to_its_best_section_however_far_down(sitebee):
     assert hit.snippet_html.startswith("<mark>put</mark> Stores a <mark>value</mark> &lt;b&gt;.")
 
 
+def test_a_snippet_does_not_repeat_the_title_unless_the_match_is_there(sitebee):
+    sitebee.index({"p.html": "<title>Zebra care | Zoo</title><h1>Zebra care</h1><p>Feed a zebra daily."})
+    assert sitebee.search("zebra").hits[0].snippet == "Feed a zebra daily."
+    assert marked(sitebee.search("care").hits[0]) == ["care"]
+
+
 def test_a_snippet_is_short_and_holds_its_match_even_in_unbroken_text(sitebee):
     sitebee.index(bodies(p1="天地玄黄" * 500 + "搜索引擎" + "宇宙洪荒" * 500, p2="x=" * 900 + "needle;" + "y;" * 900))
     for query in ("搜索引擎", "needle"):

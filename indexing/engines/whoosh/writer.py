@@ -67,7 +67,8 @@ class WhooshWriter:
         built = await asyncio.gather(*map(build, batches))
         await asyncio.to_thread(self._store.make_durable)
         self._commit(cursor, kept + [entry for entry in built if entry])
-        self._workers.close()  # to give their memory back
+        if any(_weight(batch) > LARGEST_SEGMENT / 4 for batch in batches):
+            self._workers.close()  # to give their memory back
 
     def _plan(self, page_ids: Sequence[int] | None, afresh: bool) -> tuple[list[SegmentEntry], list[list[PageSize]]]:
         manifest = None if afresh else read_manifest(self._folder)
