@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import math
 import signal
 import subprocess
 import sys
@@ -95,7 +96,7 @@ class _Watcher:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._runs: dict[subprocess.Popen[bytes], set[int]] = {}  # with the sites that each has yet to take
-        self._next_start, self._setbacks = 0.0, 0
+        self._next_start, self._setbacks = -math.inf, 0
 
     def start_run_if_needed(self) -> None:
         try:
@@ -111,8 +112,9 @@ class _Watcher:
                 # A run that failed without taking its sites, as on a full disk, would fail again at once.
                 self._setbacks = self._setbacks + 1 if run.returncode and untaken else 0
                 self._next_start = time.monotonic() + min(2**self._setbacks - 1, _LONGEST_PAUSE)
-        # The first run also mends the index, whether or not anything is due.
-        is_needed = due.difference(*self._runs.values()) or not self._next_start
+        # Any run also mends the index and catches it up, so now and then one starts with nothing due.
+        is_idle = not self._runs and time.monotonic() - self._next_start > _LONGEST_PAUSE
+        is_needed = due.difference(*self._runs.values()) or is_idle
         if is_needed and len(self._runs) < _MOST_RUNS and time.monotonic() >= self._next_start:
             self._runs[subprocess.Popen(_RECRAWL, process_group=0)] = due
             self._next_start = time.monotonic()

@@ -10,8 +10,7 @@ from starlette.responses import Response
 
 from indexing.engines import IndexUnavailable
 from indexing.text.cleaning import one_line
-from search.results import Results
-from search.results import FACETS
+from search.results import FACETS, Results
 from search.web.backend import Backend, backend_of
 from search.web.finding import find
 from search.web.parameters import DEEPEST_HIT, SearchParameters, read_parameters

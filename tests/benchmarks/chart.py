@@ -31,5 +31,6 @@ def draw_ratios(rows, path):
         colour = _COLOURS[sites.index(site) % 4]
         parts.append(f'<rect x="{start}" y="{top}" width="{end - start}" height="{_BAR - 2}" fill="{colour}"/>')
         parts.append(f'<text x="{end + 4}" y="{top + _BAR - 4}" font-size="11">{ratio:.1f}</text>')
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {x(32) + 40} {height}" font-family="sans-serif" font-size="13">'
+    font = 'font-family="sans-serif" font-size="13"'
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {x(32) + 40} {height}" {font}>'
     path.write_text("\n".join([head, *parts, "</svg>\n"]), "utf-8")

@@ -130,3 +130,14 @@ def test_a_new_article_gets_in_on_a_later_run_though_it_has_the_shape_of_a_trap(
     assert traps.refusal(article, 2, news)
     traps.observe(news, 1, Document(news, "News", text="A swarm has arrived"))
     assert traps.refusal(article, 2, news) is None
+
+
+def test_facets_kept_in_the_path_end_by_themselves(sitebee, website):
+    def shop(asked):
+        chosen = asked.path.split("/")[2:]
+        links = [f"{asked.path}/{name}" for name in map(word, range(12)) if name not in chosen]
+        return page("Shop", " ".join(chosen), links) if asked.path.startswith("/shop") else Reply(status=404)
+
+    site = website({"/": page("Home", "welcome", ["/shop"])}, fallback=shop)
+    assert "crawler trap" in sitebee.run("crawl", site.url)
+    assert len(site.log) < 1000
