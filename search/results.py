@@ -15,7 +15,7 @@ class Hit:
     title: str
     snippet: str  # plain text
     anchor: str  # the fragment of the best section, or ""
-    score: float  # 1 or more when the page has every word
+    score: float  # 1 or more for a complete match
     matches: tuple[Span, ...]  # in the snippet
     title_matches: tuple[Span, ...]
     snippet_html: str  # escaped, with <mark> around the matches

@@ -28,7 +28,7 @@ def test_every_command_shown_is_one_that_the_parser_takes():
     )
     assert len(shown) > 20
     for line in shown:
-        build_parser().parse_args(shlex.split(re.split(" [>|&]", line.replace("\\\n", " "))[0], comments=True))
+        build_parser().parse_args(shlex.split(re.split(r" [>|&]|\$\(", line.replace("\\\n", " "))[0], comments=True))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -11,9 +11,10 @@ from indexing.engines.inversion import Inverted, TokenStream
 from indexing.engines.outline import Outline, outline
 from indexing.engines.page import IndexPage
 from indexing.engines.zones import Array
+from indexing.packing import hash64
 from indexing.text.names import name_keys
 from indexing.text.words import latin_stemmer
-from indexing.urls import site_host
+from indexing.urls import page_key, site_host
 
 # Shorter pages on different sites are more likely alike by chance than copies.
 _SHORTEST_COPY = 200
@@ -60,10 +61,17 @@ def _facts(page: IndexPage, layout: Outline, passage_count: int) -> dict[str, in
         "link_share": page.link_share,
         "is_front_page": page.depth == 0,
         "is_variant": page.copy_of not in (None, page.digest),
-        "group": page.copy_of or (page.digest if layout.size >= _SHORTEST_COPY else 0),
+        "group": page.copy_of or _likes_of(page, layout),
         "passage_count": passage_count,
         "title_gaps": layout.own_title.count("\n"),
     }
+
+
+def _likes_of(page: IndexPage, layout: Outline) -> int:
+    """A number that copies on other sites share. A short page has only the copy that an overlapping site holds."""
+    if layout.size >= _SHORTEST_COPY:
+        return page.digest
+    return hash64(page_key(page.url).encode()) if page.content else 0
 
 
 def _name_table(entries: "array[int]") -> tuple[Array, Array]:

@@ -1,7 +1,8 @@
 """Near-copies, found by comparing samples of their three-word runs."""
 
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from zlib import crc32
 
 import numpy as np
@@ -13,7 +14,7 @@ _FEWEST_WORDS = 30
 _SAME = 0.85
 
 
-def sketch(text: str) -> list[int]:
+def sketch(text: str) -> Sequence[int]:
     """The smallest hashes of a text's word triples. Empty if it is too short to judge."""
     words = text.encode().split()
     if len(text) > 20 * len(words):  # written without spaces
@@ -25,14 +26,13 @@ def sketch(text: str) -> list[int]:
     triples = np.zeros(len(hashes) - 2, np.uint64)
     for part in (hashes[:-2], hashes[1:-1], hashes[2:]):
         triples = (triples ^ (triples >> np.uint64(29)) ^ part) * np.uint64(0x9E3779B97F4A7C15)
-    smallest: list[int] = np.unique(triples)[:_SKETCH_SIZE].tolist()
-    return smallest
+    return array("Q", np.unique(triples)[:_SKETCH_SIZE].tobytes())
 
 
-def near_copies(sketches: Iterable[tuple[int, list[int]]]) -> dict[int, int]:
+def near_copies(sketches: Iterable[tuple[int, Sequence[int]]]) -> dict[int, int]:
     """Map each page to an earlier one that it nearly repeats."""
     originals: dict[int, int] = {}
-    by_hash: defaultdict[int, list[tuple[int, list[int]]]] = defaultdict(list)
+    by_hash: defaultdict[int, list[tuple[int, Sequence[int]]]] = defaultdict(list)
     for page, hashes in sketches:
         rivals = (rival for probe in hashes[:_PROBES] for rival in by_hash[probe][:_RIVALS_PER_PROBE])
         original = next((other for other, theirs in rivals if _resemblance(hashes, theirs) >= _SAME), None)
@@ -44,6 +44,6 @@ def near_copies(sketches: Iterable[tuple[int, list[int]]]) -> dict[int, int]:
     return originals
 
 
-def _resemblance(ours: list[int], theirs: list[int]) -> float:
+def _resemblance(ours: Sequence[int], theirs: Sequence[int]) -> float:
     sample = sorted({*ours, *theirs})[:_SKETCH_SIZE]
     return len(set(ours).intersection(theirs, sample)) / len(sample)

@@ -150,7 +150,7 @@ class _SiteSignals:
         variants = {number: variants.get(target, target) for number, target in variants.items()}
         return {target: target for target in variants.values()} | variants
 
-    def _sketch(self, content: Content) -> list[int]:
+    def _sketch(self, content: Content) -> Sequence[int]:
         lines = content.text.split("\n")
         template.blank_out(lines, self.template)
         return likeness.sketch(" ".join(lines))

@@ -129,3 +129,25 @@ def test_only_a_window_of_sites_is_in_progress_at_once(sitebee, website):
     addresses = [website({"/": front}).url for _ in range(6)]
     assert "6 ok" in sitebee.scrapy(*listing(sitebee, addresses), *TITLES, env={"SITEBEE_SITES_AT_ONCE": "2"})
     assert max(leased) == 2
+
+
+def test_name_servers_that_hang_do_not_hold_up_other_sites(sitebee, website):
+    """No lookup leaves the process: each waits until the live site has been crawled, and then fails."""
+    crawled = sitebee.folder / "crawled"
+    resolver = f"""
+import os, socket, time
+real = socket.getaddrinfo
+def look_up(host, *arguments, **options):
+    if not str(host).endswith(".test"):
+        return real(host, *arguments, **options)
+    while not os.path.exists({str(crawled)!r}):
+        time.sleep(0.05)
+    raise socket.gaierror(socket.EAI_AGAIN, "no answer")
+socket.getaddrinfo = look_up
+"""
+    live = website({"/": lambda _: crawled.touch() or page("Alive")})
+    addresses = [*(f"dead{number}.test" for number in range(40)), f"http://localhost:{live.port}/"]
+    env = {"PYTHONPATH": str(sitebee.write({"sitecustomize.py": resolver}, "resolver"))}
+    printed = sitebee.scrapy(*listing(sitebee, addresses), *TITLES, env=env)
+    assert "40 failed, 1 ok" in printed
+    assert "does not resolve" in printed

@@ -109,6 +109,13 @@ def test_copies_and_near_copies_share_a_hit_but_their_own_words_still_find_them(
     assert sitebee.found("printed") == ["print/a.html"]
 
 
+def test_a_page_that_two_overlapping_sites_hold_is_one_hit(sitebee):
+    sitebee.index({"guide/a.html": "<title>A</title><p>zebra"})
+    sitebee.index({"a.html": "<title>A</title><p>zebra"}, base="https://docs.test/guide/", name="part")
+    sitebee.index({"a.html": "<title>A</title><p>zebra"}, base="https://other.test/", name="other")
+    assert sorted(sitebee.found("zebra")) == ["a.html", "guide/a.html"]
+
+
 def test_distinct_pages_from_one_template_do_not_collapse(sitebee):
     shared = filler(1, 300)
     sitebee.index({f"{n}.html": f"<title>Widget {n}</title><p>{shared} Model {n}." for n in range(3)})
