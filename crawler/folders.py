@@ -4,6 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,7 +20,8 @@ from indexing.urls import page_key, quote_file_name
 if TYPE_CHECKING:
     from crawler.session import Session
 
-_READS_AT_ONCE = 64
+_JOBS_PER_WORKER = 3
+_JOB_FILES, _JOB_BYTES = 32, 500_000
 
 
 class _File(NamedTuple):
@@ -70,15 +72,18 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
     too_large = Reading(Fate.TOO_LARGE, f"over {options.max_bytes:,} bytes")
 
     async def read(queue: Iterator[_File]) -> None:
-        for file in queue:
-            problem = too_large if file.size > options.max_bytes else file.problem
-            record(file.url, problem or await session.read("read_file", file.path, file.url, rules), file)
-            session.summary.visited += 1
+        while job := _next_job(queue):
+            problems = [too_large if file.size > options.max_bytes else file.problem for file in job]
+            wanted = [(file.path, file.url) for file, problem in zip(job, problems, strict=True) if not problem]
+            readings = iter(await session.read_files(wanted, rules))
+            for file, problem in zip(job, problems, strict=True):
+                record(file.url, problem or next(readings), file)
+            session.summary.visited += len(job)
 
     queue = changed_files()
     try:
         async with asyncio.TaskGroup() as tasks:
-            for _ in range(_READS_AT_ONCE):
+            for _ in range(_JOBS_PER_WORKER * options.workers):
                 tasks.create_task(read(queue))
     except* Exception as errors:
         raise errors.exceptions[0] from None
@@ -92,6 +97,16 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
             record(page.url, Reading(Fate.NOT_FOUND, "the file is gone"))
     ledger.notes += (f"The folder for {url} cannot be read." for url in unreadable[:5])
     ending.is_complete = True
+
+
+def _next_job(queue: Iterator[_File]) -> list[_File]:
+    """A trip to a worker costs a fifth of what reading a small page does, so several share one."""
+    job, size = [], 0
+    for file in islice(queue, _JOB_FILES):
+        job.append(file)
+        if (size := size + file.size) > _JOB_BYTES:
+            break
+    return job
 
 
 def _walk(folder: str, url: str, root: str, data_dir: str, unreadable: list[str]) -> Iterator[_File]:

@@ -14,7 +14,7 @@ from crawler.journal import Journal, SiteLost
 from crawler.ledger import Ledger
 from crawler.summary import Summary
 from indexing.document import Fate
-from indexing.extract.source import Reading
+from indexing.extract.source import Reading, Rules
 from indexing.indexer import Indexer
 from indexing.store.database import Store, StoreError
 from indexing.store.leases import Leases, due_sites, free_leases_of_the_dead
@@ -58,6 +58,14 @@ class Session:
         except JobFailed as error:
             return Reading(Fate.UNREADABLE, str(error))
         return reading
+
+    async def read_files(self, files: list[tuple[str, str]], rules: Rules) -> list[Reading]:
+        """Paths and their URLs, in one job. If that fails they go one by one, so that a bad file costs only itself."""
+        if len(files) > 1:
+            with suppress(JobFailed):
+                readings: list[Reading] = await self._parsers.run(f"{_READER}:read_files", files, rules)
+                return readings
+        return [await self.read("read_file", path, url, rules) for path, url in files]
 
     async def run(self, site_ids: Sequence[int] | None, visit_web_site: VisitWebSite | None = None) -> None:
         """Visit those of the sites that are due; None means any. Ends with the index up to date."""

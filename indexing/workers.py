@@ -19,8 +19,13 @@ from typing import Any
 
 _BOOT = "import sys; sys.path[:] = sys.argv[4:]; from indexing.workers import serve; serve(*map(int, sys.argv[1:4]))"
 _SOCKET_BUFFER = 4 * 2**20
-# Without the last two, glibc returns each page's memory to the kernel and faults it in again for the next.
-_TUNING = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_TRIM_THRESHOLD_": "33554432", "MALLOC_MMAP_THRESHOLD_": "4194304"}
+# Left to itself, glibc tidies up after each page's tree, returns its memory, and faults it in again for the next.
+_TUNING = {
+    "GLIBC_TUNABLES": "glibc.malloc.mxfast=0",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_TRIM_THRESHOLD_": "16777216",
+    "MALLOC_MMAP_THRESHOLD_": "2097152",
+}
 
 
 class JobFailed(Exception):

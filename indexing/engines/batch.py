@@ -40,6 +40,7 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
         numbers = numbers or {name: array("q" if name in ("page_id", "group") else "i") for name in facts}
         for name, value in facts.items():
             numbers[name].append(value)
+    keys_of.cache_clear()
     inverted = stream.invert()
 
     columns: dict[str, Array] = {name: np.asarray(values) for name, values in numbers.items()}

@@ -111,7 +111,8 @@ class Forward:
 
     def column(self, name: str) -> Array:
         dtype, packed = self._header.columns[name]
-        return np.frombuffer(decompress(packed), dtype)
+        planes = np.frombuffer(decompress(packed), np.uint8).reshape(np.dtype(dtype).itemsize, -1)
+        return planes.T.copy().view(dtype).ravel()
 
     def words(self) -> str:
         """Sorted, one to a line. The column word_count says how often each occurs."""
@@ -141,4 +142,5 @@ class Forward:
 def _pack_column(values: Array) -> tuple[str, memoryview]:
     if len(values) and values.min() >= 0 and values.max() < 2**32:
         values = values.astype(np.min_scalar_type(values.max()))
-    return values.dtype.str, memoryview(compress(values.tobytes()))
+    # All first bytes, then all second bytes: the high ones hardly vary, and so compress away.
+    return values.dtype.str, memoryview(compress(values.view(np.uint8).reshape(-1, values.itemsize).T.tobytes()))

@@ -68,38 +68,19 @@ class TokenStream:
 
     def invert(self) -> Inverted:
         ids, self._ids = np.frombuffer(self._ids, np.int32), bytearray()
-        lexicon = _Lexicon(self._distinct_tokens(), np.bincount(ids, minlength=self._next_id()))
+        lexicon = _Lexicon(self._distinct_tokens(), _frequencies(ids, self._next_id()))
         self._ids_by_language.clear()
 
-        ends = np.cumsum(lexicon.spans[ids], dtype=np.uint32)
-        markers = np.flatnonzero(ids < len(_MARKERS))
-        kinds = ids[markers]
-        page_starts = np.append(ends[markers[kinds == _PAGE]], ends[-1])
-        passage_starts = np.append(ends[markers[kinds <= _PASSAGE]], ends[-1])
-        switches, zone_of_run = markers[kinds >= _FIRST_ZONE], kinds[kinds >= _FIRST_ZONE] - _FIRST_ZONE
-        run_lengths = np.diff(ends[switches], append=ends[-1])
-        page_of_run = np.cumsum(zone_of_run == Zone.TITLE) - 1
-        zone_of_token = np.repeat(
-            np.append(0, zone_of_run).astype(np.uint8), np.diff(switches, prepend=0, append=len(ids))
-        )
-
-        keys = lexicon.expand(ids, ends, zone_of_token)
-        del ids, ends, zone_of_token, markers, kinds, switches
+        # Each large array goes as soon as it can: together they would set a crawl's peak memory.
+        lengths, zone_of_token = _measure(ids, lexicon.spans)
+        keys = lexicon.expand(ids, zone_of_token)
+        del ids, zone_of_token
         keys.sort()
         term_bounds = keys.searchsorted(np.arange(len(lexicon.terms) + 1) << 32)
         occurrences = keys.astype(np.uint32)
         del keys
-        page_lengths = np.diff(page_starts)
-        doc_at = np.repeat(np.arange(len(page_lengths), dtype=np.uint32), page_lengths)
-        return Inverted(
-            lexicon.terms,
-            *_postings(occurrences, term_bounds, doc_at),
-            page_lengths=page_lengths,
-            passage_lengths=np.diff(passage_starts),
-            title_lengths=run_lengths[zone_of_run == Zone.TITLE] - 1,
-            text_lengths=np.bincount(page_of_run, run_lengths * (zone_of_run < Zone.URL)).astype(np.uint32),
-            spellings=lexicon.spellings,
-        )
+        doc_at = np.repeat(np.arange(len(lengths[0]), dtype=np.uint32), lengths[0])
+        return Inverted(lexicon.terms, *_postings(occurrences, term_bounds, doc_at), *lengths, lexicon.spellings)
 
     def _distinct_tokens(self) -> Iterator[tuple[int, str, str]]:
         for language, ids in self._ids_by_language.items():
@@ -132,22 +113,47 @@ class _Lexicon:
         self.spans, self._firsts, self._counts = (np.array(spans, np.uint32), np.array(firsts), np.array(counts))
         self._total = int(self._counts @ frequencies)
 
-    def expand(self, ids: Array, ends: Array, zone_of_token: Array) -> Array:
+    def expand(self, ids: Array, zone_of_token: Array) -> Array:
         """term << 32 | occurrence, for every term of every token. In slices, to keep temporaries small."""
         keys = np.empty(self._total, np.int64)
-        filled = 0
+        filled = position = 0
         for start in range(0, len(ids), _SLICE):
             part = slice(start, start + _SLICE)
             tokens = ids[part].astype(np.intp)
-            counts = self._counts[tokens]
-            places = (ends[part] - self.spans[tokens]).astype(np.int64) << POSITION_SHIFT | zone_of_token[part] << 2
-            found = self._entries[spread(self._firsts[tokens], counts)] + places.repeat(counts)
+            counts, spans = self._counts[tokens], self.spans[tokens]
+            ends = position + spans.cumsum(dtype=np.int64)
+            places, position = (ends - spans) << POSITION_SHIFT | zone_of_token[part] << 2, int(ends[-1])
+            found = self._entries[_spread(self._firsts[tokens], counts)] + places.repeat(counts)
             keys[filled : filled + len(found)] = found
             filled += len(found)
         return keys
 
 
-def spread(starts: Array, counts: Array) -> Array:
+def _measure(ids: Array, spans: Array) -> tuple[tuple[Array, Array, Array, Array], Array]:
+    """The lengths of pages, passages, titles and texts; and the zone of each token."""
+    ends = spans[ids]
+    ends.cumsum(out=ends)
+    markers = np.flatnonzero((ids < len(_MARKERS)) & (ids != _LINE_END))
+    kinds, places, end = ids[markers], ends[markers], ends[-1]
+    switches = kinds >= _FIRST_ZONE
+    zone_of_run, run_lengths = (kinds[switches] - _FIRST_ZONE).astype(np.uint8), np.diff(places[switches], append=end)
+    page_of_run = np.cumsum(zone_of_run == Zone.TITLE) - 1
+    lengths = (
+        np.diff(places[kinds == _PAGE], append=end),
+        np.diff(places[kinds <= _PASSAGE], append=end),
+        run_lengths[zone_of_run == Zone.TITLE] - 1,
+        np.bincount(page_of_run, run_lengths * (zone_of_run < Zone.URL)).astype(np.uint32),
+    )
+    return lengths, np.append(np.uint8(0), zone_of_run).repeat(np.diff(markers[switches], prepend=0, append=len(ids)))
+
+
+def _frequencies(ids: Array, size: int) -> Array:
+    """In parts, since bincount widens all that it is given."""
+    counts: Array = sum(np.bincount(part, minlength=size) for part in np.array_split(ids, 8))
+    return counts
+
+
+def _spread(starts: Array, counts: Array) -> Array:
     """All of range(start, start + count), for each pair in turn."""
     ends = counts.cumsum()
     indices: Array = (starts - ends + counts).repeat(counts) + np.arange(ends[-1] if len(ends) else 0)
@@ -162,8 +168,9 @@ def _postings(occurrences: Array, term_bounds: Array, doc_at: Array) -> tuple[Ar
     begins_posting[term_bounds] = True
     starts = np.flatnonzero(begins_posting)
     firsts = starts[:-1]
+    docs = docs[firsts]
     counts = np.add.reduceat(_COUNTS[flags], firsts, dtype=np.uint32).clip(1, zones.MAX_COUNT).astype(np.uint8)
     marks = np.bitwise_or.reduceat(_MARKS[flags], firsts)
     has_position = _HAS_POSITION[flags]
     occurrence_bounds = term_bounds - np.flatnonzero(~has_position).searchsorted(term_bounds)
-    return (starts.searchsorted(term_bounds), docs[firsts], counts, marks, occurrence_bounds, occurrences[has_position])
+    return starts.searchsorted(term_bounds), docs, counts, marks, occurrence_bounds, occurrences[has_position]

@@ -20,6 +20,7 @@ BLOCKS = frozenset(
     "address article aside blockquote body br caption center dd details dir div dl dt fieldset figcaption "  # noqa: SIM905
     "figure footer form header hr label legend li main menu ol p pre section summary table td th tr ul".split()
 )
+SPACED = "spaced"  # an element of our own, which stands apart from its neighbours without ending the line
 _SKIPPED = "script|style|template|svg|title|select|textarea|button|datalist|rt|rp|noembed|noframes"
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 MAX_LINK_TEXT_LENGTH = 100
@@ -43,8 +44,7 @@ def _stylesheet() -> str:
     templates = {
         "|".join(BLOCKS): f"{block}{inside}{block}",
         _SKIPPED: "",
-        # Alternatives, of which a script shows one. They never stand side by side as one word.
-        "span[@hidden]": f"<x:text> </x:text>{inside}<x:text> </x:text>",
+        SPACED: f"<x:text> </x:text>{inside}<x:text> </x:text>",
         "a": f"{link}{href}{link}{inside}{link}{link}",
         "area": f"{link}{menu_link}{href}{link}{link}{link}",
         "frame|iframe": f"{link}{menu_link}{src}{link}{link}{link}",

@@ -49,7 +49,7 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8") -> Reading:
     if refresh and refresh_target not in (None, source.url) and int(refresh[1] or 0) <= _PROMPT_REFRESH:
         return Reading(Fate.REDIRECT, str(refresh_target))
 
-    regions.mark(root, source.rules, has_nofollow=any(s in html for s in ("ofollow", "OFOLLOW", "oFollow")))
+    regions.mark(root, source.rules, html)
     flatten.fill(document, root, head.base, encoding)
     is_shell = _is_shell(document, root)
     if is_shell and _show_fallback(root):

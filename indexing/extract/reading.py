@@ -15,7 +15,8 @@ from indexing.urls import split_origin
 
 MAX_TITLE_LENGTH = 300
 _LIKENESS_LENGTH = 1500
-_VOLATILE = re.compile(r"\d+(?:[:./-]\d+)+\w*|\b(?=[a-f-]*\d)[\da-f-]{6,}\b")
+# Times, dates and hexadecimal ids. Starting with one set of characters lets the search skip ahead.
+_VOLATILE = re.compile(r"[\da-f](?:(?<=\d)\d*(?:[:./-]\d+)+\w*|(?<!\w.)(?:(?<=\d)|(?=[a-f-]*\d))[\da-f-]{5,}\b)")
 _SCRIPTS = {
     "ja": re.compile("[\u3041-\u30fa]+"),
     "zh": re.compile("[\u4e00-\u9fff]+"),
@@ -40,6 +41,11 @@ def read(source: Source) -> Reading:
         _complete(document, source.rules)
         reading.likeness = _likeness(document)
     return reading
+
+
+def read_files(files: list[tuple[str, str]], rules: Rules) -> list[Reading]:
+    """Paths and their URLs."""
+    return [read_file(path, url, rules) for path, url in files]
 
 
 def read_file(path: str, url: str, rules: Rules) -> Reading:

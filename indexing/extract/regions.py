@@ -6,6 +6,7 @@ from functools import lru_cache
 from lxml import etree
 from lxml.etree import _Element as Element
 
+from indexing.extract.flatten import SPACED
 from indexing.extract.source import Rules
 from settings import SitebeeError
 
@@ -34,8 +35,9 @@ def check_rules(rules: tuple[str, ...]) -> None:
             raise SitebeeError(f"{rule!r} is neither a CSS selector nor an XPath: {error}") from None
 
 
-def mark(root: Element, rules: Rules, *, has_nofollow: bool) -> None:
-    if has_nofollow:
+def mark(root: Element, rules: Rules, html: str) -> None:
+    """A glance at the source spares most pages a walk over their many links and spans."""
+    if "ofollow" in html or "OFOLLOW" in html or "oFollow" in html:
         for link in root.iter("a", "area"):
             if "nofollow" in link.get("rel", "").lower():
                 link.attrib.pop("href", "")
@@ -48,6 +50,9 @@ def mark(root: Element, rules: Rules, *, has_nofollow: bool) -> None:
         _keep_only(mains, root, spare_titles=True)
     for element in dropped:
         _silence(element)
+    # Alternatives, of which a script shows one, never stand side by side as one word.
+    for span in root.iterfind(".//span[@hidden]") if " hidden" in html else ():
+        span.tag = SPACED
 
 
 def _silence(element: Element) -> None:

@@ -26,7 +26,8 @@ def sketch(text: str) -> Sequence[int]:
     triples = np.zeros(len(hashes) - 2, np.uint64)
     for part in (hashes[:-2], hashes[1:-1], hashes[2:]):
         triples = (triples ^ (triples >> np.uint64(29)) ^ part) * np.uint64(0x9E3779B97F4A7C15)
-    return array("Q", np.unique(triples)[:_SKETCH_SIZE].tobytes())
+    triples.sort()
+    return array("Q", triples[np.append(True, triples[1:] != triples[:-1])][:_SKETCH_SIZE].tobytes())
 
 
 def near_copies(sketches: Iterable[tuple[int, Sequence[int]]]) -> dict[int, int]:
@@ -34,8 +35,9 @@ def near_copies(sketches: Iterable[tuple[int, Sequence[int]]]) -> dict[int, int]
     originals: dict[int, int] = {}
     by_hash: defaultdict[int, list[tuple[int, Sequence[int]]]] = defaultdict(list)
     for page, hashes in sketches:
-        rivals = (rival for probe in hashes[:_PROBES] for rival in by_hash[probe][:_RIVALS_PER_PROBE])
-        original = next((other for other, theirs in rivals if _resemblance(hashes, theirs) >= _SAME), None)
+        rivals = dict(rival for probe in hashes[:_PROBES] for rival in by_hash[probe][:_RIVALS_PER_PROBE])
+        ours = set(hashes)
+        original = next((other for other, theirs in rivals.items() if _are_alike(ours, theirs)), None)
         if original is None:
             for probe in hashes[:_PROBES]:
                 by_hash[probe].append((page, hashes))
@@ -44,6 +46,9 @@ def near_copies(sketches: Iterable[tuple[int, Sequence[int]]]) -> dict[int, int]
     return originals
 
 
-def _resemblance(ours: Sequence[int], theirs: Sequence[int]) -> float:
-    sample = sorted({*ours, *theirs})[:_SKETCH_SIZE]
-    return len(set(ours).intersection(theirs, sample)) / len(sample)
+def _are_alike(ours: set[int], theirs: Sequence[int]) -> bool:
+    shared = ours.intersection(theirs)
+    if len(shared) < _SAME * len(ours):
+        return False
+    sample = sorted(ours.union(theirs))[:_SKETCH_SIZE]
+    return len(shared.intersection(sample)) >= _SAME * len(sample)

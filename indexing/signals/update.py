@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -137,9 +138,9 @@ class _SiteSignals:
         for number in self._originals():
             twins[self.kept[number].twin].append(number)
         variants: dict[int, int] = {}
-        for numbers in twins.values():
-            if len(numbers) > 1:
-                variants |= likeness.near_copies((n, self._sketch(text)) for n, text in self._contents(numbers))
+        contested = self._contents([number for numbers in twins.values() if len(numbers) > 1 for number in numbers])
+        for _, rivals in groupby(contested, key=lambda rival: self.kept[rival[0]].twin):
+            variants |= likeness.near_copies((number, self._sketch(text)) for number, text in rivals)
         followers = Counter(self._canonical.values())
         for number, target in self._canonical.items():
             page, canonical = self.kept[number], self.kept[target]
@@ -158,7 +159,10 @@ class _SiteSignals:
     def _contents(self, numbers: Sequence[int]) -> Iterator[tuple[int, Content]]:
         for batch in chunks(numbers, template.SAMPLE_SIZE):
             wanted = contents.c.page_id.in_([self.kept[number].id for number in batch])
-            blobs = {row.page_id: row.content for row in self._db.execute(contents.select().where(wanted))}
+            blobs = {
+                row.page_id: row.content
+                for row in self._db.execute(sa.select(contents.c.page_id, contents.c.content).where(wanted))
+            }
             yield from ((number, unpack(blobs.get(self.kept[number].id), Content)) for number in batch)
 
 

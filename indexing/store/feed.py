@@ -31,7 +31,9 @@ def load(store: Store, page_ids: Sequence[int], *, private: bool) -> list[IndexP
         .where(_IS_INDEXED, sites.c.private == private)
     )
     with store.read() as db:
-        found = [IndexPage(*row) for ids in chunks(page_ids) for row in db.execute(query.where(pages.c.id.in_(ids)))]
+        found = [
+            IndexPage(*row) for ids in chunks(page_ids) for row in db.execute(query.where(pages.c.id.in_(ids))).all()
+        ]
         templates: dict[int, frozenset[str]] = {}
         for ids in chunks(sorted({page.site_id for page in found if page.content})):
             for site_id, blob in db.execute(sa.select(sites.c.id, sites.c.template).where(sites.c.id.in_(ids))):
