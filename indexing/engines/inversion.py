@@ -149,7 +149,7 @@ def _measure(ids: Array, spans: Array) -> tuple[tuple[Array, Array, Array, Array
 
 def _frequencies(ids: Array, size: int) -> Array:
     """In parts, since bincount widens all that it is given."""
-    counts: Array = sum(np.bincount(part, minlength=size) for part in np.array_split(ids, 8))
+    counts: Array = np.sum([np.bincount(part, minlength=size) for part in np.array_split(ids, 8)], axis=0)
     return counts
 
 
