@@ -25,7 +25,7 @@ DOWNLOAD_VERIFY_CERTIFICATES = True
 # Scope, robots.txt, retries and redirects are decided for each site by the crawler's own modules, which
 # also bound how much is in flight. Scrapy's versions know one global scope and ignore what sites ask.
 DOWNLOAD_HANDLERS_BASE = dict.fromkeys(["http", "https"], "crawler.transport.HttpHandler")
-DOWNLOAD_HANDLERS_BY_NAME = {"browser": "crawler.rendering.BrowserHandler"}
+DOWNLOAD_HANDLERS_BY_NAME = {"browser": "crawler.browser.BrowserOnDemand"}
 DOWNLOADER_MIDDLEWARES_BASE: dict[str, int] = {}
 SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
 CONCURRENT_REQUESTS = 0

@@ -70,3 +70,16 @@ with starlette.testclient.TestClient(search.web.create_app()) as client:
 """
     location, found = run(programs / "python", "-P", "-c", script, **options).split()
     assert (Path(location).is_relative_to(libraries), found) == (True, "True")
+
+
+def test_without_any_extra_the_main_job_is_quiet_and_each_extra_is_asked_for_by_name(sitebee, website):
+    absent = ["playwright", "scrapy_playwright", "opensearchpy", "psycopg", "mcp", "docx", "pptx", "openpyxl"]
+    blocker = sitebee.write({"sitecustomize.py": f"import sys; sys.modules.update(dict.fromkeys({absent}))"}, "blocker")
+    sitebee.env["PYTHONPATH"] = str(blocker)
+    site = website({"/": page("Home", "honey")})
+    assert sitebee.run("crawl", site.url).endswith("Skipped: 0\nFailed: 0\n")
+    assert "1 result" in sitebee.run("search", "honey")
+    assert "`render` extra" in sitebee.run("crawl", site.url, "--render", succeeds=False)
+    assert "extra" in sitebee.run("mcp", succeeds=False)
+    for variable, scheme in (("SITEBEE_OPENSEARCH_URL", "http"), ("SITEBEE_DATABASE_URL", "postgresql")):
+        assert "`cluster` extra" in sitebee.run("rebuild", env={variable: f"{scheme}://{site.host}/"}, succeeds=False)
