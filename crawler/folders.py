@@ -4,13 +4,13 @@ import asyncio
 import os
 import time
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from crawler.closing import Ending, Stop
 from crawler.ledger import Ledger
 from crawler.visits import Visit
+from indexing.batches import batches
 from indexing.document import Fate
 from indexing.extract.source import KINDS_BY_SUFFIX, Reading, Rules
 from indexing.scope import Scope
@@ -71,8 +71,8 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
 
     too_large = Reading(Fate.TOO_LARGE, f"over {options.max_bytes:,} bytes")
 
-    async def read(queue: Iterator[_File]) -> None:
-        while job := _next_job(queue):
+    async def read(jobs: Iterator[list[_File]]) -> None:
+        for job in jobs:
             problems = [too_large if file.size > options.max_bytes else file.problem for file in job]
             wanted = [(file.path, file.url) for file, problem in zip(job, problems, strict=True) if not problem]
             readings = iter(await session.read_files(wanted, rules))
@@ -80,11 +80,12 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
                 record(file.url, problem or next(readings), file)
             session.summary.visited += len(job)
 
-    queue = changed_files()
+    # A trip to a worker costs a fifth of what reading a small page does, so several share one.
+    jobs = batches(changed_files(), lambda file: file.size, _JOB_FILES, _JOB_BYTES)
     try:
         async with asyncio.TaskGroup() as tasks:
             for _ in range(_JOBS_PER_WORKER * options.workers):
-                tasks.create_task(read(queue))
+                tasks.create_task(read(jobs))
     except* Exception as errors:
         raise errors.exceptions[0] from None
     for key, page in [entry for entry in ledger.kept() if entry[0] not in ledger.reached]:
@@ -97,16 +98,6 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
             record(page.url, Reading(Fate.NOT_FOUND, "the file is gone"))
     ledger.notes += (f"The folder for {url} cannot be read." for url in unreadable[:5])
     ending.is_complete = True
-
-
-def _next_job(queue: Iterator[_File]) -> list[_File]:
-    """A trip to a worker costs a fifth of what reading a small page does, so several share one."""
-    job, size = [], 0
-    for file in islice(queue, _JOB_FILES):
-        job.append(file)
-        if (size := size + file.size) > _JOB_BYTES:
-            break
-    return job
 
 
 def _walk(folder: str, url: str, root: str, data_dir: str, unreadable: list[str]) -> Iterator[_File]:

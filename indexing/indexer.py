@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from pkgutil import resolve_name
 from typing import Protocol
 
 from indexing.cursor import Cursor
@@ -38,13 +37,7 @@ class Indexer:
     @property
     def writer(self) -> IndexWriter:
         """Made on first use, so that loading NumPy and the engine does not hold up the start of a crawl."""
-        if self._opened is None:
-            engine = (
-                "opensearch.writer:OpenSearchWriter"
-                if self._store.options.opensearch_url
-                else "whoosh.writer:WhooshWriter"
-            )
-            self._opened = resolve_name(f"indexing.engines.{engine}")(self._store)
+        self._opened = self._opened or _open_writer(self._store)
         return self._opened
 
     def warm_up(self) -> None:
@@ -89,6 +82,16 @@ class Indexer:
         await self.writer.update(page_ids, target, afresh=not is_sound)
         with self._store.write() as db:
             changes.forget(db, target.change)
+
+
+def _open_writer(store: Store) -> IndexWriter:
+    if store.options.opensearch_url:
+        from indexing.engines.opensearch.writer import OpenSearchWriter
+
+        return OpenSearchWriter(store)
+    from indexing.engines.whoosh.writer import WhooshWriter
+
+    return WhooshWriter(store)
 
 
 def update_index(store: Store, *, rebuild: bool = False) -> None:

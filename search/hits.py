@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from indexing.arrays import Array
 from indexing.content import day_text
 from indexing.engines.snapshot import Snapshot
-from indexing.engines.zones import Array
 from search.ordering import Order
 from search.passages import Best, PassageScan
 from search.plan import Plan

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from indexing.arrays import Array
 from indexing.engines import zones
 from indexing.engines.snapshot import Postings, Snapshot
 from indexing.engines.tree import Filter, Pattern, Term, sites_of
-from indexing.engines.zones import FLAGS, POSITION_SHIFT, Array, flag_table
+from indexing.engines.zones import FLAGS, POSITION_SHIFT, flag_table
 from indexing.text.words import PART
 from search.plan import Plan
 

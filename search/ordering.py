@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from indexing.arrays import Array
 from indexing.engines.snapshot import Snapshot
-from indexing.engines.zones import Array
 from search.passages import PassageScan
 from search.scoring import Matches
 from search.weights import Weights

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from indexing.arrays import Array
 from indexing.engines.snapshot import Snapshot
-from indexing.engines.zones import FLAGS, POSITION_SHIFT, Array, Zone, flag_table
+from indexing.engines.zones import FLAGS, POSITION_SHIFT, Zone, flag_table
 from indexing.text.words import PART
 from search.scoring import Found
 from search.weights import Weights

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple, Protocol
 
+from indexing.arrays import Array
 from indexing.engines.snapshot import Snapshot
 from indexing.engines.tree import Pattern
 from indexing.engines.whoosh.reader import WhooshReader
-from indexing.engines.zones import Array
 from search import matching, ordering
 from search.hits import facet, make_hits
 from search.plan import Plan

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from indexing.arrays import Array
 from indexing.engines.snapshot import Postings, Snapshot
 from indexing.engines.tree import Demand, Totals
-from indexing.engines.zones import Array
 from search import matching
 from search.demands import least_coverage, name_worths, weigh
 from search.plan import Plan

@@ -6,11 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from indexing.arrays import Array
 from indexing.engines.forward import FIELD_SEPARATOR, Forward, PassageWriter
 from indexing.engines.inversion import Inverted, TokenStream
 from indexing.engines.outline import Outline, outline
 from indexing.engines.page import IndexPage
-from indexing.engines.zones import Array
 from indexing.packing import hash64
 from indexing.text.names import name_keys
 from indexing.text.words import latin_stemmer

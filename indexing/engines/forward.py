@@ -9,7 +9,7 @@ from typing import Self
 import msgspec
 import numpy as np
 
-from indexing.engines.zones import Array
+from indexing.arrays import Array
 from indexing.packing import compress, decompress
 
 FIELD_SEPARATOR = "\x1f"

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from indexing.arrays import Array, spread
 from indexing.engines import zones
 from indexing.engines.outline import Outline
-from indexing.engines.zones import FLAGS, POSITION_SHIFT, Array, Zone, flag_table
+from indexing.engines.zones import FLAGS, POSITION_SHIFT, Zone, flag_table
 from indexing.text.words import PART, analyse
 
 # Control bytes, which page text never holds, are the stream's own tokens. Their ids come first.
@@ -123,7 +124,7 @@ class _Lexicon:
             counts, spans = self._counts[tokens], self.spans[tokens]
             ends = position + spans.cumsum(dtype=np.int64)
             places, position = (ends - spans) << POSITION_SHIFT | zone_of_token[part] << 2, int(ends[-1])
-            found = self._entries[_spread(self._firsts[tokens], counts)] + places.repeat(counts)
+            found = self._entries[spread(self._firsts[tokens], counts)] + places.repeat(counts)
             keys[filled : filled + len(found)] = found
             filled += len(found)
         return keys
@@ -151,13 +152,6 @@ def _frequencies(ids: Array, size: int) -> Array:
     """In parts, since bincount widens all that it is given."""
     counts: Array = np.sum([np.bincount(part, minlength=size) for part in np.array_split(ids, 8)], axis=0)
     return counts
-
-
-def _spread(starts: Array, counts: Array) -> Array:
-    """All of range(start, start + count), for each pair in turn."""
-    ends = counts.cumsum()
-    indices: Array = (starts - ends + counts).repeat(counts) + np.arange(ends[-1] if len(ends) else 0)
-    return indices
 
 
 def _postings(occurrences: Array, term_bounds: Array, doc_at: Array) -> tuple[Array, Array, Array, Array, Array, Array]:

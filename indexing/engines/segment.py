@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from indexing.arrays import Array
 from indexing.engines.forward import Forward
 from indexing.engines.vocabulary import Vocabulary
-from indexing.engines.zones import Array
 from indexing.urls import split_origin
 
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from indexing.arrays import Array
 from indexing.engines.segment import Segment
 from indexing.engines.tree import Term, Totals
 from indexing.engines.vocabulary import prefix_range
-from indexing.engines.zones import Array
 from indexing.text.words import latin_stemmer
 
 _NONE = np.zeros(0, np.intp)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from indexing.engines.zones import Array
+from indexing.arrays import Array
 
 _LAST_CHARACTER = "\U0010ffff"
 

@@ -4,11 +4,9 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from indexing.arrays import Array
 from indexing.text.words import LOOSE, PART, WHOLE
-
-Array = NDArray[Any]
 
 
 class Zone(IntEnum):

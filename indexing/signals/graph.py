@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from indexing.arrays import Array
 from indexing.content import Links
 from indexing.document import Link
-from indexing.engines.zones import Array
 
 MAX_AUTHORITY = 15
 _DAMPING = 0.85

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from indexing.batches import chunks
 from indexing.content import Content, unpack
 from indexing.document import KEPT, Fate
 from indexing.packing import pack
 from indexing.signals import likeness, template
 from indexing.signals.graph import LinkGraph
 from indexing.store import changes
-from indexing.store.database import Store, chunks
+from indexing.store.database import Store
 from indexing.store.pages import load_links
 from indexing.store.schema import contents, pages, sites
 from indexing.urls import alias_key, page_key

@@ -1,12 +1,11 @@
 """Opening the store, its transactions, and locks that die with their process."""
 
-import sqlite3
 import threading
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError
@@ -18,9 +17,7 @@ from settings.options import Options
 
 STORE_FILE = "store.sqlite"
 _BUSY_SECONDS = 120
-_MAX_PARAMETERS = 900
 _version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True))
-T = TypeVar("T")
 
 
 class StoreError(SitebeeError):
@@ -80,13 +77,8 @@ class Store:
     def back_up(self, target: Path) -> None:
         if not self.is_sqlite:
             raise SitebeeError("Back up PostgreSQL with its own pg_dump.")
-        if target.exists():
-            raise SitebeeError(f"{target} already exists.")
         with self.read() as connection:
             connection.exec_driver_sql("VACUUM INTO ?", (str(target),))
-        # Once restored, its history parts from ours, so no index of ours may pass for its own.
-        with closing(sqlite3.connect(target)) as copy, copy:
-            copy.execute("UPDATE counters SET store_id = ?", (uuid.uuid4().hex,))
 
     def _revision(self) -> str | None:
         with self.read() as connection:
@@ -127,11 +119,6 @@ def upgrade(connection: sa.Connection) -> None:
         command.upgrade(settings, "head")
     except util.CommandError as error:
         raise StoreError(f"This store was written by a newer sitebee. Upgrade sitebee. ({error})") from None
-
-
-def chunks(values: Sequence[T], size: int = _MAX_PARAMETERS) -> Iterator[Sequence[T]]:
-    """Slices short enough for an IN clause."""
-    return (values[start : start + size] for start in range(0, len(values), size))
 
 
 def _sqlite(folder: Path, create: bool) -> sa.Engine:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
+from indexing.batches import chunks
 from indexing.content import unpack
 from indexing.document import Fate
 from indexing.engines.page import IndexPage, PageSize
-from indexing.store.database import Store, chunks
+from indexing.store.database import Store
 from indexing.store.schema import contents, pages, sites
 
 _IS_INDEXED = pages.c.fate == Fate.INDEXED

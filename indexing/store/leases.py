@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 
-from indexing.store.database import Store, chunks
+from indexing.batches import chunks
+from indexing.store.database import Store
 from indexing.store.schema import sites
 from indexing.store.sites import ACTIVE, RELEASED, Site, select_sites
 

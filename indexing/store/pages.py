@@ -7,10 +7,10 @@ import msgspec
 import sqlalchemy as sa
 from msgspec.structs import asdict
 
+from indexing.batches import chunks
 from indexing.content import Links, unpack
 from indexing.document import KEPT, Fate
 from indexing.store import changes
-from indexing.store.database import chunks
 from indexing.store.schema import contents, counters, pages, sites, staged
 from indexing.urls import page_key
 

@@ -11,9 +11,10 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
+from indexing.batches import chunks
 from indexing.scope import Seed, parse_seed
 from indexing.store import changes
-from indexing.store.database import Store, chunks
+from indexing.store.database import Store
 from indexing.store.schema import contents, pages, runs, sites, staged
 from indexing.urls import normalize, site_host
 from settings import SitebeeError

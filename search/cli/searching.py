@@ -4,7 +4,7 @@ import os
 import sys
 from argparse import Namespace
 
-from search.cli.output import say, say_json
+from search.cli.output import counted, say, say_json
 from search.results import Span
 from search.searcher import Searcher
 from settings import SitebeeError
@@ -22,7 +22,7 @@ def search(arguments: Namespace) -> None:
         return
     if results.suggestion:
         say(f"Showing results for: {results.suggestion}")
-    say(f"{results.total:,} result{'s' * (results.total != 1)}")
+    say(counted(results.total, "result"))
     if is_empty:
         say("The index is empty. `sitebee status` says what went wrong.")
     for name, counts in (results.facets or {}).items():

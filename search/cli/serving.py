@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from indexing.store.database import Store
 from search import popularity
-from search.cli.output import say, say_json, say_table
+from search.cli.output import counted, say, say_json, say_table
 from settings import SitebeeError
 from settings.options import Options, load_options
 
@@ -85,4 +85,4 @@ def _index_summary(options: Options) -> str:
         return f"{error} There is no need to restart."
     if not count:
         return "The index has no public pages yet. `sitebee status` says why. There is no need to restart."
-    return f"Visitors can search {count:,} page{'s' * (count != 1)}."
+    return f"Visitors can search {counted(count, 'page')}."

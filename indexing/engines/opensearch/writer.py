@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from indexing.batches import batches, chunks
 from indexing.cursor import Cursor
 from indexing.engines import FORMAT, IndexUnavailable
 from indexing.engines.opensearch import documents
@@ -15,7 +16,7 @@ from indexing.engines.opensearch.state import State, read_state
 from indexing.engines.page import PageSize
 from indexing.engines.tree import Totals
 from indexing.store import feed
-from indexing.store.database import Store, chunks
+from indexing.store.database import Store
 from indexing.workers import Workers
 
 _BATCH_PAGES, _BATCH_BYTES = 500, 1_500_000
@@ -45,10 +46,10 @@ class OpenSearchWriter:
     async def update(self, page_ids: Sequence[int] | None, cursor: Cursor, *, afresh: bool) -> None:
         index = await asyncio.to_thread(self._create) if afresh else self._client.alias
         sizes = await asyncio.to_thread(feed.sizes, self._store, page_ids)
-        batches, written = _batches(sizes), set[int]()
+        waiting, written = _batches(sizes), set[int]()
 
         async def send_batches() -> None:
-            for batch in batches:
+            for batch in waiting:
                 written.update(await self._send(index, batch, cursor))
 
         # One more than there are workers, so that analysis goes on while OpenSearch takes a batch in.
@@ -137,13 +138,5 @@ def _action(verb: str, document_id: int | str, cursor: Cursor) -> bytes:
 
 def _batches(sizes: list[PageSize]) -> Iterator[list[PageSize]]:
     for private in (False, True):
-        batch: list[PageSize] = []
-        size = 0
-        for page in (page for page in sizes if page.private == private):
-            batch.append(page)
-            size += page.size
-            if len(batch) == _BATCH_PAGES or size > _BATCH_BYTES:
-                yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
+        side = (page for page in sizes if page.private == private)
+        yield from batches(side, lambda page: page.size, _BATCH_PAGES, _BATCH_BYTES)

@@ -9,9 +9,9 @@ from zlib import crc32
 import msgspec
 import numpy as np
 
+from indexing.arrays import Array
 from indexing.cursor import Cursor
 from indexing.engines import FORMAT
-from indexing.engines.zones import Array
 
 INDEX_NAME = "MAIN"
 MANIFEST = "manifest"

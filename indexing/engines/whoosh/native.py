@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from indexing.arrays import Array
 from indexing.engines.page import IndexPage
 from indexing.engines.whoosh import layout
 from indexing.engines.whoosh.manifest import INDEX_NAME, Manifest
-from indexing.engines.zones import Array
 
 with warnings.catch_warnings(action="ignore"):  # Whoosh's source raises SyntaxWarnings when first compiled
     from whoosh import analysis, fields, formats

@@ -12,15 +12,16 @@ from pathlib import Path
 
 import numpy as np
 
+from indexing.arrays import Array
+from indexing.batches import chunks
 from indexing.cursor import Cursor
 from indexing.engines import FORMAT
 from indexing.engines.forward import Forward
 from indexing.engines.page import PageParcel, PageSize
 from indexing.engines.whoosh import layout, native
 from indexing.engines.whoosh.manifest import INDEX_NAME, Manifest, SegmentEntry, read_manifest
-from indexing.engines.zones import Array
 from indexing.store import feed
-from indexing.store.database import Store, chunks
+from indexing.store.database import Store
 from indexing.workers import Workers
 
 # A page weighs its bytes of text plus PAGE_WEIGHT. The largest segment bounds a builder's memory.
