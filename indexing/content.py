@@ -1,6 +1,7 @@
 """The stored forms of a Document: its text, and its links."""
 
 from datetime import date
+from functools import lru_cache
 from typing import TypeVar
 
 import msgspec
@@ -40,5 +41,6 @@ def day_number(iso_day: str) -> int:
     return max((date.fromisoformat(iso_day[:10]) - _EPOCH).days, 0) if iso_day else 0
 
 
+@lru_cache(maxsize=4096)
 def day_text(number: int) -> str:
     return date.fromordinal(_EPOCH.toordinal() + number).isoformat() if number else ""

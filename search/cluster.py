@@ -80,6 +80,6 @@ class _ClusterRanker:
             )
         else:
             scores = ordering.final_scores(matches.relevance, matches.factor, matches.complete)
-            order = ordering.Order(np.arange(len(scores)), scores, None, np.zeros(len(scores)))
-        order = order._replace(places=order.places[wish.start : wish.end])
+            order = ordering.Order(np.arange(len(scores)), scores)
+        order.places = order.places[wish.start : wish.end]
         return make_hits(scorer, plan, matches, order, None, snippets=wish.snippets, explain=wish.explain)

@@ -8,9 +8,9 @@ from indexing.engines.snapshot import Snapshot
 from search.ordering import Order
 from search.passages import Best, PassageScan
 from search.plan import Plan
-from search.results import Hit, marked_html
+from search.results import FACETS, Hit, marked_html
 from search.scoring import Matches, Scorer
-from search.snippets import Snippet, highlights, snippet
+from search.snippets import NO_SNIPPET, highlights, snippet
 
 FACET_VALUES = 20
 
@@ -19,29 +19,34 @@ def make_hits(
     scorer: Scorer, plan: Plan, matches: Matches, order: Order, sites: Array | None, *, snippets: bool, explain: bool
 ) -> list[Hit]:
     snapshot, places = scorer.snapshot, order.places
-    docs = matches.docs.take(places)
-    bests = [Best(0, [], [])] * len(docs)
+    docs = matches.docs[places].tolist()
+    bests = [Best()] * len(docs)
     if snippets:
         scan = order.scan if order.scan and order.scan.covers(docs) else PassageScan(snapshot, matches.found, docs)
-        bests = scan.best(docs.tolist())
+        bests = scan.best(docs)
     others = [0] * len(docs) if sites is None else (np.bincount(sites)[sites[places]] - 1).tolist()
-    columns = zip(
-        snapshot.first_passages.take(docs).tolist(),
-        snapshot.first_passages.take(docs + 1).tolist(),
-        bests,
-        order.scores.take(places).tolist(),
-        *(_labels(snapshot, name, docs) for name in ("site", "language", "type")),
-        map(day_text, snapshot.column("day").take(docs).tolist()),
-        others,
-        [_explanation(scorer, plan, matches, order, place) if explain else None for place in places.tolist()],
-        strict=True,
-    )
-    hits = []
-    for first, end, best, score, *facts in columns:
-        url, title = snapshot.passage(first)
-        text, anchor, spans = snippet(snapshot, first, end, title, best) if snippets else Snippet()
-        title_spans = highlights(title, best.title_matches)
-        hits.append(Hit(url, title, text, anchor, score, spans, title_spans, marked_html(text, spans), *facts))
+    (hosts, host_of), (languages, language_of), (types, type_of) = map(snapshot.labelled, FACETS)
+    days, hits = snapshot.column("day"), []
+    for place, doc, best, more in zip(places.tolist(), docs, bests, others, strict=True):
+        url, title = snapshot.card(doc)
+        text, anchor, spans = snippet(snapshot, doc, title, best) if snippets else NO_SNIPPET
+        hit = Hit(
+            url,
+            title,
+            text,
+            anchor,
+            order.scores.item(place),
+            spans,
+            highlights(title, best.title_matches),
+            text and marked_html(text, spans),
+            hosts[host_of.item(doc)],
+            languages[language_of.item(doc)],
+            types[type_of.item(doc)],
+            day_text(days.item(doc)),
+            more,
+            _explanation(scorer, plan, matches, order, place) if explain else None,
+        )
+        hits.append(hit)
     return hits
 
 
@@ -54,11 +59,6 @@ def facet(snapshot: Snapshot, name: str, docs: Array) -> dict[str, int]:
     return {labels[at]: int(counts[at]) for at in commonest.tolist() if labels[at]}
 
 
-def _labels(snapshot: Snapshot, name: str, docs: Array) -> list[str]:
-    labels, numbers = snapshot.labelled(name)
-    return [labels[at] for at in numbers.take(docs).tolist()]
-
-
 def _explanation(scorer: Scorer, plan: Plan, matches: Matches, order: Order, place: int) -> dict[str, float]:
     """The parts of a score: gains, which add up, then factors."""
     doc, parts = matches.docs[place], {}
@@ -67,9 +67,9 @@ def _explanation(scorer: Scorer, plan: Plan, matches: Matches, order: Order, pla
         if here.any():
             gain = scorer.word_gains(entry.postings.docs[here], entry.postings.counts[here], entry.postings.marks[here])
             parts[f"word {unit.label}"] = entry.demand.weight * gain[0]
-    named, gains = scorer.name_gains(plan, matches.found)
+    named, gains = scorer.name_gains(plan, [entry.demand for entry in matches.found])
     parts["exact names"] = gains[named == doc].sum()
-    parts["nearness"] = order.nearness[place]
+    parts["nearness"] = order.nearness.get(place, 0)
     parts["page factor"] = scorer.standing[doc]
     parts["coverage factor"] = matches.factor[place] / scorer.standing[doc]
     parts["has every word"] = matches.complete[place]

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from indexing.arrays import Array
+from indexing.arrays import Array, run_bounds
 from indexing.engines import zones
 from indexing.engines.snapshot import Postings, Snapshot
-from indexing.engines.tree import Filter, Pattern, Term, sites_of
+from indexing.engines.tree import Filter, Pattern, sites_of
 from indexing.engines.zones import FLAGS, POSITION_SHIFT, flag_table
 from indexing.text.words import PART
 from search.plan import Plan
@@ -17,18 +17,20 @@ _LABELS = {"lang": "language", "type": "type"}
 
 
 def find(snapshot: Snapshot, pattern: Pattern) -> Postings:
-    found = _phrase(snapshot, pattern) if pattern.exact else _term(snapshot, pattern.terms[0][1])
-    if pattern.in_title:
-        in_title = zones.is_in_title(found.marks)
-        return Postings(found.docs[in_title], found.counts[in_title], found.marks[in_title], found.occurrences)
-    return found
+    if pattern.exact:
+        found = _phrase(snapshot, pattern)
+    else:
+        term = pattern.terms[0][1]
+        found = snapshot.postings(term[0]) if len(term) == 1 else union([snapshot.postings(stem) for stem in term])
+    return found.where(zones.is_in_title(found.marks)) if pattern.in_title else found
 
 
 def union(lists: Sequence[Postings]) -> Postings:
-    lists = [postings for postings in lists if len(postings.docs)]
+    if len(lists) > 1:
+        lists = [postings for postings in lists if len(postings.docs)]
     if len(lists) < 2:
         return lists[0] if lists else Postings()
-    docs, counts, marks = (np.concatenate([postings[part] for postings in lists]) for part in range(3))
+    docs, counts, marks = map(np.concatenate, zip(*((one.docs, one.counts, one.marks) for one in lists), strict=True))
     order = docs.argsort(kind="stable")
     occurrences = [found for postings in lists for found in postings.occurrences]
     return _gathered(docs[order], counts[order], marks[order], occurrences)
@@ -69,10 +71,6 @@ def _passes(snapshot: Snapshot, wanted: Filter, docs: Array) -> Array:
     return passing
 
 
-def _term(snapshot: Snapshot, term: Term) -> Postings:
-    return snapshot.postings(term[0]) if len(term) == 1 else union([snapshot.postings(stem) for stem in term])
-
-
 def _phrase(snapshot: Snapshot, pattern: Pattern) -> Postings:
     by_term = {term: snapshot.occurrences(term) for _, term in pattern.terms}
     docs, flags, occurrences = [], [], []
@@ -101,6 +99,6 @@ def _phrase(snapshot: Snapshot, pattern: Pattern) -> Postings:
 
 def _gathered(docs: Array, counts: Array, marks: Array, occurrences: list[tuple[int, Array]]) -> Postings:
     """One posting for each doc, from sorted entries that may repeat one."""
-    firsts = np.flatnonzero(np.diff(docs, prepend=-1))
+    firsts = run_bounds(docs)[:-1]
     totals = np.minimum(np.add.reduceat(counts, firsts, dtype=np.int32), zones.MAX_COUNT).astype(np.uint8)
     return Postings(docs[firsts], totals, np.bitwise_or.reduceat(marks, firsts), occurrences)

@@ -3,11 +3,10 @@
 How many leaders are looked at never depends on the page asked for, so pages of results do not overlap.
 """
 
-from typing import NamedTuple
-
+import msgspec
 import numpy as np
 
-from indexing.arrays import Array
+from indexing.arrays import Array, run_bounds
 from indexing.engines.snapshot import Snapshot
 from search.passages import PassageScan
 from search.scoring import Matches
@@ -18,16 +17,16 @@ HITS_PER_SITE = 3  # before other sites get their turn
 SITES_PROMOTED = 20
 
 
-class Order(NamedTuple):
+class Order(msgspec.Struct, gc=False):
     places: Array  # in the matches, best first
     scores: Array
-    scan: PassageScan | None  # of the leaders
-    nearness: Array  # for each of the matches
+    scan: PassageScan | None = None  # of the leaders
+    nearness: dict[int, float] = {}  # by place
 
 
 def final_scores(relevance: Array, factor: Array, complete: Array) -> Array:
     """Under 1 for a partial match, from 1 to 2 for a page with every word."""
-    raw = (relevance * factor).astype(np.float64)
+    raw = relevance * factor
     scores: Array = raw / (1 + raw) + complete
     return scores
 
@@ -38,12 +37,12 @@ def without_copies(snapshot: Snapshot, matches: Matches) -> Matches:
         return matches
     sets = snapshot.copy_sets.take(matches.docs)
     copies = sets.nonzero()[0]
-    if len(copies) < 2:
+    if len(set(sets[copies].tolist())) == len(copies):
         return matches
     raw = matches.relevance[copies] * matches.factor[copies]
     is_variant = snapshot.column("is_variant")[matches.docs[copies]]
     order = np.lexsort((-raw, is_variant, ~matches.complete[copies], sets[copies]))
-    firsts = np.flatnonzero(np.diff(sets[copies[order]], prepend=0))
+    firsts = run_bounds(sets[copies[order]])[:-1]
     shown = copies[order[firsts]]
     matches.relevance[shown] = np.maximum.reduceat(raw[order], firsts) / matches.factor[shown]
     keep = sets == 0
@@ -54,35 +53,37 @@ def without_copies(snapshot: Snapshot, matches: Matches) -> Matches:
 def by_relevance(snapshot: Snapshot, matches: Matches, weights: Weights, count: int, sites: Array | None) -> Order:
     """The best `count`. `sites` has each match's site, if there are several."""
     scores = final_scores(matches.relevance, matches.factor, matches.complete)
-    places = _best(snapshot, matches, scores, max(count, LEADERS))
-    nearness, scan = np.zeros(len(scores), np.float32), None
-    if len(places) > 1 and sum(entry.demand.is_needed for entry in matches.found) > 1:
-        leaders = places[:LEADERS]
-        docs = matches.docs.take(leaders)
-        scan = PassageScan(snapshot, matches.found, docs)
-        nearness[leaders] = gains = scan.nearness(docs, weights)
-        scores[leaders] = final_scores(
+    order = Order(_best(snapshot, matches, scores, max(count, LEADERS)), scores)
+    if len(order.places) > 1 and [entry.demand.is_needed for entry in matches.found].count(True) > 1:
+        leaders = order.places[:LEADERS]
+        docs = matches.docs[leaders].tolist()
+        order.scan = PassageScan(snapshot, matches.found, docs)
+        gains = order.scan.nearness(docs, weights)
+        order.nearness = dict(zip(leaders.tolist(), gains, strict=True))
+        scores[leaders] = refined = final_scores(
             matches.relevance[leaders] + gains, matches.factor[leaders], matches.complete[leaders]
         )
-        places[:LEADERS] = leaders[(-scores[leaders]).argsort(kind="stable")]
+        leaders[:] = leaders[(-refined).argsort(kind="stable")]
     if sites is not None:
-        places = _varied(snapshot, matches, scores, places, sites)
-    return Order(places[:count], scores, scan, nearness)
+        order.places = _varied(snapshot, matches, scores, order.places, sites)
+    order.places = order.places[:count]
+    return order
 
 
 def by_date(snapshot: Snapshot, matches: Matches, count: int) -> Order:
     scores = final_scores(matches.relevance, matches.factor, matches.complete)
-    places = _best(snapshot, matches, snapshot.column("day")[matches.docs] + scores / 2, count)
-    return Order(places, scores, None, np.zeros(len(scores), np.float32))
+    return Order(_best(snapshot, matches, snapshot.column("day")[matches.docs] + scores / 2, count), scores)
 
 
 def _best(snapshot: Snapshot, matches: Matches, keys: Array, count: int) -> Array:
     """Ties go to the page met first."""
-    places = np.arange(len(keys))
-    if len(keys) > 4 * count:
-        places = (keys >= np.partition(keys, -count)[-count]).nonzero()[0]
-    page_ids = snapshot.column("page_id").take(matches.docs.take(places))
-    best: Array = places.take(np.lexsort((page_ids, -keys.take(places)))[:count])
+    page_ids, keys = snapshot.column("page_id"), -keys
+    if len(keys) <= 4 * count:
+        return np.lexsort((page_ids[matches.docs], keys))[:count]
+    parted = keys.copy()
+    parted.partition(count - 1)
+    places = (keys <= parted[count - 1]).nonzero()[0]
+    best: Array = places[np.lexsort((page_ids[matches.docs[places]], keys[places]))[:count]]
     return best
 
 

@@ -1,11 +1,12 @@
 """Where the query's words stand in a few pages: how near each other, and in which passage best."""
 
 from bisect import bisect_left
-from typing import NamedTuple
+from itertools import accumulate
 
+import msgspec
 import numpy as np
 
-from indexing.arrays import Array
+from indexing.arrays import Array, run_bounds
 from indexing.engines.snapshot import Snapshot
 from indexing.engines.zones import FLAGS, POSITION_SHIFT, Zone, flag_table
 from indexing.text.words import PART
@@ -17,121 +18,136 @@ _PRESENT, _SIDE_BY_SIDE, _IN_ORDER, _IN_HEADING = range(4)
 _WORDS_WEIGHED = 8
 _WORDS_MARKED = 64
 _NEAR = 2  # positions
+# A needle is one of the query's patterns. A key is an occurrence, followed by its needle's number.
 _NEEDLE_BITS = 8
-_BITS = ((np.arange(256)[:, None] >> np.arange(_WORDS_WEIGHED)) & 1).astype(np.float32)
-_PLACES = flag_table(lambda zone, kind: 1 | (zone != Zone.BODY and kind != PART) << 8 * _IN_HEADING, np.uint32)
+_NEEDLE_MASK, _KEY_SHIFT = (1 << _NEEDLE_BITS) - 1, POSITION_SHIFT + _NEEDLE_BITS
+_PLACES = flag_table(lambda zone, kind: 1 | (zone != Zone.BODY and kind != PART) << 8 * _IN_HEADING, np.int64)
+# What a word adds to a passage's claim to be shown, for each of its four bits.
+_APPEAL = np.array([0.3, 0.3, 0.3, 0.1])
 
 
-class Best(NamedTuple):
+class Best(msgspec.Struct, gc=False):
     """Matches are (position, width), counted from the start of the passage."""
 
-    passage: int  # 0 if no word is in the text
-    matches: list[tuple[int, int]]
-    title_matches: list[tuple[int, int]]
+    passage: int = 0  # 0 if no word is in the text
+    matches: list[tuple[int, int]] = []
+    title_matches: list[tuple[int, int]] = []
 
 
 class PassageScan:
-    def __init__(self, snapshot: Snapshot, found: list[Found], docs: Array) -> None:
-        self._snapshot, self._docs = snapshot, np.sort(docs)
+    """Its rows are those passages of the docs that hold any of the words."""
+
+    def __init__(self, snapshot: Snapshot, found: list[Found], docs: list[int]) -> None:
+        self._snapshot, docs = snapshot, sorted(docs)
         needed = [entry for entry in found if entry.demand.is_needed and entry.demand.weight]
-        self.word_count = len(needed)
-        rarest = sorted(range(len(needed)), key=lambda at: -needed[at].demand.weight)[:_WORDS_MARKED]
-        weights = np.array([needed[at].demand.weight for at in rarest[:_WORDS_WEIGHED]], np.float32)
-        self._worth = _BITS[:, : len(weights)] @ (weights / (weights.sum() or 1))
+        self._has_pairs = len(needed) > 1
+        rarest = sorted([(-entry.demand.weight, at) for at, entry in enumerate(needed)])[:_WORDS_MARKED]
+        worths, total = [0.0], sum([weight for weight, _ in rarest[:_WORDS_WEIGHED]])
+        for weight, _ in rarest[:_WORDS_WEIGHED]:
+            worths += [worth + weight / total for worth in worths]
+        self._worth = np.array(worths)  # of each byte of word bits
 
         needles: dict[tuple[int, int, int], int] = {}  # (bit, place in the query, width), numbered
         lists = []
-        for rank, at in enumerate(rarest):
+        for rank, (_, at) in enumerate(rarest):
             for pattern, part in zip(needed[at].demand.patterns, needed[at].parts, strict=True):
                 needle = (1 << rank) * (rank < _WORDS_WEIGHED), at, pattern.width
-                if needle in needles or len(needles) < 1 << _NEEDLE_BITS:
+                if needle in needles or len(needles) <= _NEEDLE_MASK:
                     number = needles.setdefault(needle, len(needles))
                     lists += [(number, segment, occurrences) for segment, occurrences in part.occurrences]
-        self._widths = [width for _, _, width in needles]
-        keys = self._gather(lists)
-        self._positions, self._needles = (keys >> (POSITION_SHIFT + _NEEDLE_BITS), keys & ((1 << _NEEDLE_BITS) - 1))
-        if len(keys):
-            self._sum_up(np.array(list(needles)), (keys >> _NEEDLE_BITS) & FLAGS)
+        self._needles = list(needles)
+        self._numbers = {doc: number for number, doc in enumerate(docs)}
+        self._keys = self._gather(docs, lists)
+        if len(self._keys):
+            self._sum_up(docs)
 
-    def covers(self, docs: Array) -> bool:
-        return set(self._docs.tolist()).issuperset(docs.tolist())
+    def covers(self, docs: list[int]) -> bool:
+        return self._numbers.keys() >= set(docs)
 
-    def nearness(self, docs: Array, weights: Weights) -> Array:
+    def nearness(self, docs: list[int], weights: Weights) -> list[float]:
         """What each doc gains by its best passage."""
-        gains = np.zeros(len(self._docs), np.float32)
-        if len(self._positions) and self.word_count > 1:
-            worth = np.array([weights.same_passage, weights.side_by_side, weights.in_order, weights.same_heading])
-            np.maximum.at(gains, self._owners, (self._worth.take(self._bits) ** 2 @ worth).astype(np.float32))
-        return gains.take(self._docs.searchsorted(docs))
+        if not (len(self._keys) and self._has_pairs):
+            return [0] * len(docs)
+        worth = np.array([weights.same_passage, weights.side_by_side, weights.in_order, weights.same_heading])
+        # The row after the last lets a doc that has none be looked up too.
+        gains = np.zeros(len(self._worths) + 1)
+        (self._worths * self._worths).dot(worth, gains[:-1])
+        bounds, best = self._doc_rows.tolist(), np.maximum.reduceat(gains, self._doc_rows).tolist()
+        return [best[at] if bounds[at] < bounds[at + 1] else 0 for at in map(self._numbers.__getitem__, docs)]
 
     def best(self, docs: list[int]) -> list[Best]:
-        if not len(self._positions):
-            return [Best(0, [], []) for _ in docs]
-        worth, (present, side_by_side, in_order, in_heading) = self._worth, self._bits.T
-        is_title = self._passages == self._snapshot.first_passages.take(self._docs).take(self._owners)
-        title_bits = np.zeros(len(self._docs), np.uint8)
-        title_bits[self._owners[is_title]] = present[is_title]
+        if not len(self._keys):
+            return [Best()] * len(docs)
+        present, in_heading = self._bits[:, _PRESENT], self._bits[:, _IN_HEADING]
+        first_rows, sizes = self._doc_rows[:-1], self._doc_rows[1:] - self._doc_rows[:-1]
+        in_title = self._passages.take(first_rows, mode="clip") == self._doc_passages[:-1]
         # The title holds for the whole page, so the passage to show is the one with the other words.
-        given = title_bits.take(self._owners)
-        scores = worth[present | given] + 0.6 * worth[in_heading & ~given] + 0.1 * worth[in_heading]
-        scores += 0.3 * (worth[present] + worth[side_by_side] + worth[in_order]) + 0.01
-        scores[is_title] = 0
-        owners = self._docs.searchsorted(docs)
-        starts, ends = (self._owners.searchsorted(owners).tolist(), self._owners.searchsorted(owners, "right").tolist())
+        given = (present.take(first_rows, mode="clip") * in_title).repeat(sizes)
+        scores = self._worths.dot(_APPEAL) + self._worth[present | given] + 0.6 * self._worth[in_heading & ~given]
+
+        bounds, has_title, passages = self._doc_rows.tolist(), in_title.tolist(), self._passages.data
         chosen = []
-        for start, end in zip(starts, ends, strict=True):
-            at = start + int(scores[start:end].argmax()) if start < end else None
-            title_matches = self._matches(start) if start < end and is_title[start] else []
-            if at is None or is_title[at]:
-                chosen.append(Best(0, [], title_matches))
-            else:
+        for doc in docs:
+            number = self._numbers[doc]
+            row, end, best = bounds[number], bounds[number + 1], Best()
+            if has_title[number]:
+                best.title_matches = self._matches(row, row + 1)
+                row += 1
+            if row < end:
+                row += int(scores[row:end].argmax())
+                best.passage = self._snapshot.first_passages.item(doc) + passages[row] - self._doc_passages.item(number)
                 # Those of the next passage too, in case the snippet runs on into it.
-                runs_on = at + 1 < end and self._passages[at + 1] == self._passages[at] + 1
-                chosen.append(Best(int(self._passages[at]), self._matches(at, 1 + runs_on), title_matches))
+                best.matches = self._matches(row, row + 1 + (row + 1 < end and passages[row + 1] == passages[row] + 1))
+            chosen.append(best)
         return chosen
 
-    def _matches(self, at: int, passages: int = 1) -> list[tuple[int, int]]:
-        part = slice(self._firsts[at], self._firsts[at + passages])
-        start = int(self._snapshot.passage_starts[self._passages[at]])
-        found = zip(self._positions[part].tolist(), self._needles[part].tolist(), strict=True)
-        return [(position - start, self._widths[needle]) for position, needle in found]
+    def _matches(self, row: int, end: int) -> list[tuple[int, int]]:
+        start, needles = self._passage_starts.item(self._passages.item(row)), self._needles
+        keys = self._keys[self._row_keys.item(row) : self._row_keys.item(end)].tolist()
+        return [((key >> _KEY_SHIFT) - start, needles[key & _NEEDLE_MASK][2]) for key in keys]
 
-    def _gather(self, lists: list[tuple[int, int, Array]]) -> Array:
-        """occurrence << 8 | needle for all that fall inside the docs, in order of position."""
-        snapshot, docs = self._snapshot, self._docs.tolist()
-        spans = snapshot.doc_starts.take(self._docs[:, None] + (0, 1))
+    def _gather(self, docs: list[int], lists: list[tuple[int, int, Array]]) -> Array:
+        """The keys of all that fall inside the docs, in order of position."""
+        snapshot, starts = self._snapshot, self._snapshot.doc_starts.data
         bounds: dict[int, Array] = {}
-        slices, tags = [], []
+        slices: list[memoryview] = []
+        tags, sizes = [], []
         for needle, segment, occurrences in lists:
             base = snapshot.position_bases[segment]
             if segment not in bounds:
-                first, end = (bisect_left(docs, doc) for doc in snapshot.doc_bases[segment : segment + 2])
-                bounds[segment] = ((spans[first:end].ravel() - base) << POSITION_SHIFT).astype(np.uint32)
-            edges = occurrences.searchsorted(bounds[segment]).tolist()
-            inside = [occurrences[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
-            slices += inside
-            tags += [base << (POSITION_SHIFT + _NEEDLE_BITS) | needle] * len(inside)
-        if not slices:
-            return np.zeros(0, np.int64)
-        keys: Array = np.concatenate(slices, dtype=np.int64) << _NEEDLE_BITS
-        keys += np.array(tags).repeat([len(part) for part in slices])
+                first, end = snapshot.doc_bases[segment : segment + 2]
+                own = docs[bisect_left(docs, first) : bisect_left(docs, end)]
+                edges = [starts[edge] - base << POSITION_SHIFT for doc in own for edge in (doc, doc + 1)]
+                bounds[segment] = np.array(edges, np.uint32)
+            edges, view = occurrences.searchsorted(bounds[segment]).tolist(), occurrences.data
+            slices += map(view.__getitem__, map(slice, edges[::2], edges[1::2]))
+            tags.append(base << _KEY_SHIFT | needle)
+            sizes.append(sum(edges[1::2]) - sum(edges[::2]))
+        keys: Array = np.frombuffer(b"".join(slices), np.uint32).astype(np.int64)
+        keys <<= _NEEDLE_BITS
+        keys += np.array(tags, np.int64).repeat(sizes)
         keys.sort()
         return keys
 
-    def _sum_up(self, needles: Array, flags: Array) -> None:
-        bits = needles[:, 0].take(self._needles)
-        evidence = (bits * _PLACES.take(flags)).astype(np.uint32)
-        if self.word_count > 1:
-            places, widths = needles[:, 1].take(self._needles), needles[:, 2].take(self._needles[:-1])
-            steps, gaps = places[1:] - places[:-1], self._positions[1:] - self._positions[:-1] - widths
-            pairs = (bits[1:] | bits[:-1]) * ((steps != 0) & (gaps < _NEAR))
-            evidence[1:] |= (pairs << 8 * _SIDE_BY_SIDE | pairs * ((steps == 1) & (gaps <= 0)) << 8 * _IN_ORDER).astype(
-                np.uint32
-            )
-        passages = self._snapshot.passage_starts.searchsorted(self._positions, "right") - 1
-        begins = np.ones(len(passages) + 1, bool)
-        np.not_equal(passages[1:], passages[:-1], begins[1:-1])
-        self._firsts = begins.nonzero()[0]
-        self._passages = passages.take(self._firsts[:-1])
-        self._bits = np.bitwise_or.reduceat(evidence, self._firsts[:-1]).view(np.uint8).reshape(-1, 4)
-        self._owners = self._snapshot.first_passages.take(self._docs).searchsorted(self._passages, "right") - 1
+    def _sum_up(self, docs: list[int]) -> None:
+        positions = self._keys >> _KEY_SHIFT
+        bits, places, widths = np.array(self._needles).T.take(self._keys & _NEEDLE_MASK, axis=1)
+        evidence = bits * _PLACES[(self._keys >> _NEEDLE_BITS) & FLAGS]
+        if self._has_pairs:
+            steps, gaps = places[1:] - places[:-1], positions[1:] - (positions + widths)[:-1]
+            together = ((steps != 0) & (gaps < _NEAR)) * (1 << 8 * _SIDE_BY_SIDE)
+            together[(steps == 1) & (gaps < 1)] = 1 << 8 * _SIDE_BY_SIDE | 1 << 8 * _IN_ORDER
+            evidence[1:] |= (bits[1:] | bits[:-1]) * together
+
+        # Passages are numbered within these docs: searching all of a site's would miss the CPU's cache at each step.
+        firsts, starts = self._snapshot.first_passages.data, self._snapshot.passage_starts.data
+        own = [starts[firsts[doc] : firsts[doc + 1]] for doc in docs]
+        self._passage_starts = np.frombuffer(b"".join(own), np.int64)
+        self._doc_passages = np.array([0, *accumulate(map(len, own))])
+        passages = self._passage_starts[1:].searchsorted(positions, "right")
+        self._row_keys = run_bounds(passages)
+        self._passages = passages[self._row_keys[:-1]]
+        self._doc_rows = self._passages.searchsorted(self._doc_passages)
+        evidence = np.bitwise_or.reduceat(evidence, self._row_keys[:-1])
+        self._bits = evidence.view(np.uint8).reshape(-1, 8)[:, :4].astype(np.intp)
+        self._worths = self._worth[self._bits]

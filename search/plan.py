@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from indexing.engines.tree import AnyFilter, Filter, Pattern, Term
@@ -18,7 +18,7 @@ PREFIX_EXPANSIONS = 100
 _LONGEST_SYNONYM = 4  # words
 
 
-class Role(Enum):
+class Role(IntEnum):
     REQUIRED = auto()  # phrases and title: words
     EXPECTED = auto()  # a page without it is a partial match
     STOP_WORD = auto()

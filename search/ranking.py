@@ -80,14 +80,14 @@ class _LocalRanker:
                 order = ordering.by_date(snapshot, matches, wish.end)
             else:
                 order = ordering.by_relevance(snapshot, matches, scorer.weights, wish.end, sites)
-            order = order._replace(places=order.places[wish.start :])
+            order.places = order.places[wish.start :]
             hits = make_hits(scorer, plan, matches, order, sites, snippets=wish.snippets, explain=wish.explain)
         counts = {name: facet(snapshot, name, matches.docs) for name in FACETS} if wish.facets else None
         return Ranked(len(matches.docs), hits, counts)
 
     def urls_with(self, pattern: Pattern) -> list[str]:
         docs = matching.find(self._snapshot, pattern).docs
-        return [self._snapshot.passage(number)[0] for number in self._snapshot.first_passages[docs].tolist()]
+        return [self._snapshot.card(doc)[0] for doc in docs.tolist()]
 
 
 def sites_if_several(snapshot: Snapshot, matches: Matches) -> Array | None:

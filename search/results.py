@@ -67,8 +67,7 @@ class Page:
 
 
 def marked_html(text: str, matches: tuple[Span, ...]) -> str:
-    pieces, done = [], 0
-    for start, end in matches:
-        pieces.append(f"{escape(text[done:start])}<mark>{escape(text[start:end])}</mark>")
-        done = end
-    return "".join(pieces) + escape(text[done:])
+    """Indexed text holds no control characters, so two of them can stand for the tags while it is escaped."""
+    for start, end in reversed(matches):
+        text = f"{text[:start]}\1{text[start:end]}\2{text[end:]}"
+    return escape(text).replace("\1", "<mark>").replace("\2", "</mark>")

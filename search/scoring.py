@@ -1,9 +1,9 @@
 """The first stage of ranking: every matching page, scored from postings alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import accumulate
 
+import msgspec
 import numpy as np
 
 from indexing.arrays import Array
@@ -15,14 +15,13 @@ from search.plan import Plan
 from search.weights import Weights
 
 
-class Found(NamedTuple):
+class Found(msgspec.Struct, gc=False):
     demand: Demand
     postings: Postings
     parts: list[Postings]  # one for each of the demand's patterns
 
 
-@dataclass
-class Matches:
+class Matches(msgspec.Struct, gc=False):
     found: list[Found]
     docs: Array  # ascending
     relevance: Array  # words and names
@@ -61,66 +60,92 @@ class Scorer:
 
     def match(self, plan: Plan, demands: Sequence[Demand] | None = None) -> Matches:
         """`demands` are given when the snapshot is too small a sample to weigh words by."""
-        parts = [[matching.find(self.snapshot, pattern) for pattern in unit.patterns] for unit in plan.units]
-        unions = [matching.union(lists) for lists in parts]
+        snapshot = self.snapshot
+        parts = [[matching.find(snapshot, pattern) for pattern in unit.patterns] for unit in plan.units]
+        unions = list(map(matching.union, parts))
         demands = demands or weigh(plan, [len(union.docs) for union in unions], self.totals.page_count, self.weights)
         found = list(map(Found, demands, unions, parts))
-        if any(len(entry.postings.docs) for entry in found if entry.demand.is_needed):
-            matches = self._score(plan, found)
+        if telling := _telling(found, demands):
+            matches = self._score(plan, found, demands, telling)
         else:
-            docs = np.flatnonzero(self.snapshot.live) if plan.only_filters else np.zeros(0, np.intp)
+            docs = np.flatnonzero(snapshot.live) if plan.only_filters else np.zeros(0, np.intp)
             matches = Matches(found, docs, np.ones(len(docs)), self.standing[docs], np.ones(len(docs), bool))
         passing = matching.allowed(self.snapshot, plan, matches.docs)
         return matches if passing is None else matches.where(passing)
 
     def word_gains(self, docs: Array, counts: Array, marks: Array) -> Array:
         places = marks.astype(np.intp)
-        count = counts * self._per_count[docs] + self._place_count[places]
-        gains: Array = count / (count + self.weights.k1) + self._place_gain[places]
+        count = counts * self._per_count[docs]
+        count += self._place_count[places]
+        gains: Array = count / (count + self.weights.k1)
+        gains += self._place_gain[places]
         gains += self._title_gain[places] * self._title_share[docs]
         return gains
 
-    def name_gains(self, plan: Plan, found: list[Found]) -> tuple[Array, Array]:
+    def name_gains(self, plan: Plan, demands: Sequence[Demand]) -> tuple[Array, Array]:
         """Docs, which may repeat, and what each gains."""
-        worths = name_worths(plan, [entry.demand for entry in found], self.totals.stemmers, self.weights)
+        worths = name_worths(plan, demands, self.totals.stemmers, self.weights)
         entries, entry_worths = self.snapshot.named(worths)
         return entries >> 8, self._name_gain[entries & 0xFF] * entry_worths
 
-    def _score(self, plan: Plan, found: list[Found]) -> Matches:
-        demands = [entry.demand for entry in found]
-        needed = [entry.postings.docs for entry in found if entry.demand.is_needed]
-        is_match = np.zeros(self.snapshot.size, bool)
-        for own in needed:
-            is_match[own] = True
-        docs = is_match.nonzero()[0] if len(needed) > 1 else needed[0]
-        # Only the entries of matches are ever written or read, so this costs little even for millions of pages.
-        place = np.empty(self.snapshot.size, np.intp)
-        place[docs] = np.arange(len(docs))
+    def _score(self, plan: Plan, found: list[Found], demands: Sequence[Demand], telling: list[Array]) -> Matches:
+        """A NumPy call costs more than a few hundred postings do, so all the words go through each step together."""
+        is_candidate = np.zeros(self.snapshot.size, bool)
+        for own in telling:
+            is_candidate[own] = True
+        docs = is_candidate.nonzero()[0] if len(telling) > 1 else telling[0]
+        # Only the entries of candidates are ever written or read, so this costs little even for millions of pages.
+        place, size = np.empty(self.snapshot.size, np.intp), len(docs)
+        place[docs] = np.arange(size)
 
-        relevance, coverage = np.zeros((2, len(docs)), np.float32)
-        required, essential = np.zeros((2, len(docs)), np.uint8)
-        for demand, (own, counts, marks, _), _ in found:
-            if not demand.is_needed:
-                wanted = is_match[own].nonzero()[0]
-                own, counts, marks = own[wanted], counts[wanted], marks[wanted]
-            at: Array | slice = slice(None) if len(own) == len(docs) else place[own]
-            relevance[at] += demand.weight * self.word_gains(own, counts, marks)
-            if demand.is_needed:
-                coverage[at] += demand.weight
-            if demand.is_required:
-                required[at] += 1
-            if demand.is_essential:
-                essential[at] += 1
-        named, gains = self.name_gains(plan, found)
-        wanted = is_match[named]
-        np.add.at(relevance, place[named[wanted]], gains[wanted])
+        relevance: Array
+        if len(found) == 1:
+            only = found[0].postings
+            relevance = demands[0].weight * self.word_gains(docs, only.counts, only.marks).astype(np.float64)
+        else:
+            lists = [entry.postings for entry in found]
+            own = np.concatenate([postings.docs for postings in lists])
+            counts = np.concatenate([postings.counts for postings in lists])
+            marks = np.concatenate([postings.marks for postings in lists])
+            ends = np.array([0, *accumulate([len(postings.docs) for postings in lists])])
+            if len(telling) < len(found):
+                wanted = is_candidate[own].nonzero()[0]
+                own, counts, marks, ends = own[wanted], counts[wanted], marks[wanted], wanted.searchsorted(ends)
+            at, sizes = place[own], ends[1:] - ends[:-1]
 
-        complete = essential == sum(demand.is_essential for demand in demands)
-        matches = Matches(found, docs, relevance, self.standing[docs], complete)
-        if len(needed) == 1:
-            return matches
-        good = complete | (coverage >= least_coverage(demands, float(coverage.max())))
-        kept = (good & (required == sum(demand.is_required for demand in demands))).nonzero()[0]
-        matches = matches.where(kept)
-        matches.factor *= coverage[kept] ** self.weights.coverage_power
-        return matches
+            def per_posting(values: list[float]) -> Array:
+                return np.array(values, float).repeat(sizes)
+
+            weights = per_posting([demand.weight for demand in demands])
+            relevance = np.bincount(at, weights * self.word_gains(own, counts, marks), size)
+        named, gains = self.name_gains(plan, demands)
+        if len(named):
+            wanted = is_candidate[named].nonzero()[0]
+            relevance += np.bincount(place[named[wanted]], gains[wanted], size)
+        if [demand.is_needed for demand in demands].count(True) == 1:
+            return Matches(found, docs, relevance, self.standing[docs], np.ones(size, bool))
+
+        def has_all(flags: list[float]) -> Array:
+            has: Array = np.bincount(at, per_posting(flags), size) == sum(flags)
+            return has
+
+        coverage = np.bincount(at, per_posting([demand.weight * demand.is_needed for demand in demands]), size)
+        complete = has_all([demand.is_essential for demand in demands])
+        good = complete | (coverage >= least_coverage(demands, coverage.item(coverage.argmax())))
+        if any(required := [demand.is_required for demand in demands]):
+            good &= has_all([*required])
+        kept = good.nonzero()[0]
+        docs = docs[kept]
+        factor = self.standing[docs] * coverage[kept].astype(np.float32) ** self.weights.coverage_power
+        return Matches(found, docs, relevance[kept], factor, complete[kept])
+
+
+def _telling(found: list[Found], demands: Sequence[Demand]) -> list[Array]:
+    """The docs of the words that can make a page a match. The commonest words cannot, even all together."""
+    needed = [entry for entry in found if entry.demand.is_needed and len(entry.postings.docs)]
+    if len(needed) > 1:
+        needed.sort(key=lambda entry: -entry.demand.weight)
+        short = least_coverage(demands, needed[0].demand.weight)
+        while len(needed) > 1 and (short := short - needed[-1].demand.weight) > 0:
+            needed.pop()
+    return [entry.postings.docs for entry in needed]

@@ -1,7 +1,6 @@
 """A passage as the text to show, with the characters to highlight."""
 
 from itertools import islice
-from typing import NamedTuple
 
 from indexing.engines.snapshot import Snapshot
 from indexing.text.words import POSITION
@@ -12,20 +11,19 @@ SHORTEST, LONGEST = 110, 300  # characters
 _LEAD_IN = 60
 
 
-class Snippet(NamedTuple):
-    text: str = ""
-    anchor: str = ""
-    matches: tuple[Span, ...] = ()
+Snippet = tuple[str, str, tuple[Span, ...]]  # text, anchor and highlights
+NO_SNIPPET: Snippet = "", "", ()
 
 
-def snippet(snapshot: Snapshot, title_passage: int, end_passage: int, title: str, best: Best) -> Snippet:
+def snippet(snapshot: Snapshot, doc: int, title: str, best: Best) -> Snippet:
+    title_passage, end_passage = snapshot.first_passages.item(doc), snapshot.first_passages.item(doc + 1)
     number = best.passage or title_passage + 1
     if number >= end_passage:
-        return Snippet()
+        return NO_SNIPPET
     anchor, text = snapshot.passage(number)
     if number + 1 < end_passage:
-        start, end = snapshot.passage_starts[number : number + 2].tolist()
-        is_cut = any(position < end - start < position + width for position, width in best.matches)
+        length = snapshot.passage_starts.item(number + 1) - snapshot.passage_starts.item(number)
+        is_cut = any(position < length < position + width for position, width in best.matches if width > 1)
         if is_cut or len(text) < SHORTEST:
             next_anchor, next_text = snapshot.passage(number + 1)
             if next_anchor == anchor or len(text) < SHORTEST // 2:
@@ -39,19 +37,21 @@ def snippet(snapshot: Snapshot, title_passage: int, end_passage: int, title: str
     if len(text) > LONGEST:
         text, matches = _trimmed(text, matches)
     # The top of a page needs no anchor unless something was found there.
-    return Snippet(text, anchor if best.passage else "", matches)
+    return text, anchor if best.passage else "", matches
 
 
 def highlights(text: str, matches: list[tuple[int, int]]) -> tuple[Span, ...]:
     """From positions to characters. Matches that touch or overlap become one."""
     if not matches:
         return ()
-    words = list(islice(POSITION.finditer(text), max(position + width for position, width in matches)))
+    words = list(islice(POSITION.finditer(text), max(map(sum, matches))))
     spans: list[Span] = []
     for position, width in matches:
         if position >= len(words):
             break
-        start, end = words[position].start(), words[min(position + width, len(words)) - 1].end()
+        start, end = words[position].span()
+        if width > 1:
+            end = words[min(position + width, len(words)) - 1].end()
         if spans and start <= spans[-1][1]:
             start, end = spans[-1][0], max(end, spans.pop()[1])
         spans.append((start, end))

@@ -60,7 +60,7 @@ class Forward:
         self.occurrences, self.name_keys, self.name_entries = (
             arrays[name] for name in ("occurrences", "name_keys", "name_entries")
         )
-        self._text, self._block_bounds = arrays["text"].data, arrays["block_bounds"]
+        self._text, self._block_bounds = arrays["text"].data, arrays["block_bounds"].data.cast("B").cast("I")
 
     @classmethod
     def of(
@@ -135,8 +135,7 @@ class Forward:
         return found
 
     def _block(self, number: int) -> bytes:
-        start, end = self._block_bounds[number : number + 2].tolist()
-        return decompress(self._text[start:end])
+        return decompress(self._text[self._block_bounds[number] : self._block_bounds[number + 1]])
 
 
 def _pack_column(values: Array) -> tuple[str, memoryview]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from indexing.arrays import Array
@@ -12,17 +12,29 @@ from indexing.engines.vocabulary import Vocabulary
 from indexing.urls import split_origin
 
 
-class TermEntry(NamedTuple):
-    gaps: Array  # from one doc number to the next
-    counts: Array
-    marks: Array
+class TermEntry(msgspec.Struct, gc=False):
+    """Views of the index's own bytes."""
+
+    gaps: memoryview  # from one doc number to the next, in their own width
+    last_doc: int
+    counts: memoryview
+    marks: memoryview
     first_occurrence: int
     end_occurrence: int
 
 
+Card = tuple[str, str]  # a page's URL and title
+
+
 class Segment:
-    def __init__(self, forward: Forward, lookup: Callable[[bytes], TermEntry | None]) -> None:
-        self.forward, self.lookup = forward, lookup
+    def __init__(
+        self,
+        forward: Forward,
+        lookup: Callable[[bytes], TermEntry | None],
+        card: Callable[[int], Card | None] = lambda doc: None,
+    ) -> None:
+        """`card` is a shortcut that an engine may have, past unpacking a page's first passage."""
+        self.forward, self.lookup, self.card = forward, lookup, card
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

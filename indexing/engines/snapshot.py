@@ -4,12 +4,12 @@ from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from indexing.arrays import Array
-from indexing.engines.segment import Segment
+from indexing.engines.segment import Card, Segment
 from indexing.engines.tree import Term, Totals
 from indexing.engines.vocabulary import prefix_range
 from indexing.text.words import latin_stemmer
@@ -19,11 +19,15 @@ _NO_OCCURRENCES = np.zeros(0, np.uint32)
 _NO_BYTES = np.zeros(0, np.uint8)
 
 
-class Postings(NamedTuple):
+class Postings(msgspec.Struct, gc=False):
     docs: Array = _NONE  # ascending
     counts: Array = _NO_BYTES
     marks: Array = _NO_BYTES
     occurrences: Sequence[tuple[int, Array]] = ()  # segment number, and ascending occurrences in that segment
+
+    def where(self, chosen: Array) -> "Postings":
+        at = chosen.nonzero()[0]
+        return Postings(self.docs[at], self.counts[at], self.marks[at], self.occurrences)
 
 
 class Snapshot:
@@ -59,30 +63,35 @@ class Snapshot:
 
     def postings(self, term: str) -> Postings:
         key = term.encode()
-        docs, counts, marks, occurrences = [], [], [], []
+        gaps, counts, marks, occurrences, leaps = [], [], [], [], []
+        size = last_doc = 0
         for number, segment in enumerate(self.segments):
             if entry := segment.lookup(key):
-                gaps = entry.gaps.astype(np.intp)
-                gaps[0] += self.doc_bases[number]
-                docs.append(gaps.cumsum())
+                gaps.append(entry.gaps)
                 counts.append(entry.counts)
                 marks.append(entry.marks)
                 occurrences.append((number, segment.forward.occurrences[entry.first_occurrence : entry.end_occurrence]))
-        if not docs:
+                # Each segment counts its docs from zero.
+                base = self.doc_bases[number]
+                leaps.append((size, base + entry.gaps[0] - last_doc))
+                size, last_doc = size + len(entry.gaps), base + entry.last_doc
+        if not size:
             return Postings()
-        found = [parts[0] if len(parts) == 1 else np.concatenate(parts) for parts in (docs, counts, marks)]
-        if self.page_count < self.size:
-            live = self.live[found[0]]
-            found = [values[live] for values in found]
-        return Postings(found[0], found[1], found[2], occurrences)
+        docs = np.concatenate(gaps, dtype=np.intp)
+        for at, leap in leaps:
+            docs[at] = leap
+        both = np.frombuffer(b"".join(counts + marks), np.uint8)
+        found = Postings(np.add.accumulate(docs, out=docs), both[:size], both[size:], occurrences)
+        return found if self.page_count == self.size else found.where(self.live[docs])
 
     def totals(self) -> Totals:
         return self._totals
 
     def has(self, term: Term) -> bool:
         for base, segment in zip(self.doc_bases, self.segments, strict=False):
-            for entry in filter(None, (segment.lookup(stem.encode()) for stem in term)):
-                if self.page_count == self.size or self.live[base + entry.gaps.cumsum(dtype=int)].any():
+            for stem in term:
+                entry = segment.lookup(stem.encode())
+                if entry and (self.live[base + entry.last_doc] or self.live[base:][np.cumsum(entry.gaps)].any()):
                     return True
         return False
 
@@ -113,9 +122,9 @@ class Snapshot:
                     entries.append(table[start:end])
                     facts.append((end - start, base << 8, worth))
         if not entries:
-            return _NONE, np.zeros(0, np.float32)
+            return _NONE, _NONE
         sizes, bases, values = zip(*facts, strict=True)
-        return np.concatenate(entries) + np.array(bases).repeat(sizes), np.array(values, np.float32).repeat(sizes)
+        return np.concatenate(entries) + np.array(bases).repeat(sizes), np.array(values).repeat(sizes)
 
     def under_path(self, prefix: str) -> Array:
         chosen = np.zeros(self.size, bool)
@@ -123,6 +132,10 @@ class Snapshot:
             paths, docs = segment.sorted_paths
             chosen[base + docs[slice(*prefix_range(paths, prefix))]] = True
         return chosen
+
+    def card(self, doc: int) -> Card:
+        at = bisect_right(self.doc_bases, doc) - 1
+        return self.segments[at].card(doc - self.doc_bases[at]) or self.passage(self.first_passages.item(doc))
 
     def passage(self, number: int) -> tuple[str, str]:
         at = bisect_right(self._passage_bases, number) - 1

@@ -14,7 +14,8 @@ from indexing.text import chinese
 _UNSPACED = chinese.HAN + "\u0e01-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7a3\uff66-\uff9f"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
 _LETTERS = rf"[^\W{_UNSPACED}]"
-_SPACED_WORD = rf"{_LETTERS}+(?:[{_MARKS}]+{_LETTERS}*)*(?:[+＋]{{2}}|[#＃](?![^\W\d]))?"
+# An empty alternative is quicker than a question mark.
+_SPACED_WORD = rf"{_LETTERS}++(?:[{_MARKS}](?:[{_MARKS}]|{_LETTERS})*|)(?:[+＋][+＋]|[#＃](?![^\W\d])|)"
 
 WORD = re.compile(rf"({_SPACED_WORD})|([{_UNSPACED}]+)")
 # One match for each position that the index counts.

@@ -21,7 +21,7 @@ from indexing.urls import site_host, split_origin
 
 STATE_ID = "state"  # the one document that is not a page
 _GAP = "~"  # a position without a term
-_FIRST_DOC = np.zeros(1, np.uint8)
+_FIRST_DOC = memoryview(bytes(1))
 _PROMINENCE = [
     3 * bool(marks & (zones.IN_TITLE | zones.IN_TITLE_PART)) + (marks & ~zones.IN_TITLE_PART).bit_count()
     for marks in range(256)
@@ -84,7 +84,7 @@ def encode_pages(pages: list[IndexPage], private: bool) -> list[bytes]:
 
 def decode_segment(encoded: str) -> Segment:
     packed = msgspec.msgpack.decode(decompress(b64decode(encoded)), type=_Packed)
-    counts, marks = np.frombuffer(packed.counts, np.uint8), np.frombuffer(packed.marks, np.uint8)
+    counts, marks = memoryview(packed.counts), memoryview(packed.marks)
     bounds = np.frombuffer(packed.occurrence_bounds, "<u4")
 
     def lookup(term: bytes) -> TermEntry | None:
@@ -92,7 +92,7 @@ def decode_segment(encoded: str) -> Segment:
         if offset < 0:
             return None
         at = packed.terms.count(b"\n", 0, offset)
-        return TermEntry(_FIRST_DOC, counts[at : at + 1], marks[at : at + 1], *bounds[at : at + 2].tolist())
+        return TermEntry(_FIRST_DOC, 0, counts[at : at + 1], marks[at : at + 1], *bounds[at : at + 2].tolist())
 
     return Segment(Forward.from_buffer(memoryview(packed.forward)), lookup)
 

@@ -1,4 +1,4 @@
-"""The parts that only plain Whoosh reads: its table of contents, stored fields and field lengths."""
+"""The parts in Whoosh's usual form: its table of contents, stored fields and field lengths."""
 
 import pickle
 import warnings
@@ -41,7 +41,7 @@ def column_files(pages: Iterable[IndexPage], text_lengths: Array) -> dict[str, l
     steps = np.array([byte_to_length(byte) for byte in range(256)])
     lengths = steps.searchsorted(text_lengths).clip(1, 255).astype(np.uint8)
     return {
-        "._stored.col": [b"".join(stored), sizes.tobytes(), code.encode()],
+        layout.STORED: [b"".join(stored), sizes.tobytes(), code.encode()],
         f"._{layout.FIELD}_len.col": [lengths.tobytes()],
     }
 

@@ -67,10 +67,13 @@ class WhooshReader:
         return Snapshot(list(self._segments.values()), [entry.deleted_docs for entry in entries])
 
     def _segment(self, entry: SegmentEntry) -> Segment:
-        terms, postings, forward = (
-            entry.mapped(self._folder, ending) for ending in (layout.TERMS, layout.POSTINGS, layout.FORWARD)
+        endings = layout.TERMS, layout.POSTINGS, layout.FORWARD, layout.STORED
+        terms, postings, forward, stored = (entry.mapped(self._folder, ending) for ending in endings)
+        return Segment(
+            Forward.from_buffer(forward),
+            layout.TermReader(terms, postings).lookup,
+            layout.StoredReader(stored, entry.doc_count).card,
         )
-        return Segment(Forward.from_buffer(forward), layout.TermReader(terms, postings).lookup)
 
     def _complaint(self) -> str:
         if self._stamp() is not None:
