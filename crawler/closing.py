@@ -60,7 +60,7 @@ async def close_run(ledger: Ledger, ending: Ending) -> SiteReport:
     # A deferred run stays open, and is judged when it has been finished.
     held_since = site.held_since if run.outcome is Outcome.DEFERRED else await _judge(ledger, ending, run)
     states = list(ledger.known.values())
-    if ledger.relinked and states:
+    if ledger.touched and states:
         await _update_signals(ledger, states)
     report = _report(ledger, run, states)
     values = ending.site_values | _site_values(site, run, ending.not_before) | {"held_since": held_since}
@@ -107,7 +107,7 @@ async def _update_signals(ledger: Ledger, states: list[PageState]) -> None:
     journal, site_id = ledger.journal, ledger.site.id
     await journal.written(site_id)
     fates = await asyncio.to_thread(
-        update_signals, journal.store, site_id, lambda db: bool(journal.leases.held(db, [site_id]))
+        update_signals, journal.store, site_id, ledger.touched, lambda db: bool(journal.leases.held(db, [site_id]))
     )
     for page in states:
         page.fate = fates.get(page.id, page.fate)

@@ -1,16 +1,19 @@
 """One site's requests: robots.txt first, each in its turn, and again when that may help."""
 
 import asyncio
+import logging
 import string
 import time
 import urllib.request
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.signals import response_received
 
 from crawler.access import Access
 from crawler.addresses import Resolver
@@ -67,6 +70,21 @@ class Network:
     pacer: Pacer
     resolver: Resolver
     proxies: dict[str, str] = field(default_factory=urllib.request.getproxies)
+
+    async def download(self, request: Request) -> Response:
+        """Scrapy's engine and slots cost more than the request does, so they are passed by unless a user hooks in."""
+        crawler = self.crawler
+        if self._is_watched:
+            return await crawler.engine.download_async(request)
+        response = await crawler.engine.downloader.handlers.download_request_async(request)
+        response.request = request
+        crawler.signals.send_catch_log(response_received, response=response, request=request, spider=crawler.spider)
+        return response
+
+    @cached_property
+    def _is_watched(self) -> bool:
+        hooks = ("DOWNLOADER_MIDDLEWARES", "EXTENSIONS", "ADDONS")
+        return any(map(self.crawler.settings.getdict, hooks)) or logging.getLogger("scrapy").isEnabledFor(logging.DEBUG)
 
 
 @dataclass
@@ -166,7 +184,7 @@ class Fetcher:
             raise Stop(Outcome.DEFERRED, f"{message} It is left for later.") from None
         status = 0
         try:
-            answer = Answer(await self._network.crawler.engine.download_async(request), transfer)
+            answer = Answer(await self._network.download(request), transfer)
             status = answer.response.status
             if status >= 300 and "Retry-After" in answer.response.headers:
                 origin.host.hold(retry_after(answer.header("Retry-After"), answer.header("Date")))

@@ -42,7 +42,7 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
     scope, rules = Scope(site.url, site.options), Rules.of(site.options)
     if not Path(site.folder).is_dir():
         raise Stop(Outcome.FAILED, "The folder is missing.")
-    session.warm_up(1 if ledger.known else options.workers)
+    session.parsers.warm_up(1 if ledger.known else None)
     unreadable: list[str] = []
     files = list(_walk(site.folder, site.url, site.folder, str(options.data_dir.resolve()), unreadable))
     if not files and not ending.accept:
@@ -75,7 +75,7 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
         for job in jobs:
             problems = [too_large if file.size > options.max_bytes else file.problem for file in job]
             wanted = [(file.path, file.url) for file, problem in zip(job, problems, strict=True) if not problem]
-            readings = iter(await session.read_files(wanted, rules))
+            readings = iter(await session.parsers.read_files(wanted, rules))
             for file, problem in zip(job, problems, strict=True):
                 record(file.url, problem or next(readings), file)
             session.summary.visited += len(job)

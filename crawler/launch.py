@@ -1,7 +1,6 @@
 """Starting runs from the CLI. Each returns whether the run succeeded."""
 
 import asyncio
-import gc
 import math
 import signal
 import subprocess
@@ -11,6 +10,7 @@ import time
 from itertools import count
 from typing import Any
 
+from crawler.parsers import Parsers
 from crawler.session import Session
 from crawler.summary import STOPPED_EARLY, Summary
 from indexing.store.database import Store
@@ -39,7 +39,7 @@ def run_spider(**arguments: Any) -> bool:
     return not (process.bootstrap_failed or crawler.stats.get_value("finish_reason_error"))
 
 
-def run_folder(store: Store, site_id: int, *, accept: bool) -> bool:
+def run_folder(store: Store, parsers: Parsers, site_id: int, *, accept: bool) -> bool:
     """A folder needs no Scrapy, which would take longer to load than a small change takes to index."""
     import uvloop
 
@@ -48,7 +48,7 @@ def run_folder(store: Store, site_id: int, *, accept: bool) -> bool:
     async def run() -> None:
         if task := asyncio.current_task():
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-        session = Session(store, summary, accept=accept)
+        session = Session(store, parsers, summary, accept=accept)
         try:
             for attempt in count():
                 ask_for_full_visit(store, [site_id])
@@ -65,8 +65,6 @@ def run_folder(store: Store, site_id: int, *, accept: bool) -> bool:
         finally:
             session.close()
 
-    gc.freeze()
-    gc.set_threshold(20_000)
     try:
         uvloop.run(run())
     except (KeyboardInterrupt, asyncio.CancelledError):

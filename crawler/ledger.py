@@ -15,6 +15,7 @@ from crawler.visits import Visit, describe
 from indexing.content import Links, unpack
 from indexing.document import KEPT, TRANSIENT, Fate
 from indexing.extract.source import EXTRACTION_VERSION, Reading, Rules
+from indexing.signals.touched import Touched
 from indexing.store import pages
 from indexing.store.pages import PageState, Version, Write
 from indexing.store.sites import Site
@@ -33,7 +34,7 @@ class Ledger:
         self.site, self.journal = site, journal
         # Only a look at every page can lift a hold.
         self.revisit_all = site.revisit_all or site.held_since is not None
-        self.relinked = site.signals_stale
+        self.touched = Touched(is_known=not site.signals_stale)
         self.notes: list[str] = []
         self.known: dict[str, PageState] = {}
         self.staged: dict[str, PageState] = {}
@@ -178,7 +179,8 @@ class Ledger:
         self._write(key, Write(page))
 
     def _write(self, key: str, write: Write) -> None:
-        self.relinked |= write.relink
+        if write.relink:
+            self.touched.add(write.state)
         self.journal.add(key, write)
 
     def _proves_nothing(self, visit: Visit, old: PageState) -> bool:

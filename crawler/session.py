@@ -12,23 +12,20 @@ from crawler.closing import Ending, Stop, close_run
 from crawler.folders import visit_folder
 from crawler.journal import Journal, SiteLost
 from crawler.ledger import Ledger
+from crawler.parsers import Parsers
 from crawler.summary import Summary
-from indexing.document import Fate
-from indexing.extract.source import Reading, Rules
 from indexing.indexer import Indexer
 from indexing.store.database import Store, StoreError
 from indexing.store.leases import Leases, due_sites, free_leases_of_the_dead
 from indexing.store.runs import Outcome
 from indexing.store.sites import Site
-from indexing.workers import JobFailed, Workers
 from settings import SitebeeError
 
-PARSE_SECONDS = 120
-PARSE_MEMORY = 2 * 2**30
-_READER = "indexing.extract.reading"
 _TICK = 0.25  # seconds between writes to the store
 _SITES_PER_TICK = 100
 _FILES_PER_SITE = 4  # sockets, counting those that are idle
+_EARLY_PAGES = 100  # indexed at a time while a lone site is read
+_QUICK_RUN_SECONDS = 30
 _PAGES_WORTH_WARMING = 500
 
 logger = logging.getLogger(__name__)
@@ -36,36 +33,16 @@ VisitWebSite = Callable[[Ledger, Ending], Awaitable[None]]
 
 
 class Session:
-    def __init__(self, store: Store, summary: Summary, *, accept: bool = False) -> None:
-        self.store, self.summary, self._accept = store, summary, accept
+    def __init__(self, store: Store, parsers: Parsers, summary: Summary, *, accept: bool = False) -> None:
+        self.store, self.parsers, self.summary, self._accept = store, parsers, summary, accept
         self._leases = Leases(store)
         self._journal = Journal(store, self._leases)
-        self._parsers = Workers(store.options.workers, queued=8, seconds=PARSE_SECONDS, memory=PARSE_MEMORY)
         self._indexer = Indexer(store)
         self._running: dict[int, asyncio.Task[None]] = {}
         self._closing: set[int] = set()
         self._waiting: list[int] = []
         self._site_ended = asyncio.Event()
         self._finishing = asyncio.Event()
-
-    def warm_up(self, workers: int) -> None:
-        self._parsers.warm_up(_READER, workers)
-
-    async def read(self, function: str, *arguments: object) -> Reading:
-        """Run a function of indexing.extract.reading in a worker."""
-        try:
-            reading: Reading = await self._parsers.run(f"{_READER}:{function}", *arguments)
-        except JobFailed as error:
-            return Reading(Fate.UNREADABLE, str(error))
-        return reading
-
-    async def read_files(self, files: list[tuple[str, str]], rules: Rules) -> list[Reading]:
-        """Paths and their URLs, in one job. If that fails they go one by one, so that a bad file costs only itself."""
-        if len(files) > 1:
-            with suppress(JobFailed):
-                readings: list[Reading] = await self._parsers.run(f"{_READER}:read_files", files, rules)
-                return readings
-        return [await self.read("read_file", path, url, rules) for path, url in files]
 
     async def run(self, site_ids: Sequence[int] | None, visit_web_site: VisitWebSite | None = None) -> None:
         """Visit those of the sites that are due; None means any. Ends with the index up to date."""
@@ -74,7 +51,7 @@ class Session:
                 chores = tasks.create_task(self._do_chores())
                 tasks.create_task(self._follow_with_index())
                 await self._visit_all(tasks, site_ids, visit_web_site)
-                self._parsers.close()
+                self.parsers.close()
                 self._finishing.set()
                 chores.cancel()
         except* SitebeeError as errors:
@@ -83,13 +60,13 @@ class Session:
 
     async def keep_progress(self) -> None:
         """After an interruption: save what has been read and make it searchable."""
-        self._parsers.close()
+        self.parsers.close()
         with suppress(SitebeeError):  # the next run will meet it, and say so
             self._journal.flush()
             await self._indexer.catch_up(wait=False)
 
     def close(self) -> None:
-        self._parsers.close()
+        self.parsers.close()
         self._indexer.close()
         try:
             self._leases.close()
@@ -136,8 +113,8 @@ class Session:
             self._closing.add(site.id)
             if len(self._running) == 1 and not self._waiting:
                 self._finishing.set()
-                if ledger.relinked and ledger.kept_count - site.pages > _PAGES_WORTH_WARMING:
-                    self._parsers.close()
+                if ledger.touched and ledger.kept_count - site.pages > _PAGES_WORTH_WARMING:
+                    self.parsers.close()
                     self._indexer.warm_up()
             self.summary.add(await close_run(ledger, ending))
             return
@@ -181,16 +158,16 @@ class Session:
 
     async def _follow_with_index(self) -> None:
         """A lone site's pages are indexed again at its end, with their links, so until then this takes little."""
-        rest = 1.0
+        rest, begun = 1.0, time.monotonic()
         while True:
-            try:
+            with suppress(TimeoutError):
                 await asyncio.wait_for(self._finishing.wait(), rest)
-            except TimeoutError:
-                is_alone, started = len(self._running) + len(self._waiting) <= 1, time.monotonic()
-                await self._indexer.catch_up(most_changes=100 if is_alone else None, wait=False)
-                rest = max(1.0, (time.monotonic() - started) * (10 if is_alone else 4))
-            else:
                 return
+            is_alone, started = len(self._running) + len(self._waiting) <= 1, time.monotonic()
+            may_end_soon = started - begun < min(self.summary.visited / _EARLY_PAGES, _QUICK_RUN_SECONDS)
+            if not (is_alone and may_end_soon):
+                await self._indexer.catch_up(most_changes=_EARLY_PAGES if is_alone else None, wait=False)
+            rest = max(1.0, (time.monotonic() - started) * (10 if is_alone else 4))
 
 
 def _open_file_limit() -> int:

@@ -41,6 +41,8 @@ async def apply_changes(ledger: Ledger, run: Run, given_up: Sequence[PageState],
         pages.unstage(db, [page.id for page in ledger.staged.values()])
         changed = ledger.staged | {page_key(write.state.url): write.state for write in erasures}
         for key, page in changed.items():
+            if not site.options.titles_only:
+                ledger.touched.add(page, ledger.known[key])
             if ledger.known[key].fate is Fate.INDEXED:
                 run.changed += page.fate in KEPT and page.digest != ledger.known[key].digest
                 run.removed += page.fate not in KEPT
@@ -48,8 +50,6 @@ async def apply_changes(ledger: Ledger, run: Run, given_up: Sequence[PageState],
         _forget(db, ledger, strays)
         if site.options.titles_only:
             _show_last_copies(db, ledger)
-        elif changed:
-            ledger.relinked = True
 
 
 def _erased(page: PageState) -> PageState:

@@ -15,7 +15,7 @@ from crawler.transport import Want
 from crawler.traps import Traps
 from crawler.visits import Visit
 from indexing.document import KEPT, Fate
-from indexing.extract.source import Reading, Rules, Source
+from indexing.extract.source import Reading, Rules
 from indexing.scope import Scope
 from indexing.store.pages import PageState
 from indexing.store.runs import Outcome
@@ -38,7 +38,7 @@ class SiteCrawl:
             from crawler.rendering import Renderer
 
             render = Renderer(network.crawler, self._fetcher, self._scope).render
-        self._looker = Looker(self._fetcher, self._read, Rules.of(site.options), render)
+        self._looker = Looker(self._fetcher, session.parsers.read, Rules.of(site.options), render)
         self._frontier = Frontier(self._scope, split_origin(site.url)[0], site.options.depth)
         self._traps = Traps(site.traps)
         self._soft_404s = Soft404s(self._looker, self._scope, titles_only=site.options.titles_only)
@@ -53,7 +53,7 @@ class SiteCrawl:
             await self._visit_seed(ending)
             if not self._options.titles_only and self._frontier.follows_links_at(0):
                 async for entries in sitemap_entries(
-                    self._frontier.home, self._scope, self._fetcher, self._read, ledger.notes
+                    self._frontier.home, self._scope, self._fetcher, self._session.parsers.read, ledger.notes
                 ):
                     self._offer_listed(entries, 0)
                     if self._dispatcher.has_enough:
@@ -120,7 +120,7 @@ class SiteCrawl:
         if stored and not ledger.needs_visit(stored, self._changed_at.get(entry.key, 0)):
             if stored.fate is Fate.REDIRECT:
                 self._follow_redirect(entry, stored.detail)
-            self._pass_on(entry, stored, from_store=True)
+            self._pass_on(entry, stored)
             return
 
         want = Want.HEAD if self._options.titles_only and not (needs_links or self._options.render) else Want.PAGE
@@ -129,18 +129,21 @@ class SiteCrawl:
         self._session.summary.visited += 1
         if visit is None:
             ledger.confirm(entry.key, entry.depth)
-        else:
-            await self._take(entry, visit, want)
+        links = await self._take(entry, visit, want) if visit else None
         if page := ledger.current(entry.key):
-            self._pass_on(entry, page, from_store=visit is None or page.failure is not None)
+            self._pass_on(entry, page, links if page.failure is None else None)
 
-    def _pass_on(self, entry: Entry, page: PageState, *, from_store: bool) -> None:
+    def _pass_on(self, entry: Entry, page: PageState, links: list[str] | None = None) -> None:
+        """Without `links`, the stored ones. A copy must be known for one before its links can be refused."""
         if page.size:
             self._traps.observe_copies(entry.key, entry.parent, page.digest)
-        if from_store:
+        if links is None:
             self._frontier.offer(self._ledger.stored_links(entry.key), entry.depth, entry.url)
+        else:
+            self._frontier.offer(links, entry.depth, page.url)
 
-    async def _take(self, entry: Entry, visit: Visit, want: Want) -> None:
+    async def _take(self, entry: Entry, visit: Visit, want: Want) -> list[str]:
+        """Returns the links to follow."""
         reading, document = visit.reading, visit.reading.document
         if entry.depth == 0 and site_host(visit.url) == self._site.host:
             self._frontier.home = split_origin(visit.url)[0]
@@ -157,16 +160,18 @@ class SiteCrawl:
                 visit.reading = Reading(Fate.SOFT_404)
             elif reading.detail:
                 self._cut_short, self._cut_example = self._cut_short + 1, f"{visit.url}: {reading.detail}"
+        links = []
         if document and visit.reading is reading:
             if want is Want.HEAD:
                 document.navigation = []
             if entry.parent:
                 self._traps.observe(visit.url, entry.depth, document)
-            self._frontier.offer([url for url, _ in document.links] + document.navigation, entry.depth, visit.url)
+            links = [url for url, _ in document.links] + document.navigation
         if visit.reading.fate is Fate.INDEXED:
             await self._emit(self._ledger, visit)
         else:
             self._ledger.record(visit)
+        return links
 
     def _own_refusal(self, entry: Entry) -> Reading | None:
         if self._ledger.is_kept(entry.key):
@@ -212,9 +217,6 @@ class SiteCrawl:
             page = self._ledger.current(key)
             if page and page.depth and page.likeness == self._soft_404s.likeness:
                 self._ledger.record(Visit(page.url, page.depth, Reading(Fate.SOFT_404)))
-
-    async def _read(self, source: Source) -> Reading:
-        return await self._session.read("read", source)
 
     def _add_notes(self) -> None:
         notes, frontier = self._ledger.notes, self._frontier

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import sys
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -16,6 +17,7 @@ from crawler.closing import Ending, Stop
 from crawler.fetching import Network
 from crawler.ledger import Ledger
 from crawler.pacing import Pacer
+from crawler.parsers import Parsers
 from crawler.pipeline import PageItem
 from crawler.session import Session
 from crawler.site_crawl import SiteCrawl
@@ -41,9 +43,16 @@ class SiteSpider(Spider):
     name = "site"
 
     def __init__(
-        self, url: str = "", sites: str = "", accept: object = False, site_ids: list[int] | None = None, **options: Any
+        self,
+        url: str = "",
+        sites: str = "",
+        accept: object = False,
+        site_ids: list[int] | None = None,
+        parsers: Parsers | None = None,
+        **options: Any,
     ) -> None:
         super().__init__()
+        self._parsers = parsers
         self._urls, self._list, self._site_ids, self._site_options = url.split(), sites, site_ids, options
         self._accept = str(accept)
         self.resolver = Resolver()
@@ -94,8 +103,9 @@ class SiteSpider(Spider):
         accept = parse_switch(self._accept, "accept")
         seeds = [parse_seed(url) for url in self._urls]
         store = Store(options, create=bool(seeds or self._list))
-        self._session = session = Session(store, self._summary, accept=accept)
-        session.warm_up(1)
+        parsers = self._parsers or Parsers(options.workers)
+        self._session = session = Session(store, parsers, self._summary, accept=accept)
+        parsers.warm_up(1)
         site_ids = self._site_ids
         if seeds:
             site_ids = add_sites(store, seeds, self._site_options)
@@ -125,6 +135,8 @@ class SiteSpider(Spider):
         # Scrapy's many modules are here to stay, and need not be walked at each collection.
         gc.freeze()
         gc.set_threshold(20_000)
+        # Scrapy builds a record for each request and item, and only then looks at the level.
+        logging.getLogger("scrapy").setLevel(settings["LOG_LEVEL"])
         await session.run(site_ids, visit)
 
     async def _emit(self, ledger: Ledger, visit: Visit) -> None:

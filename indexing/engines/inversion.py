@@ -80,7 +80,7 @@ class TokenStream:
         term_bounds = keys.searchsorted(np.arange(len(lexicon.terms) + 1) << 32)
         occurrences = keys.astype(np.uint32)
         del keys
-        doc_at = np.repeat(np.arange(len(lengths[0]), dtype=np.uint32), lengths[0])
+        doc_at = np.repeat(np.arange(len(lengths[0]), dtype=np.min_scalar_type(len(lengths[0]))), lengths[0])
         return Inverted(lexicon.terms, *_postings(occurrences, term_bounds, doc_at), *lengths, lexicon.spellings)
 
     def _distinct_tokens(self) -> Iterator[tuple[int, str, str]]:
@@ -162,7 +162,7 @@ def _postings(occurrences: Array, term_bounds: Array, doc_at: Array) -> tuple[Ar
     begins_posting[term_bounds] = True
     starts = np.flatnonzero(begins_posting)
     firsts = starts[:-1]
-    docs = docs[firsts]
+    docs = docs[firsts].astype(np.uint32)
     counts = np.add.reduceat(_COUNTS[flags], firsts, dtype=np.uint32).clip(1, zones.MAX_COUNT).astype(np.uint8)
     marks = np.bitwise_or.reduceat(_MARKS[flags], firsts)
     has_position = _HAS_POSITION[flags]

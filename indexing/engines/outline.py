@@ -23,8 +23,8 @@ _ZONE_OF_LEVEL = {0: Zone.BODY, 1: Zone.H1, DEFINITION: Zone.DEFINITION}
 _FILE_ENDING = re.compile(r"(?:/(?:index|default))?\.(?:[xs]?html?|php|aspx?|jsp|md|txt|pdf|docx|pptx|xlsx)$", re.I)
 _URL_SEGMENTS = 3
 # Reference pages define things in tables and lists: a block that starts like a signature, or is one bare term.
-_TERM = r"\n((?:[a-z_]|[A-Z][a-z\d]*+[A-Z_])\w++)"
-_SIGNATURE, _BARE_TERM = re.compile(rf"{_TERM} ?\("), re.compile(rf"{_TERM}(?=\n| [^\w\s]|: )")
+_DEFINED_TERM = re.compile(r"\n((?:[a-z_]|[A-Z][a-z\d]*+[A-Z_])\w++)(?:( ?\()|(?=\n| [^\w\s]|: ))")
+_MARKS_BY_SEQUEL = {"(": IN_DEFINITION, " (": IN_DEFINITION | AS_BARE_TERM, "": AS_BARE_TERM}
 
 
 class Section(NamedTuple):
@@ -113,8 +113,7 @@ def _add_text(result: Outline, content: Content, template: frozenset[str]) -> No
             result.names.append((IN_TITLE if zone == Zone.H1 else IN_HEADING, bare_name(lines[start])))
         result.sections.append(Section(anchor, zone, _PASSAGE.findall(text + "\n")))
         result.size += len(text)
-    result.names += ((IN_DEFINITION, name) for name in set(_SIGNATURE.findall(content.text)))
-    result.names += ((AS_BARE_TERM, name) for name in set(_BARE_TERM.findall(content.text)))
+    result.names += [(_MARKS_BY_SEQUEL[sequel], name) for name, sequel in set(_DEFINED_TERM.findall(content.text))]
     description = one_line(content.description)
     if description and description not in template and description[:80] not in content.text:
         result.sections.append(Section("", Zone.BODY, _PASSAGE.findall(description + "\n")))

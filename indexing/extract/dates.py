@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 
 
 def parse_date(text: str) -> datetime | None:
@@ -14,6 +15,7 @@ def parse_date(text: str) -> datetime | None:
     return None
 
 
+@lru_cache(maxsize=256)
 def iso_day(text: str) -> str:
     moment = parse_date(text) if text else None
     return moment.date().isoformat() if moment else ""

@@ -57,7 +57,7 @@ def read_document(source: Source) -> Reading:
 def _decoded(source: Source) -> str:
     text = html_to_unicode(source.content_type, source.body, url=source.url)[1]
     # Enough to fill a document and to show that there was more.
-    return text[: 2 * MAX_TEXT_LENGTH].replace("\r\n", "\n").replace("\r", "\n")
+    return _COLOUR_CODE.sub("", text[: 2 * MAX_TEXT_LENGTH]).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _read_markdown(source: Source) -> Reading:
@@ -84,7 +84,7 @@ def _read_markdown(source: Source) -> Reading:
 
 
 def _text_blocks(source: Source, document: Document) -> Iterator[_Block]:
-    return map(_Block, re.split(r"\n\s*\n", _COLOUR_CODE.sub("", _decoded(source))))
+    return map(_Block, re.split(r"\n\s*\n", _decoded(source)))
 
 
 def _pdf_blocks(source: Source, document: Document) -> Iterator[_Block]:

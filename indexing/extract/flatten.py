@@ -13,7 +13,7 @@ from lxml.etree import _Element as Element
 
 from indexing.document import DEFINITION, Document
 from indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH
-from indexing.text.cleaning import one_line, printable
+from indexing.text.cleaning import one_line, printable, single_spaced
 from indexing.urls import LinkResolver
 
 BLOCKS = frozenset(
@@ -28,6 +28,7 @@ _MOST_SHARED_TARGETS = 20_000
 
 # C1 controls: HTML character references cannot produce these, and they are removed from the source.
 _BREAK, _LINK, _MENU_LINK, _HEADING, _HEADING_END = _MARKERS = "\x80\x82\x83\x84\x86"
+_EDGES = f" {_BREAK}"
 _MARKED_HEADING = re.compile(f"{_HEADING}(\\d)([^{_HEADING_END}]*){_HEADING_END}")
 _QUERY_ONLY = re.compile(rf"{_LINK}{_MENU_LINK}?\s*\?")
 _PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "\uf0c1", "[edit]", "[source]"})
@@ -142,22 +143,22 @@ def _link_text(marked: str) -> str:
 
 
 def _fill_text(document: Document, marked: str) -> None:
+    blocks = _BREAK.join(filter(None, map(str.strip, marked.split(_BREAK))))
     # Before the first heading, then level, anchor and text for each.
-    lead, *sections = _MARKED_HEADING.split(" ".join(marked.split()))
-    lines = _lines(lead)
+    lead, *sections = _MARKED_HEADING.split(single_spaced(blocks))
+    parts = [lead.strip(_EDGES)]
+    line = parts[0].count(_BREAK) + bool(parts[0])
     for level, anchor, section in zip(sections[::3], sections[1::3], sections[2::3], strict=True):
-        if own := _lines(section):
-            document.headings.append({"line": len(lines), "level": int(level), "text": own[0], "anchor": anchor})
-            lines += own
-    raw = "\n".join(lines)
+        if section := section.strip(_EDGES):
+            text = section.partition(_BREAK)[0]
+            document.headings.append({"line": line, "level": int(level), "text": text, "anchor": anchor})
+            parts.append(section)
+            line += section.count(_BREAK) + 1
+    raw = "\n".join(filter(None, parts)).replace(_BREAK, "\n")
     document.text = printable(raw)
     for heading in document.headings:
         if not (heading["text"].isascii() and len(raw) == len(document.text) and heading["anchor"].isprintable()):
             heading["text"], heading["anchor"] = printable(heading["text"]), printable(heading["anchor"])
-
-
-def _lines(marked: str) -> list[str]:
-    return list(filter(None, map(str.strip, marked.split(_BREAK))))
 
 
 def _prepare_headings(root: Element) -> None:

@@ -6,9 +6,7 @@ from urllib.parse import unquote
 from zlib import crc32
 
 from indexing.document import Document, Fate
-from indexing.extract import documents
 from indexing.extract.html import read_html
-from indexing.extract.listings import read_listing
 from indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source, kind_of
 from indexing.text.cleaning import one_line
 from indexing.urls import split_origin
@@ -29,8 +27,15 @@ _LANGUAGES_OF_SCRIPT = {"zh": ("ja", "ko"), "ru": ("be", "bg", "kk", "ky", "mk",
 
 def read(source: Source) -> Reading:
     if source.kind == "listing":
+        from indexing.extract.listings import read_listing
+
         return read_listing(source)
-    reading = read_html(source) if source.kind == "html" else documents.read_document(source)
+    if source.kind == "html":
+        reading = read_html(source)
+    else:
+        from indexing.extract.documents import read_document
+
+        reading = read_document(source)
     if document := reading.document:
         if "nofollow" in source.robots:
             document.links, document.navigation = [], []

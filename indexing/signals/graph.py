@@ -13,6 +13,7 @@ from indexing.document import Link
 MAX_AUTHORITY = 15
 _DAMPING = 0.85
 _ROUNDS = 20
+_PAGES_AT_ONCE = 5000  # keeps temporary arrays small
 _NAVIGATION_WEIGHT = 0.1
 _TEXTS_PER_PAGE = 12
 _PAGES_FOR_LEVEL = (2, 6)  # a text is of level 2, or 3, when this many pages use it
@@ -34,46 +35,51 @@ class LinkGraph:
         self._size, self._node = size, _Targets(find).__getitem__
         self._texts: Counter[Link] = Counter()
         # Runs of targets: one for each page's content links, then one for its navigation.
-        self._targets, self._run_lengths, self._sources = array("i"), array("i"), array("i")
+        self._targets, self._run_bounds, self._sources = array("i"), array("q", [0]), array("i")
 
     def add(self, source: int, links: Links) -> None:
         self._texts.update(links.content)
         self._sources.append(source)
         for urls in (dict(links.content), links.navigation):
-            self._targets.extend(map(self._node, urls))
-            self._run_lengths.append(len(urls))
+            self._targets.fromlist(list(map(self._node, urls)))
+            self._run_bounds.append(len(self._targets))
 
     def authority(self) -> list[float]:
         """PageRank in doublings above the least a page can have."""
-        lengths, targets = np.asarray(self._run_lengths, int), np.asarray(self._targets, int)
-        sources = np.asarray(self._sources, int).repeat(2).repeat(lengths)
-        weights = np.tile([1, _NAVIGATION_WEIGHT], len(self._sources)).repeat(lengths)
-        inside = (targets >= 0) & (targets != sources)
-        sources, targets, weights = sources[inside], targets[inside], weights[inside]
-        # A page with nothing but a menu passes on little, as if it had one more link that leads nowhere.
-        weights *= _DAMPING / (np.bincount(sources, weights, self._size) + 1)[sources]
+        parts = [self._links_from(start) for start in range(0, len(self._sources), _PAGES_AT_ONCE)]
         rank: Array = np.ones(self._size)
         for _ in range(_ROUNDS):
-            rank = 1 + np.bincount(targets, rank[sources] * weights, self._size)
+            before, rank = rank, np.ones(self._size)
+            for sources, shares, sizes, targets in parts:
+                rank += np.bincount(targets, (before[sources] * shares).repeat(sizes), self._size)
         levels: list[float] = np.minimum(2 * np.log2(rank), MAX_AUTHORITY).tolist()
         return levels
 
     def link_texts(self) -> dict[int, str]:
         """For each page, lines of a level (1 to 3) followed by a text."""
-        used: defaultdict[int, Counter[str]] = defaultdict(Counter)
-        spread: Counter[str] = Counter()
+        used: defaultdict[int, dict[str, int]] = defaultdict(dict)
+        spread: defaultdict[str, int] = defaultdict(int)
         for (url, text), pages in self._texts.items():
             if text and (node := self._node(url)) >= 0:
-                used[node][text] += pages
+                texts = used[node]
+                texts[text] = texts.get(text, 0) + pages
                 spread[text] += 1
         # "Next" and "Read more" lead everywhere, and so describe nothing.
-        too_spread = max(8, self._size // 20)
+        too_spread, (some, many) = max(8, self._size // 20), _PAGES_FOR_LEVEL
         lines = {}
         for node, texts in used.items():
-            best = sorted((-_level(pages), text) for text, pages in texts.items() if spread[text] <= too_spread)
-            lines[node] = "\n".join(f"{-level}{text}" for level, text in best[:_TEXTS_PER_PAGE])
+            best = [(-1 - (n >= some) - (n >= many), text) for text, n in texts.items() if spread[text] <= too_spread]
+            lines[node] = "\n".join([f"{-level}{text}" for level, text in sorted(best)[:_TEXTS_PER_PAGE]])
         return lines
 
-
-def _level(pages: int) -> int:
-    return 1 + (pages >= _PAGES_FOR_LEVEL[0]) + (pages >= _PAGES_FOR_LEVEL[1])
+    def _links_from(self, start: int) -> tuple[Array, Array, Array, Array]:
+        """For some pages' runs: the source, the share of its rank that each link gets, the size; then all targets."""
+        sources = np.asarray(self._sources[start : start + _PAGES_AT_ONCE], int).repeat(2)
+        bounds = np.asarray(self._run_bounds[2 * start : 2 * start + len(sources) + 1])
+        targets = np.asarray(self._targets[bounds[0] : bounds[-1]])
+        inside = np.flatnonzero((targets >= 0) & (targets != sources.repeat(np.diff(bounds))))
+        sizes = np.diff(inside.searchsorted(bounds - bounds[0]))
+        weights = np.tile([1, _NAVIGATION_WEIGHT], len(sources) // 2)
+        # A page with nothing but a menu passes on little, as if it had one more link that leads nowhere.
+        totals = (weights * sizes).reshape(-1, 2).sum(axis=1).repeat(2) + 1
+        return sources, _DAMPING * weights / totals, sizes, targets[inside]

@@ -7,6 +7,9 @@ from zlib import crc32
 
 import numpy as np
 
+from indexing.content import Content
+from indexing.signals.template import blank_out
+
 _SKETCH_SIZE = 128
 _PROBES = 4
 _RIVALS_PER_PROBE = 8
@@ -14,8 +17,11 @@ _FEWEST_WORDS = 30
 _SAME = 0.85
 
 
-def sketch(text: str) -> Sequence[int]:
-    """The smallest hashes of a text's word triples. Empty if it is too short to judge."""
+def sketch(content: Content, template: frozenset[str]) -> Sequence[int]:
+    """The smallest hashes of the word triples in a page's own text. Empty if it is too short to judge."""
+    lines = content.text.split("\n")
+    blank_out(lines, template)
+    text = " ".join(lines)
     words = text.encode().split()
     if len(text) > 20 * len(words):  # written without spaces
         hashes = np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.uint64)
@@ -37,7 +43,7 @@ def near_copies(sketches: Iterable[tuple[int, Sequence[int]]]) -> dict[int, int]
     for page, hashes in sketches:
         rivals = dict(rival for probe in hashes[:_PROBES] for rival in by_hash[probe][:_RIVALS_PER_PROBE])
         ours = set(hashes)
-        original = next((other for other, theirs in rivals.items() if _are_alike(ours, theirs)), None)
+        original = next((other for other, theirs in rivals.items() if are_alike(ours, theirs)), None)
         if original is None:
             for probe in hashes[:_PROBES]:
                 by_hash[probe].append((page, hashes))
@@ -46,7 +52,7 @@ def near_copies(sketches: Iterable[tuple[int, Sequence[int]]]) -> dict[int, int]
     return originals
 
 
-def _are_alike(ours: set[int], theirs: Sequence[int]) -> bool:
+def are_alike(ours: set[int], theirs: Sequence[int]) -> bool:
     shared = ours.intersection(theirs)
     if len(shared) < _SAME * len(ours):
         return False

@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from indexing.batches import chunks
-from indexing.content import Content, unpack
+from indexing.content import Content
 from indexing.document import KEPT, Fate
 from indexing.packing import pack
-from indexing.signals import likeness, template
+from indexing.signals import edits, likeness, template
 from indexing.signals.graph import LinkGraph
+from indexing.signals.touched import Touched
 from indexing.store import changes
 from indexing.store.database import Store
-from indexing.store.pages import load_links
-from indexing.store.schema import contents, pages, sites
+from indexing.store.pages import load_contents, load_links
+from indexing.store.schema import pages, sites
+from indexing.store.sites import load_templates
 from indexing.urls import alias_key, page_key
 
 _REDIRECT_HOPS = 5
@@ -40,11 +41,13 @@ class _Page(NamedTuple):
     copy_of: int | None
 
 
-def update_signals(store: Store, site_id: int, still_ours: Callable[[sa.Connection], bool]) -> dict[int, Fate]:
+def update_signals(
+    store: Store, site_id: int, touched: Touched, still_ours: Callable[[sa.Connection], bool]
+) -> dict[int, Fate]:
     """Returns the fates, indexed or duplicate, of the pages that it changed."""
     with store.read() as db:
-        site = _SiteSignals(db, site_id)
-        rows = site.changed_rows()
+        site = None if edits.leave_signals_alone(db, site_id, touched) else _SiteSignals(db, site_id, touched)
+        rows = site.changed_rows() if site else []
     changed = [row["page_id"] for row in rows]
     with store.write() as db:
         if not still_ours(db):
@@ -52,7 +55,7 @@ def update_signals(store: Store, site_id: int, still_ours: Callable[[sa.Connecti
         db.execute(sites.update().where(sites.c.id == site_id).values(signals_stale=False))
         if rows:
             db.execute(pages.update().where(pages.c.id == sa.bindparam("page_id")), rows)
-        if site.template != site.old_template:
+        if site and site.template != site.old_template:
             db.execute(sites.update().where(sites.c.id == site_id).values(template=pack(sorted(site.template))))
             changed = [page.id for page in site.kept]
         changes.record(db, changed)
@@ -60,21 +63,20 @@ def update_signals(store: Store, site_id: int, still_ours: Callable[[sa.Connecti
 
 
 class _SiteSignals:
-    def __init__(self, db: sa.Connection, site_id: int) -> None:
-        self._db = db
+    def __init__(self, db: sa.Connection, site_id: int, touched: Touched) -> None:
+        self._db, self._touched = db, touched
         query = sa.select(*(pages.c[name] for name in _Page._fields)).where(pages.c.site_id == site_id)
-        everything = [_Page(*row) for row in db.execute(query)]
+        everything = list(map(_Page._make, db.execute(query).all()))
         self._redirects = {page_key(page.url): page.detail for page in everything if page.fate == Fate.REDIRECT}
         self.kept = sorted((page for page in everything if page.fate in KEPT), key=_preference)
         self._number = {page_key(page.url): number for number, page in enumerate(self.kept)}
         self._alias = {alias_key(self.kept[number].url): number for number in reversed(range(len(self.kept)))}
         self._original = list(range(len(self.kept)))
-        self._graph = LinkGraph(len(self.kept), self._find)
         self._canonical: dict[int, int] = {}
 
         self._find_exact_copies()
-        self._read_links()
-        self.old_template = unpack(db.scalar(sa.select(sites.c.template).where(sites.c.id == site_id)), frozenset[str])
+        self._authority, self._link_texts = self._read_links()
+        self.old_template = load_templates(db, [site_id])[site_id]
         # The same pages each time, whatever the order of the crawl.
         sample = sorted(self._originals(), key=lambda number: self.kept[number].key)[: template.SAMPLE_SIZE]
         self.template = template.learn(
@@ -82,7 +84,7 @@ class _SiteSignals:
         )
 
     def changed_rows(self) -> list[dict[str, Any]]:
-        authority, link_texts, variants = self._graph.authority(), self._graph.link_texts(), self._variants()
+        authority, link_texts, variants = self._authority, self._link_texts, self._variants()
         rows = []
         for number, page in enumerate(self.kept):
             original = self.kept[self._original[number]]
@@ -115,12 +117,14 @@ class _SiteSignals:
                 for number in numbers:
                     self._original[number] = original
 
-    def _read_links(self) -> None:
+    def _read_links(self) -> tuple[list[float], dict[int, str]]:
+        graph = LinkGraph(len(self.kept), self._find)
         numbers = {self.kept[number].id: number for number in self._originals()}
         for page_id, links in load_links(self._db, sorted(numbers)):
-            self._graph.add(numbers[page_id], links)
+            graph.add(numbers[page_id], links)
             if links.canonical and (target := self._find(links.canonical)) not in (-1, numbers[page_id]):
                 self._canonical[numbers[page_id]] = target
+        return graph.authority(), graph.link_texts()
 
     def _find(self, url: str) -> int:
         for _ in range(_REDIRECT_HOPS):
@@ -135,13 +139,7 @@ class _SiteSignals:
 
     def _variants(self) -> dict[int, int]:
         """Pages that stay searchable but share one hit with another: near-copies, and those with a canonical."""
-        twins: defaultdict[int, list[int]] = defaultdict(list)
-        for number in self._originals():
-            twins[self.kept[number].twin].append(number)
-        variants: dict[int, int] = {}
-        contested = self._contents([number for numbers in twins.values() if len(numbers) > 1 for number in numbers])
-        for _, rivals in groupby(contested, key=lambda rival: self.kept[rival[0]].twin):
-            variants |= likeness.near_copies((number, self._sketch(text)) for number, text in rivals)
+        variants = self._near_copies()
         followers = Counter(self._canonical.values())
         for number, target in self._canonical.items():
             page, canonical = self.kept[number], self.kept[target]
@@ -152,19 +150,42 @@ class _SiteSignals:
         variants = {number: variants.get(target, target) for number, target in variants.items()}
         return {target: target for target in variants.values()} | variants
 
-    def _sketch(self, content: Content) -> Sequence[int]:
-        lines = content.text.split("\n")
-        template.blank_out(lines, self.template)
-        return likeness.sketch(" ".join(lines))
+    def _near_copies(self) -> dict[int, int]:
+        """Only twins are compared, and only those among which something has changed."""
+        twins: defaultdict[int, list[int]] = defaultdict(list)
+        for number in self._originals():
+            twins[self.kept[number].twin].append(number)
+        copies: dict[int, int] = {}
+        contested, bound = [], {*self._canonical, *self._canonical.values()}
+        for numbers in twins.values():
+            if len(numbers) > 1:
+                stored = self._stored_copies(numbers) if bound.isdisjoint(numbers) else None
+                contested += numbers if stored is None else []
+                copies |= stored or {}
+        for _, rivals in groupby(self._contents(contested), key=lambda rival: self.kept[rival[0]].twin):
+            copies |= likeness.near_copies((number, likeness.sketch(text, self.template)) for number, text in rivals)
+        return copies
+
+    def _stored_copies(self, numbers: list[int]) -> dict[int, int] | None:
+        """What the last run found among these twins, if that still holds."""
+        if not self._touched.is_known or self.template != self.old_template:
+            return None
+        by_digest, copies = {self.kept[number].digest: number for number in numbers}, {}
+        for number in numbers:
+            page = self.kept[number]
+            is_as_judged = page.authority is not None and page.fate == Fate.INDEXED and page.failure is None
+            if not is_as_judged or page.id in self._touched.page_ids:
+                return None
+            if page.copy_of not in (None, page.digest):
+                if page.copy_of not in by_digest:
+                    return None
+                copies[number] = by_digest[page.copy_of]
+        originals = {number for number in numbers if self.kept[number].copy_of == self.kept[number].digest}
+        return copies if originals == set(copies.values()) else None
 
     def _contents(self, numbers: Sequence[int]) -> Iterator[tuple[int, Content]]:
-        for batch in chunks(numbers, template.SAMPLE_SIZE):
-            wanted = contents.c.page_id.in_([self.kept[number].id for number in batch])
-            blobs = {
-                row.page_id: row.content
-                for row in self._db.execute(sa.select(contents.c.page_id, contents.c.content).where(wanted))
-            }
-            yield from ((number, unpack(blobs.get(self.kept[number].id), Content)) for number in batch)
+        loaded = load_contents(self._db, [self.kept[number].id for number in numbers])
+        return zip(numbers, (content for _, content in loaded), strict=True)
 
 
 def _detail(page: _Page, original: _Page) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from indexing.batches import chunks
-from indexing.content import unpack
 from indexing.document import Fate
 from indexing.engines.page import IndexPage, PageSize
 from indexing.store.database import Store
 from indexing.store.schema import contents, pages, sites
+from indexing.store.sites import load_templates
 
 _IS_INDEXED = pages.c.fate == Fate.INDEXED
 _WITH_SITE = pages.join(sites, sites.c.id == pages.c.site_id)
@@ -35,10 +35,7 @@ def load(store: Store, page_ids: Sequence[int], *, private: bool) -> list[IndexP
         found = [
             IndexPage(*row) for ids in chunks(page_ids) for row in db.execute(query.where(pages.c.id.in_(ids))).all()
         ]
-        templates: dict[int, frozenset[str]] = {}
-        for ids in chunks(sorted({page.site_id for page in found if page.content})):
-            for site_id, blob in db.execute(sa.select(sites.c.id, sites.c.template).where(sites.c.id.in_(ids))):
-                templates[site_id] = unpack(blob, frozenset[str])
+        templates = load_templates(db, sorted({page.site_id for page in found if page.content}))
     for page in found:
         page.template = templates.get(page.site_id, page.template)
     return found

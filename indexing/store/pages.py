@@ -8,13 +8,14 @@ import sqlalchemy as sa
 from msgspec.structs import asdict
 
 from indexing.batches import chunks
-from indexing.content import Links, unpack
+from indexing.content import Content, Links, unpack
 from indexing.document import KEPT, Fate
+from indexing.packing import decompress
 from indexing.store import changes
 from indexing.store.schema import contents, counters, pages, sites, staged
 from indexing.urls import page_key
 
-_STAGED_AT_ONCE = 200
+_TEXTS_AT_ONCE = 200
 
 
 class PageState(msgspec.Struct, gc=False):
@@ -77,11 +78,21 @@ def load_states(db: sa.Connection, site_id: int) -> list[PageState]:
     return sorted(states, key=lambda state: state.id)
 
 
-def load_links(db: sa.Connection, page_ids: Sequence[int]) -> Iterator[tuple[int, Links]]:
-    query = sa.select(contents.c.page_id, contents.c.links)
+def load_links(db: sa.Connection, page_ids: Sequence[int], having: str = "") -> Iterator[tuple[int, Links]]:
+    """Pages whose links do not hold the text `having` are skipped, which saves decoding them."""
+    query, wanted = sa.select(contents.c.page_id, contents.c.links), having.encode()
     for ids in chunks(page_ids):
-        for page_id, blob in db.execute(query.where(contents.c.page_id.in_(ids))):
-            yield page_id, unpack(blob, Links)
+        for page_id, blob in db.execute(query.where(contents.c.page_id.in_(ids))).all():
+            if not wanted or (blob and wanted in decompress(blob)):
+                yield page_id, unpack(blob, Links)
+
+
+def load_contents(db: sa.Connection, page_ids: Sequence[int]) -> Iterator[tuple[int, Content]]:
+    """In the order asked for."""
+    query = sa.select(contents.c.page_id, contents.c.content)
+    for ids in chunks(page_ids, _TEXTS_AT_ONCE):
+        blobs = {row.page_id: row.content for row in db.execute(query.where(contents.c.page_id.in_(ids)))}
+        yield from ((page_id, unpack(blobs.get(page_id), Content)) for page_id in ids)
 
 
 def link_blobs(db: sa.Connection, site_id: int, first: int, end: int) -> dict[int, bytes | None]:
@@ -136,7 +147,7 @@ def stage(db: sa.Connection, writes: Sequence[Write]) -> None:
 
 def load_staged(db: sa.Connection, site_id: int) -> Iterator[list[Write]]:
     """In batches, since each holds a page's text."""
-    for ids in chunks(db.scalars(_STAGED_IDS, {"site_id": site_id}).all(), _STAGED_AT_ONCE):
+    for ids in chunks(db.scalars(_STAGED_IDS, {"site_id": site_id}).all(), _TEXTS_AT_ONCE):
         yield _staged_writes(db, ids)
 
 

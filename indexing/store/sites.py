@@ -1,6 +1,7 @@
 """The site registry."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import msgspec
 import sqlalchemy as sa
 
 from indexing.batches import chunks
+from indexing.content import unpack
 from indexing.scope import Seed, parse_seed
 from indexing.store import changes
 from indexing.store.database import Store
@@ -68,6 +70,13 @@ SITE_COLUMNS = [column for column in sites.c if column.name != "template"]
 
 def select_sites(db: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Site]:
     return [Site(*row) for row in db.execute(sa.select(*SITE_COLUMNS).where(*conditions).order_by(sites.c.id))]
+
+
+def load_templates(db: sa.Connection, site_ids: Sequence[int]) -> defaultdict[int, frozenset[str]]:
+    """Empty for a site that has none, or is gone."""
+    query = sa.select(sites.c.id, sites.c.template)
+    rows = (row for ids in chunks(site_ids) for row in db.execute(query.where(sites.c.id.in_(ids))))
+    return defaultdict(frozenset, {row.id: unpack(row.template, frozenset[str]) for row in rows})
 
 
 def find_site(store: Store, name: str) -> Site:

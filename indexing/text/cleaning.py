@@ -3,7 +3,9 @@
 import re
 import unicodedata
 
-_ASCII_CONTROLS = dict.fromkeys([*range(0x0A), *range(0x0B, 0x20), 0x7F])
+_ASCII_CONTROLS = bytes([*range(0x0A), *range(0x0B, 0x20), 0x7F])
+_OTHER_SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
+_OTHER_SPACES += "".join(map(chr, range(0x2000, 0x200B)))
 _INVISIBLE = re.compile(
     "[\x00-\x09\x0b-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff]"
 )
@@ -12,9 +14,18 @@ _INVISIBLE = re.compile(
 def printable(text: str) -> str:
     """Drop control and invisible characters. Line feeds stay."""
     if text.isascii():
-        return text.translate(_ASCII_CONTROLS)
+        return text.encode().translate(None, _ASCII_CONTROLS).decode()
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
 
 
 def one_line(text: str) -> str:
-    return printable(" ".join(text.split())).strip()
+    line = " ".join(text.split())
+    return line if line.isascii() and line.isprintable() else printable(line).strip()
+
+
+def single_spaced(text: str) -> str:
+    """As " ".join(text.split()), but quicker for a long text, since it makes no string for each word."""
+    for space in _OTHER_SPACES:
+        if space in text:
+            text = text.replace(space, " ")
+    return " ".join(filter(None, map(str.strip, text.split("  "))))

@@ -1,5 +1,6 @@
 """The `sitebee` command. Commands import what they need when they run, which keeps start-up short."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +11,15 @@ from search.cli.parser import build_parser
 from settings import SitebeeError
 
 INTERRUPTED = 130
+
+
+def program() -> int:
+    """`main` in a process of its own. Most of what it makes is modules, which the collector would walk in vain."""
+    gc.set_threshold(50_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -124,7 +124,9 @@ def _linkers(db: sa.Connection, site: Site, keys: set[str]) -> dict[str, list[tu
     for row in sources.values():
         if row.fate == Fate.REDIRECT and page_key(row.detail) in keys:
             found.setdefault(page_key(row.detail), []).append((row.depth - 1, row.url))
-    for page_id, links in load_links(db, list(sources)):
+    # Every spelling of a URL holds its key, up to the query.
+    clue = min(keys).partition("?")[0] if len(keys) == 1 else ""
+    for page_id, links in load_links(db, list(sources), clue):
         for key in keys.intersection(map(page_key, set(links.urls()))):
             found.setdefault(key, []).append((sources[page_id].depth, sources[page_id].url))
     return found

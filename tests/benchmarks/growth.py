@@ -32,7 +32,8 @@ ENDPOINTS = [
 def make_site(folder, editions, pages):
     """Editions of jdk, each under its own name, so that they are near-copies of each other and not copies."""
     jdk = prepare("jdk") / "site"
-    files = sorted(jdk.rglob("*.html"))[:pages]
+    files = sorted(jdk.rglob("*.html"))
+    files = files[len(files) // 2 :][:pages] if pages else files
     for edition in editions:
         for path in files:
             (target := folder / edition / path.relative_to(jdk)).parent.mkdir(parents=True, exist_ok=True)
@@ -52,6 +53,7 @@ def commands(scratch, editions, pages):
     shutil.rmtree(scratch / "crawled")
     index = ["index", site, "--base-url", "http://docs.test/"]
     yield "index", sitebee(data, *index)
+    yield "index, nothing changed", sitebee(data, *index)
     last.write_text(last.read_text().replace("</main>", '<a href="/">new</a></main>'))
     yield "index, one link changed", sitebee(data, *index)
     for command in (

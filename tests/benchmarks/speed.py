@@ -91,27 +91,35 @@ class SiteRun:
     def one_change(self):
         files = sorted(self.site.rglob("*.html"))
 
-        def change():
-            with random.choice(files).open("a") as file:
-                file.write(f"<main>fresh{random.getrandbits(30)}</main>")
-            return self.index_folder()
+        def change(addition):
+            """A change counts once its new word is found, which it is not in a page's chrome."""
+            for _ in range(100):
+                path, word = random.choice(files), f"fresh{random.getrandbits(30)}"
+                edited = re.sub(rb"</p>|</h1>", rf"\g<0>{addition.format(word)}".encode(), path.read_bytes(), count=1)
+                path.write_bytes(edited)
+                cost = self.index_folder()
+                with Searcher(self.data) as searcher:
+                    if searcher.search(word).total:
+                        return cost
+            raise RuntimeError("no change was found")
 
         random.seed(0)
-        yield "one changed file, s", median_seconds(change), self.pagefind.seconds, "Pagefind's full rebuild"
+        for label, addition in (("text", " {} "), ("links", ' <a href="/">{}</a> ')):
+            seconds = median_seconds(lambda addition=addition: change(addition), 9)
+            yield f"one file's {label} changed, s", seconds, self.pagefind.seconds, "Pagefind's full rebuild"
 
     def queries(self):
         pages = list(peers.plain_pages(self.site))
         tantivy, queries = peers.Tantivy(pages, self.scratch / "tantivy", "en"), sample_queries(pages)
-        for label, snippets in (("with snippets", True), ("without snippets", False)):
-            with Searcher(self.data) as searcher:
+        with Searcher(self.data) as searcher:
+            for label, snippets in (("with snippets", True), ("without snippets", False)):
                 searches = {
                     "ours": lambda query, snippets=snippets: searcher.search(query, snippets=snippets),
                     "peer": lambda query, snippets=snippets: tantivy.search(query, snippets),
                 }
                 times = latencies(searches, queries, WARM_UP)
-            for at, percentile in enumerate(("p50", "p95")):
-                yield f"top 10 {label}, {percentile} ms", times["ours"][at], times["peer"][at], "Tantivy"
-        with Searcher(self.data) as searcher:
+                for at, percentile in enumerate(("p50", "p95")):
+                    yield f"top 10 {label}, {percentile} ms", times["ours"][at], times["peer"][at], "Tantivy"
             features = {
                 "plain": searcher.search,
                 "phrase": lambda query: searcher.search(f'"{query}"'),

@@ -66,6 +66,23 @@ def test_scrapys_settings_override_our_options(crawl):
     assert min(later.at - earlier.at for earlier, later in pairwise(log)) >= 0.2
 
 
+class Stamper:
+    def process_request(self, request):
+        request.headers["X-Stamp"] = "mine"
+
+
+def test_a_users_downloader_middleware_sees_every_request(crawls):
+    site = crawls.serve("site", PAGES)
+    crawls.scrapy("-a", f"url={site.url}", "-s", f'DOWNLOADER_MIDDLEWARES={{"{__name__}.Stamper": 100}}')
+    assert {asked.headers["X-Stamp"] for asked in site.log} == {"mine"}
+
+
+def test_scrapys_page_count_ends_a_crawl(crawls):
+    site = crawls.serve("site", fallback=lambda asked: page(asked.path, "honey", [f"{asked.path}a"]))
+    printed = crawls.scrapy("-a", f"url={site.url}", "-s", "CLOSESPIDER_PAGECOUNT=10")
+    assert "closespider_pagecount" in printed and 10 <= len(site.log) < 20
+
+
 def test_a_crawl_that_gets_nothing_exits_non_zero(crawls):
     assert "not found" in crawls.scrapy("-a", f"url={crawls.serve('site').url}", succeeds=False)
 

@@ -56,7 +56,8 @@ def test_plain_text_is_read_by_paragraph_and_its_tags_are_text(newline):
 
 
 def test_a_terminals_colour_codes_do_not_stick_to_words():
-    assert lines_of("\x1b[1;31mError\x1b[0m: no space", "build.txt") == ["Error: no space"]
+    for name in ("build.txt", "build.md"):
+        assert lines_of("\x1b[1;31mError\x1b[0m: no space", name) == ["Error: no space"]
 
 
 def test_text_past_the_limit_is_cut_and_that_is_said():

@@ -1,17 +1,22 @@
 import asyncio
 import os
 import signal
+from pkgutil import resolve_name
 
 import pytest
 
 from indexing.workers import JobFailed, Workers
 
 
+def call(name, *arguments):
+    return resolve_name(name)(*arguments)
+
+
 def outcomes(*jobs, **limits):
     async def run():
-        workers = Workers(1, queued=8, **limits)
+        workers = Workers(__name__, 1, queued=8, **limits)
         try:
-            return await asyncio.gather(*(workers.run(*job) for job in jobs), return_exceptions=True)
+            return await asyncio.gather(*(workers.run("call", *job) for job in jobs), return_exceptions=True)
         finally:
             workers.close()
 
@@ -41,10 +46,10 @@ def test_large_jobs_and_answers_arrive_whole():
 
 def test_a_worker_that_is_killed_from_outside_is_replaced():
     async def run():
-        workers = Workers(1)
+        workers = Workers("os", 1)
         try:
-            os.kill(first := await workers.run("os:getpid"), signal.SIGKILL)
-            return first, await workers.run("os:getpid")
+            os.kill(first := await workers.run("getpid"), signal.SIGKILL)
+            return first, await workers.run("getpid")
         finally:
             workers.close()
 

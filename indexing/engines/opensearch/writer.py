@@ -21,14 +21,13 @@ from indexing.workers import Workers
 
 _BATCH_PAGES, _BATCH_BYTES = 500, 1_500_000
 _WORTH_A_PROCESS = 50  # pages
-_ENCODER = "indexing.engines.opensearch.documents"
 _STALE = 409  # a later version of the page is there already
 
 
 class OpenSearchWriter:
     def __init__(self, store: Store) -> None:
         self._store, self._client = store, Client(store.options, writes=True)
-        self._workers = Workers(store.options.workers)
+        self._workers = Workers(documents.__name__, store.options.workers)
 
     def cursor(self) -> Cursor | None:
         try:
@@ -37,7 +36,7 @@ class OpenSearchWriter:
             return None
 
     def warm_up(self) -> None:
-        self._workers.warm_up(_ENCODER, self._store.options.workers)
+        self._workers.warm_up()
 
     def close(self) -> None:
         self._workers.close()
@@ -68,7 +67,7 @@ class OpenSearchWriter:
         if len(pages) < _WORTH_A_PROCESS and sum(page.size for page in batch) < _BATCH_BYTES / 4:
             bodies = await asyncio.to_thread(documents.encode_pages, pages, private)
         else:
-            bodies = await self._workers.run(f"{_ENCODER}:encode_pages", pages, private)
+            bodies = await self._workers.run("encode_pages", pages, private)
         actions = [_action("index", page.id, cursor) + body + b"\n" for page, body in zip(pages, bodies, strict=True)]
         await asyncio.to_thread(self._bulk, index, actions)
         return [page.id for page in pages]

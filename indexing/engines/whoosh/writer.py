@@ -30,14 +30,14 @@ LARGEST_SEGMENT = 36_000_000
 SMALLEST_SEGMENT = 200_000
 WORTH_A_PROCESS = 1_500_000
 MOST_DELETED = 0.2
-_BUILDER = "indexing.engines.whoosh.building"
+_PAGES_PER_RUN = 250
 _OWN_FILE = re.compile(rf"{INDEX_NAME}_\w+\.|_{INDEX_NAME}_(\d+)\.toc")
 
 
 class WhooshWriter:
     def __init__(self, store: Store) -> None:
         self._store, self._folder = store, store.options.data_dir / "index"
-        self._workers = Workers(store.options.workers)
+        self._workers = Workers("indexing.engines.whoosh.building", store.options.workers)
 
     def cursor(self) -> Cursor | None:
         try:
@@ -51,7 +51,7 @@ class WhooshWriter:
         return manifest.cursor
 
     def warm_up(self) -> None:
-        self._workers.warm_up(_BUILDER, self._store.options.workers)
+        self._workers.warm_up()
 
     def close(self) -> None:
         self._workers.close()
@@ -121,7 +121,8 @@ class WhooshWriter:
 
     async def _build(self, batch: list[PageSize]) -> SegmentEntry | None:
         weight, private = _weight(batch), batch[0].private
-        runs = (feed.load(self._store, [page.id for page in run], private=private) for run in chunks(batch))
+        page_ids = [page.id for page in batch]
+        runs = (feed.load(self._store, run, private=private) for run in chunks(page_ids, _PAGES_PER_RUN))
         pages = await asyncio.to_thread(PageParcel, runs)
         if not pages:
             return None
@@ -129,7 +130,7 @@ class WhooshWriter:
             from indexing.engines.whoosh.building import build_segment
 
             return await asyncio.to_thread(build_segment, self._folder, pages, weight, private)
-        entry: SegmentEntry = await self._workers.run(f"{_BUILDER}:build_segment", self._folder, pages, weight, private)
+        entry: SegmentEntry = await self._workers.run("build_segment", self._folder, pages, weight, private)
         return entry
 
     def _commit(self, cursor: Cursor, segments: list[SegmentEntry]) -> None:

@@ -1,0 +1,33 @@
+"""The worker processes that turn bytes into readings."""
+
+from contextlib import suppress
+
+from indexing.document import Fate
+from indexing.extract.source import Reading, Rules, Source
+from indexing.workers import JobFailed, Workers
+
+PARSE_SECONDS = 120
+PARSE_MEMORY = 2 * 2**30
+
+
+class Parsers(Workers):
+    def __init__(self, size: int) -> None:
+        super().__init__("indexing.extract.reading", size, queued=8, seconds=PARSE_SECONDS, memory=PARSE_MEMORY)
+
+    async def read(self, source: Source) -> Reading:
+        return await self._read_one("read", source)
+
+    async def read_files(self, files: list[tuple[str, str]], rules: Rules) -> list[Reading]:
+        """Paths and their URLs, in one job. If that fails they go one by one, so that a bad file costs only itself."""
+        if len(files) > 1:
+            with suppress(JobFailed):
+                readings: list[Reading] = await self.run("read_files", files, rules)
+                return readings
+        return [await self._read_one("read_file", path, url, rules) for path, url in files]
+
+    async def _read_one(self, function: str, *arguments: object) -> Reading:
+        try:
+            reading: Reading = await self.run(function, *arguments)
+        except JobFailed as error:
+            return Reading(Fate.UNREADABLE, str(error))
+        return reading
