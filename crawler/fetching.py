@@ -83,8 +83,8 @@ class Network:
 
     @cached_property
     def _is_watched(self) -> bool:
-        hooks = ("DOWNLOADER_MIDDLEWARES", "EXTENSIONS", "ADDONS")
-        return any(map(self.crawler.settings.getdict, hooks)) or logging.getLogger("scrapy").isEnabledFor(logging.DEBUG)
+        has_hooks = self.crawler.engine.downloader.middleware.middlewares or self.crawler.settings.getdict("EXTENSIONS")
+        return bool(has_hooks) or logging.getLogger("scrapy").isEnabledFor(logging.DEBUG)
 
 
 @dataclass

@@ -15,13 +15,15 @@ def serve(module_name: str, descriptor: int, seconds: int, memory: int) -> None:
         with suppress(ValueError):  # a tighter limit is already in force
             resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
     gc.set_threshold(100_000)
-    module = import_module(module_name)
+    with suppress(Exception):  # each job will meet it again, and report it
+        import_module(module_name)
     with socket.socket(fileno=descriptor) as channel, channel.makefile("rb", 2**16) as incoming:
         while length := int.from_bytes(incoming.read(8)):
             name, arguments = pickle.loads(incoming.read(length))
             signal.alarm(seconds)
             try:
-                answer = pickle.dumps((True, getattr(module, name)(*arguments)), pickle.HIGHEST_PROTOCOL)
+                function = getattr(import_module(module_name), name)
+                answer = pickle.dumps((True, function(*arguments)), pickle.HIGHEST_PROTOCOL)
             except Exception as error:
                 answer = pickle.dumps((False, str(error) or type(error).__name__))
             signal.alarm(0)

@@ -63,10 +63,8 @@ def _explanation(scorer: Scorer, plan: Plan, matches: Matches, order: Order, pla
     """The parts of a score: gains, which add up, then factors."""
     doc, parts = matches.docs[place], {}
     for unit, entry in zip(plan.units, matches.found, strict=True):
-        here = entry.postings.docs == doc
-        if here.any():
-            gain = scorer.word_gains(entry.postings.docs[here], entry.postings.counts[here], entry.postings.marks[here])
-            parts[f"word {unit.label}"] = entry.demand.weight * gain[0]
+        for gain in scorer.word_gains(entry.postings.where(entry.postings.docs == doc)):
+            parts[f"word {unit.label}"] = entry.demand.weight * gain
     named, gains = scorer.name_gains(plan, [entry.demand for entry in matches.found])
     parts["exact names"] = gains[named == doc].sum()
     parts["nearness"] = order.nearness.get(place, 0)

@@ -30,10 +30,9 @@ def union(lists: Sequence[Postings]) -> Postings:
         lists = [postings for postings in lists if len(postings.docs)]
     if len(lists) < 2:
         return lists[0] if lists else Postings()
-    docs, counts, marks = map(np.concatenate, zip(*((one.docs, one.counts, one.marks) for one in lists), strict=True))
-    order = docs.argsort(kind="stable")
-    occurrences = [found for postings in lists for found in postings.occurrences]
-    return _gathered(docs[order], counts[order], marks[order], occurrences)
+    joined = Postings.end_to_end(lists)
+    joined.occurrences = [found for postings in lists for found in postings.occurrences]
+    return _gathered(joined.take(joined.docs.argsort(kind="stable")))
 
 
 def allowed(snapshot: Snapshot, plan: Plan, docs: Array) -> Array | None:
@@ -91,14 +90,13 @@ def _phrase(snapshot: Snapshot, pattern: Pattern) -> Postings:
             occurrences.append((number, found))
     if not docs:
         return Postings()
-    all_docs = np.concatenate(docs)
-    live = snapshot.live[all_docs]
-    marks = _MARKS[np.concatenate(flags)[live]]
-    return _gathered(all_docs[live], np.full(len(marks), 2, np.uint8), marks, occurrences)
+    marks = _MARKS[np.concatenate(flags)]
+    each = Postings(np.concatenate(docs), np.full(len(marks), 2, np.uint8), marks, occurrences)
+    return _gathered(each.where(snapshot.live[each.docs]))
 
 
-def _gathered(docs: Array, counts: Array, marks: Array, occurrences: list[tuple[int, Array]]) -> Postings:
+def _gathered(entries: Postings) -> Postings:
     """One posting for each doc, from sorted entries that may repeat one."""
-    firsts = run_bounds(docs)[:-1]
-    totals = np.minimum(np.add.reduceat(counts, firsts, dtype=np.int32), zones.MAX_COUNT).astype(np.uint8)
-    return Postings(docs[firsts], totals, np.bitwise_or.reduceat(marks, firsts), occurrences)
+    firsts = run_bounds(entries.docs)[:-1]
+    totals = np.minimum(np.add.reduceat(entries.counts, firsts, dtype=np.int32), zones.MAX_COUNT).astype(np.uint8)
+    return Postings(entries.docs[firsts], totals, np.bitwise_or.reduceat(entries.marks, firsts), entries.occurrences)

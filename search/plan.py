@@ -8,9 +8,10 @@ from typing import NamedTuple
 from indexing.engines.tree import AnyFilter, Filter, Pattern, Term
 from indexing.text import chinese
 from indexing.text.stopwords import STOP_WORDS
-from indexing.text.words import WORD, fold, identifier_parts, stem, term_of
+from indexing.text.words import WORD, fold, identifier_parts, term_of
 from search.query import Clause, Query, Text
 from search.spelling import Speller
+from search.synonyms import Synonyms
 
 MAX_UNITS = 200
 MAX_PHRASE_TERMS = 200
@@ -52,24 +53,6 @@ class Plan:
     def only_filters(self) -> bool:
         """Such a query lists the pages that pass."""
         return not self.units and any(not negated for _, negated in self.filters)
-
-
-class Synonyms:
-    def __init__(self, groups: Sequence[Sequence[str]]) -> None:
-        self._groups: dict[tuple[str, ...], list[str]] = {}
-        for group in groups:
-            for text in group:
-                self._groups.setdefault(self._key(text), []).extend(other for other in group if other != text)
-
-    def __bool__(self) -> bool:
-        return bool(self._groups)
-
-    def of(self, text: str) -> list[str]:
-        return self._groups.get(self._key(text), [])
-
-    @staticmethod
-    def _key(text: str) -> tuple[str, ...]:
-        return tuple(stem(fold(word), "en") if word else chinese.simplified(run) for word, run in WORD.findall(text))
 
 
 class Planner:

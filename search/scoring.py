@@ -1,7 +1,6 @@
 """The first stage of ranking: every matching page, scored from postings alone."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 import msgspec
 import numpy as np
@@ -12,6 +11,7 @@ from indexing.engines.tree import Demand, Totals
 from search import matching
 from search.demands import least_coverage, name_worths, weigh
 from search.plan import Plan
+from search.tally import Tally
 from search.weights import Weights
 
 
@@ -73,9 +73,9 @@ class Scorer:
         passing = matching.allowed(self.snapshot, plan, matches.docs)
         return matches if passing is None else matches.where(passing)
 
-    def word_gains(self, docs: Array, counts: Array, marks: Array) -> Array:
-        places = marks.astype(np.intp)
-        count = counts * self._per_count[docs]
+    def word_gains(self, postings: Postings) -> Array:
+        docs, places = postings.docs, postings.marks.astype(np.intp)
+        count = postings.counts * self._per_count[docs]
         count += self._place_count[places]
         gains: Array = count / (count + self.weights.k1)
         gains += self._place_gain[places]
@@ -89,51 +89,20 @@ class Scorer:
         return entries >> 8, self._name_gain[entries & 0xFF] * entry_worths
 
     def _score(self, plan: Plan, found: list[Found], demands: Sequence[Demand], telling: list[Array]) -> Matches:
-        """A NumPy call costs more than a few hundred postings do, so all the words go through each step together."""
-        is_candidate = np.zeros(self.snapshot.size, bool)
-        for own in telling:
-            is_candidate[own] = True
-        docs = is_candidate.nonzero()[0] if len(telling) > 1 else telling[0]
-        # Only the entries of candidates are ever written or read, so this costs little even for millions of pages.
-        place, size = np.empty(self.snapshot.size, np.intp), len(docs)
-        place[docs] = np.arange(size)
-
-        relevance: Array
-        if len(found) == 1:
-            only = found[0].postings
-            relevance = demands[0].weight * self.word_gains(docs, only.counts, only.marks).astype(np.float64)
-        else:
-            lists = [entry.postings for entry in found]
-            own = np.concatenate([postings.docs for postings in lists])
-            counts = np.concatenate([postings.counts for postings in lists])
-            marks = np.concatenate([postings.marks for postings in lists])
-            ends = np.array([0, *accumulate([len(postings.docs) for postings in lists])])
-            if len(telling) < len(found):
-                wanted = is_candidate[own].nonzero()[0]
-                own, counts, marks, ends = own[wanted], counts[wanted], marks[wanted], wanted.searchsorted(ends)
-            at, sizes = place[own], ends[1:] - ends[:-1]
-
-            def per_posting(values: list[float]) -> Array:
-                return np.array(values, float).repeat(sizes)
-
-            weights = per_posting([demand.weight for demand in demands])
-            relevance = np.bincount(at, weights * self.word_gains(own, counts, marks), size)
+        tally = Tally(self.snapshot.size, [entry.postings for entry in found], telling)
+        docs = tally.candidates
+        relevance = tally.sum([demand.weight for demand in demands], self.word_gains(tally.postings))
         named, gains = self.name_gains(plan, demands)
         if len(named):
-            wanted = is_candidate[named].nonzero()[0]
-            relevance += np.bincount(place[named[wanted]], gains[wanted], size)
+            relevance += tally.sum_by_doc(named, gains)
         if [demand.is_needed for demand in demands].count(True) == 1:
-            return Matches(found, docs, relevance, self.standing[docs], np.ones(size, bool))
+            return Matches(found, docs, relevance, self.standing[docs], np.ones(len(docs), bool))
 
-        def has_all(flags: list[float]) -> Array:
-            has: Array = np.bincount(at, per_posting(flags), size) == sum(flags)
-            return has
-
-        coverage = np.bincount(at, per_posting([demand.weight * demand.is_needed for demand in demands]), size)
-        complete = has_all([demand.is_essential for demand in demands])
+        coverage = tally.sum([demand.weight * demand.is_needed for demand in demands])
+        complete = tally.has_all([demand.is_essential for demand in demands])
         good = complete | (coverage >= least_coverage(demands, coverage.item(coverage.argmax())))
         if any(required := [demand.is_required for demand in demands]):
-            good &= has_all([*required])
+            good &= tally.has_all(required)
         kept = good.nonzero()[0]
         docs = docs[kept]
         factor = self.standing[docs] * coverage[kept].astype(np.float32) ** self.weights.coverage_power

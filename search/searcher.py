@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Literal, Self
 from indexing.engines.tree import AnyFilter, Filter
 from indexing.engines.whoosh.reader import WhooshReader
 from indexing.text.cleaning import one_line
-from search.plan import Planner, Synonyms, phrase_pattern
+from search.plan import Planner, phrase_pattern
 from search.query import MAX_QUERY_LENGTH, parse, site_filter
 from search.ranking import Index, LocalIndex, Wish
 from search.results import Page, Results
 from search.spelling import Speller
+from search.synonyms import Synonyms
 from settings import SitebeeError
-from settings.options import Options, load_options
+from settings.options import Options, options_for
 
 if TYPE_CHECKING:
     from indexing.store.database import Store
@@ -32,7 +33,7 @@ class Searcher:
     """
 
     def __init__(self, data: str | os.PathLike[str] | Options | None = None, *, public_only: bool = False) -> None:
-        self.options = data if isinstance(data, Options) else load_options(data=data and os.fspath(data))
+        self.options = options_for(data)
         self._public_only = public_only
         self._index = _open_index(self.options, public_only)
         self._synonyms = Synonyms(self.options.synonyms)

@@ -78,6 +78,11 @@ def load_options(**flags: Any) -> Options:
         raise SitebeeError(f"Bad option in {CONFIG_FILE} or a SITEBEE_* variable: {describe(error)}") from None
 
 
+def options_for(data: str | os.PathLike[str] | Options | None) -> Options:
+    """From a data directory, or ready options; with neither, the configured ones."""
+    return data if isinstance(data, Options) else load_options(data=data and os.fspath(data))
+
+
 def describe(error: msgspec.ValidationError) -> str:
     return str(error).replace("$.", "").replace("Object contains unknown field", "there is no option")
 

@@ -25,9 +25,20 @@ class Postings(msgspec.Struct, gc=False):
     marks: Array = _NO_BYTES
     occurrences: Sequence[tuple[int, Array]] = ()  # segment number, and ascending occurrences in that segment
 
-    def where(self, chosen: Array) -> "Postings":
-        at = chosen.nonzero()[0]
+    @staticmethod
+    def end_to_end(lists: Sequence["Postings"]) -> "Postings":
+        """Its docs are no longer in order."""
+        return Postings(
+            np.concatenate([postings.docs for postings in lists]),
+            np.concatenate([postings.counts for postings in lists]),
+            np.concatenate([postings.marks for postings in lists]),
+        )
+
+    def take(self, at: Array) -> "Postings":
         return Postings(self.docs[at], self.counts[at], self.marks[at], self.occurrences)
+
+    def where(self, chosen: Array) -> "Postings":
+        return self.take(chosen.nonzero()[0])
 
 
 class Snapshot:

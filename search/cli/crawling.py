@@ -41,7 +41,8 @@ def index(arguments: Namespace) -> bool:
 
 
 def recrawl(arguments: Namespace) -> bool:
-    from crawler import launch
+    from crawler.launch import run_spider
+    from crawler.watching import watch
     from indexing.store.database import Store
     from indexing.store.sites import ask_for_full_visit
 
@@ -56,9 +57,9 @@ def recrawl(arguments: Namespace) -> bool:
                 store, spider_arguments.get("site_ids"), only_held=not (arguments.all or arguments.sites)
             )
         if arguments.watch:
-            launch.watch(store)
+            watch(store)
             return True
-    return launch.run_spider(**spider_arguments)
+    return run_spider(**spider_arguments)
 
 
 def _active_site_id(store: "Store", name: str) -> int:

@@ -133,7 +133,7 @@ def _add_serving(commands: Any) -> None:
     _command(
         commands,
         "queries --days 7",
-        "serving:queries",
+        "reports:queries",
         "list the top queries, and those that found nothing",
         days={"metavar": "N", "type": int, "default": 30, "help": "look back N days (default 30, at most 365)"},
         limit={"metavar": "N", "type": int, "default": 20, "help": "queries in each list (default 20, at most 10000)"},

@@ -1,16 +1,18 @@
-"""sitebee status, why and broken"""
+"""sitebee status, why, broken and queries"""
 
 from argparse import Namespace
 
 from indexing.store.database import Store
 from indexing.store.schema import sites
 from indexing.store.sites import ACTIVE, find_site
-from search.cli.output import counted, due_time, json_list, local_time, say, say_json
+from search.cli.output import counted, due_time, json_list, local_time, say, say_json, say_table
 from search.reports import why as explanations
 from search.reports.status import SiteStatus, site_statuses, totals
+from settings import SitebeeError
 from settings.options import load_options
 
 _SITES_SHOWN = 50
+_MOST_QUERIES = 10_000
 
 
 def status(arguments: Namespace) -> None:
@@ -52,6 +54,25 @@ def broken(arguments: Namespace) -> None:
     for answer in found:
         _say_why(answer)
     say(counted(len(found), "broken link"))
+
+
+def queries(arguments: Namespace) -> None:
+    from search import popularity  # it loads both SQL dialects
+
+    days, limit = arguments.days, arguments.limit
+    if not (1 <= days <= popularity.DAYS_KEPT and 1 <= limit <= _MOST_QUERIES):
+        raise SitebeeError(f"--days goes from 1 to {popularity.DAYS_KEPT}, and --limit from 1 to {_MOST_QUERIES}.")
+    with Store(load_options()) as store:
+        top, unanswered = popularity.top_queries(store, days, limit), popularity.unanswered_queries(store, days, limit)
+    if arguments.json:
+        say_json({"days": days, "top": top, "no_results": unanswered})
+    elif not top:
+        say("No searches were counted in that time. `sitebee serve` counts those of its visitors.")
+    else:
+        say_table(("searches", "top queries"), ((count.searches, count.query) for count in top))
+        if unanswered:
+            say()
+            say_table(("searches", "found nothing"), ((count.misses, count.query) for count in unanswered))
 
 
 def _say_site(status: SiteStatus) -> None:

@@ -1,17 +1,14 @@
-"""sitebee serve, queries and mcp"""
+"""sitebee serve and mcp"""
 
 import socket
 import sys
 from argparse import Namespace
 from importlib.util import find_spec
 
-from indexing.store.database import Store
-from search import popularity
-from search.cli.output import counted, say, say_json, say_table
+from search.cli.output import counted, say
 from settings import SitebeeError
 from settings.options import Options, load_options
 
-_MOST_QUERIES = 10_000
 _SECONDS_TO_STOP = 10
 
 
@@ -39,23 +36,6 @@ def serve(arguments: Namespace) -> None:
         say(f"The owner's page is {url}admin" if options.admin_token else "Set SITEBEE_ADMIN_TOKEN to turn on /admin.")
         sys.stdout.flush()
         uvicorn.Server(config).run([listener])
-
-
-def queries(arguments: Namespace) -> None:
-    days, limit = arguments.days, arguments.limit
-    if not (1 <= days <= popularity.DAYS_KEPT and 1 <= limit <= _MOST_QUERIES):
-        raise SitebeeError(f"--days goes from 1 to {popularity.DAYS_KEPT}, and --limit from 1 to {_MOST_QUERIES}.")
-    with Store(load_options()) as store:
-        top, unanswered = popularity.top_queries(store, days, limit), popularity.unanswered_queries(store, days, limit)
-    if arguments.json:
-        say_json({"days": days, "top": top, "no_results": unanswered})
-    elif not top:
-        say("No searches were counted in that time. `sitebee serve` counts those of its visitors.")
-    else:
-        say_table(("searches", "top queries"), ((count.searches, count.query) for count in top))
-        if unanswered:
-            say()
-            say_table(("searches", "found nothing"), ((count.misses, count.query) for count in unanswered))
 
 
 def mcp(arguments: Namespace) -> None:

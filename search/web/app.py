@@ -19,14 +19,14 @@ from search.web.backend import Backend
 from search.web.rendering import render
 from search.web.security import SecurityHeaders, local_path
 from settings import SitebeeError
-from settings.options import Options, load_options
+from settings.options import Options, options_for
 
 logger = logging.getLogger(__name__)
 
 
 def create_app(data: str | os.PathLike[str] | Options | None = None) -> Starlette:
     """Takes a data directory or options; with neither, the configured ones. The app can be mounted at any path."""
-    options = data if isinstance(data, Options) else load_options(data=data and os.fspath(data))
+    options = options_for(data)
     backend = Backend(options)
 
     # Every page sits directly under the root, so that relative links are right under any prefix.

@@ -10,10 +10,11 @@ from urllib.parse import unquote
 
 from indexing.engines.whoosh.reader import WhooshReader
 from search import matching, ordering
-from search.plan import Planner, Synonyms
+from search.plan import Planner
 from search.query import parse
 from search.scoring import Scorer
 from search.spelling import Speller
+from search.synonyms import Synonyms
 from search.weights import Weights
 from tests.benchmarks.doc_sites import prepare
 from tests.benchmarks.measure import judged_queries, table

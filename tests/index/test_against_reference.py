@@ -21,10 +21,11 @@ from indexing.store import pages
 from indexing.store.database import Store
 from indexing.store.sites import add_sites
 from search import Searcher
-from search.plan import Planner, Synonyms
+from search.plan import Planner
 from search.query import parse
 from search.scoring import Scorer
 from search.spelling import Speller
+from search.synonyms import Synonyms
 from search.weights import Weights
 from settings.options import load_options
 

@@ -1,18 +1,10 @@
-"""The bytes of a Whoosh 2.7.4 posting block, term dictionary and stored fields, and readers that need no Whoosh.
+"""The bytes of a Whoosh 2.7.4 posting block and term dictionary.
 
 Whoosh unpickles a block into (doc gaps, weights, values) and only iterates over them. Ours pickles an
 array and two byte strings at fixed offsets, so Whoosh reads it as usual and NumPy reads it in place.
 """
 
-import pickle
-import struct
-from functools import cached_property
-from typing import Literal
-from zlib import crc32, decompress
-
 import numpy as np
-
-from indexing.engines.segment import Card, TermEntry
 
 FIELD = "text"
 FIELD_KEY = b"\0\0"  # the number of our only indexed field
@@ -67,68 +59,3 @@ DICTIONARY_HEAD = b"HSH3\x01" + bytes(8)  # 1: keys are hashed with CRC-32
 SLOT = np.dtype([("hash", ">u4"), ("position", ">i8")])
 BUCKET = np.dtype([("position", ">i8"), ("slots", ">i4")])
 BUCKETS = 256
-
-_read_slot = struct.Struct("!Iq").unpack_from
-_read_key_length = struct.Struct("!i").unpack_from
-_read_info = struct.Struct("!5xI10xIqi").unpack_from
-_read_tail = struct.Struct("<II").unpack_from
-_GAP_WIDTHS: dict[int, tuple[Literal["B", "H", "I"], int]] = {66: ("B", 1), 72: ("H", 2), 73: ("I", 4)}  # by typecode
-_TO_GAPS, _TO_COUNTS, _TO_MARKS = BLOCK_HEAD.itemsize, BEFORE_COUNTS.itemsize, BEFORE_MARKS.itemsize
-
-
-class TermReader:
-    """Holds no position in its files, so any number of threads can share it."""
-
-    def __init__(self, terms: memoryview, postings: memoryview) -> None:
-        self._terms, self._postings = terms, postings
-        directory = len(terms) - 4 - int.from_bytes(terms[-4:]) - BUCKETS * BUCKET.itemsize
-        self._buckets: list[tuple[int, int]] = np.frombuffer(terms, BUCKET, BUCKETS, directory).tolist()
-
-    def lookup(self, term: bytes) -> TermEntry | None:
-        terms, key = self._terms, FIELD_KEY + term
-        hashed = crc32(key)
-        table, slots = self._buckets[hashed % BUCKETS]
-        for probe in range(hashed >> 8, (hashed >> 8) + slots):
-            found, position = _read_slot(terms, table + probe % slots * 12)
-            if not position:
-                break
-            if found == hashed:
-                key_end = position + 8 + _read_key_length(terms, position)[0]
-                if terms[position + 8 : key_end] == key:
-                    return self._entry(*_read_info(terms, key_end))
-        return None
-
-    def _entry(self, count: int, last_doc: int, offset: int, length: int) -> TermEntry:
-        postings, gaps_at = self._postings, offset + _TO_GAPS
-        typecode, width = _GAP_WIDTHS[postings[gaps_at - 6]]
-        gaps_end = gaps_at + count * width
-        counts_at = gaps_end + _TO_COUNTS
-        marks_at = counts_at + count + _TO_MARKS
-        return TermEntry(
-            postings[gaps_at:gaps_end].cast(typecode),
-            last_doc,
-            postings[counts_at : counts_at + count],
-            postings[marks_at : marks_at + count],
-            *_read_tail(postings, offset + length - 8),
-        )
-
-
-class StoredReader:
-    """The column of stored fields: each doc's value, then their sizes, then the typecode of those."""
-
-    def __init__(self, column: memoryview, doc_count: int) -> None:
-        self._column, self._doc_count = column, doc_count
-
-    def card(self, doc: int) -> Card | None:
-        bounds = self._bounds
-        if not bounds or bounds[doc] == bounds[doc + 1]:
-            return None
-        fields = pickle.loads(decompress(self._column[bounds[doc] : bounds[doc + 1]]))
-        return fields["url"], fields["title"]
-
-    @cached_property
-    def _bounds(self) -> memoryview | None:
-        kind = np.dtype(f">{chr(self._column[-1])}")
-        values_end = len(self._column) - 1 - kind.itemsize * self._doc_count
-        sizes = np.frombuffer(self._column[values_end:-1], kind)
-        return np.append(0, sizes.cumsum(dtype=int)).data if values_end else None

@@ -9,6 +9,7 @@ from indexing.engines.forward import Forward
 from indexing.engines.segment import Segment
 from indexing.engines.snapshot import Snapshot
 from indexing.engines.whoosh import layout
+from indexing.engines.whoosh.decoding import StoredReader, TermReader
 from indexing.engines.whoosh.manifest import MANIFEST, SegmentEntry, read_manifest
 
 _ATTEMPTS = 5
@@ -71,8 +72,8 @@ class WhooshReader:
         terms, postings, forward, stored = (entry.mapped(self._folder, ending) for ending in endings)
         return Segment(
             Forward.from_buffer(forward),
-            layout.TermReader(terms, postings).lookup,
-            layout.StoredReader(stored, entry.doc_count).card,
+            TermReader(terms, postings).lookup,
+            StoredReader(stored, entry.doc_count).card,
         )
 
     def _complaint(self) -> str:
