@@ -19,7 +19,7 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 
 # The other benchmarks are listed in docs/performance.md.
 bench: $(VENV)/.has-bench
-	$(BIN)/python -m tests.benchmarks.speed
+	$(BIN)/python -m tests.benchmarks.speed --chart docs/speed.svg
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,5 +1,6 @@
 """Timing processes and calls, and serving a folder with nginx."""
 
+import itertools
 import json
 import os
 import shutil
@@ -8,7 +9,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -25,23 +28,32 @@ class Cost(NamedTuple):
 
 
 def run(*command, env=None, accept=(0,), cwd=None):
-    with tempfile.TemporaryFile("w+") as log:
-        started, peak = time.perf_counter(), 0
+    os.sync()  # or it would wait for what the last job wrote
+    with tempfile.TemporaryFile("w+") as log, ThreadPoolExecutor(1) as watcher:
+        started, ended = time.perf_counter(), threading.Event()
         process = psutil.Popen(list(map(str, command)), env=os.environ | (env or {}), stdout=log, stderr=log, cwd=cwd)
-        while True:
-            try:
-                # Short at first, since waiting polls and would blur a quick command's time.
-                status = process.wait(0.002 if time.perf_counter() - started < 1.5 else 0.1)
-                break
-            except psutil.TimeoutExpired:
-                if time.perf_counter() - started > 1.5:
-                    with suppress(psutil.Error):
-                        peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(True)]))
-        seconds = time.perf_counter() - started
+        peak = watcher.submit(_peak_memory, process, ended)
+        try:
+            status = process.wait()
+        finally:
+            seconds = time.perf_counter() - started
+            ended.set()
         log.seek(0)
         if status not in accept:
             raise RuntimeError(f"{command} exited with {status}:\n{log.read()[-2000:]}")
-    return Cost(seconds, peak / 1e6)
+    return Cost(seconds, peak.result() / 1e6)
+
+
+def _peak_memory(process, ended):
+    """Finding the children means reading all of /proc, which takes time from the job, so it is done seldom."""
+    peak, family = 0, []
+    for tick in itertools.count():
+        if ended.wait(0.05):
+            break
+        with suppress(psutil.Error):
+            family = [process, *process.children(True)] if tick % 5 == 0 else family
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+    return peak
 
 
 def sitebee(data, *arguments, env=None, accept=(0,)):

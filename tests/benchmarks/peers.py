@@ -45,6 +45,7 @@ class Tantivy:
     """Title weighs double. Chinese and Japanese are cut by jieba first."""
 
     def __init__(self, pages, scratch, language):
+        """With no pages, it opens the index that is there."""
         import tantivy
 
         self._tantivy, self._is_unspaced = tantivy, language in ("zh", "ja")
@@ -53,7 +54,7 @@ class Tantivy:
         for name in ("title", "body"):
             builder.add_text_field(name, stored=True, tokenizer_name="stemmed")
         self._schema = builder.build()
-        scratch.mkdir()
+        scratch.mkdir(exist_ok=True)
         self._index = tantivy.Index(self._schema, str(scratch))
         analyzer = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()).filter(tantivy.Filter.lowercase())
         stemmer = tantivy.Filter.stemmer(_LANGUAGES.get(language, "english"))

@@ -1,10 +1,12 @@
 """sitebee beside its peers, in one run: indexing, crawling, searching and starting up."""
 
 import argparse
+import os
 import random
 import re
 import shutil
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from search import Searcher
@@ -30,6 +32,13 @@ def sample_queries(pages, letters=r"[^\W\d]{3,}", sizes=(1, 2, 2, 3), joint=" ")
             start = chance.randrange(len(words) - size + 1)
             queries[joint.join(words[start : start + size])] = None
     return list(queries)
+
+
+def prepare_tantivy(site, folder):
+    """Returns queries for the site."""
+    pages = list(peers.plain_pages(site))
+    peers.Tantivy(pages, folder, "en")
+    return sample_queries(pages)
 
 
 def with_typo(query):
@@ -95,8 +104,9 @@ class SiteRun:
             """A change counts once its new word is found, which it is not in a page's chrome."""
             for _ in range(100):
                 path, word = random.choice(files), f"fresh{random.getrandbits(30)}"
-                edited = re.sub(rb"</p>|</h1>", rf"\g<0>{addition.format(word)}".encode(), path.read_bytes(), count=1)
-                path.write_bytes(edited)
+                html = path.read_bytes()
+                at = random.choice([0, *(end.end() for end in re.finditer(rb"</(p|h1|div)>", html))])
+                path.write_bytes(html[:at] + addition.format(word).encode() + html[at:])
                 cost = self.index_folder()
                 with Searcher(self.data) as searcher:
                     if searcher.search(word).total:
@@ -109,8 +119,11 @@ class SiteRun:
             yield f"one file's {label} changed, s", seconds, self.pagefind.seconds, "Pagefind's full rebuild"
 
     def queries(self):
-        pages = list(peers.plain_pages(self.site))
-        tantivy, queries = peers.Tantivy(pages, self.scratch / "tantivy", "en"), sample_queries(pages)
+        # Elsewhere, since a heap that has held a whole site's text slows every engine in it.
+        with ProcessPoolExecutor(1) as elsewhere:
+            queries = elsewhere.submit(prepare_tantivy, self.site, self.scratch / "tantivy").result()
+        tantivy = peers.Tantivy([], self.scratch / "tantivy", "en")
+        os.sync()
         with Searcher(self.data) as searcher:
             for label, snippets in (("with snippets", True), ("without snippets", False)):
                 searches = {
