@@ -5,7 +5,6 @@ import threading
 import unicodedata
 import warnings
 from functools import cache
-from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -59,7 +58,13 @@ class _Segmenter:
     def _load(self, character: str) -> None:
         found = np.flatnonzero(self._first == int.from_bytes(character.encode()[:3]))
         lines = b"".join(self._entries[self._bounds[at] : self._bounds[at + 1]] for at in found)
-        self._tokenizer.FREQ.update(self._tokenizer.gen_pfdict(BytesIO(lines))[0])
+        # A line is a word, its frequency and its part of speech. jieba also wants each start of a word, at zero.
+        fields = lines.decode().split()
+        words = fields[::3]
+        starts = [word[:end] for word in words if len(word) > 2 for end in range(2, len(word))]
+        table = dict.fromkeys([character, *starts], 0)
+        table.update(zip(words, map(int, fields[1::3]), strict=True))
+        self._tokenizer.FREQ.update(table)
         self._loaded.add(character)
 
 
