@@ -3,12 +3,12 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from operator import itemgetter
 
 import numpy as np
 
 from indexing.arrays import Array
 from indexing.content import Links
-from indexing.document import Link
 
 MAX_AUTHORITY = 15
 _DAMPING = 0.85
@@ -19,34 +19,41 @@ _TEXTS_PER_PAGE = 12
 _PAGES_FOR_LEVEL = (2, 6)  # a text is of level 2, or 3, when this many pages use it
 
 
-class _Targets(dict[str, int]):
+class _Addresses(dict[str, int]):
+    """Numbers each distinct URL, and notes the page that it leads to."""
+
     def __init__(self, find: Callable[[str], int]) -> None:
         self._find = find
+        self.pages: list[int] = []
 
     def __missing__(self, url: str) -> int:
-        self[url] = node = self._find(url)
-        return node
+        self[url] = number = len(self.pages)
+        self.pages.append(self._find(url))
+        return number
 
 
 class LinkGraph:
-    """Pages are numbered from zero. `find` gives a URL's number, or -1."""
+    """Pages are numbered from zero. `find` gives a URL's page, or -1."""
 
     def __init__(self, size: int, find: Callable[[str], int]) -> None:
-        self._size, self._node = size, _Targets(find).__getitem__
-        self._texts: Counter[Link] = Counter()
-        # Runs of targets: one for each page's content links, then one for its navigation.
+        self._size, self._addresses = size, _Addresses(find)
+        self._texts: Counter[tuple[int, str]] = Counter()
+        # Runs of addresses: one for each page's content links, then one for its navigation.
         self._targets, self._run_bounds, self._sources = array("i"), array("q", [0]), array("i")
 
     def add(self, source: int, links: Links) -> None:
-        self._texts.update(links.content)
+        number_of = self._addresses.__getitem__
+        content = list(map(number_of, map(itemgetter(0), links.content)))
+        self._texts.update(zip(content, map(itemgetter(1), links.content), strict=True))
         self._sources.append(source)
-        for urls in (dict(links.content), links.navigation):
-            self._targets.fromlist(list(map(self._node, urls)))
+        for run in (dict.fromkeys(content), map(number_of, links.navigation)):
+            self._targets.fromlist(list(run))
             self._run_bounds.append(len(self._targets))
 
     def authority(self) -> list[float]:
         """PageRank in doublings above the least a page can have."""
-        parts = [self._links_from(start) for start in range(0, len(self._sources), _PAGES_AT_ONCE)]
+        pages = np.array(self._addresses.pages, np.int32)
+        parts = [self._links_from(start, pages) for start in range(0, len(self._sources), _PAGES_AT_ONCE)]
         rank: Array = np.ones(self._size)
         for _ in range(_ROUNDS):
             before, rank = rank, np.ones(self._size)
@@ -59,8 +66,9 @@ class LinkGraph:
         """For each page, lines of a level (1 to 3) followed by a text."""
         used: defaultdict[int, dict[str, int]] = defaultdict(dict)
         spread: defaultdict[str, int] = defaultdict(int)
-        for (url, text), pages in self._texts.items():
-            if text and (node := self._node(url)) >= 0:
+        nodes = self._addresses.pages
+        for (address, text), pages in self._texts.items():
+            if text and (node := nodes[address]) >= 0:
                 texts = used[node]
                 texts[text] = texts.get(text, 0) + pages
                 spread[text] += 1
@@ -72,11 +80,11 @@ class LinkGraph:
             lines[node] = "\n".join([f"{-level}{text}" for level, text in sorted(best)[:_TEXTS_PER_PAGE]])
         return lines
 
-    def _links_from(self, start: int) -> tuple[Array, Array, Array, Array]:
+    def _links_from(self, start: int, pages: Array) -> tuple[Array, Array, Array, Array]:
         """For some pages' runs: the source, the share of its rank that each link gets, the size; then all targets."""
         sources = np.asarray(self._sources[start : start + _PAGES_AT_ONCE], int).repeat(2)
         bounds = np.asarray(self._run_bounds[2 * start : 2 * start + len(sources) + 1])
-        targets = np.asarray(self._targets[bounds[0] : bounds[-1]])
+        targets = pages[self._targets[bounds[0] : bounds[-1]]]
         inside = np.flatnonzero((targets >= 0) & (targets != sources.repeat(np.diff(bounds))))
         sizes = np.diff(inside.searchsorted(bounds - bounds[0]))
         weights = np.tile([1, _NAVIGATION_WEIGHT], len(sources) // 2)
