@@ -26,6 +26,7 @@ from indexing.workers import Workers
 
 # A page weighs its bytes of text plus PAGE_WEIGHT. The largest segment bounds a builder's memory.
 PAGE_WEIGHT = 110
+BARE_TITLE_WEIGHT = 170  # for a page with no text
 LARGEST_SEGMENT = 36_000_000
 SMALLEST_SEGMENT = 200_000
 WORTH_A_PROCESS = 1_500_000
@@ -116,7 +117,7 @@ class WhooshWriter:
         reached = 0
         for page in pages:
             batches[reached * count // total].append(page)
-            reached += page.size + PAGE_WEIGHT
+            reached += _page_weight(page)
         return [batch for batch in batches if batch]
 
     async def _build(self, batch: list[PageSize]) -> SegmentEntry | None:
@@ -150,8 +151,12 @@ class WhooshWriter:
         return max((int(match[1]) for match in matches if match and match[1]), default=0)
 
 
+def _page_weight(page: PageSize) -> int:
+    return page.size + PAGE_WEIGHT if page.size else BARE_TITLE_WEIGHT
+
+
 def _weight(pages: list[PageSize]) -> int:
-    return sum(page.size for page in pages) + PAGE_WEIGHT * len(pages)
+    return sum(map(_page_weight, pages))
 
 
 def _live_weight(entry: SegmentEntry) -> int:
