@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from indexing.arrays import Array
+from indexing.arrays import Array, run_bounds
 from indexing.engines.forward import FIELD_SEPARATOR, Forward, PassageWriter
 from indexing.engines.inversion import Inverted, TokenStream
 from indexing.engines.outline import Outline, outline
@@ -78,6 +78,6 @@ def _likes_of(page: IndexPage, layout: Outline) -> int:
 def _name_table(entries: "array[int]") -> tuple[Array, Array]:
     """Sorted keys, and doc << 8 | marks for each, with one row for each key and doc."""
     rows = np.sort(np.asarray(entries, np.int64))
-    firsts = np.flatnonzero(np.diff(rows >> 8, prepend=-1))
+    firsts = run_bounds(rows >> 8)[:-1]
     rows = np.bitwise_or.reduceat(rows, firsts)
     return (rows >> 31).astype(np.uint32), (rows & 0x7FFFFFFF).astype(np.uint32)

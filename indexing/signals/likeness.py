@@ -7,6 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
+from indexing.arrays import run_bounds
 from indexing.content import Content
 from indexing.signals.template import blank_out
 
@@ -33,7 +34,7 @@ def sketch(content: Content, template: frozenset[str]) -> Sequence[int]:
     for part in (hashes[:-2], hashes[1:-1], hashes[2:]):
         triples = (triples ^ (triples >> np.uint64(29)) ^ part) * np.uint64(0x9E3779B97F4A7C15)
     triples.sort()
-    return array("Q", triples[np.append(True, triples[1:] != triples[:-1])][:_SKETCH_SIZE].tobytes())
+    return array("Q", triples[run_bounds(triples)[:-1][:_SKETCH_SIZE]].tobytes())
 
 
 def near_copies(sketches: Iterable[tuple[int, Sequence[int]]]) -> dict[int, int]:

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from indexing.arrays import run_bounds
+
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _HAN_RUN = re.compile(f"([{HAN}]+)")
 # The sum of the frequencies in jieba's dictionary. Adding them up would mean reading all of it.
@@ -43,7 +45,7 @@ class _Segmenter:
         starts = np.concatenate([[0], np.flatnonzero(data[:-1] == ord("\n")) + 1])
         first = (data[starts].astype(int) << 16) | (data[starts + 1].astype(int) << 8) | data[starts + 2]
         # Lines with one first character lie together, in a few stretches.
-        stretches = np.flatnonzero(np.diff(first, prepend=0))
+        stretches = run_bounds(first)[:-1]
         self._first, self._bounds = first[stretches], np.append(starts[stretches], len(data))
         self._loaded: set[str] = set()
         self._lock = threading.Lock()
