@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from crawler import schedule
 from crawler.ledger import Ledger
 from crawler.settling import apply_changes, hold_back
-from indexing.document import BROKEN, Fate
+from indexing.fate import BROKEN, Fate
 from indexing.store.pages import PageState
 from indexing.store.runs import Outcome, Run, Stamp
 from indexing.store.sites import RELEASED, Site

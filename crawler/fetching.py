@@ -21,8 +21,8 @@ from crawler.closing import Stop
 from crawler.pacing import Host, Pacer, TooLongToWait, retry_after
 from crawler.robots import MAX_ROBOTS_BYTES, ROBOTS_LIFETIME, Robots
 from crawler.transport import Transfer, Want
-from indexing.document import Fate
 from indexing.extract.source import robots_directives
+from indexing.fate import Fate
 from indexing.store.runs import Outcome
 from indexing.store.sites import Site
 from indexing.urls import resolve, site_host, split_origin, without_port

@@ -11,8 +11,8 @@ from crawler.closing import Ending, Stop
 from crawler.ledger import Ledger
 from crawler.visits import Visit
 from indexing.batches import batches
-from indexing.document import Fate
 from indexing.extract.source import KINDS_BY_SUFFIX, Reading, Rules
+from indexing.fate import Fate
 from indexing.scope import Scope
 from indexing.store.runs import Outcome
 from indexing.urls import page_key, quote_file_name

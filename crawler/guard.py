@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from indexing.document import KEPT, Fate
+from indexing.fate import KEPT, Fate
 from indexing.store.pages import PageState
 
 _FEWEST_TO_DOUBT = 3  # unless they are all the site has

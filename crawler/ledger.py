@@ -13,8 +13,8 @@ from crawler import guard, schedule
 from crawler.journal import Journal, SiteLost
 from crawler.visits import Visit, describe
 from indexing.content import Links, unpack
-from indexing.document import KEPT, TRANSIENT, Fate
 from indexing.extract.source import EXTRACTION_VERSION, Reading, Rules
+from indexing.fate import KEPT, TRANSIENT, Fate
 from indexing.signals.touched import Touched
 from indexing.store import pages
 from indexing.store.pages import PageState, Version, Write

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from crawler.fetching import REDIRECTS, Answer, Fetcher
 from crawler.transport import Want
 from crawler.visits import Visit
-from indexing.document import Fate
 from indexing.extract.dates import iso_day
 from indexing.extract.source import Reading, Rules, Source
+from indexing.fate import Fate
 from indexing.store.pages import PageState
 from indexing.urls import normalize, page_key, split_origin
 

@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from indexing.document import Fate
 from indexing.extract.source import Reading, Rules, Source
+from indexing.fate import Fate
 from indexing.workers import JobFailed, Workers
 
 PARSE_SECONDS = 120

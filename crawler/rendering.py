@@ -23,8 +23,8 @@ from w3lib.encoding import html_to_unicode
 from crawler.closing import Stop
 from crawler.fetching import REDIRECTS, Answer, Fetcher
 from crawler.transport import Want
-from indexing.document import Fate
 from indexing.extract.source import Reading, Source
+from indexing.fate import Fate
 from indexing.scope import Scope
 from indexing.store.runs import Outcome
 from indexing.urls import normalize, split_origin

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from crawler import guard
 from crawler.ledger import Ledger, title_key
-from indexing.document import KEPT, Fate
+from indexing.fate import KEPT, Fate
 from indexing.store import pages
 from indexing.store.pages import PageState, Version, Write
 from indexing.store.runs import Run

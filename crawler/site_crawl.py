@@ -14,8 +14,8 @@ from crawler.soft404 import Soft404s
 from crawler.transport import Want
 from crawler.traps import Traps
 from crawler.visits import Visit
-from indexing.document import KEPT, Fate
 from indexing.extract.source import Reading, Rules
+from indexing.fate import KEPT, Fate
 from indexing.scope import Scope
 from indexing.store.pages import PageState
 from indexing.store.runs import Outcome

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from crawler.fetching import REDIRECTS, Fetcher
 from crawler.robots import Robots
 from crawler.transport import Want
-from indexing.document import Fate
 from indexing.extract.source import Reading, Source
+from indexing.fate import Fate
 from indexing.scope import Scope
 from indexing.urls import resolve
 

@@ -6,8 +6,8 @@ import secrets
 from crawler.looking import Looker
 from crawler.transport import Want
 from crawler.visits import Visit
-from indexing.document import Fate
 from indexing.extract.source import Reading
+from indexing.fate import Fate
 from indexing.scope import Scope
 from indexing.urls import alias_key, split_origin
 

@@ -24,8 +24,9 @@ from crawler.site_crawl import SiteCrawl
 from crawler.site_lists import import_sites
 from crawler.summary import STOPPED_EARLY, Summary
 from crawler.visits import Visit
-from indexing.document import Document, Fate
+from indexing.document import Document
 from indexing.extract.source import Reading
+from indexing.fate import Fate
 from indexing.scope import parse_seed
 from indexing.store.database import Store, StoreError
 from indexing.store.sites import add_sites, any_has_pages, ask_for_full_visit

@@ -17,8 +17,8 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.addresses import PrivateAddress, Resolver, public_socket
-from indexing.document import Fate
 from indexing.extract.source import SNIFF_BYTES, could_be_read, kind_of
+from indexing.fate import Fate
 
 SLOWEST_BYTES_PER_SECOND = 20_000  # each of these earns a response one more second than the timeout
 _LONGEST_HEAD = 256 * 1024

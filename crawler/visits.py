@@ -6,8 +6,9 @@ from zlib import crc32
 from msgspec.msgpack import encode
 
 from indexing.content import Content, Links, day_number
-from indexing.document import Document, Fate
+from indexing.document import Document
 from indexing.extract.source import Reading
+from indexing.fate import Fate
 from indexing.packing import compress, hash64
 from indexing.store.pages import PageState, Version
 from indexing.text.cleaning import one_line

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import sqlalchemy as sa
 
 from indexing.content import Content, Links, unpack
-from indexing.document import KEPT, Fate, Heading
+from indexing.document import Heading
+from indexing.fate import KEPT, Fate
 from indexing.store.database import Store
 from indexing.store.lookup import rows_for_url
 from indexing.store.schema import contents, pages

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from indexing.addresses import is_public
-from indexing.document import Fate
+from indexing.fate import Fate
 from indexing.scope import Scope, Seed, parse_seed
 from indexing.store.database import Store
 from indexing.store.schema import pages, shelved_submissions, sites

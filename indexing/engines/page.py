@@ -30,6 +30,7 @@ class IndexPage(msgspec.Struct, gc=False):
     link_texts: str | None = None
     copy_of: int | None = None
     content: bytes | None = None
+    site_url: str = ""
     template: frozenset[str] = frozenset()
 
 

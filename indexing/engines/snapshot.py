@@ -1,5 +1,6 @@
 """Segments seen as one index at one commit. Docs and positions are numbered across all of them."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -44,6 +45,7 @@ class Postings(msgspec.Struct, gc=False):
 class Snapshot:
     def __init__(self, segments: Sequence[Segment], deleted: Sequence[Array]) -> None:
         self.segments = segments
+        self.valid_until = math.inf  # when the next of its pages expires
         self._columns: dict[str, Array] = {}
         self._labelled: dict[str, tuple[list[str], Array]] = {}
         self.doc_bases = self._bases("length")

@@ -9,10 +9,11 @@ from zipfile import ZipFile
 
 from w3lib.encoding import html_to_unicode
 
-from indexing.document import Document, Fate, Heading
+from indexing.document import Document, Heading
 from indexing.extract.dates import iso_day
 from indexing.extract.html import read_markup
 from indexing.extract.source import MAX_TEXT_LENGTH, Reading, Source
+from indexing.fate import Fate
 from indexing.text.cleaning import one_line
 
 MAX_UNZIPPED_BYTES = 256 * 2**20

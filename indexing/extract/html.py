@@ -6,10 +6,11 @@ from lxml import etree
 from lxml.etree import _Element as Element
 from w3lib.encoding import html_to_unicode
 
-from indexing.document import Document, Fate
+from indexing.document import Document
 from indexing.extract import flatten, regions
 from indexing.extract.dates import iso_day
 from indexing.extract.source import Reading, Source, robots_directives
+from indexing.fate import Fate
 from indexing.text.cleaning import one_line
 from indexing.urls import LinkResolver, resolve, site_host
 from settings.options import ROBOTS_TOKEN

@@ -11,9 +11,9 @@ from lxml import etree
 from lxml.etree import _Element as Element
 from w3lib.encoding import html_to_unicode
 
-from indexing.document import Fate
 from indexing.extract.dates import parse_date
 from indexing.extract.source import LISTING_ROOT, Reading, Source
+from indexing.fate import Fate
 from indexing.urls import resolve
 
 # The sitemap protocol allows 50 MB and 50,000 entries.

@@ -5,9 +5,10 @@ from pathlib import Path
 from urllib.parse import unquote
 from zlib import crc32
 
-from indexing.document import Document, Fate
+from indexing.document import Document
 from indexing.extract.html import read_html
 from indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source, kind_of
+from indexing.fate import Fate
 from indexing.text.cleaning import one_line
 from indexing.urls import split_origin
 

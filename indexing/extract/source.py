@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from indexing.document import Document, Fate
+from indexing.document import Document
+from indexing.fate import Fate
 from settings.options import ROBOTS_TOKEN
 from settings.site_options import SiteOptions
 

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from indexing.document import Fate
+from indexing.fate import Fate
 from indexing.signals import likeness
 from indexing.signals.template import SAMPLE_SIZE
 from indexing.signals.touched import Touched

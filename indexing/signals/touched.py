@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from indexing.document import Fate
+from indexing.fate import Fate
 from indexing.store.pages import PageState
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from indexing.content import Content
-from indexing.document import KEPT, Fate
+from indexing.fate import KEPT, Fate
 from indexing.packing import pack
 from indexing.signals import edits, likeness, template
 from indexing.signals.graph import LinkGraph

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from indexing.batches import chunks
-from indexing.document import Fate
 from indexing.engines.page import IndexPage, PageSize
+from indexing.fate import Fate
 from indexing.store.database import Store
 from indexing.store.schema import contents, pages, sites
 from indexing.store.sites import load_templates
@@ -27,7 +27,7 @@ def sizes(store: Store, page_ids: Sequence[int] | None) -> list[PageSize]:
 def load(store: Store, page_ids: Sequence[int], *, private: bool) -> list[IndexPage]:
     """A page that has meanwhile left, or changed sides, is skipped: the log will bring it up again."""
     query = (
-        sa.select(*_OWN_COLUMNS, contents.c.content)
+        sa.select(*_OWN_COLUMNS, contents.c.content, sites.c.url)
         .select_from(_WITH_SITE.outerjoin(contents, contents.c.page_id == pages.c.id))
         .where(_IS_INDEXED, sites.c.private == private)
     )

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from indexing.batches import chunks
 from indexing.content import Content, Links, unpack
-from indexing.document import KEPT, Fate
+from indexing.fate import KEPT, Fate
 from indexing.packing import decompress
 from indexing.store import changes
 from indexing.store.schema import contents, counters, pages, sites, staged

@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from indexing.document import BROKEN, KEPT, Fate
+from indexing.fate import BROKEN, KEPT, Fate
 from indexing.scope import Scope, parse_seed
 from indexing.store.database import Store
 from indexing.store.lookup import rows_for_url

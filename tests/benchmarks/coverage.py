@@ -16,7 +16,7 @@ from urllib.parse import quote, unquote
 
 import lxml.html
 
-from indexing.document import Fate
+from indexing.fate import Fate
 from indexing.store.database import Store
 from search.reports.why import why_each
 from settings.options import load_options

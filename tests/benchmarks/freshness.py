@@ -12,7 +12,7 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from crawler import schedule
-from indexing.document import Fate
+from indexing.fate import Fate
 from indexing.store.pages import PageState
 from settings.site_options import DAY, SiteOptions
 from tests.benchmarks.measure import table

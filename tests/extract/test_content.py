@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexing.document import Fate
 from indexing.extract.regions import check_rules
+from indexing.fate import Fate
 from settings import SitebeeError
 from tests.extract.samples import document_of, lines_of, reading_of, targets_of
 

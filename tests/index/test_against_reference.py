@@ -10,10 +10,10 @@ from whoosh import index as whoosh_index
 from whoosh.qparser import QueryParser
 
 from indexing.content import Content
-from indexing.document import Fate
 from indexing.engines.whoosh import writer
 from indexing.engines.whoosh.manifest import read_manifest
 from indexing.engines.whoosh.reader import WhooshReader
+from indexing.fate import Fate
 from indexing.indexer import update_index
 from indexing.packing import pack
 from indexing.scope import parse_seed
