@@ -132,7 +132,7 @@ def _report(ledger: Ledger, run: Run, states: list[PageState]) -> SiteReport:
         fate = page.failure or page.fate
         run.pages += page.fate is Fate.INDEXED
         if fate in BROKEN:
-            failed[page.detail if fate is Fate.HTTP_ERROR else fate.label] += 1
+            failed[page.detail if fate in (Fate.HTTP_ERROR, Fate.DENIED) else fate.label] += 1
         elif fate is not Fate.INDEXED:
             skipped[fate.label] += 1
     run.failed = failed.total()

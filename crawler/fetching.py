@@ -107,6 +107,7 @@ class Fetcher:
         self._max_bytes = settings.getint("DOWNLOAD_MAXSIZE")
         self._origins: dict[str, _Origin] = {}
         self._failures = 0
+        self.busy_url = ""  # the last to fail with a Retry-After that is too long to wait for
         self._last_good_url: str | None = None
         if site.not_before > time.time():
             self._origin(split_origin(site.url)[0]).host.hold(site.not_before - time.time())
@@ -187,7 +188,9 @@ class Fetcher:
             answer = Answer(await self._network.download(request), transfer)
             status = answer.response.status
             if status >= 300 and "Retry-After" in answer.response.headers:
-                origin.host.hold(retry_after(answer.header("Retry-After"), answer.header("Date")))
+                origin.host.hold(seconds := retry_after(answer.header("Retry-After"), answer.header("Date")))
+                if answer.has_failed and seconds > self._network.pacer.max_wait:
+                    self.busy_url = url
             return answer
         finally:
             answered = transfer.answered or time.monotonic()

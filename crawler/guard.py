@@ -95,4 +95,4 @@ def _is_about(size: int, other: int) -> bool:
 def _cause(page: PageState) -> str:
     if page.failure is None:
         return "not reached"
-    return page.detail if page.failure in (Fate.HTTP_ERROR, Fate.UNREACHABLE) else page.failure.label
+    return page.detail if page.failure in (Fate.HTTP_ERROR, Fate.DENIED, Fate.UNREACHABLE) else page.failure.label

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from crawler.fetching import REDIRECTS, Answer, Fetcher
+from crawler.sign_in import is_sign_in_page
 from crawler.transport import Want
 from crawler.visits import Visit
 from indexing.extract.dates import iso_day
@@ -14,6 +15,14 @@ from indexing.urls import normalize, page_key, split_origin
 MAX_REDIRECTS = 20
 _SELF_REDIRECTS = 5  # between spellings of one page: to https, to www, or to add a session id
 _LONGEST_VALIDATOR = 200
+_FATES_BY_STATUS = {
+    204: Fate.EMPTY,
+    401: Fate.DENIED,
+    403: Fate.DENIED,
+    404: Fate.NOT_FOUND,
+    410: Fate.NOT_FOUND,
+    451: Fate.TAKEN_DOWN,
+}
 
 Read = Callable[[Source], Awaitable[Reading]]
 Render = Callable[[Source], Awaitable[Source | Reading]]
@@ -64,8 +73,7 @@ class Looker:
         if transfer.fate:
             return Visit(url, depth, Reading(transfer.fate, transfer.detail))
         if transfer.kind is None:
-            fate = {404: Fate.NOT_FOUND, 410: Fate.NOT_FOUND, 204: Fate.EMPTY}.get(response.status, Fate.HTTP_ERROR)
-            return Visit(url, depth, Reading(fate, answer.problem))
+            return Visit(url, depth, Reading(_FATES_BY_STATUS.get(response.status, Fate.HTTP_ERROR), answer.problem))
         content_type = answer.header("Content-Type")
         source = Source(url, response.body, transfer.kind, content_type, answer.directives(), self._rules)
         if self._render and source.kind == "html":
@@ -74,7 +82,9 @@ class Looker:
                 return Visit(url, depth, rendered)
             source = rendered
         etag, last_modified = (_validator(answer.header(name)) for name in ("ETag", "Last-Modified"))
-        return Visit(url, depth, await self._read(source), etag, last_modified, iso_day(last_modified))
+        reading = await self._read(source)
+        is_sign_in = source.kind == "html" and bool(reading.document and is_sign_in_page(reading.document, source.body))
+        return Visit(url, depth, reading, etag, last_modified, iso_day(last_modified), asks_to_sign_in=is_sign_in)
 
 
 def _cookies(answer: Answer) -> dict[str, str]:

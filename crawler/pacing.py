@@ -80,12 +80,12 @@ class Pacer:
 
     def __init__(self, delay: float, connections: int, per_address: int, max_wait: float) -> None:
         self.delay, self.connections = delay, connections
-        self._per_address, self._max_wait = max(per_address, connections), max_wait
+        self._per_address, self.max_wait = max(per_address, connections), max_wait
         self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
         self._addresses: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
     def host(self, name: str) -> Host:
-        return self._hosts.setdefault(name, Host(self.delay, self.connections, self._max_wait))
+        return self._hosts.setdefault(name, Host(self.delay, self.connections, self.max_wait))
 
     def address(self, address: str) -> asyncio.Semaphore:
         return self._addresses.setdefault(address, asyncio.Semaphore(self._per_address))

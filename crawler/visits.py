@@ -26,6 +26,7 @@ class Visit:
     last_modified: str = ""
     day: str = ""  # by the server or the file system, for a page that gives no date itself
     temporary: bool = False  # a redirect that may be taken back
+    asks_to_sign_in: bool = False
 
 
 def describe(visit: Visit, state: PageState) -> Version:

@@ -27,6 +27,13 @@ class Fate(IntEnum):
     DROPPED = 18
     UNPUBLISHED = 19
     EXPIRED = 20
+    DENIED = 21
+    TAKEN_DOWN = 22
+    SIGN_IN = 23
+    REPLACED = 24
+    BUSY = 25
+    PIPELINE_ERROR = 26
+    REMOVED = 27
 
     @property
     def label(self) -> str:
@@ -43,11 +50,29 @@ _LABELS = {
     Fate.HTTP_ERROR: "HTTP error",
     Fate.UNPUBLISHED: "not meant for publishing",
     Fate.EXPIRED: "past its unavailable_after date",
+    Fate.DENIED: "access denied",
+    Fate.TAKEN_DOWN: "unavailable for legal reasons",
+    Fate.SIGN_IN: "sign-in page",
+    Fate.REPLACED: "replaced by a text that other pages show too",
+    Fate.BUSY: "asked for a long wait",
+    Fate.PIPELINE_ERROR: "error in an item pipeline",
+    Fate.REMOVED: "removed by the owner",
     Fate.DROPPED: "dropped by an item pipeline",
 }
 
 # The page's text is in the store.
 KEPT = frozenset({Fate.INDEXED, Fate.DUPLICATE})
-# The visit went badly, which says nothing about the page: a stored copy stays.
-TRANSIENT = frozenset({Fate.HTTP_ERROR, Fate.UNREACHABLE, Fate.REDIRECT_LOOP, Fate.UNREADABLE, Fate.TOO_LARGE})
-BROKEN = TRANSIENT | {Fate.NOT_FOUND, Fate.SOFT_404}
+# The visit went badly, which by itself says nothing about the page: a stored copy stays.
+TRANSIENT = frozenset(
+    {
+        Fate.HTTP_ERROR,
+        Fate.UNREACHABLE,
+        Fate.REDIRECT_LOOP,
+        Fate.UNREADABLE,
+        Fate.TOO_LARGE,
+        Fate.DENIED,
+        Fate.BUSY,
+        Fate.PIPELINE_ERROR,
+    }
+)
+BROKEN = TRANSIENT | {Fate.NOT_FOUND, Fate.SOFT_404, Fate.TAKEN_DOWN, Fate.REPLACED}
