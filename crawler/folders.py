@@ -3,60 +3,60 @@
 import asyncio
 import os
 import time
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from crawler.closing import Ending, Stop
+from crawler.folder_files import ROBOTS_FILE, File, Folder
 from crawler.ledger import Ledger
 from crawler.visits import Visit
 from indexing.batches import batches
-from indexing.extract.source import KINDS_BY_SUFFIX, Reading, Rules
+from indexing.extract.hidden_parts import PartialReading, describe_parts, parts_in
+from indexing.extract.source import Reading, Rules
 from indexing.fate import Fate
 from indexing.scope import Scope
 from indexing.store.runs import Outcome
-from indexing.urls import page_key, quote_file_name
+from indexing.urls import page_key
 
 if TYPE_CHECKING:
     from crawler.session import Session
 
 _JOBS_PER_WORKER = 3
 _JOB_FILES, _JOB_BYTES = 32, 500_000
-
-
-class _File(NamedTuple):
-    path: str
-    url: str
-    size: int = 0
-    modified: int = 0  # nanoseconds
-    written: int = 0  # ctime, which moves even when a build or a copy puts the old date back
-    problem: Reading | None = None
-
-    @property
-    def stamp(self) -> str:
-        return f"{self.size:x}-{self.modified:x}-{self.written:x}"
+_FOLDERS_NAMED = 5
 
 
 async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> None:
     site, options = ledger.site, session.store.options
     scope, rules = Scope(site.url, site.options), Rules.of(site.options)
-    if not Path(site.folder).is_dir():
+    # Once, so that a link that is repointed meanwhile does not mix two releases.
+    root = Path(os.path.realpath(site.folder))
+    if not root.is_dir():
         raise Stop(Outcome.FAILED, "The folder is missing.")
     session.parsers.warm_up(1 if ledger.known else None)
-    unreadable: list[str] = []
-    files = list(_walk(site.folder, site.url, site.folder, str(options.data_dir.resolve()), unreadable))
+    try:
+        folder = Folder(site, root, options.data_dir.resolve())
+    except OSError as error:
+        raise Stop(Outcome.FAILED, f"The folder's robots.txt cannot be read ({error.strerror}).") from None
+    files, unreadable = folder.files, folder.unreadable
+    left_out = {file.url: file.problem for file in files if file.problem and file.url.endswith("/")}
     if not files and not ending.accept:
         raise Stop(Outcome.FAILED, "The folder is unreadable." if unreadable else "The folder holds no pages.")
     base = page_key(site.url)
     has_new_base = not any(key.startswith(base) for key, page in ledger.kept() if not ledger.is_new(page))
     ending.accept |= has_new_base
 
-    def record(url: str, reading: Reading, file: _File | None = None) -> None:
+    def record(url: str, reading: Reading, file: File | None = None) -> None:
+        if isinstance(reading, PartialReading):
+            reading.detail = "; ".join(filter(None, [reading.detail, describe_parts(reading.left_out)]))
         day = time.strftime("%Y-%m-%d", time.gmtime(file.modified / 1e9)) if file else ""
         depth = 0 if url.removeprefix(site.url) in ("index.html", "index.htm") else 1
         ledger.record(Visit(url, depth, reading, file.stamp if file else "", day=day))
 
-    def changed_files() -> Iterator[_File]:
+    def changed_files() -> Iterator[File]:
         is_filtered = site.options.include or site.options.exclude
         for file in files:
             key = page_key(file.url)
@@ -66,12 +66,14 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
             ledger.reached.add(key)
             if not (page and page.etag == file.stamp and page.url == file.url and ledger.is_readable_as_stored(page)):
                 yield file
+            elif file.problem and (page.fate, page.detail) != (file.problem.fate, file.problem.detail):
+                yield file  # it is left out for another reason now
             elif page.failure is not None:
                 ledger.confirm(key, page.depth)
 
     too_large = Reading(Fate.TOO_LARGE, f"over {options.max_bytes:,} bytes")
 
-    async def read(jobs: Iterator[list[_File]]) -> None:
+    async def read(jobs: Iterator[list[File]]) -> None:
         for job in jobs:
             problems = [too_large if file.size > options.max_bytes else file.problem for file in job]
             wanted = [(file.path, file.url) for file, problem in zip(job, problems, strict=True) if not problem]
@@ -95,32 +97,27 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
         elif refusal := page.url.startswith(site.url) and scope.refusal(page.url):
             record(page.url, Reading(Fate.OUT_OF_SCOPE, refusal))
         else:
-            record(page.url, Reading(Fate.NOT_FOUND, "the file is gone"))
-    ledger.notes += (f"The folder for {url} cannot be read." for url in unreadable[:5])
+            record(page.url, _why_absent(page.url, left_out))
+    ledger.notes += (f"The folder for {url} cannot be read." for url in unreadable[:_FOLDERS_NAMED])
+    ledger.notes += _notes_on_what_is_left_out(ledger, [url for url in left_out if page_key(url) in ledger.reached])
     ending.is_complete = True
 
 
-def _walk(folder: str, url: str, root: str, data_dir: str, unreadable: list[str]) -> Iterator[_File]:
-    """Hidden files are left out, and links that lead out of the folder are not followed."""
-    try:
-        with os.scandir(folder) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
-    except OSError:
-        unreadable.append(url)
-        return
-    for entry in entries:
-        if entry.name.startswith(".") or entry.path == data_dir:
-            continue
-        address = url + quote_file_name(entry.name)
-        is_page = entry.name.rpartition(".")[2].lower() in KINDS_BY_SUFFIX
-        try:
-            if entry.is_symlink() and not Path(entry.path).resolve().is_relative_to(root):
-                if is_page or entry.is_dir():
-                    yield _File(entry.path, address, problem=Reading(Fate.OUT_OF_SCOPE, "a link out of the folder"))
-            elif entry.is_dir(follow_symlinks=False):
-                yield from _walk(entry.path, f"{address}/", root, data_dir, unreadable)
-            elif is_page and entry.is_file():
-                status = entry.stat()
-                yield _File(entry.path, address, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        except (OSError, RuntimeError) as error:
-            yield _File(entry.path, address, problem=Reading(Fate.UNREADABLE, str(error)))
+def _why_absent(url: str, left_out: dict[str, Reading]) -> Reading:
+    if url.endswith(f"/{ROBOTS_FILE}"):
+        return Reading(Fate.UNPUBLISHED, "it holds rules for crawlers")
+    parents = (url[: end + 1] for end, character in enumerate(url) if character == "/")
+    gone = Reading(Fate.NOT_FOUND, "the file is gone")
+    return next((left_out[parent] for parent in parents if parent in left_out), gone)
+
+
+def _notes_on_what_is_left_out(ledger: Ledger, folders: list[str]) -> Iterator[str]:
+    if folders:
+        names = ", ".join(unquote(url.removeprefix(ledger.site.url)) for url in folders[:_FOLDERS_NAMED])
+        yield (
+            f"Folders left out: {len(folders):,} ({names}{', ...' * (len(folders) > _FOLDERS_NAMED)}). "
+            "To index one with the rest, use --include NAME --include /."
+        )
+    pages = filter(None, map(ledger.current, ledger.reached))
+    if parts := sum((parts_in(page.detail) for page in pages if page.detail), Counter[str]()):
+        yield f"Parts of files {describe_parts(parts)}."

@@ -11,13 +11,14 @@ from w3lib.encoding import html_to_unicode
 
 from indexing.document import Document, Heading
 from indexing.extract.dates import iso_day
+from indexing.extract.front_matter import read_front_matter
+from indexing.extract.hidden_parts import HIDDEN_SHEET, HIDDEN_SLIDE, SPEAKER_NOTE, PartialReading
 from indexing.extract.html import read_markup
-from indexing.extract.source import MAX_TEXT_LENGTH, Reading, Source
+from indexing.extract.source import MAX_TEXT_LENGTH, Reading, Source, robots_directives
 from indexing.fate import Fate
 from indexing.text.cleaning import one_line
 
 MAX_UNZIPPED_BYTES = 256 * 2**20
-_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(?=[\w#\"'])(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # in saved terminal output
 # What programs write when the author gave no title.
 _PLACEHOLDER_TITLE = re.compile(
@@ -29,6 +30,7 @@ class _Block(NamedTuple):
     text: str
     level: int = 0
     anchor: str = ""
+    left_out: str = ""  # the kind of hidden part that stood here
 
 
 def read_document(source: Source) -> Reading:
@@ -40,9 +42,12 @@ def read_document(source: Source) -> Reading:
                 return Reading(Fate.TOO_LARGE, f"over {MAX_UNZIPPED_BYTES >> 20} MB unzipped")
     document = Document(source.url, type=source.kind)
     lines: list[str] = []
+    left_out: Counter[str] = Counter()
     length = 0
     for block in _READERS[source.kind](source, document):
-        if text := one_line(block.text):
+        if block.left_out:
+            left_out[block.left_out] += 1
+        elif text := one_line(block.text):
             if block.level or block.anchor:
                 name = text if block.level else ""
                 document.headings.append(Heading(line=len(lines), level=block.level, text=name, anchor=block.anchor))
@@ -52,7 +57,8 @@ def read_document(source: Source) -> Reading:
                 break
     title = one_line(document.title)
     document.text, document.title = "\n".join(lines), "" if _PLACEHOLDER_TITLE.fullmatch(title) else title
-    return Reading(Fate.INDEXED, "", document) if lines else Reading(Fate.EMPTY, "it holds no text")
+    reading = Reading(Fate.INDEXED, "", document) if lines else Reading(Fate.EMPTY, "it holds no text")
+    return PartialReading(**vars(reading), left_out=left_out) if left_out else reading
 
 
 def _decoded(source: Source) -> str:
@@ -65,9 +71,11 @@ def _read_markdown(source: Source) -> Reading:
     from markdown_it import MarkdownIt
 
     text = _decoded(source)
-    front_matter = _FRONT_MATTER.match(text)
+    front_matter = read_front_matter(text)
+    if front_matter.unpublished:
+        return Reading(Fate.UNPUBLISHED, f"its front matter says {front_matter.unpublished}")
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    tokens = parser.parse(text[front_matter.end() :] if front_matter else text)
+    tokens = parser.parse(text[front_matter.end :])
     used: Counter[str] = Counter()
     for number, token in enumerate(tokens):
         if token.type == "heading_open":
@@ -76,11 +84,16 @@ def _read_markdown(source: Source) -> Reading:
             slug = re.sub(r"[^\w\- ]", "", "".join(words).lower()).replace(" ", "-")
             token.attrSet("id", f"{slug}-{used[slug]}" if used[slug] else slug)
             used[slug] += 1
-    reading = read_markup(source, parser.renderer.render(tokens, parser.options, {}))
+    html = parser.renderer.render(tokens, parser.options, {})
+    robots = robots_directives(front_matter.robots)
+    reading = read_markup(source._replace(robots=source.robots | robots), html)
     if reading.document:
         reading.document.type = "markdown"
-        if front_matter and (title := re.search(r"^title *[:=](.*\w.*)", front_matter[2], re.M)):
-            reading.document.title = one_line(title[1]).strip("\"'")
+        reading.document.title = front_matter.title or reading.document.title
+        if "nofollow" in robots:
+            reading.document.links, reading.document.navigation = [], []
+        if "noindex" in robots:
+            reading.fate, reading.detail = Fate.NOINDEX, "robots in its front matter"
     return reading
 
 
@@ -120,11 +133,16 @@ def _slide_blocks(source: Source, document: Document) -> Iterator[_Block]:
     import pptx
 
     for slide in pptx.Presentation(BytesIO(source.body)).slides:
+        if slide.element.get("show") in ("0", "false"):
+            yield _Block("", left_out=HIDDEN_SLIDE)
+            continue
+        notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
+        if notes is not None and notes.text.strip():
+            yield _Block("", left_out=SPEAKER_NOTE)
         title = slide.shapes.title
         title_paragraphs = title.element.xpath(".//a:p") if title else []
-        parts = [slide, slide.notes_slide] if slide.has_notes_slide else [slide]
         # Paragraphs by XPath take in tables and grouped shapes as well.
-        for paragraph in (paragraph for part in parts for paragraph in part.element.xpath(".//a:p")):
+        for paragraph in slide.element.xpath(".//a:p"):
             yield _Block(paragraph.text, 2 if paragraph in title_paragraphs else 0)
 
 
@@ -132,6 +150,9 @@ def _sheet_blocks(source: Source, document: Document) -> Iterator[_Block]:
     import openpyxl
 
     for sheet in openpyxl.load_workbook(BytesIO(source.body), read_only=True, data_only=True):
+        if sheet.sheet_state != "visible":
+            yield _Block("", left_out=HIDDEN_SHEET)
+            continue
         yield _Block(sheet.title)
         for row in sheet.iter_rows(values_only=True):
             yield _Block(" ".join(str(cell) for cell in row if cell is not None))

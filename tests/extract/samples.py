@@ -2,6 +2,8 @@
 
 from io import BytesIO
 
+import pytest
+
 from indexing.extract.reading import read
 from indexing.extract.source import Rules, Source, kind_of
 
@@ -48,6 +50,16 @@ def pdf(*pages, title="", encrypted=False):
 def saved(office_file):
     office_file.save(buffer := BytesIO())
     return buffer.getvalue()
+
+
+def workbook(**states):
+    """A sheet for each name, in that state, with the name in lower case for its text."""
+    file = pytest.importorskip("openpyxl").Workbook()
+    file.remove(file.active)
+    for name, state in states.items():
+        sheet = file.create_sheet(name)
+        sheet.sheet_state, sheet["A1"] = state, name.lower()
+    return saved(file)
 
 
 def sitemap(*urls, changed=""):

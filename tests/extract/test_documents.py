@@ -6,7 +6,7 @@ import pytest
 from indexing.extract import documents
 from indexing.extract.source import MAX_TEXT_LENGTH, kind_of
 from indexing.fate import Fate
-from tests.extract.samples import document_of, lines_of, pdf, reading_of, saved, targets_of
+from tests.extract.samples import document_of, lines_of, pdf, reading_of, saved, targets_of, workbook
 
 
 @pytest.mark.parametrize(
@@ -86,19 +86,28 @@ def test_word_gives_headings_and_merged_and_nested_cells_once():
     assert (document.title, document.text) == ("Report", "Report\nMerged\nNested")
 
 
-def test_powerpoint_gives_titles_text_and_notes():
+def test_powerpoint_gives_titles_and_text_but_no_notes_or_hidden_slides():
     file = pytest.importorskip("pptx").Presentation()
     slide = file.slides.add_slide(file.slide_layouts[1])
     slide.shapes.title.text, slide.placeholders[1].text = "Plan", "First\vstep"
     slide.notes_slide.notes_text_frame.text = "Say this"
-    document = document_of(saved(file), "a.pptx")
-    assert (document.title, document.text) == ("Plan", "Plan\nFirst step\nSay this")
+    hidden = file.slides.add_slide(file.slide_layouts[1])
+    hidden.shapes.title.text = "Fallback"
+    hidden.element.set("show", "0")
+    reading = reading_of(saved(file), "a.pptx")
+    assert (reading.document.title, reading.document.text) == ("Plan", "Plan\nFirst step")
+    assert reading.left_out == {"speaker note": 1, "hidden slide": 1}
 
 
 def test_excel_gives_a_line_for_each_row():
     file = pytest.importorskip("openpyxl").Workbook()
     file.active.append(["Honey", None, 12])
     assert lines_of(saved(file), "a.xlsx") == ["Sheet", "Honey 12"]
+
+
+def test_hidden_and_very_hidden_sheets_are_left_out():
+    reading = reading_of(workbook(Prices="visible", Wages="hidden", Keys="veryHidden"), "a.xlsx")
+    assert (reading.document.text, reading.left_out) == ("Prices\nprices", {"hidden sheet": 2})
 
 
 def test_an_office_file_that_unzips_past_the_limit_is_refused(monkeypatch):

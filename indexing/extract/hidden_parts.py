@@ -1,0 +1,24 @@
+"""The parts of a file that its readers are not shown. Light to import: the crawler counts them."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from indexing.extract.source import Reading
+
+HIDDEN_SHEET, HIDDEN_SLIDE, SPEAKER_NOTE = "hidden sheet", "hidden slide", "speaker note"
+_COUNTED = re.compile(rf"(?:left out:|,) (\d+) ({HIDDEN_SHEET}|{HIDDEN_SLIDE}|{SPEAKER_NOTE})")
+
+
+@dataclass
+class PartialReading(Reading):
+    left_out: Counter[str] = field(default_factory=Counter)
+
+
+def describe_parts(parts: Counter[str]) -> str:
+    return "left out: " + ", ".join(f"{count} {part}{'s' * (count > 1)}" for part, count in sorted(parts.items()))
+
+
+def parts_in(detail: str) -> Counter[str]:
+    """Reads `describe_parts` back from a stored page's detail."""
+    return Counter({part: int(count) for count, part in _COUNTED.findall(detail)})
