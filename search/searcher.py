@@ -2,14 +2,19 @@
 
 import os
 import threading
+import time
+from functools import partial
 from typing import TYPE_CHECKING, Literal, Self
 
+from indexing.cursor import Cursor
+from indexing.engines import IndexUnavailable
+from indexing.engines.formats import OlderIndex
 from indexing.engines.tree import AnyFilter, Filter
 from indexing.engines.whoosh.reader import WhooshReader
 from indexing.text.cleaning import one_line
 from search.plan import Planner, phrase_pattern
 from search.query import MAX_QUERY_LENGTH, parse, site_filter
-from search.ranking import Index, LocalIndex, Wish
+from search.ranking import Index, LocalIndex, Ranker, Wish
 from search.results import Page, Results
 from search.spelling import Speller
 from search.synonyms import Synonyms
@@ -20,6 +25,8 @@ if TYPE_CHECKING:
     from indexing.store.database import Store
 
 MAX_LIMIT = 1000
+# An upgrade that fails only after real work, as on a full disk, is not begun again by every search.
+_COSTLY_SECONDS, _REST_SECONDS = 5, 60
 
 
 class BadRequest(SitebeeError, ValueError):
@@ -38,7 +45,8 @@ class Searcher:
         self._index = _open_index(self.options, public_only)
         self._synonyms = Synonyms(self.options.synonyms)
         self._store: Store | None = None
-        self._opening_store = threading.Lock()
+        self._opening_store, self._upgrading = threading.Lock(), threading.Lock()
+        self._upgrade_problem, self._next_upgrade = "", 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -65,7 +73,7 @@ class Searcher:
     ) -> Results:
         if not 0 <= limit <= MAX_LIMIT or page < 1 or sort not in ("relevance", "date"):
             raise BadRequest(f"The limit goes up to {MAX_LIMIT}, pages start at 1, and sort is relevance or date.")
-        ranker, parsed = self._index.latest(), parse(query)
+        ranker, parsed = self._latest(), parse(query)
         plan = Planner(parsed, Speller(ranker.words), self._synonyms).plan()
         if site and (plan.units or plan.filters):
             plan.filters.append(AnyFilter([site_filter(site) or Filter("site", one_line(site))]))
@@ -76,12 +84,12 @@ class Searcher:
 
     def complete(self, typed: str, limit: int = 8) -> list[str]:
         """Ways to finish the last word, commonest first."""
-        speller = Speller(self._index.latest().words)
+        speller = Speller(self._latest().words)
         return [] if typed[-1:].isspace() else speller.completions(one_line(typed[:MAX_QUERY_LENGTH]), limit)
 
     def pages_with(self, word: str) -> list[str]:
         """Inverted lookup: the URL of every page indexed under this word or phrase, in any of its forms."""
-        ranker = self._index.latest()
+        ranker = self._latest()
         pattern = phrase_pattern(one_line(word), ranker.words.totals().stemmers)
         return sorted(ranker.urls_with(pattern)) if pattern.terms else []
 
@@ -93,7 +101,7 @@ class Searcher:
 
     @property
     def page_count(self) -> int:
-        return self._index.latest().words.totals().page_count
+        return self._latest().words.totals().page_count
 
     @property
     def store(self) -> "Store":
@@ -104,10 +112,37 @@ class Searcher:
             self._store = self._store or Store(self.options)
             return self._store
 
+    def _latest(self) -> Ranker:
+        try:
+            return self._index.latest()
+        except OlderIndex as index:
+            self._upgrade(index)
+        return self._index.latest()
+
+    def _upgrade(self, index: OlderIndex) -> None:
+        with self._upgrading:
+            from search.upgrading import upgrade
+
+            if (started := time.monotonic()) < self._next_upgrade:
+                raise IndexUnavailable(self._upgrade_problem)
+            try:
+                upgrade(self.options, index)
+            except IndexUnavailable as error:
+                if time.monotonic() - started > _COSTLY_SECONDS:
+                    self._upgrade_problem, self._next_upgrade = str(error), time.monotonic() + _REST_SECONDS
+                raise
+
+
+def _is_latest(options: Options, cursor: Cursor) -> bool:
+    from search.upgrading import is_latest
+
+    return is_latest(options, cursor)
+
 
 def _open_index(options: Options, public_only: bool) -> Index:
     if not options.opensearch_url:
-        return LocalIndex(WhooshReader(options.data_dir / "index", public_only=public_only))
+        folder = options.data_dir / "index"
+        return LocalIndex(WhooshReader(folder, public_only=public_only, is_latest=partial(_is_latest, options)))
     from indexing.engines.opensearch.reader import OpenSearchReader
     from search.cluster import ClusterIndex
 

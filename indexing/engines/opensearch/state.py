@@ -4,6 +4,7 @@ import msgspec
 
 from indexing.cursor import Cursor
 from indexing.engines import FORMAT
+from indexing.engines.formats import NewerIndex, OlderIndex
 from indexing.engines.opensearch.client import Client, NoSuchIndex
 from indexing.engines.opensearch.documents import STATE_ID
 from indexing.engines.tree import Totals
@@ -16,8 +17,18 @@ class State(msgspec.Struct):
     public: Totals
 
 
+class _OlderIndex(OlderIndex, NoSuchIndex):
+    """To the writer it is as good as none."""
+
+
 def read_state(client: Client) -> State:
     hits = client.search({"query": {"ids": {"values": [STATE_ID]}}})["hits"]["hits"]
-    if not hits or hits[0]["_source"]["state"]["format"] != FORMAT:
-        raise NoSuchIndex(f"The OpenSearch index {client.alias} is from another version. Run `sitebee rebuild`.")
-    return msgspec.convert(hits[0]["_source"]["state"], State)
+    name = f"The OpenSearch index {client.alias}"
+    if not hits:
+        raise NoSuchIndex(f"{name} is incomplete. Run `sitebee rebuild`.")
+    state = hits[0]["_source"]["state"]
+    if state["format"] < FORMAT:
+        raise _OlderIndex(name, Cursor(*state["cursor"]).store_id)
+    if state["format"] > FORMAT:
+        raise NewerIndex(name)
+    return msgspec.convert(state, State)

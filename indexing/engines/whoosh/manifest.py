@@ -3,7 +3,9 @@
 import mmap
 import os
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from zlib import crc32
 
 import msgspec
@@ -12,9 +14,15 @@ import numpy as np
 from indexing.arrays import Array
 from indexing.cursor import Cursor
 from indexing.engines import FORMAT
+from indexing.engines.formats import NewerIndex, OlderIndex
+from indexing.engines.whoosh.permissions import copy_permissions
 
 INDEX_NAME = "MAIN"
 MANIFEST = "manifest"
+
+
+class DamagedFile(OSError):
+    pass
 
 
 class FileCheck(msgspec.Struct, array_like=True):
@@ -44,18 +52,22 @@ class SegmentEntry(msgspec.Struct):
         with self.path(folder, ending).open("rb") as file:
             return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
-    def is_intact(self, folder: Path) -> bool:
-        """Only a file that has been touched since it was written is read through."""
-        try:
-            for ending, check in self.files.items():
-                status = self.path(folder, ending).stat()
-                if status.st_size != check.size:
-                    return False
-                if status.st_mtime_ns != check.modified and crc32(self.mapped(folder, ending)) != check.checksum:
-                    return False
-        except OSError:
-            return False
-        return True
+    def check(self, folder: Path) -> None:
+        """Raises OSError if a file is not as it was written. Only one that has been touched since is read through."""
+        for ending, check in self.files.items():
+            path = self.path(folder, ending)
+            status = path.stat()
+            if status.st_size != check.size:
+                raise DamagedFile(f"{path.name} has {status.st_size:,} bytes, and should have {check.size:,}")
+            if status.st_mtime_ns != check.modified and _checksum(path, status.st_ctime_ns) != check.checksum:
+                raise DamagedFile(f"{path.name} fails its checksum")
+
+
+class _Label(msgspec.Struct):
+    """What the manifests of all formats have in common."""
+
+    format: int
+    cursor: Any = None  # a later format may spell it another way
 
 
 class Manifest(msgspec.Struct):
@@ -75,6 +87,7 @@ class Manifest(msgspec.Struct):
 
     def commit(self, folder: Path) -> None:
         """Whoosh's table of contents must have been written."""
+        copy_permissions(folder / MANIFEST, folder / self.table_of_contents)
         sync(folder / self.table_of_contents)
         self.contents_checksum = crc32((folder / self.table_of_contents).read_bytes())
         body = msgspec.msgpack.encode(self)
@@ -84,21 +97,37 @@ class Manifest(msgspec.Struct):
         sync(folder)
 
 
-def read_manifest(folder: Path) -> Manifest | None:
-    """None if it is damaged or of another format. Raises OSError if there is none."""
+def read_manifest(folder: Path) -> Manifest:
+    """Raises OSError if it is missing, unreadable or damaged, and OlderIndex or NewerIndex for another format."""
     data = (folder / MANIFEST).read_bytes()
     if crc32(data[4:]).to_bytes(4) != data[:4]:
-        return None
+        raise DamagedFile("its manifest fails its checksum")
     try:
-        manifest = msgspec.msgpack.decode(data[4:], type=Manifest)
+        label = msgspec.msgpack.decode(data[4:], type=_Label)
+        if label.format < FORMAT:
+            raise OlderIndex(f"The index in {folder}", Cursor(*label.cursor).store_id)
+        if label.format > FORMAT:
+            raise NewerIndex(f"The index in {folder}")
+        return msgspec.msgpack.decode(data[4:], type=Manifest)
     except msgspec.DecodeError:
-        return None
-    return manifest if manifest.format == FORMAT else None
+        raise DamagedFile("its manifest cannot be decoded") from None
+
+
+@lru_cache(maxsize=1024)
+def _checksum(path: Path, changed: int) -> int:
+    """Remembered until the file changes, since each search of a damaged index asks again."""
+    checksum = 0
+    with path.open("rb") as file:
+        while piece := file.read(2**20):
+            checksum = crc32(piece, checksum)
+    return checksum
 
 
 def write_durably(path: Path, pieces: Iterable[bytes | memoryview]) -> FileCheck:
     checksum = 0
-    with path.open("wb") as file:
+    path.unlink(missing_ok=True)  # a run that was cut off may have left it, under another user
+    with path.open("xb") as file:
+        copy_permissions(path.with_name(MANIFEST), path)
         for piece in pieces:
             file.write(piece)
             checksum = crc32(piece, checksum)

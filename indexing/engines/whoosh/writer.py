@@ -16,10 +16,12 @@ from indexing.arrays import Array
 from indexing.batches import chunks
 from indexing.cursor import Cursor
 from indexing.engines import FORMAT
+from indexing.engines.formats import OlderIndex
 from indexing.engines.forward import Forward
 from indexing.engines.page import PageParcel, PageSize
 from indexing.engines.whoosh import layout, native
 from indexing.engines.whoosh.manifest import INDEX_NAME, Manifest, SegmentEntry, read_manifest
+from indexing.engines.whoosh.permissions import make_folder
 from indexing.store import feed
 from indexing.store.database import Store
 from indexing.workers import Workers
@@ -43,9 +45,9 @@ class WhooshWriter:
     def cursor(self) -> Cursor | None:
         try:
             manifest = read_manifest(self._folder)
-        except OSError:
-            return None
-        if manifest is None or not all(entry.is_intact(self._folder) for entry in manifest.segments):
+            for entry in manifest.segments:
+                entry.check(self._folder)
+        except (OSError, OlderIndex):
             return None
         if not manifest.has_its_table_of_contents(self._folder) or self._last_generation() > manifest.generation:
             self._commit(manifest.cursor, manifest.segments)
@@ -58,7 +60,7 @@ class WhooshWriter:
         self._workers.close()
 
     async def update(self, page_ids: Sequence[int] | None, cursor: Cursor, *, afresh: bool) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
+        make_folder(self._folder)
         kept, batches = await asyncio.to_thread(self._plan, page_ids, afresh)
         room = asyncio.Semaphore(max(map(self._builders, batches), default=1))
 
@@ -73,10 +75,7 @@ class WhooshWriter:
             self._workers.close()  # to give their memory back
 
     def _plan(self, page_ids: Sequence[int] | None, afresh: bool) -> tuple[list[SegmentEntry], list[list[PageSize]]]:
-        manifest = None if afresh else read_manifest(self._folder)
-        if manifest is None and not afresh:
-            raise OSError("its manifest was damaged during the update")
-        entries = manifest.segments if manifest else []
+        entries = [] if afresh else read_manifest(self._folder).segments
         live = {entry.id: self._delete(entry, np.array(page_ids, np.int64)) for entry in entries}
         incoming = feed.sizes(self._store, page_ids)
         kept, batches = [], []
