@@ -27,7 +27,7 @@ def marking_key(db: sa.Connection) -> bytes:
 
 
 def mark(key: bytes, address: str, purpose: str) -> int:
-    return int.from_bytes(hmac.digest(key, f"{_subscriber(address)} {purpose}".encode(), "sha256")[:_MARK_BYTES])
+    return int.from_bytes(hmac.digest(key, f"{subscriber(address)} {purpose}".encode(), "sha256")[:_MARK_BYTES])
 
 
 class RateLimit(NamedTuple):
@@ -50,7 +50,7 @@ class RateLimit(NamedTuple):
         db.execute(attempts.delete().where(attempts.c.action == self.action, attempts.c.mark == visitor))
 
 
-def _subscriber(address: str) -> str:
+def subscriber(address: str) -> str:
     """One IPv6 subscriber has a whole /64 to take addresses from."""
     if ":" not in address:
         return address

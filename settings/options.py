@@ -41,6 +41,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     trusted_proxies: tuple[str, ...] = ("127.0.0.1", "::1")
     admin_token: str = ""
     allowed_origins: tuple[Origin, ...] = ()
+    requests_per_minute: Annotated[int, Meta(ge=0)] = 3000
     popular_visitors: Annotated[int, Meta(ge=2)] = 3
     auto_approve: bool = False
     submissions_per_day: Annotated[int, Meta(ge=0)] = 5

@@ -1,5 +1,6 @@
 """sitebee serve and mcp"""
 
+import faulthandler
 import socket
 import sys
 from argparse import Namespace
@@ -16,7 +17,10 @@ def serve(arguments: Namespace) -> None:
     import uvicorn
 
     from search.web import create_app
+    from search.web.connections import connection_limit, limited_protocol
 
+    # A file that is cut short in the very middle of a search still ends the process, and should leave a trace.
+    faulthandler.enable()
     options = load_options(public_url=arguments.public_url)
     with _listen(arguments.host, arguments.port) as listener:
         config = uvicorn.Config(
@@ -26,12 +30,14 @@ def serve(arguments: Namespace) -> None:
             log_level="warning",
             server_header=False,
             ws="none",
+            http=limited_protocol(connection_limit()),
             forwarded_allow_ips=list(options.trusted_proxies),
             timeout_graceful_shutdown=_SECONDS_TO_STOP,
         )
         host, port = listener.getsockname()[:2]
         url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
         say(f"Serving {url} (Ctrl-C stops it)")
+        sys.stdout.flush()  # an index from an older version is rebuilt first
         say(_index_summary(options))
         say(f"The owner's page is {url}admin" if options.admin_token else "Set SITEBEE_ADMIN_TOKEN to turn on /admin.")
         sys.stdout.flush()

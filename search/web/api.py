@@ -39,7 +39,7 @@ def json_response(value: object, status: int = 200, media_type: str = "applicati
 async def search(request: Request) -> Response:
     """Search the public sites."""
     backend, asked = backend_of(request), read_parameters(request, SearchParameters)
-    results = (await backend.in_search_thread(lambda: find(backend.searcher, asked))).results
+    results = (await backend.in_search_thread(request, lambda: find(backend.searcher, asked))).results
     if asked.page == 1 and not asked.typing:
         backend.counter.add(request, backend.options, asked.q, found=results.total > 0)
     return json_response(results)
@@ -49,7 +49,7 @@ async def count(request: Request) -> Response:
     """Count a search that was made with `typing`, once the visitor has chosen one of its hits."""
     backend = backend_of(request)
     asked = msgspec.structs.replace(read_parameters(request, SearchParameters), typing=True, limit=1, page=1)
-    finding = await backend.in_search_thread(lambda: find(backend.searcher, asked))
+    finding = await backend.in_search_thread(request, lambda: find(backend.searcher, asked))
     if not finding.is_half_typed:
         backend.counter.add(request, backend.options, asked.q, found=finding.results.total > 0)
     return Response(status_code=204)
@@ -59,7 +59,7 @@ async def suggest(request: Request) -> Response:
     """Ways to finish a query: popular queries, then words from the index."""
     backend, asked = backend_of(request), read_parameters(request, SuggestParameters)
     await backend.suggestions.refresh()
-    found = await backend.in_search_thread(lambda: backend.suggestions.completions(asked.q, asked.limit))
+    found = await backend.in_search_thread(request, lambda: backend.suggestions.completions(asked.q, asked.limit))
     if asked.format == "opensearch":
         return json_response([asked.q, found], media_type="application/x-suggestions+json")
     return json_response(Completions(asked.q, found))
@@ -69,11 +69,10 @@ async def popular(request: Request) -> Response:
     """The most frequent queries among those that several visitors made and that find a page."""
     backend, asked = backend_of(request), read_parameters(request, PopularParameters)
     await backend.suggestions.refresh()
-    found = await backend.in_search_thread(lambda: backend.suggestions.popular(asked.limit))
+    found = await backend.in_search_thread(request, lambda: backend.suggestions.popular(asked.limit))
     return json_response(Popular([PopularQuery(entry.query, entry.searches) for entry in found]))
 
 
 async def health(request: Request) -> Response:
     """Whether this node can search."""
-    backend = backend_of(request)
-    return json_response(Health("ok", await backend.in_search_thread(lambda: backend.searcher.page_count)))
+    return json_response(Health("ok", await backend_of(request).page_count(request)))

@@ -18,6 +18,7 @@ from search.web import admin, api, assets, discovery, search_page, submit_page
 from search.web.backend import Backend
 from search.web.rendering import render
 from search.web.security import SecurityHeaders, local_path
+from search.web.throttle import Throttle, TooManyRequests
 from settings import SitebeeError
 from settings.options import Options, options_for
 
@@ -54,9 +55,12 @@ def create_app(data: str | os.PathLike[str] | Options | None = None) -> Starlett
         yield
         await asyncio.to_thread(backend.close)
 
+    middleware = [Middleware(SecurityHeaders, options)]
+    if options.requests_per_minute:
+        middleware.append(Middleware(Throttle, options.requests_per_minute, _explain))
     app = Starlette(
         routes=routes,
-        middleware=[Middleware(SecurityHeaders, options)],
+        middleware=middleware,
         exception_handlers=dict.fromkeys((HTTPException, SitebeeError, ClientDisconnect), _explain),
         lifespan=lifespan,
     )
@@ -80,6 +84,9 @@ async def _explain(request: Request, error: Exception) -> Response:
         response = api.json_response(api.Problem(detail), status)
     else:
         root = "../" * (path.count("/") - 1) or "./"
-        response = render(request, "error.html", status, root=root, code=status, detail=detail)
+        is_throttled = isinstance(error, TooManyRequests)
+        response = render(
+            request, "error.html", status, root=root, code=status, detail=detail, is_throttled=is_throttled
+        )
     response.headers.update(headers)
     return response

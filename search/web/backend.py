@@ -3,15 +3,18 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 
 from indexing.store.database import Store
 from search.searcher import Searcher
+from search.visitors import subscriber
 from search.web.counting import SearchCounter
+from search.web.fair_queue import FairQueue, QueueFull
+from search.web.security import visitor_address
 from search.web.suggestions import Suggestions
+from search.web.throttle import TooManyRequests
 from settings.options import Options
 
 # A local search is all computing, and more threads would only fight over the interpreter. A remote one waits.
@@ -25,7 +28,8 @@ class Backend:
         self.searcher = Searcher(options, public_only=True)
         self.counter = SearchCounter(self.store)
         self.suggestions = Suggestions(self.searcher, self.store)
-        self._threads = ThreadPoolExecutor(_REMOTE_THREADS if options.opensearch_url else _LOCAL_THREADS, "search")
+        self._health_checks = FairQueue(2, "health")
+        self._searches = FairQueue(_REMOTE_THREADS if options.opensearch_url else _LOCAL_THREADS, "search")
         self._store: Store | None = None
         self._opening_store = threading.Lock()
 
@@ -35,15 +39,40 @@ class Backend:
             self._store = self._store or Store(self.options, create=True)
             return self._store
 
-    async def in_search_thread(self, work: Callable[[], T]) -> T:
+    async def in_search_thread(self, request: Request, work: Callable[[], T]) -> T:
         """These threads never wait for the store, so a busy database holds up no search."""
-        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+        return await _in_turn(self._searches, request, work)
+
+    async def page_count(self, request: Request) -> int:
+        """For health checks, which wait behind no search."""
+        return await _in_turn(self._health_checks, request, lambda: self.searcher.page_count)
 
     def close(self) -> None:
         self.counter.close()
         self.searcher.close()
         if self._store:
             self._store.close()
+
+
+async def _in_turn(queue: FairQueue, request: Request, work: Callable[[], T]) -> T:
+    result = asyncio.wrap_future(queue.submit(subscriber(visitor_address(request)), work))
+    watcher = asyncio.create_task(_cancel_on_disconnect(request, result))
+    try:
+        return await result
+    except QueueFull:
+        raise TooManyRequests(1) from None
+    except asyncio.CancelledError:
+        if watcher.done():
+            raise ClientDisconnect from None
+        raise
+    finally:
+        watcher.cancel()
+
+
+async def _cancel_on_disconnect(request: Request, result: asyncio.Future[T]) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        await asyncio.sleep(0)  # a body means nothing to a search
+    result.cancel()
 
 
 def backend_of(request: Request) -> Backend:

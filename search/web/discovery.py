@@ -57,6 +57,8 @@ def _openapi_document() -> dict[str, Any]:
             "400": {"description": "A parameter is wrong.", "content": bodies[api.Problem]},
             "503": {"description": "There is no index, or it cannot be reached.", "content": bodies[api.Problem]},
         }
+        if handler is not api.health:
+            responses["429"] = {"description": "Too many requests. See Retry-After.", "content": bodies[api.Problem]}
         fields = msgspec.json.schema(parameters)["$defs"][parameters.__name__]["properties"] if parameters else {}
         paths[path] = {
             method: {

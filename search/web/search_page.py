@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import urlencode
 
 import msgspec
@@ -67,7 +68,7 @@ async def show(request: Request) -> Response:
     backend, asked = backend_of(request), read_parameters(request, SearchParameters)
     if asked.typing or not asked.q:
         await backend.suggestions.refresh()
-    view = await backend.in_search_thread(lambda: _view(backend, asked))
+    view = await backend.in_search_thread(request, lambda: _view(backend, asked))
     if view.results and not asked.typing and "page" not in request.query_params:
         backend.counter.add(request, backend.options, asked.q, found=view.results.total > 0)
     is_past_the_end = asked.page > max(view.last_page, 1)
@@ -87,6 +88,15 @@ def _view(backend: Backend, asked: SearchParameters) -> View:
         view.popular = [count.query for count in backend.suggestions.popular(_POPULAR)]
     except IndexUnavailable:
         # Before the first crawl the home page says how to begin. Any other missing index is an outage.
-        if backend.options.opensearch_url or (backend.options.data_dir / "index").exists():
+        if backend.options.opensearch_url or not _is_absent(backend.options.data_dir / "index"):
             raise
     return view
+
+
+def _is_absent(folder: Path) -> bool:
+    """False as well if we may not look."""
+    try:
+        folder.stat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False

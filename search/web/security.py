@@ -26,7 +26,9 @@ class SecurityHeaders:
 
     def __init__(self, app: ASGIApp, options: Options) -> None:
         self._app = app
-        self._api = CORSMiddleware(app, allow_origins=_allowed_origins(options), allow_methods=["GET", "POST"])
+        self._api = CORSMiddleware(
+            app, allow_origins=_allowed_origins(options), allow_methods=["GET", "POST"], expose_headers=["Retry-After"]
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:

@@ -89,7 +89,8 @@ def main():
             with urlopen(f"{server}/healthz") as response:
                 return json.load(response)["pages"]
 
-        with running(data, "serve", "--port", str(port)), measure.nginx(site) as (url, _):
+        unlimited = {"SITEBEE_REQUESTS_PER_MINUTE": "0"}
+        with running(data, "serve", "--port", str(port), env=unlimited), measure.nginx(site) as (url, _):
             measure.wait_for_port(port)
             load(API, seconds=1)
             rows, before = [["API", *load(API)], ["search page", *load(PAGE)]], page_count()

@@ -9,19 +9,28 @@ import uvicorn
 from parsel import Selector
 
 from search.web import create_app
+from search.web.connections import limited_protocol
 from settings.options import load_options
 
 TOKEN = "a token for tests"
 
 
 class Server:
-    def __init__(self, data, wrap=lambda app: app, **options):
+    def __init__(self, data, wrap=lambda app: app, patience=30, **options):
         self.options = load_options(data=str(data), **options)
         self._app = create_app(self.options)
+        self.backend = self._app.state.backend
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}/"
-        config = uvicorn.Config(wrap(self._app), log_config=None, access_log=False, ws="none", lifespan="off")
+        config = uvicorn.Config(
+            wrap(self._app),
+            http=limited_protocol(500, patience),
+            log_config=None,
+            access_log=False,
+            ws="none",
+            lifespan="off",
+        )
         self._uvicorn = uvicorn.Server(config)
         self.thread = threading.Thread(target=self._uvicorn.run, args=([self._listener],), daemon=True)
         self.thread.start()
@@ -37,7 +46,7 @@ class Server:
         """Every search has been saved by the time that this returns."""
         self.client.close()
         self._uvicorn.should_exit = True
-        self._app.state.backend.close()
+        self.backend.close()
 
 
 def _from(visitor):

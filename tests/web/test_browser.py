@@ -181,6 +181,18 @@ def test_the_dialog_leaves_enter_to_the_input_method(embedded):
     assert asked and not any("fengmi" in url for url in asked)
 
 
+def test_the_page_and_the_dialog_ask_a_visitor_over_the_rate_limit_to_wait(embedded, monkeypatch):
+    monkeypatch.setenv("SITEBEE_REQUESTS_PER_MINUTE", "1")
+    tab, server = embedded()
+    page = tab.context.new_page()
+    page.goto(server.url)
+    page.get_by_role("searchbox").fill("honey")
+    expect(page.get_by_role("status")).to_contain_text("Too many requests")
+    tab.keyboard.press("Control+k")
+    tab.keyboard.insert_text("honey")
+    expect(tab.get_by_role("status")).to_contain_text("Too many searches")
+
+
 def test_the_dialog_gets_nothing_on_an_origin_that_is_not_allowed(embedded):
     tab, _ = embedded(allowed=False)
     tab.keyboard.press("Meta+k")

@@ -9,11 +9,14 @@
 
   const WORDS = {
     en: { search: "Search", close: "Close", all: "All results", nothing: "Nothing found. Try fewer or other words.",
-      corrected: "Showing results for", popular: "Popular searches", failed: "Search is unavailable.", found: "Results" },
+      corrected: "Showing results for", popular: "Popular searches", failed: "Search is unavailable.", found: "Results",
+      busy: "Too many searches. Wait a little, then press Enter." },
     zh: { search: "搜索", close: "关闭", all: "全部结果", nothing: "没有找到结果，请换个关键词试试。",
-      corrected: "已为您显示以下内容的结果", popular: "热门搜索", failed: "搜索暂时不可用。", found: "搜索结果" },
+      corrected: "已为您显示以下内容的结果", popular: "热门搜索", failed: "搜索暂时不可用。", found: "搜索结果",
+      busy: "搜索过于频繁，请稍后按回车键重试。" },
     ru: { search: "Поиск", close: "Закрыть", all: "Все результаты", nothing: "Ничего не найдено. Попробуйте другие слова.",
-      corrected: "Результаты по запросу", popular: "Часто ищут", failed: "Поиск недоступен.", found: "Результаты" },
+      corrected: "Результаты по запросу", popular: "Часто ищут", failed: "Поиск недоступен.", found: "Результаты",
+      busy: "Слишком много запросов. Подождите и нажмите Enter." },
   };
   const language = [settings.lang ?? "", ...navigator.languages, "en"]
     .map((tag) => tag.toLowerCase().split("-")[0])
@@ -107,7 +110,7 @@
 
   async function ask(path, parameters) {
     const response = await fetch(address(path, parameters), { signal: request.signal, credentials: "omit" });
-    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    if (!response.ok) throw new Error(`HTTP ${response.status}`, { cause: response.status });
     return response.json();
   }
 
@@ -182,6 +185,7 @@
       draw(q, results.total ? correction : words.nothing, suggestions, results);
     } catch (error) {
       if (error.name === "AbortError") return;
+      if (error.cause === 429) return draw(null, words.busy);
       draw(null, words.failed);
       console.warn(`sitebee: cannot search ${home}. Is ${location.origin} among its allowed_origins?`, error);
     }

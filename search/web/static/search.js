@@ -23,7 +23,7 @@ async function load(url) {
   request = new AbortController();
   const response = await fetch(url, { signal: request.signal });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!page.getElementById("filters")) throw new Error(`HTTP ${response.status}`);
+  if (!page.getElementById("filters")) throw new Error(`HTTP ${response.status}`, { cause: response.status });
   return page;
 }
 
@@ -45,9 +45,10 @@ async function go(url, { leaveOnError = true } = {}) {
     return true;
   } catch (error) {
     if (error.name === "AbortError") return false;
-    if (leaveOnError) return location.assign(url);
+    const isBusy = error.cause === 429;
+    if (leaveOnError && !isBusy) return location.assign(url);
     status.className = "offline";
-    status.textContent = status.dataset.offline;
+    status.textContent = isBusy ? status.dataset.busy : status.dataset.offline;
   }
 }
 
