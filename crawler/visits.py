@@ -49,14 +49,27 @@ def describe(visit: Visit, state: PageState) -> Version:
 
 
 def _describe_text(document: Document, state: PageState, version: Version) -> None:
-    headings = [(heading["line"], heading["level"], heading["anchor"]) for heading in document.headings]
-    content = encode(Content(document.description, document.text, headings, document.published, document.modified))
+    content = _content(document).encoded()
     state.title = one_line(document.title)
     state.digest = hash64(f"{state.title}\n{document.language}\n".encode() + content)
     version.language, version.type, version.link_share = document.language, document.type, document.link_share
     if document.text or document.description:
         version.content, state.size = compress(content), len(content)
         version.twin = _twin(document)
+    elif document.unavailable_after:
+        version.content = compress(content)  # a bare title expires too
+
+
+def _content(document: Document) -> Content:
+    headings = [(heading["line"], heading["level"], heading["anchor"]) for heading in document.headings]
+    content = Content(document.description, document.text, headings, document.published, document.modified)
+    content.max_snippet, content.unavailable_after = document.max_snippet, document.unavailable_after
+    if all(document.text.startswith(text, start) for start, text in document.nosnippet):
+        content.nosnippet = [(start, start + len(text)) for start, text in document.nosnippet]
+    else:
+        # An item pipeline has moved the hidden text, so no part is known to be safe to quote.
+        content.max_snippet = 0
+    return content
 
 
 def _twin(document: Document) -> int:

@@ -1,5 +1,6 @@
 """The stored forms of a Document: its text, and its links."""
 
+import time
 from datetime import date
 from functools import lru_cache
 from typing import TypeVar
@@ -10,6 +11,7 @@ from indexing.document import Link
 from indexing.packing import decompress
 
 _EPOCH = date(1970, 1, 1)
+_USUAL_FIELDS = 5
 T = TypeVar("T")
 
 
@@ -21,6 +23,23 @@ class Content(msgspec.Struct, array_like=True, gc=False):
     headings: list[tuple[int, int, str]] = []  # line, level, anchor
     published: str = ""
     modified: str = ""
+    max_snippet: int | None = None  # the most characters that may be quoted
+    unavailable_after: int | None = None  # seconds since 1970
+    nosnippet: list[tuple[int, int]] = []  # start and end of each stretch of the text that is never quoted
+
+    @property
+    def limits_quoting(self) -> bool:
+        return self.max_snippet is not None or bool(self.nosnippet)
+
+    @property
+    def has_expired(self) -> bool:
+        return is_past(self.unavailable_after)
+
+    def encoded(self) -> bytes:
+        """A page's digest is of these bytes, so the fields that few pages use are left off the others."""
+        fields = msgspec.structs.astuple(self)
+        is_ordinary = not self.limits_quoting and self.unavailable_after is None
+        return msgspec.msgpack.encode(fields[:_USUAL_FIELDS] if is_ordinary else fields)
 
 
 class Links(msgspec.Struct, array_like=True, gc=False):
@@ -34,6 +53,10 @@ class Links(msgspec.Struct, array_like=True, gc=False):
 
 def unpack(blob: bytes | None, kind: type[T]) -> T:
     return msgspec.msgpack.decode(decompress(blob), type=kind) if blob else kind()
+
+
+def is_past(moment: int | None) -> bool:
+    return moment is not None and moment <= time.time()
 
 
 def day_number(iso_day: str) -> int:

@@ -30,3 +30,6 @@ class Document:
     modified: str = ""
     canonical: str = ""
     link_share: int = 0  # percent of the text that is inside links
+    max_snippet: int | None = None  # the most characters that may be quoted
+    unavailable_after: int | None = None  # seconds since 1970
+    nosnippet: list[tuple[int, str]] = field(default_factory=list)  # text never to quote, and where it starts

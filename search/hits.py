@@ -1,15 +1,17 @@
 """From ranked docs to hits and facet counts."""
 
 import numpy as np
+from msgspec.structs import replace
 
-from indexing.arrays import Array
+from indexing.arrays import Array, spread
 from indexing.content import day_text
-from indexing.engines.snapshot import Snapshot
+from indexing.engines.snapshot import Postings, Snapshot
+from indexing.engines.zones import POSITION_SHIFT
 from search.ordering import Order
 from search.passages import Best, PassageScan
 from search.plan import Plan
 from search.results import FACETS, Hit, marked_html
-from search.scoring import Matches, Scorer
+from search.scoring import Found, Matches, Scorer
 from search.snippets import NO_SNIPPET, highlights, snippet
 
 FACET_VALUES = 20
@@ -23,7 +25,7 @@ def make_hits(
     bests = [Best()] * len(docs)
     if snippets:
         scan = order.scan if order.scan and order.scan.covers(docs) else PassageScan(snapshot, matches.found, docs)
-        bests = scan.best(docs)
+        bests = _among_shown(snapshot, matches.found, docs, scan.best(docs))
     others = [0] * len(docs) if sites is None else (np.bincount(sites)[sites[places]] - 1).tolist()
     (hosts, host_of), (languages, language_of), (types, type_of) = map(snapshot.labelled, FACETS)
     days, hits = snapshot.column("day"), []
@@ -57,6 +59,29 @@ def facet(snapshot: Snapshot, name: str, docs: Array) -> dict[str, int]:
     used = counts.nonzero()[0]
     commonest = used[(-counts[used]).argsort(kind="stable")[:FACET_VALUES]]
     return {labels[at]: int(counts[at]) for at in commonest.tolist() if labels[at]}
+
+
+def _among_shown(snapshot: Snapshot, found: list[Found], docs: list[int], bests: list[Best]) -> list[Best]:
+    """Where the best passage is hidden, choose again as if the hidden passages held none of the words."""
+    is_hidden, firsts = snapshot.column("passage_is_hidden"), snapshot.first_passages
+    again = sorted(doc for doc, best in zip(docs, bests, strict=True) if is_hidden.item(best.passage))
+    if not again:
+        return bests
+    hidden = np.concatenate([firsts[doc] + is_hidden[firsts[doc] : firsts[doc + 1]].nonzero()[0] for doc in again])
+    edges = snapshot.passage_starts[[hidden, hidden + 1]]
+
+    def shown(postings: Postings) -> Postings:
+        kept = []
+        for segment, occurrences in postings.occurrences:
+            base, end = snapshot.position_bases[segment : segment + 2]
+            own = (edges.clip(base, end) - base << POSITION_SHIFT).astype(np.uint32)
+            starts, ends = occurrences.searchsorted(own)
+            kept.append((segment, np.delete(occurrences, spread(starts, ends - starts))))
+        return replace(postings, occurrences=kept)
+
+    found = [replace(entry, parts=list(map(shown, entry.parts))) for entry in found]
+    better = dict(zip(again, PassageScan(snapshot, found, again).best(again), strict=True))
+    return [better.get(doc, best) for doc, best in zip(docs, bests, strict=True)]
 
 
 def _explanation(scorer: Scorer, plan: Plan, matches: Matches, order: Order, place: int) -> dict[str, float]:

@@ -57,11 +57,14 @@ def create_server(searcher: Searcher) -> MCPServer:
 
     @server.tool(annotations=_READ_ONLY)
     def read_page(url: str, offset: int = 0) -> PageText:
-        """The stored text of a page that search found. A long page comes in parts: pass next_offset to go on."""
+        """The stored text of a page that search found. A long page comes in parts: pass next_offset to go on.
+
+        Text that the page forbids quoting is left out.
+        """
         if offset < 0:
             raise ToolError("The offset starts at 0.")
         with _errors_explained():
-            page = searcher.page(url.partition("#")[0])
+            page = searcher.page(url.partition("#")[0], quotable_only=True)
         if page is None:
             raise ToolError("That page is not in the index.")
         end = offset + TEXT_AT_ONCE

@@ -1,31 +1,38 @@
 """Pages read back from the store, one by URL or all in turn."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import sqlalchemy as sa
 
 from indexing.content import Content, Links, unpack
 from indexing.document import Heading
 from indexing.fate import KEPT, Fate
+from indexing.masks import BLANK, Mask, folder_address, mask_of
+from indexing.quoting import quotable
 from indexing.store.database import Store
 from indexing.store.lookup import rows_for_url
-from indexing.store.schema import contents, pages
-from indexing.urls import normalize
+from indexing.store.schema import contents, pages, sites
+from indexing.store.sites import Site, select_sites
+from indexing.urls import normalize, page_key
 from search.results import Page
 
+_Row = sa.Row[*tuple[Any, ...]]
 _BATCH = 200
 _PAGES = sa.select(
     pages.c.id, pages.c.url, pages.c.title, pages.c.language, pages.c.type, contents.c.content, contents.c.links
 ).outerjoin(contents, contents.c.page_id == pages.c.id)
 
 
-def stored_page(store: Store, url: str, *, public_only: bool) -> Page | None:
-    address = normalize(url)
+def stored_page(store: Store, url: str, *, public_only: bool, quotable_only: bool = False) -> Page | None:
+    """With `public_only` the page is masked, and holds only the text that may be quoted."""
     with store.read() as db:
-        for site, row in rows_for_url(db, address) if address else ():
+        for site, row in _rows_for_address(db, url, public_only):
             if row is not None and row.fate in KEPT and not (public_only and site.private):
                 # A crawl may have removed it since.
-                return next(map(_page, db.execute(_PAGES.where(pages.c.id == row.id))), None)
+                found = db.execute(_PAGES.where(pages.c.id == row.id)).first()
+                mask = mask_of(site.id, site.url) if public_only else None
+                return _page(found, mask, quotable_only=public_only or quotable_only) if found else None
     return None
 
 
@@ -37,22 +44,55 @@ def all_pages(store: Store) -> Iterator[Page]:
             rows = db.execute(query.where(pages.c.id > last)).all()
         if not rows:
             return
-        yield from map(_page, rows)
+        yield from filter(None, map(_page, rows))
         last = rows[-1].id
 
 
-def _page(row: sa.Row[*tuple[object, ...]]) -> Page:
-    content = unpack(row.content, Content)
+def _rows_for_address(db: sa.Connection, address: str, public_only: bool) -> Iterator[tuple[Site, _Row | None]]:
+    """An address is a URL or its masked form. A visitor's guess at what a mask hides tells them nothing."""
+    if in_folder := folder_address(address):
+        site_id, path = in_folder
+        for site in select_sites(db, sites.c.id == site_id, sites.c.url.startswith("file:")):
+            yield from (entry for entry in rows_for_url(db, site.url + path) if entry[0].id == site_id)
+        return
+    url = normalize(address)
+    if url is None or (public_only and url.startswith("file:")):
+        return
+    for site, row in rows_for_url(db, url):
+        mask = mask_of(site.id, site.url)
+        if not public_only or mask.url(url) == url:
+            yield site, row
+        if public_only and mask.has_secrets:
+            yield from ((site, row) for row in _rows_behind_mask(db, site, mask, page_key(url)))
+
+
+def _rows_behind_mask(db: sa.Connection, site: Site, mask: Mask, key: str) -> list[_Row]:
+    path = key.partition("?")[0]
+    clue = path.partition(BLANK)[0] if BLANK in path else f"{path}?"
+    query = pages.select().where(pages.c.site_id == site.id, pages.c.url.contains(clue, autoescape=True))
+    return [row for row in db.execute(query.order_by(pages.c.fate, pages.c.id)) if page_key(mask.url(row.url)) == key]
+
+
+def _page(row: _Row, mask: Mask | None = None, *, quotable_only: bool = False) -> Page | None:
+    """None once it has expired."""
+    url, title, content, links = row.url, row.title, unpack(row.content, Content), unpack(row.links, Links).content
+    if content.has_expired:
+        return None
+    if mask:
+        url, title, content = mask.url(url), mask.text(title), mask.content(content)
+        links = [(shown, mask.text(text)) for target, text in links if (shown := mask.link(target))]
+    if quotable_only and content.limits_quoting:
+        # The store does not say where on the page a link stands, so any link's text may be hidden.
+        content, links = quotable(content), [(target, "") for target in dict(links)]
     lines = content.text.split("\n")
     headings = [
         Heading(line=line, level=level, text=lines[line], anchor=anchor)
         for line, level, anchor in content.headings
         if level and line < len(lines)
     ]
-    links = unpack(row.links, Links).content
     return Page(
-        row.url,
-        row.title,
+        url,
+        title,
         content.description,
         content.text,
         headings,

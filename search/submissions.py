@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from indexing.addresses import is_public
 from indexing.fate import Fate
+from indexing.masks import mask_of
 from indexing.scope import Scope, Seed, parse_seed
 from indexing.store.database import Store
 from indexing.store.schema import pages, shelved_submissions, sites
@@ -102,11 +103,12 @@ def _status(store: Store, db: sa.Connection, seed: Seed) -> Submission | None:
     holders = _sites_holding(db, seed)
     if public := [site for site in holders if not site.private]:
         site = max(public, key=lambda site: (site.state == ACTIVE, len(site.key)))
-        return Submission(site.url, _state(db, site), site.pages)
+        return Submission(mask_of(site.id, site.url).url(site.url), _state(db, site), site.pages)
     shelved = shelved_submissions.select().where(shelved_submissions.c.host == site_host(seed.url))
     for row in db.execute(shelved).all() if holders else ():
         if _holds(row.key, row.url, SiteOptions(), seed):
-            return Submission(row.url, State.QUEUED if store.options.auto_approve else State.PENDING)
+            state = State.QUEUED if store.options.auto_approve else State.PENDING
+            return Submission(mask_of(0, row.url).url(row.url), state)
     return None
 
 

@@ -3,7 +3,7 @@
 from settings import SitebeeError
 
 # Raise this when analysis or a stored layout changes: the next run then rebuilds the index from the store.
-FORMAT = 1
+FORMAT = 2
 
 
 class IndexUnavailable(SitebeeError):

@@ -11,6 +11,7 @@ from indexing.engines.forward import FIELD_SEPARATOR, Forward, PassageWriter
 from indexing.engines.inversion import Inverted, TokenStream
 from indexing.engines.outline import Outline, outline
 from indexing.engines.page import IndexPage
+from indexing.masks import mask_label, mask_of
 from indexing.packing import hash64
 from indexing.text.names import name_keys
 from indexing.text.words import latin_stemmer
@@ -18,6 +19,7 @@ from indexing.urls import page_key, site_host
 
 # Shorter pages on different sites are more likely alike by chance than copies.
 _SHORTEST_COPY = 200
+_WIDE_COLUMNS = ("page_id", "group", "expiry", "snippet_bound")
 
 
 def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
@@ -25,19 +27,27 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
     stream, passages = TokenStream(), PassageWriter()
     names = array("q")  # key << 31 | doc << 8 | marks
     numbers: dict[str, array[int]] = {}
-    labels: dict[str, dict[str, int]] = {"site": {}, "language": {}, "type": {}}
+    labels: dict[str, dict[str, int]] = {"site": {}, "language": {}, "type": {}, "mask": {}}
+    hidden: list[int] = []
+    passage_total = 0
     keys_of = lru_cache(maxsize=2**16)(name_keys)
     for doc, page in enumerate(pages):
         language, layout = latin_stemmer(page.language), outline(page)
         stream.add(layout, language)
-        records = [f"{page.url}{FIELD_SEPARATOR}{page.title}"]
-        records += [f"{s.anchor}{FIELD_SEPARATOR}{text}" for s in layout.sections for text in s.passages]
+        records = [f"{page.url}{FIELD_SEPARATOR}{mask_of(page.site_id, page.site_url).text(page.title)}"]
+        for anchor, _, texts, unquoted in layout.sections:
+            if unquoted:
+                hidden += (passage_total + len(records) + at for at in unquoted)
+                texts = ["" if at in unquoted else text for at, text in enumerate(texts)]
+            records += [f"{anchor}{FIELD_SEPARATOR}{text}" for text in texts]
         passages.add(records)
+        passage_total += len(records)
         names.extend([key << 31 | doc << 8 | marks for marks, name in layout.names for key in keys_of(name, language)])
         facts = _facts(page, layout, len(records))
-        for (name, seen), label in zip(labels.items(), (site_host(page.url), page.language, page.type), strict=True):
+        own = site_host(page.url), page.language, page.type, mask_label(page.site_id, page.site_url, page.url)
+        for (name, seen), label in zip(labels.items(), own, strict=True):
             facts[name] = seen.setdefault(label, len(seen))
-        numbers = numbers or {name: array("q" if name in ("page_id", "group") else "i") for name in facts}
+        numbers = numbers or {name: array("q" if name in _WIDE_COLUMNS else "i") for name in facts}
         for name, value in facts.items():
             numbers[name].append(value)
     keys_of.cache_clear()
@@ -49,6 +59,7 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
         "text_length": inverted.text_lengths,
         "title_length": inverted.title_lengths - columns.pop("title_gaps"),
         "passage_length": inverted.passage_lengths,
+        "passage_is_hidden": np.bincount(np.array(hidden, int), minlength=passage_total),
     }
     lists = {name: list(seen) for name, seen in labels.items()}
     return inverted, Forward.of(columns, lists, inverted.spellings, passages, _name_table(names), inverted.occurrences)
@@ -65,6 +76,9 @@ def _facts(page: IndexPage, layout: Outline, passage_count: int) -> dict[str, in
         "group": page.copy_of or _likes_of(page, layout),
         "passage_count": passage_count,
         "title_gaps": layout.own_title.count("\n"),
+        # Zero stands for none in both.
+        "expiry": layout.unavailable_after or 0,
+        "snippet_bound": 0 if layout.max_snippet is None else layout.max_snippet + 1,
     }
 
 

@@ -9,7 +9,10 @@ import numpy as np
 from indexing.arrays import Array
 from indexing.engines.forward import Forward
 from indexing.engines.vocabulary import Vocabulary
+from indexing.masks import Mask, labelled_mask
 from indexing.urls import split_origin
+
+OWNERS_PATH = "!"  # goes before a path that only the owner may match; a path in a query starts with a slash
 
 
 class TermEntry(msgspec.Struct, gc=False):
@@ -42,8 +45,19 @@ class Segment:
 
     @cached_property
     def sorted_paths(self) -> tuple[list[str], Array]:
-        """Every page's URL path in order, and the doc that each belongs to."""
-        counts = self.forward.column("passage_count").astype(int)
-        paths = [split_origin(url)[1] for url in self.forward.labels_of((counts.cumsum() - counts).tolist())]
-        docs = sorted(range(len(paths)), key=paths.__getitem__)
-        return [paths[doc] for doc in docs], np.array(docs, np.int32)
+        """Every page's `filter_paths` in order, and the doc that each belongs to."""
+        counts, labels = self.forward.column("passage_count").astype(int), self.forward.labels["mask"]
+        urls = self.forward.labels_of((counts.cumsum() - counts).tolist())
+        paths, docs = [split_origin(url)[1] for url in urls], list(range(len(urls)))
+        for doc, number in enumerate(self.forward.column("mask").tolist() if any(labels) else ()):
+            if labels[number]:
+                paths[doc], own = filter_paths(urls[doc], labelled_mask(labels[number]))
+                paths.append(own)
+                docs.append(doc)
+        order = sorted(range(len(paths)), key=paths.__getitem__)
+        return [paths[at] for at in order], np.array(docs, np.int32)[order]
+
+
+def filter_paths(url: str, mask: Mask) -> tuple[str, str]:
+    """What `path:` is matched against for a masked page: the path that visitors see, and the one for its owner."""
+    return split_origin(mask.url(url))[1], OWNERS_PATH + split_origin(url)[1]

@@ -1,8 +1,10 @@
 """Segments seen as one index at one commit. Docs and positions are numbered across all of them."""
 
 import math
+import time
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import accumulate
 
@@ -10,9 +12,10 @@ import msgspec
 import numpy as np
 
 from indexing.arrays import Array
-from indexing.engines.segment import Card, Segment
+from indexing.engines.segment import OWNERS_PATH, Card, Segment
 from indexing.engines.tree import Term, Totals
 from indexing.engines.vocabulary import prefix_range
+from indexing.masks import labelled_mask
 from indexing.text.words import latin_stemmer
 
 _NONE = np.zeros(0, np.intp)
@@ -45,7 +48,7 @@ class Postings(msgspec.Struct, gc=False):
 class Snapshot:
     def __init__(self, segments: Sequence[Segment], deleted: Sequence[Array]) -> None:
         self.segments = segments
-        self.valid_until = math.inf  # when the next of its pages expires
+        self._is_for_visitors = False
         self._columns: dict[str, Array] = {}
         self._labelled: dict[str, tuple[list[str], Array]] = {}
         self.doc_bases = self._bases("length")
@@ -53,10 +56,21 @@ class Snapshot:
         self.live = np.ones(self.size, bool)
         for base, docs in zip(self.doc_bases, deleted, strict=False):
             self.live[base + docs.astype(np.intp)] = False
+        expiries = self.column("expiry")
+        self.live &= (expiries == 0) | (expiries > np.float64(time.time()))
+        coming = expiries[self.live & (expiries > 0)]
+        self.valid_until = float(coming.min()) if len(coming) else math.inf  # when the next of its pages expires
         self.page_count = int(np.count_nonzero(self.live))
         languages = {language for segment in segments for language in segment.forward.labels["language"]}
         mean_length = float(self.column("text_length").sum(where=self.live)) / max(self.page_count, 1)
         self._totals = Totals(self.page_count, max(mean_length, 1), sorted(set(map(latin_stemmer, languages))))
+
+    @cached_property
+    def for_visitors(self) -> "Snapshot":
+        """The same pages under their masked addresses."""
+        view = copy(self)
+        view._is_for_visitors = True
+        return view
 
     def column(self, name: str) -> Array:
         if name not in self._columns:
@@ -143,10 +157,15 @@ class Snapshot:
         chosen = np.zeros(self.size, bool)
         for base, segment in zip(self.doc_bases, self.segments, strict=False):
             paths, docs = segment.sorted_paths
-            chosen[base + docs[slice(*prefix_range(paths, prefix))]] = True
+            for start in (prefix,) if self._is_for_visitors else (prefix, OWNERS_PATH + prefix):
+                chosen[base + docs[slice(*prefix_range(paths, start))]] = True
         return chosen
 
     def card(self, doc: int) -> Card:
+        labels, numbers = self.labelled("mask")
+        if label := labels[numbers.item(doc)]:
+            url, title = self.passage(self.first_passages.item(doc))
+            return labelled_mask(label).url(url) if self._is_for_visitors else url, title
         at = bisect_right(self.doc_bases, doc) - 1
         return self.segments[at].card(doc - self.doc_bases[at]) or self.passage(self.first_passages.item(doc))
 

@@ -15,6 +15,10 @@ def parse_date(text: str) -> datetime | None:
     return None
 
 
+def iso_moment(seconds: int) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
+
+
 @lru_cache(maxsize=256)
 def iso_day(text: str) -> str:
     moment = parse_date(text) if text else None

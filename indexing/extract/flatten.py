@@ -6,7 +6,7 @@ it from Python costs several times as much.
 
 import re
 from functools import cache, lru_cache
-from itertools import compress, islice
+from itertools import accumulate, compress, islice
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -27,14 +27,15 @@ MAX_LINK_TEXT_LENGTH = 100
 _MOST_SHARED_TARGETS = 20_000
 
 # C1 controls: HTML character references cannot produce these, and they are removed from the source.
-_BREAK, _LINK, _MENU_LINK, _HEADING, _HEADING_END = _MARKERS = "\x80\x82\x83\x84\x86"
+_BREAK, _LINK, _MENU_LINK, _HEADING, _HEADING_END, _HIDDEN = _MARKERS = "\x80\x82\x83\x84\x86\x87"
 _EDGES = f" {_BREAK}"
 _MARKED_HEADING = re.compile(f"{_HEADING}(\\d)([^{_HEADING_END}]*){_HEADING_END}")
+_MARKED_HIDDEN = re.compile(f"{_HIDDEN}([^{_HIDDEN}]*){_HIDDEN}")
 _QUERY_ONLY = re.compile(rf"{_LINK}{_MENU_LINK}?\s*\?")
 _PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "\uf0c1", "[edit]", "[source]"})
 
 
-def _stylesheet() -> str:
+def _stylesheet(may_hide: bool) -> str:
     def ref(marker: str) -> str:
         return f"&#{ord(marker)};"
 
@@ -57,14 +58,16 @@ def _stylesheet() -> str:
         "button[parent::h2 or parent::h3 or parent::h4 or parent::h5 or parent::dt or parent::h7][not(../text()"
         "[normalize-space()] or ../*[2])]": inside,
     }
+    if may_hide:
+        templates["text()[ancestor::*/@data-nosnippet]"] = f'{ref(_HIDDEN)}<x:value-of select="."/>{ref(_HIDDEN)}'
     body = "".join(f'<x:template match="{match}">{rule}</x:template>' for match, rule in templates.items())
     return f"""<x:stylesheet version="1.0" xmlns:x="http://www.w3.org/1999/XSL/Transform">
         <x:output method="text" encoding="utf-8"/>{body}</x:stylesheet>"""
 
 
 @cache
-def _transform() -> etree.XSLT:
-    return etree.XSLT(etree.XML(_stylesheet()), access_control=etree.XSLTAccessControl.DENY_ALL)
+def _transform(may_hide: bool) -> etree.XSLT:
+    return etree.XSLT(etree.XML(_stylesheet(may_hide)), access_control=etree.XSLTAccessControl.DENY_ALL)
 
 
 def without_markers(html: str) -> str:
@@ -97,11 +100,14 @@ def _shared_targets(folder: str, encoding: str) -> _Targets:
     return _Targets(LinkResolver(folder, encoding))
 
 
-def fill(document: Document, root: Element, base: str, encoding: str) -> None:
-    """Set the document's text, headings and links."""
+def fill(document: Document, root: Element, base: str, encoding: str, *, may_hide: bool) -> None:
+    """Set the document's text, headings and links. Only with `may_hide` is data-nosnippet looked for."""
     _prepare_headings(root)
+    marked = str(_transform(may_hide)(root))
+    if may_hide:
+        marked = _MARKED_HIDDEN.sub(_tightened, marked)
     # Text and link targets alternate. An empty target ends a link.
-    pieces = str(_transform()(root)).split(_LINK)
+    pieces = marked.split(_LINK)
     texts, hrefs = pieces[::2], pieces[1::2]
     link_texts = list(compress(texts[1:], hrefs))
     if not _PERMALINK_SIGNS.isdisjoint(link_texts):
@@ -117,6 +123,14 @@ def fill(document: Document, root: Element, base: str, encoding: str) -> None:
     if max(len(targets), len(hrefs)) > _MOST_SHARED_TARGETS or _QUERY_ONLY.search(_LINK + _LINK.join(hrefs)):
         targets = _Targets(LinkResolver(base, encoding))
     _fill_links(document, dict.fromkeys(zip(map(targets.__getitem__, hrefs), link_texts, strict=False)))
+
+
+def _tightened(hidden: re.Match[str]) -> str:
+    """With the markers inside the spaces, the text is laid out as it would be without them."""
+    words = hidden[1].strip()
+    if not words or words in _PERMALINK_SIGNS:
+        return hidden[1]
+    return hidden[1].replace(words, f"{_HIDDEN}{words}{_HIDDEN}", 1)
 
 
 def _fill_links(document: Document, found: dict[tuple[str | None, str], None]) -> None:
@@ -155,10 +169,22 @@ def _fill_text(document: Document, marked: str) -> None:
             parts.append(section)
             line += section.count(_BREAK) + 1
     raw = "\n".join(filter(None, parts)).replace(_BREAK, "\n")
-    document.text = printable(raw)
+    document.text, document.nosnippet = _split_hidden(raw) if _HIDDEN in raw else (printable(raw), [])
     for heading in document.headings:
         if not (heading["text"].isascii() and len(raw) == len(document.text) and heading["anchor"].isprintable()):
             heading["text"], heading["anchor"] = printable(heading["text"]), printable(heading["anchor"])
+
+
+def _split_hidden(raw: str) -> tuple[str, list[tuple[int, str]]]:
+    """The text, and its hidden stretches. Those with only space between them become one."""
+    pieces = list(map(printable, raw.split(_HIDDEN)))
+    text, bounds = "".join(pieces), list(accumulate(map(len, pieces)))
+    spans: list[tuple[int, int]] = []
+    for start, end in zip(bounds[::2], bounds[1::2], strict=False):
+        if start < end:
+            is_sequel = spans and not text[spans[-1][1] : start].strip()
+            spans.append((spans.pop()[0] if is_sequel else start, end))
+    return text, [(start, text[start:end]) for start, end in spans]
 
 
 def _prepare_headings(root: Element) -> None:

@@ -9,7 +9,8 @@ from w3lib.encoding import html_to_unicode
 from indexing.document import Document
 from indexing.extract import flatten, regions
 from indexing.extract.dates import iso_day
-from indexing.extract.source import Reading, Source, robots_directives
+from indexing.extract.directives import robots_directives
+from indexing.extract.source import Reading, Source
 from indexing.fate import Fate
 from indexing.text.cleaning import one_line
 from indexing.urls import LinkResolver, resolve, site_host
@@ -21,6 +22,7 @@ _DEEPEST_NESTING = 1000
 _NESTABLE = re.compile(
     r"</?(?!(?:a|script|style|title|meta|base|br|h\d|p|nav|html|link|area|i?frame)\b)([a-z]\w*)[^<>]*>", re.I
 )
+_NOSNIPPET = re.compile("-(?i:nosnippet)")  # the plain first character lets the search skip ahead
 _REFRESH = re.compile(r"""\s*+(?=[\d.])(\d{0,9}+)[\d.]*+\s*+[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
 _PROMPT_REFRESH = 10  # seconds; a slower refresh is a link on a page meant to be read
 _PUBLISHED = ("article:published_time", "datepublished", "dcterms.created", "dc.created", "dc.date", "date")
@@ -51,11 +53,12 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8") -> Reading:
         return Reading(Fate.REDIRECT, str(refresh_target))
 
     regions.mark(root, source.rules, html)
-    flatten.fill(document, root, head.base, encoding)
+    may_hide = bool(_NOSNIPPET.search(html))
+    flatten.fill(document, root, head.base, encoding, may_hide=may_hide)
     is_shell = _is_shell(document, root)
     if is_shell and _show_fallback(root):
         document.headings, is_shell = [], False
-        flatten.fill(document, root, head.base, encoding)
+        flatten.fill(document, root, head.base, encoding, may_hide=may_hide)
     for url in (*map(link_to, head.related[:_MOST_RELATED]), refresh_target):
         if url and url != source.url and url not in document.navigation and url not in dict(document.links):
             document.navigation.append(url)
@@ -65,10 +68,11 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8") -> Reading:
     if "noindex" in head.robots:
         return Reading(Fate.NOINDEX, "robots meta tag", document)
     if source.rules.titles_only and document.title:
-        return Reading(Fate.INDEXED, "", document)
+        return Reading(Fate.INDEXED, "", document, robots=frozenset(head.robots))
     if is_shell:
         return Reading(Fate.NEEDS_JAVASCRIPT, "", document)
-    return Reading(Fate.INDEXED if document.text or document.title else Fate.EMPTY, "", document)
+    fate = Fate.INDEXED if document.text or document.title else Fate.EMPTY
+    return Reading(fate, "", document, robots=frozenset(head.robots))
 
 
 def _parse(html: str) -> Element:
@@ -79,7 +83,13 @@ def _parse(html: str) -> Element:
     if depth < _DEEPEST_NESTING:
         return root
     # libxml2 silently stops at about 2,000 unclosed tags, so read the page without them.
-    return _tree(_NESTABLE.sub(lambda tag: "<br>" if tag[1].lower() in flatten.BLOCKS else "", html))
+    return _tree(_NESTABLE.sub(_stand_in, html))
+
+
+def _stand_in(tag: re.Match[str]) -> str:
+    """Where a data-nosnippet element ends is lost with its tags, so it then holds for the whole page."""
+    rule = "<meta name=robots content=nosnippet>" if _NOSNIPPET.search(tag[0]) else ""
+    return f"{rule}<br>" if tag[1].lower() in flatten.BLOCKS else rule
 
 
 def _tree(html: str) -> Element:

@@ -5,7 +5,10 @@ from pathlib import Path
 from urllib.parse import unquote
 from zlib import crc32
 
+from indexing.content import is_past
 from indexing.document import Document
+from indexing.extract import directives
+from indexing.extract.dates import iso_moment
 from indexing.extract.html import read_html
 from indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source, kind_of
 from indexing.fate import Fate
@@ -42,6 +45,11 @@ def read(source: Source) -> Reading:
             document.links, document.navigation = [], []
         if "noindex" in source.robots:
             reading.fate, reading.detail = Fate.NOINDEX, "X-Robots-Tag"
+        robots = source.robots | reading.robots
+        document.max_snippet = directives.max_snippet(robots)
+        document.unavailable_after = expiry = directives.unavailable_after(robots)
+        if expiry and is_past(expiry) and reading.fate is Fate.INDEXED:
+            reading.fate, reading.detail = Fate.EXPIRED, iso_moment(expiry)
         if reading.fate is Fate.INDEXED:
             reading.detail = _what_is_cut(document, source.rules)
         _complete(document, source.rules)
@@ -68,18 +76,29 @@ def _what_is_cut(document: Document, rules: Rules) -> str:
 
 
 def _complete(document: Document, rules: Rules) -> None:
-    first_heading = next((heading["text"] for heading in document.headings if 1 <= heading["level"] <= 6), "")
     file_name = one_line(unquote(document.url.partition("?")[0].rstrip("/").rpartition("/")[2]))
-    document.title = (document.title or first_heading or file_name)[:MAX_TITLE_LENGTH]
+    document.title = (document.title or _first_heading(document) or file_name)[:MAX_TITLE_LENGTH]
     document.language = _language(document)
     if rules.titles_only:
         document.navigation += dict.fromkeys(url for url, _ in document.links)
         document.description, document.text, document.headings, document.links = "", "", [], []
-        document.link_share = 0
+        document.link_share, document.nosnippet = 0, []
     elif len(document.text) > MAX_TEXT_LENGTH:
         document.text = document.text[:MAX_TEXT_LENGTH]
         last_line = document.text.count("\n")
         document.headings = [heading for heading in document.headings if heading["line"] <= last_line]
+        document.nosnippet = [
+            (start, text[: MAX_TEXT_LENGTH - start]) for start, text in document.nosnippet if start < MAX_TEXT_LENGTH
+        ]
+
+
+def _first_heading(document: Document) -> str:
+    """A title is always shown, so a heading with hidden text cannot serve as one."""
+    hidden, line, reached = set[int](), 0, 0
+    for start, text in document.nosnippet:
+        line, reached = line + document.text.count("\n", reached, start), start
+        hidden.update(range(line, line + text.count("\n") + 1))
+    return next((h["text"] for h in document.headings if 1 <= h["level"] <= 6 and h["line"] not in hidden), "")
 
 
 def _language(document: Document) -> str:

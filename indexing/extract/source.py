@@ -6,12 +6,12 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from indexing.document import Document
+from indexing.extract.directives import robots_directives as robots_directives
 from indexing.fate import Fate
-from settings.options import ROBOTS_TOKEN
 from settings.site_options import SiteOptions
 
 # Raise this when extraction changes what it stores: the next crawl then reads every page again.
-EXTRACTION_VERSION = 1
+EXTRACTION_VERSION = 2
 MAX_TEXT_LENGTH = 5_000_000
 MAX_LINKS = 100_000
 SNIFF_BYTES = 1024
@@ -36,7 +36,6 @@ _HTML_START = re.compile(
 )
 LISTING_ROOT = r"<(\w+:)?(urlset|sitemapindex|rss|feed|RDF)[\s>]"
 _LISTING_START = re.compile(_PROLOGUE + LISTING_ROOT.encode(), re.S)
-_VALUED_RULES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 
 
 class Rules(NamedTuple):
@@ -68,6 +67,7 @@ class Reading:
     entries: dict[str, float] = field(default_factory=dict)  # of a listing: URL and last change, or 0
     sitemaps: list[str] = field(default_factory=list)  # of a sitemap index
     likeness: int = 0  # equal for pages that differ only in times, request ids and their own address
+    robots: frozenset[str] = frozenset()  # directives from its meta tags
 
 
 def could_be_read(content_type: str) -> bool:
@@ -98,18 +98,6 @@ def kind_of(content_type: str, url: str, start: bytes) -> str | None:
     if "html" in media_type or by_suffix == "html":
         return "html"
     return "text" if media_type == "text/plain" or by_suffix == "text" else None
-
-
-def robots_directives(value: str) -> frozenset[str]:
-    """What one X-Robots-Tag header or robots meta tag asks of us."""
-    directives, ours = set(), True
-    for part in value.lower().split(","):
-        agent, colon, rule = (piece.strip() for piece in part.partition(":"))
-        if colon and agent not in _VALUED_RULES and " " not in agent:
-            ours, part = agent in (ROBOTS_TOKEN, "*"), rule
-        if ours and not any(name in part for name in _VALUED_RULES):
-            directives.update(part.replace(";", " ").split())
-    return frozenset(directives | {"noindex", "nofollow"} if "none" in directives else directives)
 
 
 def _media_type(content_type: str) -> str:

@@ -8,13 +8,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from indexing.content import Content, is_past, unpack
+from indexing.extract.dates import iso_moment
 from indexing.fate import BROKEN, KEPT, Fate
 from indexing.scope import Scope, parse_seed
 from indexing.store.database import Store
 from indexing.store.lookup import rows_for_url
 from indexing.store.pages import load_links
 from indexing.store.runs import recent_runs
-from indexing.store.schema import pages, sites
+from indexing.store.schema import contents, pages, sites
 from indexing.store.sites import ACTIVE, Site, select_sites
 from indexing.urls import normalize, page_key, quote_file_name
 from search.reports.status import iso_time
@@ -51,7 +53,7 @@ def why_each(store: Store, addresses: Iterable[str]) -> list[Why]:
             answer = Why(url, False, "out of scope", "it is on another site than any that is registered")
             for site, row in found:
                 sources = linkers[site.id].get(page_key(url), [])
-                answer = _from_row(row) if row else Why(url, False, *_why_never_visited(db, site, url, sources))
+                answer = _from_row(db, row) if row else Why(url, False, *_why_never_visited(db, site, url, sources))
                 _add_linkers(answer, site, sources)
             answers.append(answer)
     return answers
@@ -66,7 +68,7 @@ def broken_links(store: Store, site: Site | None = None) -> Iterator[Why]:
             linkers = _linkers(db, owner, {page_key(row.url) for row in rows})
             for row in rows:
                 if sources := linkers.get(page_key(row.url)):
-                    yield _add_linkers(_from_row(row), owner, sources)
+                    yield _add_linkers(_from_row(db, row), owner, sources)
 
 
 def _add_linkers(answer: Why, site: Site, sources: list[tuple[int, str]]) -> Why:
@@ -84,14 +86,20 @@ def _url_of(db: sa.Connection, address: str) -> str:
     return normalize(address) or parse_seed(address).url
 
 
-def _from_row(row: sa.Row[*tuple[Any, ...]]) -> Why:
+def _from_row(db: sa.Connection, row: sa.Row[*tuple[Any, ...]]) -> Why:
     fate, detail = Fate(row.fate), row.detail
-    if fate in KEPT and row.failure is not None:
+    stored = db.scalar(sa.select(contents.c.content).where(contents.c.page_id == row.id)) if fate in KEPT else None
+    expiry = unpack(stored, Content).unavailable_after
+    if expiry and is_past(expiry):
+        fate, detail = Fate.EXPIRED, iso_moment(expiry)
+    elif fate in KEPT and row.failure is not None:
         detail = f"the stored copy is kept; the last visit got: {Fate(row.failure).label} ({detail})"
     elif fate in (Fate.DUPLICATE, Fate.REDIRECT):
         detail = f"{'of' if fate is Fate.DUPLICATE else 'to'} {detail}"
     elif fate is Fate.INDEXED and row.copy_of not in (None, row.digest):
         detail = "it shares one hit with its canonical page or a near-copy"
+    elif expiry and not detail:
+        detail = f"until its unavailable_after date, {iso_moment(expiry)}"
     return Why(row.url, fate is Fate.INDEXED, fate.label, detail, checked_at=iso_time(row.checked_at))
 
 

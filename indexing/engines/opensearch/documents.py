@@ -12,9 +12,10 @@ from indexing.engines.batch import analyse_batch
 from indexing.engines.forward import Forward
 from indexing.engines.inversion import Inverted
 from indexing.engines.page import IndexPage
-from indexing.engines.segment import Segment, TermEntry
+from indexing.engines.segment import Segment, TermEntry, filter_paths
 from indexing.engines.tree import sites_of
 from indexing.engines.zones import POSITION_SHIFT
+from indexing.masks import mask_of
 from indexing.packing import compress, decompress
 from indexing.text.words import PART, latin_stemmer
 from indexing.urls import site_host, split_origin
@@ -53,7 +54,7 @@ _STACKED = {"type": "text", "analyzer": "stacked", "norms": False}
 _FILTER = {"type": "keyword", "doc_values": False}
 MAPPING = {
     "dynamic": "strict",
-    "_source": {"includes": ["url", "segment", "state"]},
+    "_source": {"includes": ["url", "public_url", "segment", "state"]},
     "properties": {
         "terms": _COUNTED | {"similarity": "saturating"},
         "prominent": _COUNTED | {"similarity": "linear"},
@@ -61,9 +62,9 @@ MAPPING = {
         "title": _STACKED,
         **dict.fromkeys(["title_terms", "names", "page_names", "sites", "path"], _FILTER),
         **{name: {"type": "keyword"} for name in ("site", "language", "type", "stemmer", "words", "private_words")},
-        **{name: {"type": "long"} for name in ("page", "group", "day", "length", "authority", "link_share")},
+        **{name: {"type": "long"} for name in ("page", "group", "day", "length", "authority", "link_share", "expiry")},
         **{name: {"type": "boolean"} for name in ("private", "has_copies", "is_variant")},
-        "url": {"type": "keyword", "index": False, "doc_values": False},
+        **{name: {"type": "keyword", "index": False, "doc_values": False} for name in ("url", "public_url")},
         "segment": {"type": "binary"},
         "state": {"type": "object", "enabled": False},
     },
@@ -99,7 +100,7 @@ def decode_segment(encoded: str) -> Segment:
 
 def _document(page: IndexPage, private: bool) -> dict[str, Any]:
     inverted, forward = analyse_batch([page])
-    terms, host = inverted.terms, site_host(page.url)
+    terms, host, mask = inverted.terms, site_host(page.url), mask_of(page.site_id, page.site_url)
     packed = _Packed(
         "\n".join(["", *terms, ""]).encode(),
         inverted.counts.tobytes(),
@@ -120,7 +121,7 @@ def _document(page: IndexPage, private: bool) -> dict[str, Any]:
         "private_words" if private else "words": list(inverted.spellings),
         "site": host,
         "sites": sites_of(host),
-        "path": split_origin(page.url)[1],
+        "path": filter_paths(page.url, mask) if mask.applies_to(page.url) else split_origin(page.url)[1],
         "language": page.language,
         "stemmer": latin_stemmer(page.language),
         "type": page.type,
@@ -133,7 +134,9 @@ def _document(page: IndexPage, private: bool) -> dict[str, Any]:
         "authority": page.authority or 0,
         "link_share": page.link_share,
         "private": private,
+        "expiry": int(forward.column("expiry")[0]) or None,
         "url": page.url,
+        "public_url": mask.url(page.url),
         "segment": b64encode(compress(msgspec.msgpack.encode(packed))).decode(),
     }
 

@@ -1,6 +1,8 @@
 """What a search asks of OpenSearch: frequencies, counts, spellings and candidates."""
 
+import math
 import re
+import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,9 +13,10 @@ from indexing.engines.opensearch import queries
 from indexing.engines.opensearch.client import Client, Json
 from indexing.engines.opensearch.documents import decode_segment
 from indexing.engines.opensearch.queries import Selection
-from indexing.engines.opensearch.state import read_state
+from indexing.engines.opensearch.state import State, read_state
+from indexing.engines.segment import OWNERS_PATH
 from indexing.engines.snapshot import Snapshot
-from indexing.engines.tree import Demand, Pattern, Term, Totals
+from indexing.engines.tree import AnyFilter, Demand, Filter, Pattern, Term, Totals
 from settings.options import Options
 
 DEEPEST_HIT = 10_000  # OpenSearch's own limit on paging
@@ -35,19 +38,33 @@ class Candidates(NamedTuple):
 class OpenSearchReader:
     def __init__(self, options: Options, *, public_only: bool) -> None:
         self._client, self._public_only = Client(options), public_only
+        self._latest: tuple[State, float, OpenSearchView] | None = None  # with the time until which the view holds
 
     def view(self) -> "OpenSearchView":
-        state = read_state(self._client)
-        return OpenSearchView(self._client, state.public if self._public_only else state.everything, self._public_only)
+        state, latest, now = read_state(self._client), self._latest, int(time.time())
+        if latest is None or latest[0] != state or latest[1] <= now:
+            totals = state.public if self._public_only else state.everything
+            expired, valid_until = self._expiries(now)
+            totals = totals._replace(page_count=max(totals.page_count - expired, 0))
+            self._latest = latest = state, valid_until, OpenSearchView(self._client, totals, self._public_only, now)
+        return latest[2]
 
     def close(self) -> None:
         self._client.close()
 
+    def _expiries(self, now: int) -> tuple[int, float]:
+        """How many pages have expired, and when the next one does."""
+        coming = {"filter": {"range": {"expiry": {"gt": now}}}, "aggs": {"first": {"min": {"field": "expiry"}}}}
+        query = queries.all_of([_on_side(self._public_only), {"exists": {"field": "expiry"}}])
+        aggs = {"past": {"filter": _expired(now)}, "coming": coming}
+        found = self._client.search({"size": 0, "query": query, "aggs": aggs})["aggregations"]
+        return found["past"]["doc_count"], found["coming"]["first"]["value"] or math.inf
+
 
 class OpenSearchView:
-    def __init__(self, client: Client, totals: Totals, public_only: bool) -> None:
-        self._client, self._totals = client, totals
-        self._visible = {"terms": {"private": [False] if public_only else [False, True]}}
+    def __init__(self, client: Client, totals: Totals, public_only: bool, now: int) -> None:
+        self._client, self._totals, self._public_only = client, totals, public_only
+        self._visible = {"bool": {"filter": _on_side(public_only), "must_not": _expired(now)}}
         self._word_fields = ["words"] if public_only else ["words", "private_words"]
 
     def totals(self) -> Totals:
@@ -84,13 +101,13 @@ class OpenSearchView:
     def count(self, selection: Selection, facets: Sequence[str], values: int) -> Counts:
         aggs: Json = {name: _by(name, values + 1) for name in facets}
         aggs |= {"copies": _COPIES, "sites": {"terms": {"field": "site", "size": 2}}}
-        found = self._search(queries.matching(selection), aggs=aggs, track_total_hits=True)
+        found = self._search(self._matching(selection), aggs=aggs, track_total_hits=True)
         groups = found["aggregations"]
         counts = {name: dict(list(_counts(groups[name]).items())[:values]) for name in facets}
         return Counts(found["hits"]["total"]["value"] - _surplus(groups), counts, len(groups["sites"]["buckets"]))
 
     def hits_by_site(self, selection: Selection, sites: list[str]) -> dict[str, int]:
-        query = queries.all_of([queries.matching(selection), {"terms": {"site": sites}}])
+        query = queries.all_of([self._matching(selection), {"terms": {"site": sites}}])
         return _counts(self._search(query, aggs={"site": _by("site", len(sites))})["aggregations"]["site"])
 
     def best(self, selection: Selection, count: int, *, sites: int) -> Candidates:
@@ -98,45 +115,66 @@ class OpenSearchView:
         hits = self._ranked(selection, [], "group", size=count)
         if sites:
             hits += self._ranked(selection, [], "site", size=sites)
-        return _candidates(hits)
+        return self._candidates(hits)
 
     def in_order(self, selection: Selection, start: int, end: int, *, after: list[int], by_date: bool) -> Candidates:
         """A stretch of the matches other than the groups in `after`."""
         if start >= DEEPEST_HIT:
-            return _candidates([])
+            return self._candidates([])
         paging = {"from": start, "size": min(end, DEEPEST_HIT) - start}
-        return _candidates(self._ranked(selection, after, "group", ["day"] * by_date, **paging))
+        return self._candidates(self._ranked(selection, after, "group", ["day"] * by_date, **paging))
 
     def urls_with(self, pattern: Pattern) -> list[str]:
         urls: list[str] = []
-        last = [0]
+        last, field = [0], "public_url" if self._public_only else "url"
         while hits := self._search(
-            queries.has_any([pattern]), size=DEEPEST_HIT, _source=["url"], sort=["page"], search_after=last
+            queries.has_any([pattern]), size=DEEPEST_HIT, _source=[field], sort=["page"], search_after=last
         )["hits"]["hits"]:
-            urls += (hit["_source"]["url"] for hit in hits)
+            urls += (hit["_source"][field] for hit in hits)
             last = hits[-1]["sort"]
         return urls
 
     def _ranked(
         self, selection: Selection, skipped: list[int], one_per: str, first: Sequence[str] = (), **paging: int
     ) -> list[Json]:
-        within = {"bool": {"filter": queries.matching(selection), "must_not": {"terms": {"group": skipped}}}}
+        within = {"bool": {"filter": self._matching(selection), "must_not": {"terms": {"group": skipped}}}}
         order = [*({field: "desc"} for field in first), "_score", "page"]
         options = {"collapse": {"field": one_per}, "docvalue_fields": ["group"], "_source": ["segment"], "sort": order}
         hits: list[Json] = self._search(queries.scored(selection, within), **options, **paging)["hits"]["hits"]
         return hits
+
+    def _matching(self, selection: Selection) -> Json:
+        if not self._public_only:
+            filters = [AnyFilter(_with_owners_paths(group.filters), group.negated) for group in selection.filters]
+            selection = selection._replace(filters=filters)
+        return queries.matching(selection)
+
+    def _candidates(self, hits: list[Json]) -> Candidates:
+        segments: dict[int, str] = {}
+        for hit in hits:
+            segments.setdefault(hit["fields"]["group"][0], hit["_source"]["segment"])
+        snapshot = Snapshot(list(map(decode_segment, segments.values())), [np.zeros(0, int)] * len(segments))
+        return Candidates(snapshot.for_visitors if self._public_only else snapshot, list(segments))
 
     def _search(self, query: Json, **options: object) -> Json:
         body = {"size": 0, "track_total_hits": False, "query": {"bool": {"must": query, "filter": self._visible}}}
         return self._client.search(body | options)
 
 
-def _candidates(hits: list[Json]) -> Candidates:
-    segments: dict[int, str] = {}
-    for hit in hits:
-        segments.setdefault(hit["fields"]["group"][0], hit["_source"]["segment"])
-    snapshot = Snapshot([decode_segment(encoded) for encoded in segments.values()], [np.zeros(0, int)] * len(segments))
-    return Candidates(snapshot, list(segments))
+def _on_side(public_only: bool) -> Json:
+    return {"terms": {"private": [False] if public_only else [False, True]}}
+
+
+def _expired(now: int) -> Json:
+    return {"range": {"expiry": {"lte": now}}}
+
+
+def _with_owners_paths(filters: list[Filter]) -> list[Filter]:
+    return [
+        *filters,
+        *(wanted._replace(value=OWNERS_PATH + wanted.value) for wanted in filters if wanted.field == "path"),
+        *(wanted._replace(path=OWNERS_PATH + wanted.path) for wanted in filters if wanted.path),
+    ]
 
 
 def _by(field: str, size: int) -> Json:
