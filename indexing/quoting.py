@@ -12,7 +12,7 @@ def quotable(content: Content) -> Content:
     if not content.limits_quoting:
         return content
     description = "" if description_is_hidden(content) else content.description
-    lines, numbers = [], {}
+    lines, numbers = list[str](), dict[int, int]()
     for number, line in enumerate(hidden_blanked(content).split("\n")):
         if shown := " ".join(line.replace("\0", " ").split()):
             # A heading's anchor is often made from its words.
@@ -31,7 +31,7 @@ def quotable(content: Content) -> Content:
 
 def hidden_blanked(content: Content) -> str:
     """The text with a NUL in place of each hidden character. Line feeds stay."""
-    parts, reached = [], 0
+    parts, reached = list[str](), 0
     for start, end in content.nosnippet:
         lines = content.text[start:end].split("\n")
         parts += (content.text[reached:start], "\n".join("\0" * len(line) for line in lines))

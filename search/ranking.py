@@ -48,12 +48,13 @@ class Index(Protocol):
 
 
 class LocalIndex:
-    def __init__(self, reader: WhooshReader) -> None:
-        self._reader = reader
+    def __init__(self, reader: WhooshReader, *, public_only: bool) -> None:
+        self._reader, self._public_only = reader, public_only
         self._ranker: _LocalRanker | None = None
 
     def latest(self) -> Ranker:
         ranker, snapshot = self._ranker, self._reader.snapshot()
+        snapshot = snapshot.for_visitors if self._public_only else snapshot
         if ranker is None or ranker.words is not snapshot:
             self._ranker = ranker = _LocalRanker(snapshot)
         return ranker

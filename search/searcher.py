@@ -93,11 +93,11 @@ class Searcher:
         pattern = phrase_pattern(one_line(word), ranker.words.totals().stemmers)
         return sorted(ranker.urls_with(pattern)) if pattern.terms else []
 
-    def page(self, url: str) -> Page | None:
-        """Forward lookup: a stored page, with its text and terms."""
+    def page(self, url: str, *, quotable_only: bool = False) -> Page | None:
+        """Forward lookup: a stored page, with its text and terms. `quotable_only` obeys its snippet limits."""
         from search.stored import stored_page
 
-        return stored_page(self.store, url, public_only=self._public_only)
+        return stored_page(self.store, url, public_only=self._public_only, quotable_only=quotable_only)
 
     @property
     def page_count(self) -> int:
@@ -142,7 +142,8 @@ def _is_latest(options: Options, cursor: Cursor) -> bool:
 def _open_index(options: Options, public_only: bool) -> Index:
     if not options.opensearch_url:
         folder = options.data_dir / "index"
-        return LocalIndex(WhooshReader(folder, public_only=public_only, is_latest=partial(_is_latest, options)))
+        reader = WhooshReader(folder, public_only=public_only, is_latest=partial(_is_latest, options))
+        return LocalIndex(reader, public_only=public_only)
     from indexing.engines.opensearch.reader import OpenSearchReader
     from search.cluster import ClusterIndex
 

@@ -68,11 +68,11 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8") -> Reading:
     if "noindex" in head.robots:
         return Reading(Fate.NOINDEX, "robots meta tag", document)
     if source.rules.titles_only and document.title:
-        return Reading(Fate.INDEXED, "", document, robots=frozenset(head.robots))
+        return Reading(Fate.INDEXED, "", document, robots=source.robots | head.robots)
     if is_shell:
         return Reading(Fate.NEEDS_JAVASCRIPT, "", document)
     fate = Fate.INDEXED if document.text or document.title else Fate.EMPTY
-    return Reading(fate, "", document, robots=frozenset(head.robots))
+    return Reading(fate, "", document, robots=source.robots | head.robots)
 
 
 def _parse(html: str) -> Element:

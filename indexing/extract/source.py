@@ -67,7 +67,7 @@ class Reading:
     entries: dict[str, float] = field(default_factory=dict)  # of a listing: URL and last change, or 0
     sitemaps: list[str] = field(default_factory=list)  # of a sitemap index
     likeness: int = 0  # equal for pages that differ only in times, request ids and their own address
-    robots: frozenset[str] = frozenset()  # directives from its meta tags
+    robots: frozenset[str] = frozenset()  # directives, with those that the page itself holds
 
 
 def could_be_read(content_type: str) -> bool:

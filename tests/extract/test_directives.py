@@ -96,6 +96,10 @@ def test_headers_hold_for_every_file_type(kind, body):
     assert reading("unavailable_after: 1 Jan 1960").fate is Fate.EXPIRED
 
 
+def test_front_matter_limits_snippets_too():
+    assert quoted(reading_of("---\nrobots: max-snippet:3\n---\nWords", "a.md")).text == "Wor"
+
+
 def test_ordinary_pages_are_packed_as_in_the_release():
     blob = stored(reading_of("<meta name=robots content='max-snippet:-1'><p>Words"))
     assert decompress(blob) == msgspec.msgpack.encode(["", "Words", [], "", ""])

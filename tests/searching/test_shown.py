@@ -30,7 +30,8 @@ def test_text_that_a_page_withholds_is_found_but_never_quoted(sitebee):
         {
             "none.html": page("None", "A walrus sleeps.", head=robots("nosnippet") + described),
             "short.html": page("Short", f"{filler(1)} narwhal {filler(2)}", head=robots("max-snippet:40")),
-            "part.html": f"<title>Part</title>{described}<p>The price is <span data-nosnippet>forty crowns</span> a day."
+            "part.html": f"<title>Part</title>{described}"
+            "<p>The price is <span data-nosnippet>forty crowns</span> a day."
             "<div data-nosnippet><h2 id=walrus>Walrus otter</h2><a href=none.html>walrus</a></div>"
             f"<p>{filler(3)}<h2 id=river>River</h2><p>An otter swims.",
         }
