@@ -12,7 +12,8 @@ from lxml.etree import _Element as Element
 from w3lib.encoding import html_to_unicode
 
 from indexing.extract.dates import parse_date
-from indexing.extract.source import LISTING_ROOT, Reading, Source
+from indexing.extract.kinds import LISTING_ROOT
+from indexing.extract.source import Reading, Source
 from indexing.fate import Fate
 from indexing.urls import resolve
 

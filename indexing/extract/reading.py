@@ -10,7 +10,8 @@ from indexing.document import Document
 from indexing.extract import directives
 from indexing.extract.dates import iso_moment
 from indexing.extract.html import read_html
-from indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source, kind_of
+from indexing.extract.kinds import kind_of
+from indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source
 from indexing.fate import Fate
 from indexing.text.cleaning import one_line
 from indexing.urls import split_origin
