@@ -33,3 +33,4 @@ class Document:
     max_snippet: int | None = None  # the most characters that may be quoted
     unavailable_after: int | None = None  # seconds since 1970
     nosnippet: list[tuple[int, str]] = field(default_factory=list)  # text never to quote, and where it starts
+    fields: dict[str, list[str]] = field(default_factory=dict)  # "tag", "version" and the owner's own

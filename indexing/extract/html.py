@@ -41,7 +41,8 @@ def read_html(source: Source) -> Reading:
     return read_markup(source, html, encoding)
 
 
-def read_markup(source: Source, html: str, encoding: str = "utf-8") -> Reading:
+def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bool = False) -> Reading:
+    """With `whole` the markup is all content, as that of a converted file is: no part is taken for chrome."""
     root = _parse(flatten.without_markers(html))
     document = Document(source.url)
     head = _Head(root, source.url)
@@ -52,10 +53,11 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8") -> Reading:
     if refresh and refresh_target not in (None, source.url) and int(refresh[1] or 0) <= _PROMPT_REFRESH:
         return Reading(Fate.REDIRECT, str(refresh_target))
 
-    regions.mark(root, source.rules, html)
+    if not whole:
+        regions.mark(root, source.rules, html)
     may_hide = bool(_NOSNIPPET.search(html))
     flatten.fill(document, root, head.base, encoding, may_hide=may_hide)
-    is_shell = _is_shell(document, root)
+    is_shell = not whole and _is_shell(document, root)
     if is_shell and _show_fallback(root):
         document.headings, is_shell = [], False
         flatten.fill(document, root, head.base, encoding, may_hide=may_hide)
