@@ -7,7 +7,7 @@ import urllib.request
 from crawler.closing import Stop
 from crawler.transport import tls_context
 from indexing.store.runs import Outcome
-from indexing.store.sites import Site
+from indexing.store.site_rows import Site
 from indexing.urls import normalize, split_origin
 
 

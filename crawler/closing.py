@@ -6,13 +6,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from crawler import schedule
+from crawler.judging import Judgment, judge_run
 from crawler.ledger import Ledger
-from crawler.settling import apply_changes, hold_back
+from crawler.settling import Commit, certain_changes, commit
 from indexing.fate import BROKEN, Fate
 from indexing.store.pages import PageState
 from indexing.store.runs import Outcome, Run, Stamp
-from indexing.store.sites import RELEASED, Site
-from settings.site_options import DAY
+from indexing.store.site_rows import RELEASED, Site
 
 _ADVICE = {
     Fate.NEEDS_JAVASCRIPT: " The pages are empty shells that JavaScript fills: crawl with --render.",
@@ -57,48 +57,36 @@ async def close_run(ledger: Ledger, ending: Ending) -> SiteReport:
     run = Run(site.id, site.run_started_at or time.time(), time.time(), Outcome.OK)
     if ending.stop:
         run.outcome, run.message = ending.stop.outcome, str(ending.stop)
-    # A deferred run stays open, and is judged when it has been finished.
-    held_since = site.held_since if run.outcome is Outcome.DEFERRED else await _judge(ledger, ending, run)
+    judgment = await _judge(ledger, ending)
+    run.changed, run.removed = judgment.applied
+    run.removed += sum(page.fate is Fate.INDEXED for page in ledger.excluded)
+    if judgment.advice:
+        run.outcome = run.outcome if ending.stop else Outcome.HELD
+        run.message = f"{run.message or judgment.damage} {judgment.advice}"
     states = list(ledger.known.values())
     if ledger.touched and states:
         await _update_signals(ledger, states)
     report = _report(ledger, run, states)
-    values = ending.site_values | _site_values(site, run, ending.not_before) | {"held_since": held_since}
+    values = ending.site_values | judgment.site_values
+    values |= _site_values(site, run, ending.not_before, awaits_confirmation=judgment.awaits_confirmation)
     await ledger.journal.stamp(Stamp(site, run, values))
     return report
 
 
-async def _judge(ledger: Ledger, ending: Ending, run: Run) -> float | None:
-    """Apply the run's changes, or hold them back. Returns since when they have been held."""
-    site, stop = ledger.site, ending.stop
-    stored = [ledger.staged.get(key, page) for key, page in ledger.kept() if not ledger.is_new(page)]
-    seen = [page for page in stored if page.run == site.run]
-    judged = len(stored if stop or ending.is_complete else seen)
-    damage, failed = ledger.damage(count_unreached=stop is not None)
-    if not damage.is_most_of(judged, len(stored)):
-        await apply_changes(ledger, run, [], is_complete=ending.is_complete)
-        return None
-    if stop and stop.is_our_fault:
-        run.message += " All stored pages were kept."
-        await hold_back(ledger, damage)
-        return site.held_since
-    held_since = site.held_since or run.finished_at
-    held_until = held_since + ledger.journal.store.options.hold_days * DAY
+async def _judge(ledger: Ledger, ending: Ending) -> Judgment:
+    stop = ending.stop
+    if stop and stop.outcome is Outcome.DEFERRED:
+        # A deferred run stays open, and is judged when it has been finished.
+        return Judgment(await commit(ledger, Commit(certain_changes(ledger))), {})
     # The owner vouches for a change that they know of, which an outage that began just now is not.
-    is_accepted = ending.accept and (site.held_since or run.outcome is not Outcome.FAILED)
-    if is_accepted or (site.held_since and run.finished_at >= held_until):
-        # While some pages still answer, not getting as far as a page is no evidence against it.
-        is_alive = any(page.failure is None for page in seen)
-        given_up = [page for page in failed if page.run == site.run or not is_alive]
-        await apply_changes(ledger, run, given_up, is_complete=ending.is_complete)
-        return None
-    run.outcome = run.outcome if stop else Outcome.HELD
-    run.message = (
-        f"{run.message or damage.describe(judged)} All stored pages were kept. The change is accepted "
-        f"if it lasts until {time.strftime('%Y-%m-%d', time.localtime(held_until))}, or at once with --accept."
+    is_known = ledger.site.in_outage or not (stop and stop.outcome is Outcome.FAILED)
+    return await judge_run(
+        ledger,
+        is_complete=ending.is_complete,
+        was_stopped=stop is not None,
+        is_our_fault=stop is not None and stop.is_our_fault,
+        is_vouched_for=ending.accept and is_known,
     )
-    await hold_back(ledger, damage)
-    return held_since
 
 
 async def _update_signals(ledger: Ledger, states: list[PageState]) -> None:
@@ -113,10 +101,13 @@ async def _update_signals(ledger: Ledger, states: list[PageState]) -> None:
         page.fate = fates.get(page.id, page.fate)
 
 
-def _site_values(site: Site, run: Run, not_before: float) -> dict[str, object]:
+def _site_values(site: Site, run: Run, not_before: float, *, awaits_confirmation: bool) -> dict[str, object]:
     now, not_before = run.finished_at, max(not_before, site.not_before)
     failures = 0 if run.outcome is Outcome.OK else site.failures + 1
-    due_at = max(not_before, schedule.site_due_at(run.started_at, now, failures, site.options))
+    if awaits_confirmation:
+        due_at = max(not_before, schedule.confirmation_due_at(run.started_at, now, site.options))
+    else:
+        due_at = max(not_before, schedule.site_due_at(run.started_at, now, failures, site.options))
     values: dict[str, object] = {**RELEASED, "pages": run.pages, "failures": failures, "not_before": not_before}
     if run.outcome is Outcome.DEFERRED:
         return values | {"due_at": not_before if not_before > now else due_at}

@@ -24,7 +24,7 @@ from crawler.transport import Transfer, Want
 from indexing.extract.source import robots_directives
 from indexing.fate import Fate
 from indexing.store.runs import Outcome
-from indexing.store.sites import Site
+from indexing.store.site_rows import Site
 from indexing.urls import resolve, site_host, split_origin, without_port
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})

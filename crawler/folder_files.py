@@ -13,7 +13,7 @@ from crawler.robots import MAX_ROBOTS_BYTES, Robots
 from indexing.extract.source import KINDS_BY_SUFFIX, Reading
 from indexing.fate import Fate
 from indexing.scope import Scope
-from indexing.store.sites import Site
+from indexing.store.site_rows import Site
 from indexing.urls import quote_file_name, split_origin
 
 ROBOTS_FILE = "robots.txt"

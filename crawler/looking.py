@@ -12,7 +12,6 @@ from indexing.fate import Fate
 from indexing.store.pages import PageState
 from indexing.urls import normalize, page_key, split_origin
 
-MAX_REDIRECTS = 20
 _SELF_REDIRECTS = 5  # between spellings of one page: to https, to www, or to add a session id
 _LONGEST_VALIDATOR = 200
 _FATES_BY_STATUS = {

@@ -27,8 +27,17 @@ def page_is_due(page: PageState, options: SiteOptions, now: float) -> bool:
 
 def site_due_at(started_at: float, now: float, failures: int, options: SiteOptions) -> float:
     if not failures:
-        # A run that outlasts the interval leaves the site a rest all the same.
-        return max(started_at + _SLACK * options.interval, now + 0.1 * options.interval)
+        return _after(options.interval, started_at, now)
     first = min(_FIRST_RETRY, options.interval)
     wait: float = min(first * 2 ** min(failures - 1, 30), max(_LONGEST_RETRY, options.interval))
     return now + _SLACK * wait
+
+
+def confirmation_due_at(started_at: float, now: float, options: SiteOptions) -> float:
+    """Late enough for a bad night to be over, and soon enough for a page that has been withdrawn."""
+    return _after(min(options.interval, DAY), started_at, now)
+
+
+def _after(interval: float, started_at: float, now: float) -> float:
+    """A run that outlasts the interval leaves the site a rest all the same."""
+    return max(started_at + _SLACK * interval, now + 0.1 * interval)

@@ -15,10 +15,11 @@ from crawler.ledger import Ledger
 from crawler.parsers import Parsers
 from crawler.summary import Summary
 from indexing.indexer import Indexer
+from indexing.store.clock import forget_the_future
 from indexing.store.database import Store, StoreError
 from indexing.store.leases import Leases, due_sites, free_leases_of_the_dead
 from indexing.store.runs import Outcome
-from indexing.store.sites import Site
+from indexing.store.site_rows import Site
 from settings import SitebeeError
 
 _TICK = 0.25  # seconds between writes to the store
@@ -46,6 +47,9 @@ class Session:
 
     async def run(self, site_ids: Sequence[int] | None, visit_web_site: VisitWebSite | None = None) -> None:
         """Visit those of the sites that are due; None means any. Ends with the index up to date."""
+        forget_the_future(self.store)
+        if self._indexer.is_behind():
+            await self._indexer.publish(wait=False)  # pages that were just made private must not wait for a crawl
         try:
             async with asyncio.TaskGroup() as tasks:
                 chores = tasks.create_task(self._do_chores())
@@ -109,6 +113,8 @@ class Session:
     async def _visit(self, site: Site, web: VisitWebSite | None) -> None:
         with suppress(SiteLost):
             ledger, ending = Ledger(site, self._journal), Ending(accept=self._accept)
+            if ledger.excluded:
+                await self._indexer.catch_up(wait=False)
             ending.stop = await self._look_through(ledger, ending, web)
             self._closing.add(site.id)
             if len(self._running) == 1 and not self._waiting:

@@ -1,73 +1,103 @@
 """What a run does to the pages that were stored before it: apply its changes, or hold them back."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from msgspec.structs import replace
 
-from crawler import guard
+from crawler.decision import kept_despite
+from crawler.guard import Verdict
 from crawler.ledger import Ledger, title_key
+from crawler.losses import CERTAIN, Harm, Loss, Texts, look, stand_in_mark
 from indexing.fate import KEPT, Fate
 from indexing.store import pages
-from indexing.store.pages import PageState, Version, Write
-from indexing.store.runs import Run
+from indexing.store.pages import Write, erasure
 from indexing.urls import page_key
 
 
-async def hold_back(ledger: Ledger, damage: guard.Damage) -> None:
-    """Keep what was stored, and take back the maintenance or login page that stood in for it."""
-    stand_ins = [key for key, page in ledger.kept() if ledger.is_new(page) and guard.look(page) in damage.stand_ins]
-    if ledger.staged or stand_ins:
-        await ledger.journal.written(ledger.site.id)
-        with ledger.journal.transaction(ledger.site.id) as db:
-            pages.unstage(db, [page.id for page in ledger.staged.values()])
-            _forget(db, ledger, stand_ins)
+class Commit(NamedTuple):
+    """Pages go by their keys."""
+
+    applied: Sequence[str] = ()  # staged changes
+    discarded: Sequence[str] = ()
+    writes: Sequence[Write] = ()
+    forgotten: Sequence[str] = ()
 
 
-async def apply_changes(ledger: Ledger, run: Run, given_up: Sequence[PageState], *, is_complete: bool) -> None:
-    """`given_up` have failed for long enough, or the owner says, that it counts as evidence."""
+class Applied(NamedTuple):
+    changed: int = 0
+    removed: int = 0
+
+
+def certain_changes(ledger: Ledger) -> list[str]:
+    return [key for key, page in ledger.staged.items() if page.fate in CERTAIN]
+
+
+def plan_commit(ledger: Ledger, losses: Sequence[Loss], verdict: Verdict, texts: Texts, *, is_complete: bool) -> Commit:
+    kept_back = {page_key(loss.change.before.url): loss for loss in (*verdict.held, *verdict.unconfirmed)}
+    forgotten = _stand_ins(ledger, list(kept_back.values()), texts)
+    if verdict.is_outage:
+        orders = {page_key(loss.change.before.url) for loss in losses} - kept_back.keys()
+        applied = orders.union(certain_changes(ledger))
+        return Commit(sorted(applied), sorted(ledger.staged.keys() - applied), [], forgotten)
+    notes = {key: _note(ledger, loss, texts) for key, loss in kept_back.items() if key in ledger.staged}
+    failed = [before for before, after in (loss.change for loss in verdict.given_up) if after is before]
+    relink = not ledger.site.options.titles_only
+    erasures = [erasure(page, page.failure or Fate.UNREACHABLE, page.detail, relink=relink) for page in failed]
     # Rows for URLs that hold no page, and that nothing leads to any more.
-    strays = [key for key, page in ledger.known.items() if page.fate not in KEPT and key not in ledger.reached]
-    strays = strays if is_complete else []
-    if not (ledger.staged or given_up or strays):
-        return
+    strays = [key for key in ledger.known if is_complete and ledger.is_stray(key)]
+    return Commit(sorted(ledger.staged.keys() - notes), list(notes), [*notes.values(), *erasures], forgotten + strays)
+
+
+async def commit(ledger: Ledger, plan: Commit) -> Applied:
+    if not any(plan):
+        return Applied()
     site = ledger.site
-    erasures = [Write(_erased(page), Version(), reindex=True, relink=not site.options.titles_only) for page in given_up]
     await ledger.journal.written(site.id)
     with ledger.journal.transaction(site.id) as db:
-        pages.save(db, erasures)
-        for writes in pages.load_staged(db, site.id):
+        pages.save(db, plan.writes)
+        applied = {key: ledger.staged.pop(key) for key in plan.applied}
+        ids = [page.id for page in applied.values()]
+        for writes in pages.staged_writes(db, ids):
             pages.save(db, writes)
-        pages.unstage(db, [page.id for page in ledger.staged.values()])
-        changed = ledger.staged | {page_key(write.state.url): write.state for write in erasures}
-        for key, page in changed.items():
+        pages.unstage(db, ids + [ledger.staged.pop(key).id for key in plan.discarded])
+        changed = removed = 0
+        for key, page in (applied | {page_key(write.state.url): write.state for write in plan.writes}).items():
+            old, ledger.known[key] = ledger.known[key], page
             if not site.options.titles_only:
-                ledger.touched.add(page, ledger.known[key])
-            if ledger.known[key].fate is Fate.INDEXED:
-                run.changed += page.fate in KEPT and page.digest != ledger.known[key].digest
-                run.removed += page.fate not in KEPT
-        ledger.known |= changed
-        _forget(db, ledger, strays)
+                ledger.touched.add(page, old)
+            if old.fate is Fate.INDEXED:
+                changed += page.fate in KEPT and page.digest != old.digest
+                removed += page.fate not in KEPT
+        pages.delete(db, [ledger.known.pop(key) for key in plan.forgotten])
         if site.options.titles_only:
             _show_last_copies(db, ledger)
+    return Applied(changed, removed)
 
 
-def _erased(page: PageState) -> PageState:
-    gone = replace(page, fate=page.failure or Fate.UNREACHABLE, failure=None)
-    gone.title = gone.etag = gone.last_modified = ""
-    gone.size = gone.digest = gone.links_digest = gone.likeness = 0
-    return gone
+def _note(ledger: Ledger, loss: Loss, texts: Texts) -> Write:
+    before, after = loss.change
+    detail = f"“{after.title}” {stand_in_mark(after, texts)}" if loss.harm is Harm.REPLACED else after.detail
+    return kept_despite(before, loss.failure, detail, ledger.terms())
 
 
-def _forget(db: sa.Connection, ledger: Ledger, keys: list[str]) -> None:
-    pages.delete(db, [ledger.known.pop(key) for key in keys])
+def _stand_ins(ledger: Ledger, losses: Sequence[Loss], texts: Texts) -> list[str]:
+    """The maintenance, challenge or login pages that came in under new addresses."""
+    shown = {look(loss.stand_in): loss.stand_in for loss in losses if loss.stand_in and loss.stand_in.fate in KEPT}
+    gists = {texts.gist(page) for page in shown.values() if page.size}
+    return [
+        key
+        for key, page in (ledger.kept() if shown else ())
+        if ledger.is_new(page) and (look(page) in shown or (page.size and texts.gist(page) in gists))
+    ]
 
 
 def _show_last_copies(db: sa.Connection, ledger: Ledger) -> None:
     """A bare title whose original has gone takes its place. For pages with text, the signals see to that."""
     shown = {title_key(page) for _, page in ledger.kept() if page.fate is Fate.INDEXED}
-    for _, page in ledger.kept():
+    for key, page in list(ledger.kept()):
         if title_key(page) not in shown:
             shown.add(title_key(page))
-            page.fate, page.detail = Fate.INDEXED, "" if page.failure is None else page.detail
-            pages.save(db, [Write(page, reindex=True)])
+            ledger.known[key] = replace(page, fate=Fate.INDEXED, detail="" if page.failure is None else page.detail)
+            pages.save(db, [Write(ledger.known[key], reindex=True)])

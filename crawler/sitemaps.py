@@ -16,7 +16,12 @@ _MOST_NOTES = 5
 
 
 async def sitemap_entries(
-    home: str, scope: Scope, fetcher: Fetcher, read: Callable[[Source], Awaitable[Reading]], notes: list[str]
+    home: str,
+    scope: Scope,
+    fetcher: Fetcher,
+    read: Callable[[Source], Awaitable[Reading]],
+    notes: list[str],
+    is_postponed: Callable[[str], bool],
 ) -> AsyncIterator[dict[str, float]]:
     """For each sitemap, its URLs and when they last changed.
 
@@ -39,7 +44,7 @@ async def sitemap_entries(
             return
         met.add(url)
         robots = await fetcher.robots(url)
-        if isinstance(robots, str) or robots.refusal(url):
+        if isinstance(robots, str) or robots.refusal(url) or is_postponed(url):
             continue
         answer = await fetcher.get(url, Want.ANYTHING, retry=not has_guessed)
         reading = Reading(answer.transfer.fate or Fate.EMPTY, answer.transfer.detail)

@@ -18,17 +18,13 @@ from crawler.fetching import Network
 from crawler.ledger import Ledger
 from crawler.pacing import Pacer
 from crawler.parsers import Parsers
-from crawler.pipeline import PageItem
+from crawler.pipeline import ItemPipeline
 from crawler.session import Session
 from crawler.site_crawl import SiteCrawl
 from crawler.site_lists import import_sites
 from crawler.summary import STOPPED_EARLY, Summary
-from crawler.visits import Visit
-from indexing.document import Document
-from indexing.extract.source import Reading
-from indexing.fate import Fate
 from indexing.scope import parse_seed
-from indexing.store.database import Store, StoreError
+from indexing.store.database import Store
 from indexing.store.sites import add_sites, any_has_pages, ask_for_full_visit
 from settings import SitebeeError
 from settings.options import load_options
@@ -116,12 +112,12 @@ class SiteSpider(Spider):
         self._summary.had_pages = any_has_pages(store, site_ids)
         delay, connections = (settings.getfloat("DOWNLOAD_DELAY"), settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"))
         pacer = Pacer(delay, connections, options.connections_per_address, options.max_wait)
-        network = Network(self.crawler, pacer, self.resolver)
+        network, pipeline = Network(self.crawler, pacer, self.resolver), ItemPipeline(self.crawler)
 
         async def visit(ledger: Ledger, ending: Ending) -> None:
             try:
                 # A feed export is expected to hold every page, not only those that changed.
-                crawl = SiteCrawl(ledger, session, network, self._emit, read_all=bool(settings["FEEDS"]))
+                crawl = SiteCrawl(ledger, session, network, pipeline, read_all=bool(settings["FEEDS"]))
             except Stop as stop:
                 stop.is_our_fault = True  # the site has not been asked anything yet
                 raise
@@ -139,28 +135,3 @@ class SiteSpider(Spider):
         # Scrapy builds a record for each request and item, and only then looks at the level.
         logging.getLogger("scrapy").setLevel(settings["LOG_LEVEL"])
         await session.run(site_ids, visit)
-
-    async def _emit(self, ledger: Ledger, visit: Visit) -> None:
-        outcome: list[Exception | None] = []
-
-        def store(document: Document) -> None:
-            visit.reading.document = document
-            try:
-                ledger.record(visit)
-                outcome.append(None)
-            except (StoreError, ValueError, TypeError) as error:
-                # Scrapy would log it and go on as if nothing had happened.
-                outcome.append(error)
-
-        item = PageItem(**vars(visit.reading.document))
-        item.store = store
-        await self.crawler.engine.scraper.start_itemproc_async(item, response=None)
-        if not outcome:
-            visit.reading = Reading(Fate.DROPPED)
-        elif isinstance(outcome[0], StoreError):
-            raise outcome[0]
-        elif outcome[0]:
-            visit.reading = Reading(Fate.UNREADABLE, str(outcome[0]))
-        else:
-            return
-        ledger.record(visit)

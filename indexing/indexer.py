@@ -4,11 +4,14 @@ import asyncio
 from collections.abc import Sequence
 from typing import Protocol
 
+import sqlalchemy as sa
+
 from indexing.cursor import Cursor
 from indexing.engines import IndexUnavailable
 from indexing.store import changes
 from indexing.store.database import Store
 from indexing.store.locks import POLL_SECONDS
+from indexing.store.schema import sites
 from indexing.workers import JobFailed
 from settings import SitebeeError
 
@@ -66,6 +69,22 @@ class Indexer:
         finally:
             lock.release()
 
+    async def publish(self, *, rebuild: bool = False, wait: bool = True) -> None:
+        """`catch_up` with what the owner has changed between runs, and with all that follows from it."""
+        is_stale = sites.c.signals_stale & sites.c.run_started_at.is_(None) & sites.c.lease_owner.is_(None)
+        with self._store.read() as db:
+            stale = db.scalars(sa.select(sites.c.id).where(is_stale)).all()
+        for site_id in stale:
+            from indexing.signals.update import update_idle_signals
+
+            await asyncio.to_thread(update_idle_signals, self._store, site_id)
+        await self.catch_up(rebuild=rebuild, wait=wait)
+
+    def is_behind(self) -> bool:
+        with self._store.read() as db:
+            log = changes.log(db)
+        return log.head.change > log.forgotten
+
     async def _follow(self, rebuild: bool, most_changes: int | None) -> None:
         cursor = None if rebuild else await asyncio.to_thread(self.writer.cursor)
         with self._store.read() as db:
@@ -74,6 +93,11 @@ class Indexer:
             is_sound = log.reaches(cursor)
             if is_sound and cursor == target:
                 return
+            if cursor and cursor.change and cursor.store_id != target.store_id and not log.forgotten:
+                raise SitebeeError(
+                    f"The index holds the pages of another store than {self._store.name}, which is new. "
+                    "Restore the store from a backup, or run `sitebee rebuild` to replace the index."
+                )
             # The log holds everything since the index's cursor, or else, in a young store, everything there is.
             if is_sound or (most_changes and not log.forgotten):
                 done = cursor.change if cursor and is_sound else 0
@@ -95,12 +119,12 @@ def _open_writer(store: Store) -> IndexWriter:
 
 
 def update_index(store: Store, *, rebuild: bool = False) -> None:
-    """`Indexer.catch_up`, for callers without an event loop."""
+    """`Indexer.publish`, for callers without an event loop."""
 
     async def run() -> None:
         indexer = Indexer(store)
         try:
-            await indexer.catch_up(rebuild=rebuild)
+            await indexer.publish(rebuild=rebuild)
         finally:
             indexer.close()
 

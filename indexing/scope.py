@@ -59,6 +59,10 @@ class Scope:
         host = site_host(url)
         return host == self._host or (self._subdomains and host.endswith(f".{self._host}"))
 
+    def spans(self, url: str) -> bool:
+        """Whether a URL is on the site's host and under its path, whatever its patterns say."""
+        return self.has_host(url) and self._is_under_prefix(split_origin(url)[1])
+
     def refusal(self, url: str) -> str | None:
         """Why a URL is out of scope, or None when it is in."""
         if not self.has_host(url):
@@ -66,7 +70,7 @@ class Scope:
         path = split_origin(url)[1]
         if path in (self._seed_path, self.prefix):
             return None
-        if not path.startswith(self.prefix) and path.partition("?")[0] != self.prefix[:-1]:
+        if not self._is_under_prefix(path):
             return f"it is outside {self.prefix}"
         if (self._exclude or self._logs_in) and (ban := self.ban(path)):
             return ban
@@ -79,6 +83,9 @@ class Scope:
         if self._exclude and self._exclude.match(unquote(path)):
             return "an exclude pattern matches it"
         return "it looks like a link that would end the login" if self._logs_in and _LOGOUT.search(path) else None
+
+    def _is_under_prefix(self, path: str) -> bool:
+        return path.startswith(self.prefix) or path.partition("?")[0] == self.prefix[:-1]
 
 
 def _prefix(seed: str) -> str:

@@ -4,12 +4,14 @@ import ipaddress
 import os
 import re
 import string
+from collections.abc import Callable
 from functools import lru_cache
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 import idna
 
 MAX_URL_LENGTH = 4096
+MAX_REDIRECTS = 20  # as in browsers
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _PATH_SAFE = "/%:@!$&'()*+,;="
@@ -104,6 +106,21 @@ def split_origin(url: str) -> tuple[str, str]:
 def site_host(url: str) -> str:
     """Host and port as they identify a site: the scheme and a leading www make no difference."""
     return url.split("/", 3)[2].removeprefix("www.")
+
+
+def host_and_parents(host: str) -> list[str]:
+    """The hosts of the sites that could take this one in."""
+    labels = host.split(".")
+    return [".".join(labels[at:]) for at in range(len(labels))]
+
+
+def follow_redirects(url: str, target_of: Callable[[str], str | None]) -> str | None:
+    """The end of a chain of stored redirects, or None for a loop. `target_of` takes a page key."""
+    for _ in range(MAX_REDIRECTS + 1):
+        if (target := target_of(page_key(url))) is None:
+            return url
+        url = target
+    return None
 
 
 def without_port(host: str) -> str:

@@ -13,7 +13,7 @@ from indexing.quoting import quotable
 from indexing.store.database import Store
 from indexing.store.lookup import rows_for_url
 from indexing.store.schema import contents, pages, sites
-from indexing.store.sites import Site, select_sites
+from indexing.store.site_rows import Site, select_sites
 from indexing.urls import normalize, page_key
 from search.results import Page
 

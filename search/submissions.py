@@ -12,7 +12,8 @@ from indexing.masks import mask_of
 from indexing.scope import Scope, Seed, parse_seed
 from indexing.store.database import Store
 from indexing.store.schema import pages, shelved_submissions, sites
-from indexing.store.sites import ACTIVE, PENDING, Site, new_site, select_sites
+from indexing.store.site_rows import ACTIVE, PENDING, Site, select_sites
+from indexing.store.sites import new_site
 from indexing.urls import site_host, without_port
 from search.visitors import RateLimit
 from settings import SitebeeError

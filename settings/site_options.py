@@ -15,6 +15,8 @@ _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 _SWITCH_WORDS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(["0", "false", "no", "off"], False)
 _DURATIONS = ("interval", "max_interval", "max_time")
 _LISTS = ("include", "exclude", "keep", "drop", "header_env")
+# These add to what is stored, since replacing them would bring back what they have left out.
+ADDING_OPTIONS = ("exclude", "drop")
 
 VariableName = Annotated[str, Meta(pattern=r"^([A-Za-z_]\w*)?\Z")]
 HeaderFromVariable = Annotated[str, Meta(pattern=r"^[A-Za-z0-9-]+=[A-Za-z_]\w*\Z")]
@@ -42,7 +44,7 @@ class SiteOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     auth_env: VariableName = ""
     cookie_env: VariableName = ""
     header_env: tuple[HeaderFromVariable, ...] = ()
-    public: bool = False
+    public: bool | None = None  # by default, unless it has a login
     ca_file: str = ""
     proxy_env: VariableName = ""
 
@@ -81,12 +83,13 @@ def checked_site_options(given: Mapping[str, Any]) -> dict[str, Any]:
     values = {name.replace("-", "_"): value for name, value in given.items() if value is not None}
     for name, value in values.items():
         if name in _LISTS:
-            values[name] = [entry for entry in ([value] if isinstance(value, str) else value) if entry]
+            entries = [value] if isinstance(value, str) else value
+            values[name] = [entry for entry in entries if entry or name in ADDING_OPTIONS]
         elif value == "none" and name in ("depth", "max_time", "max_interval"):
             values[name] = None
         elif name in _DURATIONS and isinstance(value, str):
             values[name] = parse_duration(value, name)
-        elif isinstance(value, str) and isinstance(getattr(_DEFAULTS, name, None), bool):
+        elif isinstance(value, str) and (name == "public" or isinstance(getattr(_DEFAULTS, name, None), bool)):
             values[name] = parse_switch(value, name)
     try:
         options = msgspec.convert(values, SiteOptions, strict=False)

@@ -8,7 +8,7 @@ from indexing.signals.template import SAMPLE_SIZE
 from indexing.signals.touched import Touched
 from indexing.store.pages import load_contents
 from indexing.store.schema import pages
-from indexing.store.sites import load_templates
+from indexing.store.site_rows import load_templates
 
 _MOST_PAGES = 200  # edited ones and their twins
 

@@ -16,11 +16,11 @@ from indexing.signals.touched import Touched
 from indexing.store import changes
 from indexing.store.database import Store
 from indexing.store.pages import load_contents, load_links
+from indexing.store.privacy import PrivateScopes
 from indexing.store.schema import pages, sites
-from indexing.store.sites import load_templates
-from indexing.urls import alias_key, page_key
+from indexing.store.site_rows import load_templates
+from indexing.urls import alias_key, follow_redirects, page_key
 
-_REDIRECT_HOPS = 5
 _MOST_VARIANTS = 0.5  # a canonical URL that over this share of a site names is a template's mistake
 
 
@@ -62,6 +62,12 @@ def update_signals(
     return {row["page_id"]: row["fate"] for row in rows}
 
 
+def update_idle_signals(store: Store, site_id: int) -> None:
+    """For a site whose pages were taken out or hidden between runs."""
+    is_idle = sa.select(sites.c.id).where(sites.c.id == site_id, sites.c.lease_owner.is_(None)).with_for_update()
+    update_signals(store, site_id, Touched(is_known=False), lambda db: bool(db.scalar(is_idle)))
+
+
 class _SiteSignals:
     def __init__(self, db: sa.Connection, site_id: int, touched: Touched) -> None:
         self._db, self._touched = db, touched
@@ -73,6 +79,8 @@ class _SiteSignals:
         self._alias = {alias_key(self.kept[number].url): number for number in reversed(range(len(self.kept)))}
         self._original = list(range(len(self.kept)))
         self._canonical: dict[int, int] = {}
+
+        self._hidden = _hidden_pages(db, site_id, self.kept)
 
         self._find_exact_copies()
         self._authority, self._link_texts = self._read_links()
@@ -120,22 +128,17 @@ class _SiteSignals:
     def _read_links(self) -> tuple[list[float], dict[int, str]]:
         graph = LinkGraph(len(self.kept), self._find)
         numbers = {self.kept[number].id: number for number in self._originals()}
-        for page_id, links in load_links(self._db, sorted(numbers)):
+        for page_id, links in load_links(self._db, sorted(numbers.keys() - self._hidden)):
             graph.add(numbers[page_id], links)
             if links.canonical and (target := self._find(links.canonical)) not in (-1, numbers[page_id]):
                 self._canonical[numbers[page_id]] = target
         return graph.authority(), graph.link_texts()
 
     def _find(self, url: str) -> int:
-        for _ in range(_REDIRECT_HOPS):
-            key = page_key(url)
-            if key in self._number:
-                return self._original[self._number[key]]
-            if key not in self._redirects:
-                break
-            url = self._redirects[key]
-        alias = self._alias.get(alias_key(url))
-        return -1 if alias is None else self._original[alias]
+        url = follow_redirects(url, self._redirects.get) or url
+        number = self._number.get(page_key(url))
+        number = self._alias.get(alias_key(url)) if number is None else number
+        return -1 if number is None else self._original[number]
 
     def _variants(self) -> dict[int, int]:
         """Pages that stay searchable but share one hit with another: near-copies, and those with a canonical."""
@@ -186,6 +189,13 @@ class _SiteSignals:
     def _contents(self, numbers: Sequence[int]) -> Iterator[tuple[int, Content]]:
         loaded = load_contents(self._db, [self.kept[number].id for number in numbers])
         return zip(numbers, (content for _, content in loaded), strict=True)
+
+
+def _hidden_pages(db: sa.Connection, site_id: int, kept: Sequence[_Page]) -> set[int]:
+    """Those of a public site's pages that a private site hides. What they call other pages must not show."""
+    scopes = PrivateScopes(db)
+    url = scopes and db.scalar(sa.select(sites.c.url).where(sites.c.id == site_id, ~sites.c.private))
+    return {page.id for page in kept if scopes.hide(page.url, url)} if isinstance(url, str) else set()
 
 
 def _detail(page: _Page, original: _Page) -> str:

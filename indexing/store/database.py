@@ -122,6 +122,14 @@ def upgrade(connection: sa.Connection) -> None:
 
 
 def _sqlite(folder: Path, create: bool) -> sa.Engine:
+    # SQLite would take an empty file for a new database, and the index would then follow it.
+    if any(folder.glob("index/*.fwd")) and not (
+        (folder / STORE_FILE).exists() and (folder / STORE_FILE).stat().st_size
+    ):
+        raise StoreError(
+            f"The page store {folder / STORE_FILE} is missing or empty, though its index has pages. Nothing was "
+            f"changed. Restore it from a backup, or delete {folder} to start again."
+        )
     if create:
         try:
             folder.mkdir(parents=True, exist_ok=True)

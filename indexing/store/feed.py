@@ -8,8 +8,9 @@ from indexing.batches import chunks
 from indexing.engines.page import IndexPage, PageSize
 from indexing.fate import Fate
 from indexing.store.database import Store
+from indexing.store.privacy import PrivateScopes
 from indexing.store.schema import contents, pages, sites
-from indexing.store.sites import load_templates
+from indexing.store.site_rows import load_templates
 
 _IS_INDEXED = pages.c.fate == Fate.INDEXED
 _WITH_SITE = pages.join(sites, sites.c.id == pages.c.site_id)
@@ -18,23 +19,30 @@ _OWN_COLUMNS = [pages.c[name] for name in IndexPage.__struct_fields__ if name in
 
 def sizes(store: Store, page_ids: Sequence[int] | None) -> list[PageSize]:
     """Those of the pages that belong in the index. None means all pages."""
-    query = sa.select(pages.c.id, pages.c.size, sites.c.private).select_from(_WITH_SITE).where(_IS_INDEXED)
-    queries = [query] if page_ids is None else [query.where(pages.c.id.in_(ids)) for ids in chunks(page_ids)]
     with store.read() as db:
-        return [PageSize(*row) for query in queries for row in db.execute(query.order_by(pages.c.id))]
+        scopes = PrivateScopes(db)
+        addresses = [pages.c.url, sites.c.url] if scopes else []
+        query = sa.select(pages.c.id, pages.c.size, sites.c.private, *addresses).select_from(_WITH_SITE)
+        query = query.where(_IS_INDEXED).order_by(pages.c.id)
+        queries = [query] if page_ids is None else [query.where(pages.c.id.in_(ids)) for ids in chunks(page_ids)]
+        return [
+            PageSize(id, size, private or (bool(urls) and scopes.hide(*urls)))
+            for query in queries
+            for id, size, private, *urls in db.execute(query)
+        ]
 
 
 def load(store: Store, page_ids: Sequence[int], *, private: bool) -> list[IndexPage]:
     """A page that has meanwhile left, or changed sides, is skipped: the log will bring it up again."""
     query = (
-        sa.select(*_OWN_COLUMNS, contents.c.content, sites.c.url)
+        sa.select(sites.c.private, *_OWN_COLUMNS, contents.c.content, sites.c.url.label("site_url"))
         .select_from(_WITH_SITE.outerjoin(contents, contents.c.page_id == pages.c.id))
-        .where(_IS_INDEXED, sites.c.private == private)
+        .where(_IS_INDEXED)
     )
     with store.read() as db:
-        found = [
-            IndexPage(*row) for ids in chunks(page_ids) for row in db.execute(query.where(pages.c.id.in_(ids))).all()
-        ]
+        scopes = PrivateScopes(db)
+        rows = (row for ids in chunks(page_ids) for row in db.execute(query.where(pages.c.id.in_(ids))).all())
+        found = [IndexPage(*row[1:]) for row in rows if (row.private or scopes.hide(row.url, row.site_url)) == private]
         templates = load_templates(db, sorted({page.site_id for page in found if page.content}))
     for page in found:
         page.template = templates.get(page.site_id, page.template)

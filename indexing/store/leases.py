@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from indexing.batches import chunks
 from indexing.store.database import Store
 from indexing.store.schema import sites
-from indexing.store.sites import ACTIVE, RELEASED, Site, select_sites
+from indexing.store.site_rows import ACTIVE, RELEASED, Site, select_sites
 
 _OWNED = (
     sa.select(sites.c.id)

@@ -1,25 +1,40 @@
 """Finding the sites and the stored row that a URL belongs to."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
-from indexing.scope import Scope
+from indexing.scope import Scope, parse_seed
 from indexing.store.pages import url_hash
 from indexing.store.schema import pages, sites
-from indexing.store.sites import Site, select_sites
-from indexing.urls import page_key, site_host
+from indexing.store.site_rows import Site, select_sites
+from indexing.urls import host_and_parents, normalize, page_key, quote_file_name, site_host
+
+
+def sites_holding(db: sa.Connection, url: str) -> list[Site]:
+    """The sites on the URL's host."""
+    related = select_sites(db, sites.c.host.in_(host_and_parents(site_host(url))))
+    return [site for site in related if Scope(site.url, site.options).has_host(url)]
+
+
+def url_of(db: sa.Connection, address: str) -> str:
+    """An address as an owner types it. A path in an indexed folder stands for its URL."""
+    if "://" not in address and "\0" not in address:
+        path = Path(os.path.realpath(Path(address).parent), Path(address).name)
+        for site in select_sites(db, sites.c.folder != ""):
+            if path.is_relative_to(folder := os.path.realpath(site.folder)):
+                return site.url + "/".join(map(quote_file_name, path.relative_to(folder).parts))
+    return normalize(address) or parse_seed(address).url
 
 
 def rows_for_url(db: sa.Connection, url: str) -> list[tuple[Site, sa.Row[*tuple[Any, ...]] | None]]:
     """Each site on the URL's host, with its row for the URL if it has one. The likeliest comes first."""
-    labels = site_host(url).split(".")
-    hosts = [".".join(labels[at:]) for at in range(len(labels))]
     found = []
-    for site in select_sites(db, sites.c.host.in_(hosts)):
-        if Scope(site.url, site.options).has_host(url):
-            rows = db.execute(pages.select().where(pages.c.site_id == site.id, pages.c.key == url_hash(url))).all()
-            found.append((site, next((row for row in rows if page_key(row.url) == page_key(url)), None)))
+    for site in sites_holding(db, url):
+        rows = db.execute(pages.select().where(pages.c.site_id == site.id, pages.c.key == url_hash(url))).all()
+        found.append((site, next((row for row in rows if page_key(row.url) == page_key(url)), None)))
 
     def unlikeliness(entry: tuple[Site, Any]) -> tuple[int, bool]:
         site, row = entry

@@ -1,11 +1,12 @@
 """Writing pages, and reading them back for the next visit."""
 
+import time
 from collections.abc import Iterator, Sequence
 from zlib import crc32
 
 import msgspec
 import sqlalchemy as sa
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from indexing.batches import chunks
 from indexing.content import Content, Links, unpack
@@ -39,6 +40,7 @@ class PageState(msgspec.Struct, gc=False):
     likeness: int = 0
     title: str = ""
     size: int = 0
+    failing_since: float = 0  # when `failure` was first seen, or when the page was removed if that was recent
 
 
 class Version(msgspec.Struct, gc=False):
@@ -129,12 +131,24 @@ def save(db: sa.Connection, writes: Sequence[Write]) -> None:
     _mark_signals_stale(db, sorted({write.state.site_id for write in writes if write.relink}))
 
 
+def erasure(page: PageState, fate: Fate, detail: str, *, relink: bool) -> Write:
+    """The write that takes a stored page's text away, without a visit."""
+    gone = replace(page, fate=fate, detail=detail, failure=None, failing_since=time.time())
+    gone.title = gone.etag = gone.last_modified = ""
+    gone.size = gone.digest = gone.links_digest = gone.likeness = 0
+    return Write(gone, Version(), reindex=True, relink=relink)
+
+
 def delete(db: sa.Connection, states: Sequence[PageState]) -> None:
-    ids = [state.id for state in states]
-    _delete_contents(db, ids)
-    for batch in chunks(ids):
-        db.execute(pages.delete().where(pages.c.id.in_(batch)))
+    delete_rows(db, [state.id for state in states])
     changes.record(db, [state.id for state in states if state.fate in KEPT])
+
+
+def delete_rows(db: sa.Connection, page_ids: Sequence[int]) -> None:
+    _delete_contents(db, page_ids)
+    unstage(db, page_ids)
+    for ids in chunks(page_ids):
+        db.execute(pages.delete().where(pages.c.id.in_(ids)))
 
 
 def stage(db: sa.Connection, writes: Sequence[Write]) -> None:
@@ -146,23 +160,23 @@ def stage(db: sa.Connection, writes: Sequence[Write]) -> None:
 
 
 def load_staged(db: sa.Connection, site_id: int) -> Iterator[list[Write]]:
+    return staged_writes(db, db.scalars(_STAGED_IDS, {"site_id": site_id}).all())
+
+
+def staged_writes(db: sa.Connection, page_ids: Sequence[int]) -> Iterator[list[Write]]:
     """In batches, since each holds a page's text."""
-    for ids in chunks(db.scalars(_STAGED_IDS, {"site_id": site_id}).all(), _TEXTS_AT_ONCE):
-        yield _staged_writes(db, ids)
+    for ids in chunks(page_ids, _TEXTS_AT_ONCE):
+        blobs = db.scalars(sa.select(staged.c.write).where(staged.c.page_id.in_(ids)))
+        yield [msgspec.msgpack.decode(blob, type=Write) for blob in blobs]
 
 
 def staged_write(db: sa.Connection, page_id: int) -> Write | None:
-    return next(iter(_staged_writes(db, [page_id])), None)
+    return next(iter(next(staged_writes(db, [page_id]))), None)
 
 
 def unstage(db: sa.Connection, page_ids: Sequence[int]) -> None:
     for ids in chunks(page_ids):
         db.execute(staged.delete().where(staged.c.page_id.in_(ids)))
-
-
-def _staged_writes(db: sa.Connection, page_ids: Sequence[int]) -> list[Write]:
-    blobs = db.scalars(sa.select(staged.c.write).where(staged.c.page_id.in_(page_ids)))
-    return [msgspec.msgpack.decode(blob, type=Write) for blob in blobs]
 
 
 def _row(state: PageState, version: Version | None) -> dict[str, object]:

@@ -17,7 +17,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 # SQLite only makes a key the row id, and so stores it for free, when its type is spelled INTEGER.
@@ -67,6 +67,9 @@ sites = Table(
     _column("traps", JSON, []),
     Column("template", LargeBinary),
     _column("signals_stale", Boolean, False),
+    _column("in_outage", Boolean, False),
+    _column("accepted_at", Double, 0),
+    Index("ix_sites_private", "private"),
     Index("ix_sites_due", "due_at"),
     Index("ix_sites_lease", "lease_owner"),
     sqlite_autoincrement=True,  # a removed site's id must not pass to another
@@ -104,6 +107,7 @@ pages = Table(
     Column("authority", SmallInteger),
     Column("link_texts", Text),
     Column("copy_of", BigInteger),
+    _column("failing_since", Double, 0),
     Index("ix_pages_site_key", "site_id", "key"),
 )
 
@@ -142,6 +146,17 @@ runs = Table(
     Column("outcome", Text, nullable=False),
     Column("message", Text, nullable=False),
     *(Column(name, Integer, nullable=False) for name in ("pages", "added", "changed", "removed", "failed")),
+)
+
+# URLs that the owner has taken out. They outlast the sites that held them.
+removals = Table(
+    "removals",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("key", Text, nullable=False),
+    Column("host", Text, nullable=False, index=True),
+    Column("url", Text, nullable=False),
+    Column("along_with", Text, nullable=False),
 )
 
 # What the web app remembers. It lives here so that any node can answer any request.

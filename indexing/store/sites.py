@@ -1,88 +1,41 @@
 """The site registry."""
 
+import os
 import time
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import nullcontext, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 import sqlalchemy as sa
 
 from indexing.batches import chunks
-from indexing.content import unpack
+from indexing.fate import KEPT, Fate
 from indexing.scope import Seed, parse_seed
 from indexing.store import changes
 from indexing.store.database import Store
+from indexing.store.privacy import hide_copies, overlaps_following
+from indexing.store.removals import erase_excluded
 from indexing.store.schema import contents, pages, runs, sites, staged
+from indexing.store.site_rows import ACTIVE, REJECTED, RELEASED, Site, select_sites
 from indexing.urls import normalize, site_host
 from settings import SitebeeError
-from settings.site_options import SiteOptions, checked_site_options
+from settings.site_options import ADDING_OPTIONS, SiteOptions, checked_site_options
 
-ACTIVE, PENDING, REJECTED = "active", "pending", "rejected"
-RELEASED = {"lease_owner": None, "lease_until": 0}
 # These do not bear on which pages a site has, or on how they are read.
 _SCHEDULE_OPTIONS = frozenset({"interval", "max_interval", "max_time", "public"})
-
-
-@dataclass
-class Site:
-    id: int
-    key: str
-    url: str
-    host: str
-    bare: bool
-    folder: str
-    given_options: dict[str, Any]
-    state: str
-    submitted: bool  # by a visitor: never fetched from a private address, never rendered
-    private: bool  # behind a login: hidden from the web
-    created_at: float
-    indexed_at: float | None
-    pages: int
-    due_at: float
-    not_before: float  # a wait that the site asked for
-    revisit_all: bool
-    failures: int
-    held_since: float | None
-    run: int
-    run_started_at: float | None  # set while a run is unfinished
-    last_run_id: int | None
-    lease_owner: str | None
-    lease_until: float
-    traps: list[str]
-    signals_stale: bool
-
-    @cached_property
-    def options(self) -> SiteOptions:
-        return msgspec.convert(self.given_options, SiteOptions)
-
-    @property
-    def name(self) -> str:
-        return self.folder or (self.url.partition("://")[2].removesuffix("/") if self.bare else self.url)
-
-
-SITE_COLUMNS = [column for column in sites.c if column.name != "template"]
-
-
-def select_sites(db: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Site]:
-    return [Site(*row) for row in db.execute(sa.select(*SITE_COLUMNS).where(*conditions).order_by(sites.c.id))]
-
-
-def load_templates(db: sa.Connection, site_ids: Sequence[int]) -> defaultdict[int, frozenset[str]]:
-    """Empty for a site that has none, or is gone."""
-    query = sa.select(sites.c.id, sites.c.template)
-    rows = (row for ids in chunks(site_ids) for row in db.execute(query.where(sites.c.id.in_(ids))))
-    return defaultdict(frozenset, {row.id: unpack(row.template, frozenset[str]) for row in rows})
+_IDS = sa.select(sites.c.id, sites.c.key, sites.c.private).order_by(sites.c.id)
+_FILES_COMPARED = 200
+_SITES_WITH_DENIALS = sa.select(pages.c.site_id).where(pages.c.failure.in_([Fate.DENIED, Fate.SIGN_IN, Fate.REDIRECT]))
 
 
 def find_site(store: Store, name: str) -> Site:
     """By id, address or folder."""
     with store.read() as db:
-        for condition in _meanings(name):
+        for condition in _meanings(db, name):
             found = select_sites(db, condition)
             if len(found) == 1:
                 return found[0]
@@ -92,12 +45,14 @@ def find_site(store: Store, name: str) -> Site:
     raise SitebeeError(f"There is no site {name}. `sitebee sites list` shows them.")
 
 
-def _meanings(name: str) -> Iterator[sa.ColumnElement[bool]]:
+def _meanings(db: sa.Connection, name: str) -> Iterator[sa.ColumnElement[bool]]:
     if name.isascii() and name.isdigit() and len(name) < 18:
         yield sites.c.id == int(name)
     with suppress(RuntimeError, ValueError):  # it is no path
         if name:
-            yield sites.c.folder == str(Path(name).expanduser().resolve())
+            folder = Path(name).expanduser()
+            yield sites.c.folder == str(path_as_given(folder))
+            yield sites.c.id.in_([site.id for site in _sites_in(db, folder)])
     yield sites.c.url == normalize(name.rstrip("/") + "/")
     try:
         seed = parse_seed(name)
@@ -125,27 +80,56 @@ def add_sites(
                     _update(db, site, given, state=ACTIVE, submitted=False, **address)
             if new := [new_site(key, seed.url, first, bare=seed.bare) for key, seed in batch if key not in known]:
                 db.execute(sites.insert(), new)
-            ids += db.scalars(sa.select(sites.c.id).where(keys).order_by(sites.c.id))
+            for row in db.execute(_IDS.where(keys)).all():
+                ids.append(row.id)
+                if row.private and row.key not in known:
+                    hide_copies(db, row.id)
     return ids
 
 
 def add_folder(store: Store, folder: Path, base_url: str | None, options: Mapping[str, Any]) -> int:
-    """A folder keeps its base URL until it is given another, and takes over from one that has moved."""
+    """A folder keeps its base URL until it is given another, and takes over from an earlier build of its site."""
+    folder = path_as_given(folder)
     given, key = _checked(options), folder.as_uri()
     url = None if base_url is None else _base_url(base_url)
     with store.write() as db:
         same_url = select_sites(db, sites.c.url == url, sites.c.folder != "") if url else []
-        moved = [site for site in same_url if not Path(site.folder).exists()]
-        for site in select_sites(db, sites.c.key == key) or moved:
+        earlier = (site for site in same_url if _is_succeeded_by(db, site, folder))
+        for site in chain(select_sites(db, sites.c.key == key), _sites_in(db, folder), earlier):
             url = url or site.url
             _update(db, site, given, key=key, folder=str(folder), url=url, host=site_host(url))
             return site.id
         row = new_site(key, url or str(normalize(key.rstrip("/") + "/")), given, folder=str(folder))
-        return int(db.execute(sites.insert().values(row).returning(sites.c.id)).scalar_one())
+        site_id = int(db.execute(sites.insert().values(row).returning(sites.c.id)).scalar_one())
+        hide_copies(db, site_id)
+        return site_id
+
+
+def path_as_given(path: Path) -> Path:
+    """Absolute, but with its symbolic links, which may point elsewhere by the next run."""
+    for start in (os.environ.get("PWD", ""), Path.cwd()):
+        spelled = Path(os.path.normpath(Path(start, path)))
+        if spelled.is_absolute() and os.path.realpath(spelled) == os.path.realpath(path):
+            return spelled
+    return path.resolve()
+
+
+def _sites_in(db: sa.Connection, folder: Path) -> list[Site]:
+    """Those whose folder is this one now, by whatever name."""
+    real = os.path.realpath(folder)
+    return [site for site in select_sites(db, sites.c.folder != "") if os.path.realpath(site.folder) == real]
+
+
+def _is_succeeded_by(db: sa.Connection, site: Site, folder: Path) -> bool:
+    """Two folders may share a base URL if they hold different pages."""
+    query = sa.select(pages.c.url).where(pages.c.site_id == site.id, pages.c.fate.in_(KEPT)).order_by(pages.c.key)
+    paths = [folder / unquote(url.removeprefix(site.url)) for url in db.scalars(query.limit(_FILES_COMPARED))]
+    return not Path(site.folder).exists() or 2 * sum(map(os.path.exists, paths)) >= max(len(paths), 1)
 
 
 def new_site(key: str, url: str, options: dict[str, Any], **values: Any) -> dict[str, Any]:
     """A row for the sites table."""
+    options = _combined({}, options)
     row = {"key": key, "url": url, "host": site_host(url), "options": options, "created_at": time.time()}
     return row | {"private": _is_private(options, was_private=False)} | values
 
@@ -160,10 +144,18 @@ def set_state(store: Store, site: Site, state: str) -> None:
 
 
 def remove_site(store: Store, site: Site) -> None:
-    with store.write() as db:
+    with store.write() as db, overlaps_following(db, site.id):
         db.execute(sites.delete().where(sites.c.id == site.id))
         db.execute(runs.delete().where(runs.c.site_id == site.id))
         _remove_pages(db, site.id)
+
+
+def apply_patterns(store: Store, ids: Sequence[int]) -> None:
+    """Take out now what the sites' include and exclude patterns leave out."""
+    for chosen in _in_batches(ids):
+        with store.write() as db:
+            for site in select_sites(db, chosen, sites.c.run > 0):
+                erase_excluded(db, site)
 
 
 def ask_for_full_visit(store: Store, ids: Sequence[int] | None = None, *, only_held: bool = False) -> None:
@@ -173,7 +165,7 @@ def ask_for_full_visit(store: Store, ids: Sequence[int] | None = None, *, only_h
     due_at = sa.case((sites.c.due_at > now, now), else_=sites.c.due_at)
     request = sites.update().values(revisit_all=True, due_at=due_at)
     if only_held:
-        request = request.where(sites.c.held_since.is_not(None))
+        request = request.where(sites.c.held_since.is_not(None) | sites.c.id.in_(_SITES_WITH_DENIALS))
     with store.write() as db:
         for chosen in _in_batches(ids):
             db.execute(request.where(chosen))
@@ -198,7 +190,7 @@ def _remove_pages(db: sa.Connection, site_id: int) -> None:
 
 
 def _update(db: sa.Connection, site: Site, given: dict[str, Any], **values: Any) -> None:
-    options = site.given_options | given
+    options = _combined(site.given_options, given)
     values["private"] = _is_private(options, was_private=site.private)
     values = {name: value for name, value in values.items() if value != getattr(site, name)}
     typed = msgspec.convert(options, SiteOptions)
@@ -210,15 +202,26 @@ def _update(db: sa.Connection, site: Site, given: dict[str, Any], **values: Any)
         # Pages that an unfinished run has passed were judged by the old options.
         values |= {"revisit_all": True, "run_started_at": None, "traps": []}
     if values:
-        db.execute(sites.update().where(sites.c.id == site.id).values(values))
+        with overlaps_following(db, site.id) if site.private or "private" in values else nullcontext():
+            db.execute(sites.update().where(sites.c.id == site.id).values(values))
     if "private" in values:
         changes.record_site(db, site.id)
+
+
+def _combined(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """An empty entry in a list clears the stored ones."""
+    options = stored | given
+    for name in ADDING_OPTIONS:
+        if name in given:
+            kept = stored.get(name, ()) if given[name] and all(given[name]) else ()
+            options[name] = list(dict.fromkeys(filter(None, [*kept, *given[name]])))
+    return options
 
 
 def _is_private(options: dict[str, Any], *, was_private: bool) -> bool:
     """Dropping the login does not publish the pages that were fetched with it."""
     typed = msgspec.convert(options, SiteOptions)
-    return (was_private or typed.logs_in) and not typed.public
+    return was_private or typed.logs_in if typed.public is None else not typed.public
 
 
 def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -228,7 +231,7 @@ def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
     if given.get("keep") or given.get("drop"):
         from indexing.extract.regions import check_rules
 
-        check_rules(given.get("keep", ()) + given.get("drop", ()))
+        check_rules(tuple(filter(None, given.get("keep", ()) + given.get("drop", ()))))
     return given
 
 

@@ -28,7 +28,7 @@ def crawl(arguments: Namespace) -> bool:
 def index(arguments: Namespace) -> bool:
     if not (arguments.folder and Path(arguments.folder).is_dir()):
         raise SitebeeError(f"{arguments.folder!r} is missing or is not a folder. Nothing was changed.")
-    folder, options = Path(arguments.folder).resolve(), load_options()
+    folder, options = Path(arguments.folder), load_options()
     with closing(Parsers(options.workers)) as parsers:
         parsers.warm_up(1 if options.data_dir.exists() else None)
         from crawler.launch import run_folder
@@ -63,7 +63,8 @@ def recrawl(arguments: Namespace) -> bool:
 
 
 def _active_site_id(store: "Store", name: str) -> int:
-    from indexing.store.sites import ACTIVE, find_site
+    from indexing.store.site_rows import ACTIVE
+    from indexing.store.sites import find_site
 
     site = find_site(store, name)
     if site.state != ACTIVE:

@@ -12,10 +12,15 @@ _FLAG: dict[str, Any] = {"action": "store_true"}
 FOLDER_OPTIONS: dict[str, dict[str, Any]] = {
     "titles_only": {"help": "keep titles and no text", **_SWITCH},
     "include": {"metavar": "PATTERN", "help": "only paths like this, such as /guide/ or *.html", **_REPEATED},
-    "exclude": {"metavar": "PATTERN", "help": "no paths like this", **_REPEATED},
+    "exclude": {
+        "metavar": "PATTERN",
+        "help": 'no paths like this; adds to earlier ones, and "" clears them',
+        **_REPEATED,
+    },
     "keep": {"metavar": "SELECTOR", "help": "CSS or XPath of the content to index", **_REPEATED},
-    "drop": {"metavar": "SELECTOR", "help": "CSS or XPath of content to leave out", **_REPEATED},
+    "drop": {"metavar": "SELECTOR", "help": "CSS or XPath of content to leave out; adds up likewise", **_REPEATED},
     "interval": {"metavar": "TIME", "help": "between recrawls, such as 6h (default 1d)"},
+    "public": {"help": "show it to visitors, or hide it (default: shown unless it has a login)", **_SWITCH},
 }
 SITE_OPTIONS: dict[str, dict[str, Any]] = {
     "depth": {"metavar": "N", "help": "follow links N steps from the start (default none: no limit)"},
@@ -28,11 +33,10 @@ SITE_OPTIONS: dict[str, dict[str, Any]] = {
     "auth_env": {"metavar": "VAR", "help": "variable that holds user:password"},
     "cookie_env": {"metavar": "VAR", "help": "variable that holds a Cookie header"},
     "header_env": {"metavar": "NAME=VAR", "help": "send header NAME with the value of VAR", **_REPEATED},
-    "public": {"help": "show a site behind a login on the web as well", **_SWITCH},
     "ca_file": {"metavar": "FILE", "help": "also trust this certificate authority"},
     "proxy_env": {"metavar": "VAR", "help": "variable that holds a proxy's URL"},
 }
-_ACCEPT = {"help": "apply a change even if it takes away most of a site", **_FLAG}
+_ACCEPT = {"help": "apply the changes that are held or wait for confirmation", **_FLAG}
 _JSON = {"help": "print JSON", **_FLAG}
 _SITE = {"metavar": "SITE", "help": "an address, a folder or an id"}
 
@@ -93,6 +97,15 @@ def _add_crawling(commands: Any) -> None:
     )
     _command(
         commands,
+        "remove https://example.org/docs/leak.html",
+        "removing:remove",
+        "take pages out of search now, and keep them out",
+        urls_={"metavar": "URL", "nargs": "*", "help": "a page's address, or its path in an indexed folder"},
+        undo={"help": "let them in again at the next recrawl", **_FLAG},
+        list={"help": "show what has been removed", **_FLAG},
+    )
+    _command(
+        commands,
         "recrawl --watch",
         "crawling:recrawl",
         "visit the sites and folders that are due",
@@ -144,7 +157,7 @@ def _add_serving(commands: Any) -> None:
         "mcp --data /srv/search",
         "serving:mcp",
         "offer search and page text to an assistant, over standard input and output",
-        private={"help": "include sites that are behind a login", **_FLAG},
+        private={"help": "include private sites", **_FLAG},
     )
 
 

@@ -4,7 +4,8 @@ from argparse import Namespace
 
 from indexing.store.database import Store
 from indexing.store.schema import sites
-from indexing.store.sites import ACTIVE, find_site
+from indexing.store.site_rows import ACTIVE
+from indexing.store.sites import find_site
 from search.cli.output import counted, due_time, json_list, local_time, say, say_json, say_table
 from search.reports import why as explanations
 from search.reports.status import SiteStatus, site_statuses, totals

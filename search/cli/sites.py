@@ -4,11 +4,12 @@ from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from indexing.indexer import update_index
+from indexing.indexer import Indexer, update_index
 from indexing.scope import parse_seed
 from indexing.store import sites as registry
 from indexing.store.database import Store
 from indexing.store.schema import sites
+from indexing.store.site_rows import ACTIVE, REJECTED, Site
 from search.cli.output import counted, due_time, json_list, local_time, say, say_json, say_table
 from search.cli.parser import site_options
 from search.reports.status import site_statuses
@@ -42,28 +43,30 @@ def show(arguments: Namespace) -> None:
 
 
 def approve(arguments: Namespace) -> None:
-    _change(arguments, "Approved", lambda store, site: registry.set_state(store, site, registry.ACTIVE))
+    _change(arguments, "Approved", lambda store, site: registry.set_state(store, site, ACTIVE))
 
 
 def reject(arguments: Namespace) -> None:
-    _change(arguments, "Rejected", lambda store, site: registry.set_state(store, site, registry.REJECTED))
+    _change(arguments, "Rejected", lambda store, site: registry.set_state(store, site, REJECTED))
 
 
 def remove(arguments: Namespace) -> None:
     _change(arguments, "Removed", registry.remove_site)
 
 
-def _due(site: registry.Site) -> str:
-    return due_time(site.due_at) if site.state == registry.ACTIVE else "-"
+def _due(site: Site) -> str:
+    return due_time(site.due_at) if site.state == ACTIVE else "-"
 
 
 def _registered(store: Store, arguments: Namespace, ids: list[int]) -> None:
-    if {"public", "auth_env", "cookie_env", "header_env"} & set(site_options(arguments)):
-        update_index(store)  # who may see a site's pages changes at once
+    if arguments.include or arguments.exclude:
+        registry.apply_patterns(store, ids)
+    if Indexer(store).is_behind():
+        update_index(store)  # who may see which pages changes at once
     say(f"Registered {counted(len(ids), 'site')}. `sitebee recrawl` visits those that are due.")
 
 
-def _change(arguments: Namespace, done: str, change: Callable[[Store, registry.Site], None]) -> None:
+def _change(arguments: Namespace, done: str, change: Callable[[Store, Site], None]) -> None:
     with Store(load_options()) as store:
         for site in [registry.find_site(store, name) for name in arguments.sites]:
             change(store, site)

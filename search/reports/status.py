@@ -13,7 +13,7 @@ from indexing.store.database import Store
 from indexing.store.leases import dead_owners, is_due
 from indexing.store.runs import RUN_COLUMNS, Outcome, Run
 from indexing.store.schema import runs, sites
-from indexing.store.sites import ACTIVE, PENDING, SITE_COLUMNS, Site
+from indexing.store.site_rows import ACTIVE, PENDING, SITE_COLUMNS, Site
 from settings import SitebeeError
 from settings.site_options import DAY
 

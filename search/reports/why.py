@@ -17,7 +17,7 @@ from indexing.store.lookup import rows_for_url
 from indexing.store.pages import load_links
 from indexing.store.runs import recent_runs
 from indexing.store.schema import contents, pages, sites
-from indexing.store.sites import ACTIVE, Site, select_sites
+from indexing.store.site_rows import ACTIVE, Site, select_sites
 from indexing.urls import normalize, page_key, quote_file_name
 from search.reports.status import iso_time
 

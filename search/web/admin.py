@@ -11,7 +11,8 @@ from starlette.responses import RedirectResponse, Response
 from indexing.indexer import update_index
 from indexing.store.database import Store
 from indexing.store.schema import sites
-from indexing.store.sites import ACTIVE, REJECTED, select_sites, set_state
+from indexing.store.site_rows import ACTIVE, REJECTED, select_sites
+from indexing.store.sites import set_state
 from search.web import sessions
 from search.web.backend import backend_of
 from search.web.dashboard import dashboard

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from indexing.store.database import Store
 from indexing.store.runs import Outcome, recent_runs
 from indexing.store.schema import runs, sites
-from indexing.store.sites import PENDING
+from indexing.store.site_rows import PENDING
 from indexing.text.cleaning import one_line
 from search import popularity
 from search.reports.status import SiteStatus, Totals, site_statuses, totals

@@ -6,7 +6,8 @@ from indexing.addresses import is_public
 from indexing.scope import parse_seed
 from indexing.store.database import Store
 from indexing.store.schema import sites
-from indexing.store.sites import add_sites, new_site, select_sites
+from indexing.store.site_rows import select_sites
+from indexing.store.sites import add_sites, new_site
 from search import submissions
 from settings.options import load_options
 from settings.site_options import SUBMITTED_SITE_LIMITS

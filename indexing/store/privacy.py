@@ -1,0 +1,85 @@
+"""A private site hides what lies in its scope, also where a public site that overlaps it holds a copy."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import sqlalchemy as sa
+
+from indexing.scope import Scope
+from indexing.store import changes
+from indexing.store.pages import delete_rows
+from indexing.store.schema import pages, sites
+from indexing.store.site_rows import Site, select_sites
+from indexing.urls import host_and_parents, site_host
+
+
+class PrivateScopes:
+    def __init__(self, db: sa.Connection) -> None:
+        self._db, self._hosts = db, set(db.scalars(sa.select(sites.c.host).where(sites.c.private == sa.true())))
+        self._by_host: dict[str, list[_PrivateScope]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._hosts)
+
+    def hide(self, url: str, site_url: str) -> bool:
+        """Whether a page of the site at `site_url` lies inside a private site."""
+        return bool(self._hosts) and any(scope.hides(url, site_url) for scope in self._on(site_host(url)))
+
+    def _on(self, host: str) -> list["_PrivateScope"]:
+        if host not in self._by_host:
+            hosts = self._hosts.intersection(host_and_parents(host))
+            found = select_sites(self._db, sites.c.private, sites.c.host.in_(hosts)) if hosts else []
+            self._by_host[host] = list(map(_PrivateScope, found))
+        return self._by_host[host]
+
+
+class _PrivateScope:
+    def __init__(self, site: Site) -> None:
+        self._scope = Scope(site.url, site.options)
+
+    def hides(self, url: str, site_url: str) -> bool:
+        """Patterns only count for a public site that has been carved out of this one with them."""
+        scope = self._scope
+        return scope.spans(url) and not (scope.spans(site_url) and scope.refusal(site_url) and scope.refusal(url))
+
+
+@contextmanager
+def overlaps_following(db: sa.Connection, site_id: int) -> Iterator[None]:
+    """Around a change to a site: public copies of its pages are hidden or shown to match.
+
+    Only making the site public shows them. If it shrinks or is removed, they are deleted instead.
+    """
+    before = _hidden_copies(db, site_id)
+    yield
+    after = _hidden_copies(db, site_id)
+    uncovered = before.keys() - after.keys()
+    if uncovered and db.scalar(sa.select(sites.c.private).where(sites.c.id == site_id)) is not False:
+        delete_rows(db, sorted(uncovered))
+    _reindex(db, {page_id: (before | after)[page_id] for page_id in before.keys() ^ after.keys()})
+
+
+def hide_copies(db: sa.Connection, site_id: int) -> None:
+    """For a site that has just been registered."""
+    _reindex(db, _hidden_copies(db, site_id))
+
+
+def _reindex(db: sa.Connection, site_of_page: dict[int, int]) -> None:
+    if site_of_page:
+        changes.record(db, sorted(site_of_page))
+        # The words of their links count for the pages that they lead to.
+        db.execute(sites.update().where(sites.c.id.in_(set(site_of_page.values()))).values(signals_stale=True))
+
+
+def _hidden_copies(db: sa.Connection, site_id: int) -> dict[int, int]:
+    """The pages of public sites that this one hides, each with its site."""
+    for site in select_sites(db, sites.c.id == site_id, sites.c.private):
+        scope, is_related = _PrivateScope(site), sites.c.host.in_(host_and_parents(site.host))
+        if site.options.subdomains:
+            is_related |= sites.c.host.endswith(f".{site.host}", autoescape=True)
+        return {
+            page.id: other.id
+            for other in select_sites(db, is_related, ~sites.c.private)
+            for page in db.execute(sa.select(pages.c.id, pages.c.url).where(pages.c.site_id == other.id))
+            if scope.hides(page.url, other.url)
+        }
+    return {}

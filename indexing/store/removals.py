@@ -1,0 +1,124 @@
+"""Pages that the owner takes out by hand or by pattern. That needs no visit, so it works even during a hold."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from indexing.batches import chunks
+from indexing.fate import KEPT, Fate
+from indexing.scope import Scope
+from indexing.store import pages as page_rows
+from indexing.store.database import Store
+from indexing.store.lookup import sites_holding
+from indexing.store.pages import PageState, erasure, load_states
+from indexing.store.schema import pages, removals, sites
+from indexing.store.site_rows import RELEASED, Site
+from indexing.urls import alias_key, follow_redirects, page_key, site_host
+
+
+class Removal(NamedTuple):
+    url: str
+    along_with: str = ""  # the URL that the owner named, if this is a copy of that page or where it leads
+    was_indexed: bool = False
+
+
+def remove_pages(store: Store, urls: Sequence[str]) -> list[Removal]:
+    """Erase these pages from every site, and keep them out. A URL need not have been crawled yet.
+
+    Copies go too, since one of them would otherwise take the page's place.
+    """
+    found = {alias_key(url): Removal(url) for url in urls}
+    with store.write() as db:
+        holders = {site.id: site for url in urls for site in sites_holding(db, url)}.values()
+        states = {site.id: load_states(db, site.id) for site in holders}
+        for site_states in states.values():
+            found = {alias_key(other.url): other for other in _other_addresses(site_states, found)} | found
+        for site in holders:
+            doomed = [page for page in states[site.id] if page.fate in KEPT and alias_key(page.url) in found]
+            found |= {key: found[key]._replace(was_indexed=True) for key in (alias_key(page.url) for page in doomed)}
+            _erase(db, site, doomed, Fate.REMOVED)
+            # A process that is crawling the site does not know of the removal, so it starts on it afresh.
+            db.execute(sites.update().where(sites.c.id == site.id).values(RELEASED))
+        for keys in chunks(list(found)):
+            db.execute(removals.delete().where(removals.c.key.in_(keys)))
+        rows = [
+            {"key": key, "host": site_host(r.url), "url": r.url, "along_with": r.along_with} for key, r in found.items()
+        ]
+        db.execute(removals.insert(), rows)
+    return sorted(found.values(), key=lambda removal: (removal.along_with or removal.url, removal.along_with))
+
+
+def undo_removals(store: Store, urls: Sequence[str]) -> list[str]:
+    """Let these pages in again at their sites' next runs, which fall due now. Returns those that had been removed."""
+    asked = set(map(alias_key, urls))
+    with store.write() as db:
+        undone = {
+            row.key: row.url
+            for row in db.execute(removals.select())
+            if row.key in asked or (row.along_with and alias_key(row.along_with) in asked)
+        }
+        for keys in chunks(list(undone)):
+            db.execute(removals.delete().where(removals.c.key.in_(keys)))
+        for site in {site.id: site for url in undone.values() for site in sites_holding(db, url)}.values():
+            db.execute(sites.update().where(sites.c.id == site.id).values(due_at=0, run_started_at=None, **RELEASED))
+            # Its row stays, so that it is asked for even if nothing links to it.
+            is_removed = (pages.c.site_id == site.id) & (pages.c.fate == Fate.REMOVED)
+            db.execute(pages.update().where(is_removed).values(failing_since=time.time(), etag=""))
+    return sorted(undone.values())
+
+
+def all_removals(store: Store) -> list[Removal]:
+    with store.read() as db:
+        return [Removal(row.url, row.along_with) for row in db.execute(removals.select().order_by(removals.c.url))]
+
+
+def is_removed(db: sa.Connection, url: str) -> bool:
+    return db.scalar(sa.select(removals.c.key).where(removals.c.key == alias_key(url))) is not None
+
+
+def removed_addresses(db: sa.Connection, site: Site) -> frozenset[str]:
+    """As alias keys."""
+    on_site: sa.ColumnElement[Any] = removals.c.host == site.host
+    if site.options.subdomains:
+        on_site |= removals.c.host.endswith(f".{site.host}", autoescape=True)
+    return frozenset(db.scalars(sa.select(removals.c.key).where(on_site)))
+
+
+def erase_excluded(db: sa.Connection, site: Site) -> list[PageState]:
+    """Erase the stored pages that the site's patterns leave out. Returns them as they were."""
+    scope = Scope(site.url, site.options)
+    query = sa.select(pages.c.id, pages.c.url).where(pages.c.site_id == site.id, pages.c.fate.in_(KEPT))
+    ids = {row.id for row in db.execute(query) if scope.spans(row.url) and scope.refusal(row.url)}
+    doomed = [page for page in load_states(db, site.id) if page.id in ids] if ids else []
+    _erase(db, site, doomed, Fate.OUT_OF_SCOPE, scope)
+    return doomed
+
+
+def _erase(db: sa.Connection, site: Site, doomed: Sequence[PageState], fate: Fate, scope: Scope | None = None) -> None:
+    if not doomed:
+        return
+    relink = not site.options.titles_only
+    details = (scope.refusal(page.url) or "" if scope else "" for page in doomed)
+    page_rows.unstage(db, [page.id for page in doomed])
+    page_rows.save(db, [erasure(page, fate, why, relink=relink) for page, why in zip(doomed, details, strict=True)])
+    left = max(site.pages - sum(page.fate is Fate.INDEXED for page in doomed), 0)
+    db.execute(sites.update().where(sites.c.id == site.id).values(pages=left))
+
+
+def _other_addresses(states: Sequence[PageState], named: dict[str, Removal]) -> Iterator[Removal]:
+    by_key = {page_key(page.url): page for page in states}
+    redirects = {key: page.detail for key, page in by_key.items() if page.fate is Fate.REDIRECT}
+    originals: dict[int, str] = {}
+    for page in states:
+        if removal := named.get(alias_key(page.url)):
+            cause = removal.along_with or removal.url
+            end = by_key.get(page_key(follow_redirects(page.url, redirects.get) or page.url))
+            # A page that has gone is often sent to the front page, which is another matter.
+            if end and end.fate in KEPT and (end is page or end.depth):
+                yield Removal(end.url, cause)
+                originals |= {end.digest: cause} if end.size and end.fate is Fate.INDEXED else {}
+    yield from (
+        Removal(p.url, originals[p.digest]) for p in states if p.fate is Fate.DUPLICATE and p.digest in originals
+    )

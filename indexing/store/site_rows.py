@@ -1,0 +1,71 @@
+"""A site as it is stored."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from indexing.batches import chunks
+from indexing.content import unpack
+from indexing.store.schema import sites
+from settings.site_options import SiteOptions
+
+ACTIVE, PENDING, REJECTED = "active", "pending", "rejected"
+RELEASED = {"lease_owner": None, "lease_until": 0}
+
+
+@dataclass
+class Site:
+    id: int
+    key: str
+    url: str
+    host: str
+    bare: bool
+    folder: str
+    given_options: dict[str, Any]
+    state: str
+    submitted: bool  # by a visitor: never fetched from a private address, never rendered
+    private: bool  # hidden from visitors
+    created_at: float
+    indexed_at: float | None
+    pages: int
+    due_at: float
+    not_before: float  # a wait that the site asked for
+    revisit_all: bool
+    failures: int
+    held_since: float | None
+    run: int
+    run_started_at: float | None  # set while a run is unfinished
+    last_run_id: int | None
+    lease_owner: str | None
+    lease_until: float
+    traps: list[str]
+    signals_stale: bool
+    in_outage: bool  # the hold is on most of the site, not on some of its pages
+    accepted_at: float  # when a held change was last taken as real
+
+    @cached_property
+    def options(self) -> SiteOptions:
+        return msgspec.convert(self.given_options, SiteOptions)
+
+    @property
+    def name(self) -> str:
+        return self.folder or (self.url.partition("://")[2].removesuffix("/") if self.bare else self.url)
+
+
+SITE_COLUMNS = [column for column in sites.c if column.name != "template"]
+
+
+def select_sites(db: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Site]:
+    return [Site(*row) for row in db.execute(sa.select(*SITE_COLUMNS).where(*conditions).order_by(sites.c.id))]
+
+
+def load_templates(db: sa.Connection, site_ids: Sequence[int]) -> defaultdict[int, frozenset[str]]:
+    """Empty for a site that has none, or is gone."""
+    query = sa.select(sites.c.id, sites.c.template)
+    rows = (row for ids in chunks(site_ids) for row in db.execute(query.where(sites.c.id.in_(ids))))
+    return defaultdict(frozenset, {row.id: unpack(row.template, frozenset[str]) for row in rows})
