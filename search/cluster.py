@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from indexing.engines.opensearch import fitting
 from indexing.engines.opensearch.queries import Selection
 from indexing.engines.opensearch.reader import Candidates, OpenSearchReader, OpenSearchView
 from indexing.engines.tree import Demand, Pattern
-from search import ordering
+from search import budget, ordering
 from search.demands import least_coverage, name_worths, weigh
+from search.explanation import explained
 from search.hits import FACET_VALUES, make_hits
 from search.plan import Plan
 from search.ranking import Ranked, Ranker, Wish, sites_if_several
@@ -38,21 +40,22 @@ class _ClusterRanker:
 
     def rank(self, plan: Plan, wish: Wish) -> Ranked:
         view, totals = self._view, self._view.totals()
-        demands = weigh(
-            plan, view.frequencies([unit.patterns for unit in plan.units]), totals.page_count, self._weights
-        )
-        needed = [demand for demand in demands if demand.is_needed]
+        # The engine may be asked less than the query says. Its candidates are then held to all of it here.
+        asked = fitting.alternatives([unit.patterns for unit in plan.units])
+        demands = weigh(plan, view.frequencies(asked), totals.page_count, self._weights)
+        sent = [demand._replace(patterns=patterns) for demand, patterns in zip(demands, asked, strict=True)]
+        needed = [demand for demand in sent if demand.is_needed]
         if not (plan.only_filters or any(demand.weight for demand in needed)):
             return Ranked(0, [], {name: {} for name in FACETS} if wish.facets else None)
         least = least_coverage(demands, view.best_coverage(needed)) if len(needed) > 1 else 0
         names = name_worths(plan, demands, totals.stemmers, self._weights)
-        selection = Selection(demands, least, plan.excluded, plan.filters, names)
+        selection = Selection(sent, least, *fitting.conditions(plan.excluded, plan.filters), names)
         if wish.by_date and view.count(selection._replace(only_complete=True), (), 0).total:
             selection = selection._replace(only_complete=True)
         total, facets, site_count = view.count(selection, FACETS if wish.facets else (), FACET_VALUES)
 
         hits: list[Hit] = []
-        start, end, leaders = wish.start, min(wish.end, total), []
+        start, end, leaders = wish.start, min(wish.end, total, wish.start + _affordable_hits(plan)), []
         if start < end and not wish.by_date:
             head = view.best(selection, CANDIDATES, sites=ordering.SITES_PROMOTED if site_count > 1 else 0)
             hits += self._hits(plan, demands, head, wish._replace(end=end), rerank=True)
@@ -82,4 +85,10 @@ class _ClusterRanker:
             scores = ordering.final_scores(matches.relevance, matches.factor, matches.complete)
             order = ordering.Order(np.arange(len(scores)), scores)
         order.places = order.places[wish.start : wish.end]
-        return make_hits(scorer, plan, matches, order, None, snippets=wish.snippets, explain=wish.explain)
+        hits = make_hits(scorer, plan, matches, order, None, snippets=wish.snippets, explain=False)
+        return explained(hits, scorer, plan, matches, order) if wish.explain else hits
+
+
+def _affordable_hits(plan: Plan) -> int:
+    patterns = {*plan.excluded, *(pattern for unit in plan.units for pattern in unit.patterns)}
+    return max(budget.CANDIDATE_LOOKUPS // max(sum(len(pattern.terms) for pattern in patterns), 1), CANDIDATES)

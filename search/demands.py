@@ -23,10 +23,10 @@ def weigh(plan: Plan, frequencies: Sequence[int], page_count: int, weights: Weig
         Role.CHARACTER: weights.character,
     }
     rarities = [math.log(1 + (max(page_count - n, 0) + 0.5) / (n + 0.5)) if n else 0 for n in frequencies]
-    needed = [at for at, unit in enumerate(plan.units) if unit.role not in discounts]
+    needed = {at for at, unit in enumerate(plan.units) if unit.role not in discounts}
     total = sum(rarities[at] for at in needed) or 1
     common = max(_FEWEST_FOR_COMMON, COMMON_SHARE * page_count)
-    essential = [at for at in needed if frequencies[at] <= common] or needed
+    essential = {at for at in needed if frequencies[at] <= common} or needed
     return [
         Demand(
             patterns,

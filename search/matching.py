@@ -8,21 +8,51 @@ from indexing.arrays import Array, run_bounds
 from indexing.engines import zones
 from indexing.engines.snapshot import Postings, Snapshot
 from indexing.engines.tree import Filter, Pattern, sites_of
-from indexing.engines.zones import FLAGS, POSITION_SHIFT, flag_table
-from indexing.text.words import PART
+from search.phrases import Phrases, doc_bounds
 from search.plan import Plan
 
-_MARKS = flag_table(lambda zone, kind: zones.ZONE_MARKS[zone], np.uint8)
 _LABELS = {"lang": "language", "type": "type"}
 
 
-def find(snapshot: Snapshot, pattern: Pattern) -> Postings:
-    if pattern.exact:
-        found = _phrase(snapshot, pattern)
-    else:
-        term = pattern.terms[0][1]
-        found = snapshot.postings(term[0]) if len(term) == 1 else union([snapshot.postings(stem) for stem in term])
-    return found.where(zones.is_in_title(found.marks)) if pattern.in_title else found
+class Finder:
+    """For one query. It looks for each pattern once, however often the query has it."""
+
+    def __init__(self, snapshot: Snapshot, phrases: Phrases | None = None, within: list[int] | None = None) -> None:
+        """Exact patterns are looked for only `within` these ascending docs, so no other doc is allowed."""
+        self._snapshot, self._phrases, self._within = snapshot, phrases or Phrases(snapshot), within
+        segments = range(len(snapshot.segments))
+        self._bounds = None if within is None else [doc_bounds(snapshot, segment, within) for segment in segments]
+        self._found: dict[Pattern, Postings] = {}
+
+    def find(self, pattern: Pattern) -> Postings:
+        if (found := self._found.get(pattern)) is None:
+            self._found[pattern] = found = self._look_for(pattern, self._bounds)
+        return found
+
+    def allowed(self, plan: Plan, docs: Array) -> Array | None:
+        """Which of these docs pass the plan's filters and exclusions. None means all."""
+        if not (plan.filters or plan.excluded) and self._within is None:
+            return None
+        passing = np.ones(len(docs), bool) if self._within is None else np.isin(docs, self._within)
+        for filters, negated in plan.filters:
+            either = np.zeros(len(docs), bool)
+            for wanted in set(filters):
+                either |= _passes(self._snapshot, wanted, docs)
+            passing &= either != negated
+        if plan.excluded:
+            excluded = np.zeros(self._snapshot.size, bool)
+            for pattern in set(plan.excluded):
+                excluded[self._look_for(pattern, self._bounds if len(pattern.terms) > 1 else None).docs] = True
+            passing &= ~excluded[docs]
+        return passing
+
+    def _look_for(self, pattern: Pattern, within: list[Array] | None) -> Postings:
+        if pattern.exact:
+            found = self._phrases.find(pattern, within)
+        else:
+            postings, term = self._snapshot.postings, pattern.terms[0][1]
+            found = postings(term[0]) if len(term) == 1 else union(list(map(postings, term)))
+        return found.where(zones.is_in_title(found.marks)) if pattern.in_title else found
 
 
 def union(lists: Sequence[Postings]) -> Postings:
@@ -30,24 +60,24 @@ def union(lists: Sequence[Postings]) -> Postings:
         lists = [postings for postings in lists if len(postings.docs)]
     if len(lists) < 2:
         return lists[0] if lists else Postings()
-    joined = Postings.end_to_end(lists)
-    joined.occurrences = [found for postings in lists for found in postings.occurrences]
-    return _gathered(joined.take(joined.docs.argsort(kind="stable")))
-
-
-def allowed(snapshot: Snapshot, plan: Plan, docs: Array) -> Array | None:
-    """Which of these docs pass the plan's filters and exclusions. None means all."""
-    if not (plan.filters or plan.excluded):
-        return None
-    passing = np.ones(len(docs), bool)
-    for filters, negated in plan.filters:
-        passing &= np.logical_or.reduce([_passes(snapshot, wanted, docs) for wanted in filters]) != negated
-    if plan.excluded:
-        excluded = np.zeros(snapshot.size, bool)
-        for pattern in plan.excluded:
-            excluded[find(snapshot, pattern).docs] = True
-        passing &= ~excluded[docs]
-    return passing
+    occurrences = [found for postings in lists for found in postings.occurrences]
+    size = max([postings.docs.item(-1) for postings in lists]) + 1
+    if sum([len(postings.docs) for postings in lists]) > size:
+        # With more postings than docs, a table of all docs is cheaper than sorting.
+        seen, counts, marks = np.zeros(size, bool), np.zeros(size, np.int32), np.zeros(size, np.uint8)
+        for postings in lists:
+            seen[postings.docs] = True
+            counts[postings.docs] += postings.counts
+            marks[postings.docs] |= postings.marks
+        docs = seen.nonzero()[0]
+        counts, marks = counts[docs], marks[docs]
+    else:
+        joined = Postings.end_to_end(lists)
+        joined = joined.take(joined.docs.argsort(kind="stable"))
+        firsts = run_bounds(joined.docs)[:-1]
+        docs, counts = joined.docs[firsts], np.add.reduceat(joined.counts, firsts, dtype=np.int32)
+        marks = np.bitwise_or.reduceat(joined.marks, firsts)
+    return Postings(docs, np.minimum(counts, zones.MAX_COUNT).astype(np.uint8), marks, occurrences)
 
 
 def _passes(snapshot: Snapshot, wanted: Filter, docs: Array) -> Array:
@@ -68,35 +98,3 @@ def _passes(snapshot: Snapshot, wanted: Filter, docs: Array) -> Array:
         labels, numbers = snapshot.labelled(_LABELS[wanted.field])
         passing = numbers[docs] == (labels.index(wanted.value) if wanted.value in labels else -1)
     return passing
-
-
-def _phrase(snapshot: Snapshot, pattern: Pattern) -> Postings:
-    by_term = {term: snapshot.occurrences(term) for _, term in pattern.terms}
-    docs, flags, occurrences = [], [], []
-    for number in range(len(snapshot.segments)):
-        lists = [(offset, by_term[term][number]) for offset, term in pattern.terms]
-        (offset, found), *others = sorted(lists, key=lambda entry: len(entry[1]))
-        found = found[(found & 3 != PART) & (found >= offset << POSITION_SHIFT)] - (offset << POSITION_SHIFT)
-        for offset, candidates in others:
-            if not len(found):
-                break
-            wanted = (found & ~np.uint32(FLAGS)) + (offset << POSITION_SHIFT)
-            nearest = candidates.take(candidates.searchsorted(wanted), mode="clip")
-            found = found[((nearest ^ wanted) <= FLAGS) & (nearest & 3 != PART)]
-        if len(found):
-            positions = (found >> POSITION_SHIFT) + np.int64(snapshot.position_bases[number])
-            docs.append(snapshot.doc_starts.searchsorted(positions, "right") - 1)
-            flags.append(found & FLAGS)
-            occurrences.append((number, found))
-    if not docs:
-        return Postings()
-    marks = _MARKS[np.concatenate(flags)]
-    each = Postings(np.concatenate(docs), np.full(len(marks), 2, np.uint8), marks, occurrences)
-    return _gathered(each.where(snapshot.live[each.docs]))
-
-
-def _gathered(entries: Postings) -> Postings:
-    """One posting for each doc, from sorted entries that may repeat one."""
-    firsts = run_bounds(entries.docs)[:-1]
-    totals = np.minimum(np.add.reduceat(entries.counts, firsts, dtype=np.int32), zones.MAX_COUNT).astype(np.uint8)
-    return Postings(entries.docs[firsts], totals, np.bitwise_or.reduceat(entries.marks, firsts), entries.occurrences)

@@ -1,6 +1,5 @@
 """Where the query's words stand in a few pages: how near each other, and in which passage best."""
 
-from bisect import bisect_left
 from itertools import accumulate
 
 import msgspec
@@ -8,8 +7,11 @@ import numpy as np
 
 from indexing.arrays import Array, run_bounds
 from indexing.engines.snapshot import Snapshot
+from indexing.engines.tree import Pattern
 from indexing.engines.zones import FLAGS, POSITION_SHIFT, Zone, flag_table
 from indexing.text.words import PART
+from search import budget
+from search.phrases import doc_bounds
 from search.scoring import Found
 from search.weights import Weights
 
@@ -49,8 +51,15 @@ class PassageScan:
 
         needles: dict[tuple[int, int, int], int] = {}  # (bit, place in the query, width), numbered
         lists = []
+        seen: set[Pattern] = set()
+        counts, share = [len(needed[at].parts) for _, at in rarest], None
+        if sum(counts) * len(docs) > budget.SCAN_LOOKUPS:
+            share = _fair_share(np.array(counts), budget.SCAN_LOOKUPS // len(docs))
         for rank, (_, at) in enumerate(rarest):
-            for pattern, part in zip(needed[at].demand.patterns, needed[at].parts, strict=True):
+            for pattern, part in zip(needed[at].demand.patterns[:share], needed[at].parts, strict=False):
+                if rank >= _WORDS_WEIGHED and pattern in seen:
+                    continue
+                seen.add(pattern)
                 needle = (1 << rank) * (rank < _WORDS_WEIGHED), at, pattern.width
                 if needle in needles or len(needles) <= _NEEDLE_MASK:
                     number = needles.setdefault(needle, len(needles))
@@ -108,24 +117,19 @@ class PassageScan:
 
     def _gather(self, docs: list[int], lists: list[tuple[int, int, Array]]) -> Array:
         """The keys of all that fall inside the docs, in order of position."""
-        snapshot, starts = self._snapshot, self._snapshot.doc_starts.data
-        bounds: dict[int, Array] = {}
-        slices: list[memoryview] = []
-        tags, sizes = [], []
-        for needle, segment, occurrences in lists:
-            base = snapshot.position_bases[segment]
-            if segment not in bounds:
-                first, end = snapshot.doc_bases[segment : segment + 2]
-                own = docs[bisect_left(docs, first) : bisect_left(docs, end)]
-                edges = [starts[edge] - base << POSITION_SHIFT for doc in own for edge in (doc, doc + 1)]
-                bounds[segment] = np.array(edges, np.uint32)
-            edges, view = occurrences.searchsorted(bounds[segment]).tolist(), occurrences.data
-            slices += map(view.__getitem__, map(slice, edges[::2], edges[1::2]))
-            tags.append(base << _KEY_SHIFT | needle)
-            sizes.append(sum(edges[1::2]) - sum(edges[::2]))
-        keys: Array = np.frombuffer(b"".join(slices), np.uint32).astype(np.int64)
+        snapshot = self._snapshot
+        bounds = {segment: doc_bounds(snapshot, segment, docs) for segment in {segment for _, segment, _ in lists}}
+        stretches = [occurrences.searchsorted(bounds[segment]) for _, segment, occurrences in lists]
+        if sum([len(occurrences) for _, _, occurrences in lists]) > budget.SCAN_OCCURRENCES:
+            stretches = _shortened(stretches)
+        pieces, tags = [], []
+        for (needle, segment, occurrences), stretch in zip(lists, stretches, strict=True):
+            edges = stretch.tolist()
+            pieces.append(b"".join(map(occurrences.data.__getitem__, map(slice, edges[::2], edges[1::2]))))
+            tags.append(snapshot.position_bases[segment] << _KEY_SHIFT | needle)
+        keys: Array = np.frombuffer(b"".join(pieces), np.uint32).astype(np.int64)
         keys <<= _NEEDLE_BITS
-        keys += np.array(tags, np.int64).repeat(sizes)
+        keys += np.array(tags, np.int64).repeat([len(piece) // 4 for piece in pieces])
         keys.sort()
         return keys
 
@@ -151,3 +155,20 @@ class PassageScan:
         evidence = np.bitwise_or.reduceat(evidence, self._row_keys[:-1])
         self._bits = evidence.view(np.uint8).reshape(-1, 8)[:, :4].astype(np.intp)
         self._worths = self._worth[self._bits]
+
+
+def _shortened(stretches: list[Array]) -> list[Array]:
+    """Starts and ends in turn, within the budget. A page keeps its first occurrences of each pattern."""
+    edges = np.concatenate(stretches)
+    sizes = edges[1::2] - edges[::2]
+    if sizes.sum() <= budget.SCAN_OCCURRENCES:
+        return stretches
+    edges[1::2] = edges[::2] + np.minimum(sizes, _fair_share(sizes, budget.SCAN_OCCURRENCES))
+    return np.split(edges, list(accumulate(map(len, stretches[:-1]))))
+
+
+def _fair_share(wishes: Array, total: int) -> int:
+    """The most that each may have, when they add up to over the total. Small wishes are met in full."""
+    ordered = np.sort(wishes)
+    shares = (total - ordered.cumsum() + ordered) // np.arange(len(ordered), 0, -1)
+    return max(int(shares[(shares < ordered).argmax()]), 1)

@@ -9,13 +9,11 @@ from indexing.engines.tree import AnyFilter, Filter, Pattern, Term
 from indexing.text import chinese
 from indexing.text.stopwords import STOP_WORDS
 from indexing.text.words import WORD, fold, identifier_parts, term_of
+from search import budget
 from search.query import Clause, Query, Text
 from search.spelling import Speller
 from search.synonyms import Synonyms
 
-MAX_UNITS = 200
-MAX_PHRASE_TERMS = 200
-PREFIX_EXPANSIONS = 100
 _LONGEST_SYNONYM = 4  # words
 
 
@@ -61,19 +59,32 @@ class Planner:
         self._plan = Plan()
         self._corrections: list[tuple[int, int, str]] = []
         self._said: list[str] = []
+        self._words_left, self._synonyms_left = budget.WORDS, budget.SYNONYMS
+        self._expansions: dict[str, list[Term]] = {}
+        self._prefix_share = 0
 
     def plan(self) -> Plan:
-        plan = self._plan
-        for clause in self._with_synonym_phrases(self._query.clauses):
+        """It is empty, and so finds nothing, if the query has more conditions than can be checked."""
+        plan, clauses = self._plan, self._with_synonym_phrases(self._query.clauses)
+        is_required = [not c.negated and isinstance(c.options[0], Text) and c.is_condition for c in clauses]
+        # Conditions are never left out, so they are first to get their share.
+        self._words_left -= sum(is_required)
+        if self._words_left < 0 or ("*" in self._query.text and not self._expand_prefixes(clauses)):
+            return plan
+        for clause, required in zip(clauses, is_required, strict=True):
             if filters := [option for option in clause.options if isinstance(option, Filter)]:
                 self._add_filters(filters, clause.negated)
-            elif len(plan.units) < MAX_UNITS:
-                self._add_texts([option for option in clause.options if isinstance(option, Text)], clause.negated)
+            elif required or clause.negated or self._words_left > 0:
+                texts = [option for option in clause.options if isinstance(option, Text)]
+                self._add_texts(texts, clause.negated, required)
         if not any(unit.role in (Role.REQUIRED, Role.EXPECTED) for unit in plan.units):
             plan.units = [u._replace(role=Role.EXPECTED) if u.role is Role.STOP_WORD else u for u in plan.units]
         # A repeated word counts once. Its place stays, since names refer to units by number.
-        firsts = {unit[1:]: at for at, unit in reversed(list(enumerate(plan.units)))}
-        plan.units = [u if firsts[u[1:]] == at else Unit("", Role.STOP_WORD, ()) for at, u in enumerate(plan.units)]
+        seen = set()
+        for at, unit in enumerate(plan.units):
+            if (meaning := (unit.role, frozenset(unit.patterns))) in seen:
+                plan.units[at] = Unit("", Role.STOP_WORD, ())
+            seen.add(meaning)
         if len(self._said) > 1:
             plan.names.append(Name(" ".join(self._said), range(len(plan.units))))
         if self._corrections:
@@ -81,6 +92,22 @@ class Planner:
             for start, end, word in reversed(self._corrections):
                 plan.suggestion = plan.suggestion[:start] + word + plan.suggestion[end:]
         return plan
+
+    def _expand_prefixes(self, clauses: list[Clause]) -> bool:
+        """False if there are too many excluded ones: fewer words for those would let more pages through."""
+        wanted: list[Text] = []
+        excluded: list[Text] = []
+        for clause in {clause.meaning: clause for clause in clauses}.values():
+            texts = [option for option in clause.options if isinstance(option, Text) and _prefix(option)]
+            (excluded if clause.negated else wanted).extend(texts)
+        unwanted = set(map(_prefix, excluded))
+        if len(unwanted) > budget.PREFIXES:
+            return False
+        for prefix in unwanted.union(list(dict.fromkeys(map(_prefix, wanted)))[: budget.PREFIXES]):
+            words = [prefix, *self._speller.starting_with(prefix, budget.PREFIX_EXPANSIONS)]
+            self._expansions[prefix] = list(dict.fromkeys(map(self._term, words)))
+        self._prefix_share = budget.EXPANSIONS // max(len(wanted), 1)
+        return True
 
     def _add_filters(self, filters: list[Filter], negated: bool) -> None:
         """Two sites, or two types, can only mean either."""
@@ -90,16 +117,17 @@ class Planner:
                 return
         self._plan.filters.append(AnyFilter(filters, negated))
 
-    def _add_texts(self, texts: list[Text], negated: bool) -> None:
+    def _add_texts(self, texts: list[Text], negated: bool, required: bool) -> None:
         first, units = texts[0], self._plan.units
         if negated:
-            self._plan.excluded += (pattern._replace(exact=True) for pattern in self._patterns(first))
+            self._plan.excluded += (p._replace(exact=True) for p in self._patterns(first, budget.PREFIX_EXPANSIONS))
             return
         start, said = len(units), first.text
         if len(texts) > 1 or first.quoted or first.prefix or first.in_title:
-            patterns = tuple(dict.fromkeys(pattern for text in texts for pattern in self._patterns(text)))
-            strict = all(text.quoted or text.in_title for text in texts)
-            units.append(Unit(" OR ".join(t.text for t in texts), Role.REQUIRED if strict else Role.EXPECTED, patterns))
+            patterns = tuple(dict.fromkeys(p for text in texts for p in self._patterns(text, self._prefix_share)))
+            role = Role.REQUIRED if required else Role.EXPECTED
+            units.append(Unit(" OR ".join(text.text for text in texts), role, patterns))
+            self._words_left -= not required
         else:
             said = self._add_words(first)
         self._said.append(said)
@@ -109,13 +137,17 @@ class Planner:
         """Returns the text as corrected."""
         units, said = self._plan.units, []
         matches = list(WORD.finditer(text.text))
-        for match in matches[: MAX_UNITS - len(units)]:
+        for match in matches:
+            if self._words_left <= 0:
+                break
             start = len(units)
             if match[2]:
-                said.append(chinese.simplified(match[2]))
-                units += self._unspaced_units(said[-1][:MAX_UNITS])
+                said.append(chinese.simplified(match[2][: self._words_left]))
+                units += self._unspaced_units(said[-1])
+                self._words_left -= len(said[-1])
             else:
-                words = self._findable(match[1], text.start + match.start())
+                words = self._findable(match[1], text.start + match.start())[: self._words_left]
+                self._words_left -= len(words)
                 said.append("".join(words))
                 units += (self._unit(word, Pattern(((0, self._term(word)),))) for word in words)
             if len(matches) > 1:
@@ -153,16 +185,19 @@ class Planner:
                 yield from (unit(character, Role.CHARACTER) for character in word)
 
     def _unit(self, word: str, pattern: Pattern) -> Unit:
-        others = [self._phrase(text) for text in self._synonyms.of(word)] if self._synonyms else []
+        others = [self._phrase(text) for text in self._synonyms_of(word)] if self._synonyms else []
         role = Role.STOP_WORD if word in STOP_WORDS and not others else Role.EXPECTED
         return Unit(word, role, (pattern, *(other for other in others if other.terms)))
 
-    def _patterns(self, text: Text) -> list[Pattern]:
-        word = WORD.search(text.text)
-        if text.prefix and word and word[1]:
-            prefix = fold(word[1])
-            words = [prefix, *self._speller.starting_with(prefix, PREFIX_EXPANSIONS)]
-            return [Pattern(((0, term),), in_title=text.in_title) for term in dict.fromkeys(map(self._term, words))]
+    def _synonyms_of(self, text: str) -> list[str]:
+        others = self._synonyms.of(text)[: self._synonyms_left]
+        self._synonyms_left -= len(others)
+        return others
+
+    def _patterns(self, text: Text, expansions: int) -> list[Pattern]:
+        if prefix := _prefix(text):
+            terms = self._expansions.get(prefix) or [self._term(prefix)]
+            return [Pattern(((0, term),), in_title=text.in_title) for term in terms[: expansions + 1]]
         pattern = self._phrase(text.text)
         return [pattern._replace(exact=pattern.exact or text.quoted, in_title=text.in_title)]
 
@@ -186,13 +221,19 @@ class Planner:
             for count in range(min(_LONGEST_SYNONYM, len(clauses) - at), 0, -1):
                 run = [text for text in plain[at : at + count] if text]
                 words = " ".join(text.text for text in run)
-                if len(run) == count and len(self._phrase(words).terms) > 1 and (others := self._synonyms.of(words)):
+                if len(run) == count and len(self._phrase(words).terms) > 1 and (others := self._synonyms_of(words)):
                     texts = [Text(text, run[0].start) for text in (words, *others) if WORD.search(text)]
                     clause, taken = Clause([*texts]), count
                     break
             joined.append(clause)
             at += taken
         return joined
+
+
+def _prefix(text: Text) -> str:
+    """Empty unless the text is the start of a word in a script with spaces."""
+    word = WORD.search(text.text) if text.prefix else None
+    return fold(word[1]) if word and word[1] else ""
 
 
 def phrase_pattern(text: str, stemmers: Sequence[str]) -> Pattern:
@@ -205,4 +246,4 @@ def phrase_pattern(text: str, stemmers: Sequence[str]) -> Pattern:
         else:
             terms += ((width + at, (run[at : at + 2],)) for at in range(max(len(run) - 1, 1)))
         width += len(run) or 1
-    return Pattern(tuple(terms[:MAX_PHRASE_TERMS]), width, exact=len(terms) > 1)
+    return Pattern(tuple(terms), width, exact=len(terms) > 1)

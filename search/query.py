@@ -11,11 +11,19 @@ from indexing.text.cleaning import one_line
 from indexing.text.words import WORD
 from indexing.urls import normalize, site_host, split_origin
 
+# Past these, only conditions are read: the clauses that rule pages out.
 MAX_QUERY_LENGTH = 2000
 MAX_CLAUSES = 100
-_QUOTES = str.maketrans(dict.fromkeys("“”„‟«»「」『』＂", '"'))
+MAX_ALTERNATIVES = 400
+# Past these, a condition cannot be checked, and so the query finds nothing.
+MAX_READ_LENGTH = 10_000
+MAX_CONDITIONS = 1000  # each alternative counts
+_QUOTE_MARKS = "“”„‟«»「」『』＂"
+_QUOTES = str.maketrans(dict.fromkeys(_QUOTE_MARKS, '"'))
+_FIELDS = "site|title|lang|type|path|after|before"
+_OPERATOR = re.compile(rf'["{_QUOTE_MARKS}]|(?<!\w)-\w|(?:{_FIELDS}):', re.IGNORECASE)
 _TOKEN = re.compile(
-    r"(?P<minus>(?<!\S)-(?=[^\W\d]|\"|\d+\b(?![.,]\d)))?(?:(?P<field>site|title|lang|type|path|after|before):)?"
+    rf"(?P<minus>(?<!\S)-(?=[^\W\d]|\"|\d+\b(?![.,]\d)))?(?:(?P<field>{_FIELDS}):)?"
     r'(?:"(?P<phrase>[^"]*)"|(?P<bare>"?[^\s"]+))',
     re.IGNORECASE,
 )
@@ -38,6 +46,16 @@ class Clause(NamedTuple):
     options: list[Text | Filter]  # joined by OR
     negated: bool = False
 
+    @property
+    def is_condition(self) -> bool:
+        """Whether it rules pages out, as a filter, an exclusion, a phrase or a title: word does."""
+        return self.negated or all(isinstance(o, Filter) or o.quoted or o.in_title for o in self.options)
+
+    @property
+    def meaning(self) -> tuple[frozenset[Text | Filter], bool]:
+        """The same for a clause that is said again."""
+        return frozenset(o._replace(start=0) if isinstance(o, Text) else o for o in self.options), self.negated
+
 
 class Query(NamedTuple):
     text: str
@@ -45,7 +63,10 @@ class Query(NamedTuple):
 
 
 def parse(typed: str) -> Query:
-    text = one_line(typed[:MAX_QUERY_LENGTH])
+    """A query with conditions that cannot be checked has no clauses."""
+    text = one_line(typed[:MAX_READ_LENGTH])
+    if len(typed) > MAX_READ_LENGTH and _may_lose_condition(typed):
+        return Query(text, [])
     nodes = [found for token in _TOKEN.finditer(text.translate(_QUOTES)) if (found := _node(token))]
     clauses: list[Clause] = []
     joining = False
@@ -60,7 +81,9 @@ def parse(typed: str) -> Query:
     if all(clause.negated for clause in clauses):
         # There is nothing to exclude from, so this is a flag like -Xmx.
         clauses = [Clause(clause.options) for clause in clauses if isinstance(clause.options[0], Text)]
-    return Query(text, clauses[:MAX_CLAUSES])
+    if len(nodes) > MAX_CLAUSES or len(text) > MAX_QUERY_LENGTH:
+        clauses = _within_limits(clauses)
+    return Query(text, clauses)
 
 
 def site_filter(site: str) -> Filter | None:
@@ -69,6 +92,25 @@ def site_filter(site: str) -> Filter | None:
         return None
     path = split_origin(url)[1]
     return Filter("site", site_host(url), "" if path == "/" else path)
+
+
+def _may_lose_condition(typed: str) -> bool:
+    """Whether there is an operator in the part that is not read, or in the word that the cut falls in."""
+    return _OPERATOR.search(typed, typed.rfind(" ", 0, MAX_READ_LENGTH) + 1) is not None
+
+
+def _within_limits(clauses: list[Clause]) -> list[Clause]:
+    kept: list[Clause] = []
+    said = set()
+    for clause in clauses:
+        first = clause.options[0]
+        if clause.is_condition:
+            if clause.meaning not in said:
+                said.add(clause.meaning)
+                kept.append(clause)
+        elif len(kept) - len(said) < MAX_CLAUSES and isinstance(first, Text) and first.start < MAX_QUERY_LENGTH:
+            kept.append(Clause(clause.options[:MAX_ALTERNATIVES]))
+    return kept if sum(len(options) for options, _ in said) <= MAX_CONDITIONS else []
 
 
 def _is_or(nodes: list[tuple[Text | Filter, bool]], at: int) -> bool:

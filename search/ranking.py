@@ -7,6 +7,7 @@ from indexing.engines.snapshot import Snapshot
 from indexing.engines.tree import Pattern
 from indexing.engines.whoosh.reader import WhooshReader
 from search import matching, ordering
+from search.explanation import explained
 from search.hits import facet, make_hits
 from search.plan import Plan
 from search.results import FACETS, Hit
@@ -82,12 +83,13 @@ class _LocalRanker:
             else:
                 order = ordering.by_relevance(snapshot, matches, scorer.weights, wish.end, sites)
             order.places = order.places[wish.start :]
-            hits = make_hits(scorer, plan, matches, order, sites, snippets=wish.snippets, explain=wish.explain)
+            hits = make_hits(scorer, plan, matches, order, sites, snippets=wish.snippets, explain=False)
+            hits = explained(hits, scorer, plan, matches, order) if wish.explain else hits
         counts = {name: facet(snapshot, name, matches.docs) for name in FACETS} if wish.facets else None
         return Ranked(len(matches.docs), hits, counts)
 
     def urls_with(self, pattern: Pattern) -> list[str]:
-        docs = matching.find(self._snapshot, pattern).docs
+        docs = matching.Finder(self._snapshot).find(pattern).docs
         return [self._snapshot.card(doc)[0] for doc in docs.tolist()]
 
 

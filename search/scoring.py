@@ -1,15 +1,17 @@
 """The first stage of ranking: every matching page, scored from postings alone."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import msgspec
 import numpy as np
 
 from indexing.arrays import Array
 from indexing.engines.snapshot import Postings, Snapshot
-from indexing.engines.tree import Demand, Totals
+from indexing.engines.tree import Demand, Pattern, Totals
 from search import matching
 from search.demands import least_coverage, name_worths, weigh
+from search.phrases import Phrases
 from search.plan import Plan
 from search.tally import Tally
 from search.weights import Weights
@@ -60,8 +62,29 @@ class Scorer:
 
     def match(self, plan: Plan, demands: Sequence[Demand] | None = None) -> Matches:
         """`demands` are given when the snapshot is too small a sample to weigh words by."""
+        phrases, within = Phrases(self.snapshot), None
+        # Excluded words are not counted: all together they have no more occurrences than the index has.
+        exact = {pattern for unit in plan.units for pattern in unit.patterns if pattern.exact}
+        exact.update(pattern for pattern in plan.excluded if len(pattern.terms) > 1)
+        if exact and not phrases.are_affordable(exact):
+            within = phrases.affordable_docs(exact, self._likeliest(plan, phrases))
+        return self._match(plan, demands, matching.Finder(self.snapshot, phrases, within))
+
+    def _likeliest(self, plan: Plan, phrases: Phrases) -> Array:
+        """The docs that match if each phrase is taken for its rarest word and none is excluded, best first."""
+
+        def loosened(pattern: Pattern) -> Pattern:
+            return Pattern(((0, phrases.rarest(pattern)),)) if pattern.exact else pattern
+
+        units = [unit._replace(patterns=tuple(dict.fromkeys(map(loosened, unit.patterns)))) for unit in plan.units]
+        words = [pattern for pattern in plan.excluded if len(pattern.terms) == 1]
+        rough = self._match(replace(plan, units=units, excluded=words), None, matching.Finder(self.snapshot))
+        docs: Array = rough.docs[np.lexsort((-rough.relevance * rough.factor, ~rough.complete))]
+        return docs
+
+    def _match(self, plan: Plan, demands: Sequence[Demand] | None, finder: matching.Finder) -> Matches:
         snapshot = self.snapshot
-        parts = [[matching.find(snapshot, pattern) for pattern in unit.patterns] for unit in plan.units]
+        parts = [list(map(finder.find, unit.patterns)) for unit in plan.units]
         unions = list(map(matching.union, parts))
         demands = demands or weigh(plan, [len(union.docs) for union in unions], self.totals.page_count, self.weights)
         found = list(map(Found, demands, unions, parts))
@@ -70,7 +93,7 @@ class Scorer:
         else:
             docs = np.flatnonzero(snapshot.live) if plan.only_filters else np.zeros(0, np.intp)
             matches = Matches(found, docs, np.ones(len(docs)), self.standing[docs], np.ones(len(docs), bool))
-        passing = matching.allowed(self.snapshot, plan, matches.docs)
+        passing = finder.allowed(plan, matches.docs)
         return matches if passing is None else matches.where(passing)
 
     def word_gains(self, postings: Postings) -> Array:

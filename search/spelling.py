@@ -11,6 +11,8 @@ from indexing.text.words import WORD, fold, term_of
 _SHORTEST_TYPO, _LONGEST_TYPO = 4, 40
 _TWO_EDITS_FROM = 8  # letters
 _MOST_CORRECTIONS = 6  # in one query
+_MOST_COMPLETIONS = 1000
+_CHINESE_CONTEXT = 32  # characters that decide where the last word begins
 
 
 class Words(Protocol):
@@ -46,7 +48,8 @@ class Speller:
         last = [None, *WORD.finditer(text)][-1]
         if last is None or last.end() < len(text):
             return []
-        prefix = fold(last[1]) if last[1] else chinese.cut(chinese.simplified(last[2]))[-1]
+        limit = min(limit, _MOST_COMPLETIONS)
+        prefix = fold(last[1]) if last[1] else chinese.cut(chinese.simplified(last[2][-_CHINESE_CONTEXT:]))[-1]
         head = text[: last.start()] if last[1] else text[: -len(prefix)]
         found: list[str] = []
         for word in self.starting_with(prefix, 2 * limit):

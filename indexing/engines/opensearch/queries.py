@@ -6,8 +6,13 @@ from typing import NamedTuple
 from indexing.engines.opensearch.client import Json
 from indexing.engines.tree import AnyFilter, Demand, Filter, Pattern
 
+MAX_CLAUSES = 1000  # OpenSearch refuses over 1,024 in one query, however they are nested. The reader adds a few.
+_MOST_GAINS = 400
 _COMPLETE_BOOST = 1000
 _NAME_BOOSTS = {"page_names": 0.4, "names": 0.25}
+# By whether a pattern is exact, and whether it is in the title.
+_FIELDS = {(False, False): "terms", (False, True): "title_terms", (True, False): "text", (True, True): "title"}
+_LEAVES = {"term", "terms", "span_term", "prefix", "range", "match_all", "match_none"}
 
 
 class Selection(NamedTuple):
@@ -31,10 +36,24 @@ def has_any(patterns: Sequence[Pattern]) -> Json:
     """Plain words, of which a prefix brings a hundred, go in one clause."""
     words: dict[str, list[str]] = {}
     for pattern in patterns:
-        if not pattern.exact:
-            words.setdefault("title_terms" if pattern.in_title else "terms", []).extend(pattern.terms[0][1])
-    phrases = [_phrase(pattern) for pattern in patterns if pattern.exact]
+        if len(pattern.terms) == 1:
+            words.setdefault(_FIELDS[pattern.exact, pattern.in_title], []).extend(pattern.terms[0][1])
+    phrases = [_phrase(pattern) for pattern in patterns if len(pattern.terms) > 1]
     return any_of([*({"terms": {field: stems}} for field, stems in words.items()), *phrases])
+
+
+def passes_any(filters: Sequence[Filter]) -> Json:
+    """Whole sites, of which a query may list hundreds, go in one clause."""
+    sites = [wanted.value for wanted in filters if wanted.field == "site" and not wanted.path]
+    others = [_filter(wanted) for wanted in dict.fromkeys(filters) if wanted.field != "site" or wanted.path]
+    return any_of([{"terms": {"sites": sites}}] * bool(sites) + others)
+
+
+def clause_count(query: object) -> int:
+    """How many clauses count towards OpenSearch's limit."""
+    if isinstance(query, dict):
+        return 1 if _LEAVES.intersection(query) else sum(map(clause_count, query.values()))
+    return sum(map(clause_count, query)) if isinstance(query, list) else 0
 
 
 def coverage(demands: Sequence[Demand]) -> Json:
@@ -48,9 +67,9 @@ def matching(selection: Selection) -> Json:
     if demands:
         partial = {"function_score": {"query": coverage(demands), "min_score": selection.least_coverage}}
         must.append(_complete(demands) if selection.only_complete else any_of([_complete(demands), partial]))
-    must_not = [has_any([pattern]) for pattern in selection.excluded]
+    must_not = [has_any(selection.excluded)] if selection.excluded else []
     for filters, negated in selection.filters:
-        (must_not if negated else must).append(any_of(map(_filter, filters)))
+        (must_not if negated else must).append(passes_any(filters))
     return {"bool": {"filter": must, "must_not": must_not}}
 
 
@@ -63,19 +82,22 @@ def scored(selection: Selection, within: Json) -> Json:
             gains += ({"term": {field: {"value": stem, "boost": demand.weight}}} for stem in list(stems)[:4])
     for field, boost in _NAME_BOOSTS.items():
         gains += (_constant({"term": {field: key}}, boost * worth) for key, worth in selection.names.items())
+    complete = _constant(_complete(selection.demands), _COMPLETE_BOOST)
+    variant = {"term": {"is_variant": True}}
+    room = min(MAX_CLAUSES - clause_count([within, complete, variant]), _MOST_GAINS)
     relevance = {
         "function_score": {
-            "query": {"bool": {"should": gains[:400]}},
+            "query": {"bool": {"should": gains[:room]}},
             # Of a set of copies, the original should come out on top.
-            "functions": [{"filter": {"term": {"is_variant": True}}, "weight": 0.001}],
+            "functions": [{"filter": variant, "weight": 0.001}],
         }
     }
-    complete = _constant(_complete(selection.demands), _COMPLETE_BOOST)
     return {"bool": {"filter": within, "should": [relevance, complete]}}
 
 
 def _complete(demands: Sequence[Demand]) -> Json:
-    return all_of(has_any(demand.patterns) for demand in demands if demand.is_essential)
+    """Among pages that meet the required demands."""
+    return all_of(has_any(demand.patterns) for demand in demands if demand.is_essential and not demand.is_required)
 
 
 def _constant(clause: Json, score: float) -> Json:
@@ -83,9 +105,7 @@ def _constant(clause: Json, score: float) -> Json:
 
 
 def _phrase(pattern: Pattern) -> Json:
-    field = "title" if pattern.in_title else "text"
-    if len(pattern.terms) == 1:
-        return {"terms": {field: pattern.terms[0][1]}}
+    field = _FIELDS[True, pattern.in_title]
     clauses: list[Json] = []
     reached = 0
     for offset, term in pattern.terms:
@@ -99,7 +119,7 @@ def _phrase(pattern: Pattern) -> Json:
 def _filter(wanted: Filter) -> Json:
     match wanted.field:
         case "site":
-            return all_of([{"term": {"sites": wanted.value}}, *[{"prefix": {"path": wanted.path}}] * bool(wanted.path)])
+            return all_of([{"term": {"sites": wanted.value}}, {"prefix": {"path": wanted.path}}])
         case "path":
             return {"prefix": {"path": wanted.value}}
         case "after":

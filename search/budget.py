@@ -1,0 +1,21 @@
+"""How much work one query may ask for. It is counted, not timed, so a query always gets the same answer.
+
+Past a limit a query finds less, and never a page that it rules out. docs/searching.md states each limit.
+"""
+
+# The plan
+WORDS = 200  # a phrase or a set of alternatives is one, and so is a Chinese character
+PREFIXES = 30  # looked up in the vocabulary, and as many again for exclusions
+PREFIX_EXPANSIONS = 100
+EXPANSIONS = PREFIXES * PREFIX_EXPANSIONS  # shared by the prefixes that a query looks for
+SYNONYMS = 500
+
+# Finding phrases. A larger index allows more, so that the same queries are ordinary on it.
+PHRASE_STEPS, PHRASE_STEPS_PER_POSITION = 5_000_000, 0.5
+
+# Scanning passages, for nearness or for snippets
+SCAN_LOOKUPS = 400_000  # patterns times pages
+SCAN_OCCURRENCES = 600_000
+
+# Ranking OpenSearch's candidates, each of which is a segment of its own
+CANDIDATE_LOOKUPS = 200_000  # terms times pages
