@@ -17,6 +17,7 @@ from scrapy.signals import response_received
 
 from crawler.access import Access
 from crawler.addresses import Resolver
+from crawler.bodies import Body, BodyBudget, Room
 from crawler.closing import Stop
 from crawler.pacing import Host, Pacer, TooLongToWait, retry_after
 from crawler.robots import MAX_ROBOTS_BYTES, ROBOTS_LIFETIME, Robots
@@ -26,6 +27,7 @@ from indexing.fate import Fate
 from indexing.store.runs import Outcome
 from indexing.store.site_rows import Site
 from indexing.urls import resolve, site_host, split_origin, without_port
+from settings.options import load_options
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _OVERLOADED = (429, 503)
@@ -70,6 +72,7 @@ class Network:
     pacer: Pacer
     resolver: Resolver
     proxies: dict[str, str] = field(default_factory=urllib.request.getproxies)
+    bodies: BodyBudget = field(default_factory=lambda: BodyBudget(load_options().data_dir))
 
     async def download(self, request: Request) -> Response:
         """Scrapy's engine and slots cost more than the request does, so they are passed by unless a user hooks in."""
@@ -96,6 +99,18 @@ class _Origin:
     robots: Robots | str | None = None  # or why it cannot be had
     robots_expire: float = 0
     robots_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class _Turn:
+    """A request's hold on its host and address. It ends once."""
+
+    def __init__(self, host: Host, address: asyncio.Semaphore) -> None:
+        self._host, self._address, self._has_ended = host, address, False
+
+    def end(self, transfer: Transfer, *, overloaded: bool = False) -> None:
+        if not self._has_ended:
+            self._has_ended, answered = True, transfer.answered or time.monotonic()
+            self._host.leave(self._address, transfer.sent or answered, answered, overloaded=overloaded)
 
 
 class Fetcher:
@@ -132,9 +147,9 @@ class Fetcher:
                         origin.host.crawl_delay = max(origin.host.crawl_delay, origin.robots.crawl_delay)
         return origin.robots
 
-    async def page(self, url: str, want: Want, headers: dict[str, str] | None = None) -> Answer:
+    async def page(self, url: str, want: Want, headers: dict[str, str], room: Room) -> Answer:
         """Like `get`, but stops the run when the whole site is down rather than this page."""
-        answer = await self.get(url, want, headers)
+        answer = await self.get(url, want, headers, room=room)
         if not answer.has_failed:
             self._failures = 0
             self._last_good_url = url if answer.response.status < 400 else self._last_good_url
@@ -144,10 +159,19 @@ class Fetcher:
                 raise Stop(Outcome.FAILED, f"The site is failing ({answer.problem}).")
         return answer
 
-    async def get(self, url: str, want: Want, headers: dict[str, str] | None = None, *, retry: bool = True) -> Answer:
+    async def get(
+        self,
+        url: str,
+        want: Want,
+        headers: dict[str, str] | None = None,
+        *,
+        retry: bool = True,
+        room: Room | None = None,
+    ) -> Answer:
+        """A body that will wait to be parsed needs a `room`."""
         attempt = 0
         while True:
-            answer, attempt = await self._send(url, want, headers), attempt + 1
+            answer, attempt = await self._send(url, want, headers, room), attempt + 1
             status = answer.response.status
             self._failures += answer.has_failed
             attempts = _ATTEMPTS if status >= 500 or answer.transfer.may_pass else 1
@@ -167,23 +191,26 @@ class Fetcher:
             url = location
         return Robots()
 
-    async def _send(self, url: str, want: Want, headers: dict[str, str] | None) -> Answer:
+    async def _send(self, url: str, want: Want, headers: dict[str, str] | None, room: Room | None = None) -> Answer:
         origin = self._origin(split_origin(url)[0])
         max_bytes = MAX_ROBOTS_BYTES if want is Want.START else self._max_bytes
-        transfer = Transfer(want, max_bytes, self._site.submitted, self._site.options.ca_file, origin.proxy)
+        body = Body(self._network.bodies, room)
+        transfer = Transfer(want, max_bytes, body, self._site.submitted, self._site.options.ca_file, origin.proxy)
         host = site_host(url)
         address = origin.address = origin.address or await self._address(url, origin)
         if address is None:
             transfer.fate, transfer.detail = Fate.UNREACHABLE, "the host name does not resolve"
             return Answer(Response(url, 0), transfer)
-        meta = {"transfer": transfer, "download_slot": host, "verbatim_url": True}
+        # A page keeps its slot in Scrapy while it waits for room, which a script or robots.txt may be needed to free.
+        meta = {"transfer": transfer, "download_slot": host if room else f"{host} support", "verbatim_url": True}
         request = Request(url, headers=self._headers | (headers or {}) | origin.secrets, meta=meta)
         try:
             await origin.host.enter(address)
         except TooLongToWait as wait:
             message = f"The site asks for a wait of {wait.seconds:,.0f} seconds ({wait.asked_by}), more than max_wait."
             raise Stop(Outcome.DEFERRED, f"{message} It is left for later.") from None
-        status = 0
+        status, turn = 0, _Turn(origin.host, address)
+        transfer.on_arrival = turn.end
         try:
             answer = Answer(await self._network.download(request), transfer)
             status = answer.response.status
@@ -193,8 +220,7 @@ class Fetcher:
                     self.busy_url = url
             return answer
         finally:
-            answered = transfer.answered or time.monotonic()
-            origin.host.leave(address, transfer.sent or answered, answered, overloaded=status in _OVERLOADED)
+            turn.end(transfer, overloaded=status in _OVERLOADED)
 
     async def _address(self, url: str, origin: _Origin) -> asyncio.Semaphore | None:
         name = without_port(url.split("/", 3)[2]).strip("[]")

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
+from crawler.bodies import Room
 from crawler.fetching import REDIRECTS, Answer, Fetcher
 from crawler.sign_in import is_sign_in_page
 from crawler.transport import Want
@@ -40,10 +41,14 @@ class Looker:
 
     async def look(self, url: str, depth: int, want: Want, stored: PageState | None) -> Visit | None:
         """None when the page is as `stored`. The URL itself must have passed `refusal`."""
+        with Room(renders=self._render is not None) as room:
+            return await self._look(url, depth, want, stored, room)
+
+    async def _look(self, url: str, depth: int, want: Want, stored: PageState | None, room: Room) -> Visit | None:
         address, cookies = url, dict[str, str]()
         for _ in range(_SELF_REDIRECTS):
             validators = _validators(stored) if stored and stored.url == url and not self._render else {}
-            answer = await self._fetcher.page(address, want, validators | cookies)
+            answer = await self._fetcher.page(address, want, validators | cookies, room)
             status = answer.response.status
             if status == 304 and validators:
                 if "noindex" not in answer.directives():
@@ -65,6 +70,8 @@ class Looker:
                 return Visit(url, depth, refusal)
             cookies = _cookies(answer) if split_origin(target)[0] == split_origin(url)[0] else {}
             address, url = location, target
+            del answer
+            room.shrink(0)
         return Visit(url, depth, Reading(Fate.REDIRECT_LOOP, "it redirects to itself"))
 
     async def _visit(self, url: str, depth: int, answer: Answer) -> Visit:

@@ -20,6 +20,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from w3lib.encoding import html_to_unicode
 
+from crawler.bodies import BodyCache
 from crawler.closing import Stop
 from crawler.fetching import REDIRECTS, Answer, Fetcher
 from crawler.transport import Want
@@ -54,8 +55,9 @@ _CACHE_BUSTER = re.compile(r"\d{10,}")
 _UTF8_HTML = "text/html; charset=utf-8"
 _REQUESTS_PER_PAGE = 100
 _REDIRECTS = 5
-_CACHE_BYTES = 64 * 2**20
+_CACHE_BYTES, _CACHE_ENTRY_BYTES = 64 * 2**20, 4096
 _FETCHED = ("script", "xhr", "fetch")
+_SCRIPTS = BodyCache[Answer](_CACHE_BYTES)  # one for the process, so that it does not grow with the number of sites
 
 # It logs a traceback for each page that fails. We record the page's fate instead.
 logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
@@ -101,7 +103,7 @@ class Renderer:
         self._crawler, self._fetcher, self._scope = crawler, fetcher, scope
         self._patience = max(crawler.settings.getfloat("DOWNLOAD_TIMEOUT"), 2 * _SETTLING_SECONDS)
         self._max_bytes = crawler.settings.getint("DOWNLOAD_MAXSIZE")
-        self._scripts: dict[str, Answer] = {}
+        self._cache_key = object()  # what one site's login fetched is not for another
         self._room = asyncio.Semaphore(_PAGES_AT_ONCE)
 
     async def render(self, served: Source) -> Source | Reading:
@@ -143,16 +145,16 @@ class Renderer:
         for _ in range(_REDIRECTS):
             if url is None or not self._scope.has_host(url) or self._scope.ban(split_origin(url)[1]):
                 break
-            if asked.url in self._scripts:
-                return self._scripts[asked.url]
+            if cached := _SCRIPTS.get((self._cache_key, asked.url)):
+                return cached
             robots = await self._fetcher.robots(url)
             if isinstance(robots, str) or robots.refusal(url):
                 break
             answer = await self._fetcher.get(url, Want.ANYTHING, headers)
             if answer.response.status not in REDIRECTS:
                 is_reusable = asked.resource_type == "script" and not answer.has_failed and not answer.transfer.fate
-                if is_reusable and sum(len(kept.response.body) for kept in self._scripts.values()) < _CACHE_BYTES:
-                    self._scripts[asked.url] = answer
+                if is_reusable:
+                    _SCRIPTS.put((self._cache_key, asked.url), answer, len(answer.response.body) + _CACHE_ENTRY_BYTES)
                 return None if answer.transfer.fate else answer
             url = answer.location(keep_tracking=True)
         return None

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 
+from crawler.bodies import Room
 from crawler.fetching import REDIRECTS, Fetcher
 from crawler.robots import Robots
 from crawler.transport import Want
@@ -46,14 +47,16 @@ async def sitemap_entries(
         robots = await fetcher.robots(url)
         if isinstance(robots, str) or robots.refusal(url) or is_postponed(url):
             continue
-        answer = await fetcher.get(url, Want.ANYTHING, retry=not has_guessed)
-        reading = Reading(answer.transfer.fate or Fate.EMPTY, answer.transfer.detail)
-        if answer.response.status in REDIRECTS:
-            waiting.extend(filter(None, [answer.location()]))
-        elif answer.response.body:
-            reading = await read(Source(url, answer.response.body, "listing", answer.header("Content-Type")))
-        elif answer.response.status >= 400 and not has_guessed:
-            reading.detail = answer.problem
+        with Room() as room:
+            answer = await fetcher.get(url, Want.ANYTHING, retry=not has_guessed, room=room)
+            reading = Reading(answer.transfer.fate or Fate.EMPTY, answer.transfer.detail)
+            if answer.response.status in REDIRECTS:
+                waiting.extend(filter(None, [answer.location()]))
+            elif answer.response.body:
+                reading = await read(Source(url, answer.response.body, "listing", answer.header("Content-Type")))
+            elif answer.response.status >= 400 and not has_guessed:
+                reading.detail = answer.problem
+            del answer  # its body must not outlast its room
         if reading.detail and len(notes) < _MOST_NOTES:
             notes.append(f"The sitemap {url} was not read in full: {reading.detail}.")
         waiting += reading.sitemaps

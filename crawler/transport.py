@@ -4,6 +4,7 @@ import asyncio
 import re
 import ssl
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
@@ -17,12 +18,14 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.addresses import PrivateAddress, Resolver, public_socket
+from crawler.bodies import Body, NoDiskSpace
 from indexing.extract.source import SNIFF_BYTES, could_be_read, kind_of
 from indexing.fate import Fate
 
 SLOWEST_BYTES_PER_SECOND = 20_000  # each of these earns a response one more second than the timeout
 _LONGEST_HEAD = 256 * 1024
 _SMALL_BODY = 32 * 1024  # cheaper to read than to lose the connection
+_READ_AHEAD = 64 * 1024  # aiohttp buffers twice this, and one read more, for each connection
 _HEAD_END = re.compile(rb"</head|<body", re.IGNORECASE)
 _TITLE_END = re.compile(rb"[^>\s]\s*</title|</h1", re.IGNORECASE)
 
@@ -40,9 +43,11 @@ class Transfer:
 
     want: Want
     max_bytes: int
+    body: Body
     guarded: bool = False
     ca_file: str = ""
     proxy: str | None = None
+    on_arrival: Callable[["Transfer"], None] | None = None  # frees the connection's turn before a long wait
     sent: float = 0
     answered: float = 0
     kind: str | None = None
@@ -69,7 +74,7 @@ class HttpHandler:
 
     async def download_request(self, request: Request) -> Response:
         transfer: Transfer = request.meta["transfer"]
-        transfer.sent = time.monotonic()
+        transfer.sent, body = time.monotonic(), transfer.body
         try:
             async with (
                 asyncio.timeout(self._timeout) as deadline,
@@ -84,13 +89,21 @@ class HttpHandler:
                 ) as answer,
             ):
                 transfer.answered = time.monotonic()
-                body = await _read(answer, request.url, transfer, deadline)
-                return Response(request.url, answer.status, answer.raw_headers, body)
+                await _read(answer, request.url, transfer, deadline)
+            if transfer.on_arrival and body.may_wait_long(transfer.kind):
+                transfer.on_arrival(transfer)
+            await body.wait_for_room(transfer.kind)
+            return Response(request.url, answer.status, answer.raw_headers, body.read())
+        except NoDiskSpace as error:
+            transfer.fate, transfer.detail = Fate.UNREADABLE, f"cannot keep it in a temporary file: {error}"
+            return Response(request.url, answer.status)
         except (aiohttp.ClientError, OSError, ValueError) as error:
             transfer.answered = time.monotonic()
             transfer.fate = Fate.UNREACHABLE
             transfer.detail, transfer.may_pass = _describe(error)
             return Response(request.url, 0)
+        finally:
+            body.clear()
 
     async def close(self) -> None:
         for session in self._sessions.values():
@@ -111,6 +124,7 @@ class HttpHandler:
                 connector=connector,
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
+                read_bufsize=_READ_AHEAD,
                 max_line_size=2**16,
                 max_field_size=2**16,
             )
@@ -127,37 +141,43 @@ def tls_context(ca_file: str) -> ssl.SSLContext:
     return context
 
 
-async def _read(answer: aiohttp.ClientResponse, url: str, transfer: Transfer, deadline: asyncio.Timeout) -> bytes:
+async def _read(answer: aiohttp.ClientResponse, url: str, transfer: Transfer, deadline: asyncio.Timeout) -> None:
+    """Leaves what is wanted in the transfer's body."""
     length, content_type = answer.content_length, answer.headers.get("Content-Type", "")
     if answer.status not in (200, 203):
         if length and length <= _SMALL_BODY and "Content-Encoding" not in answer.headers:
             await answer.read()
-        return b""
+        return None
     is_page = transfer.want in (Want.PAGE, Want.HEAD)
     if is_page and not could_be_read(content_type):
         return _refuse(transfer, Fate.UNSUPPORTED, content_type)
     too_large = f"over {transfer.max_bytes:,} bytes"
     if (length or 0) > transfer.max_bytes and transfer.want is Want.ANYTHING:
         return _refuse(transfer, Fate.TOO_LARGE, too_large)
-    chunks: list[bytes] = []
-    size, started = 0, deadline.when() or 0
+    body, ends = transfer.body, deadline.when() or 0
+    known_size = 0 if "Content-Encoding" in answer.headers else length or 0
     while True:
-        chunks.append(await answer.content.readany())
-        size += len(chunks[-1])
-        at_end = answer.content.at_eof()
+        body.add(await answer.content.readany())
+        size, at_end = body.size, answer.content.at_eof()
         if is_page and transfer.kind is None and (at_end or size >= SNIFF_BYTES or (length or 0) > transfer.max_bytes):
-            transfer.kind = kind_of(content_type, url, b"".join(chunks))
+            transfer.kind = kind_of(content_type, url, body.read())
             if transfer.kind is None or (transfer.want is Want.HEAD and transfer.kind != "html"):
                 return _refuse(transfer, Fate.UNSUPPORTED, content_type)
-        if transfer.want is Want.HEAD and (head := _head_of(b"".join(chunks))):
+        if transfer.want is Want.HEAD and (head := _head_of(body.read())):
             transfer.kind = transfer.kind or "html"
-            return head
+            body.clear()
+            return body.add(head)
         if size > transfer.max_bytes or (transfer.want is Want.PAGE and (length or 0) > transfer.max_bytes):
-            return b"".join(chunks) if transfer.want is Want.START else _refuse(transfer, Fate.TOO_LARGE, too_large)
+            return None if transfer.want is Want.START else _refuse(transfer, Fate.TOO_LARGE, too_large)
         if at_end:
-            return b"".join(chunks)
-        if size > SLOWEST_BYTES_PER_SECOND:
-            deadline.reschedule(started + size / SLOWEST_BYTES_PER_SECOND)
+            return None
+        if transfer.want is not Want.HEAD and size >= SNIFF_BYTES and body.needs_disk(transfer.kind, known_size):
+            deadline.reschedule(None)  # the wait is ours, and not the server's
+            paused = asyncio.get_running_loop().time()
+            await body.wait_for_disk(min(known_size or transfer.max_bytes, transfer.max_bytes))
+            ends += asyncio.get_running_loop().time() - paused
+        if size > SLOWEST_BYTES_PER_SECOND or deadline.when() is None:
+            deadline.reschedule(ends + size / SLOWEST_BYTES_PER_SECOND)
 
 
 def _head_of(start: bytes) -> bytes | None:
@@ -168,9 +188,9 @@ def _head_of(start: bytes) -> bytes | None:
     return start[: start.rfind(b">", 0, _LONGEST_HEAD) + 1 or _LONGEST_HEAD] if len(start) >= _LONGEST_HEAD else None
 
 
-def _refuse(transfer: Transfer, fate: Fate, detail: str) -> bytes:
+def _refuse(transfer: Transfer, fate: Fate, detail: str) -> None:
     transfer.fate, transfer.detail = fate, detail
-    return b""
+    transfer.body.clear()
 
 
 def _describe(error: Exception) -> tuple[str, bool]:
