@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from indexing.extract.source import Reading, Rules, Source
-from indexing.fate import Fate
-from indexing.workers import JobFailed, Workers
+from sitebee.indexing.extract.source import Reading, Rules, Source
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.workers import JobFailed, Workers
 
 PARSE_SECONDS = 120
 PARSE_MEMORY = 2 * 2**30
@@ -12,7 +12,7 @@ PARSE_MEMORY = 2 * 2**30
 
 class Parsers(Workers):
     def __init__(self, size: int) -> None:
-        super().__init__("indexing.extract.reading", size, queued=8, seconds=PARSE_SECONDS, memory=PARSE_MEMORY)
+        super().__init__("sitebee.indexing.extract.reading", size, queued=8, seconds=PARSE_SECONDS, memory=PARSE_MEMORY)
 
     async def read(self, source: Source) -> Reading:
         return await self._read_one("read", source)

@@ -8,7 +8,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from twisted.python.failure import Failure
 
-from indexing.document import Document
+from sitebee.indexing.document import Document
 
 _FIELDS = frozenset(field.name for field in fields(Document))
 

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from w3lib.encoding import html_to_unicode
 
-from indexing.scope import Seed, parse_seed
-from indexing.store.database import Store
-from indexing.store.sites import add_sites
-from indexing.text.cleaning import one_line
-from settings import SitebeeError
-from settings.site_options import LISTED_SITE_LIMITS
+from sitebee.indexing.scope import Seed, parse_seed
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.sites import add_sites
+from sitebee.indexing.text.cleaning import one_line
+from sitebee.settings import SitebeeError
+from sitebee.settings.site_options import LISTED_SITE_LIMITS
 
 MAX_LIST_BYTES = 512 * 2**20
 _PROBLEMS_SHOWN = 100

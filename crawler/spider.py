@@ -12,23 +12,23 @@ from scrapy import Spider
 from scrapy.core.engine import EngineState
 from scrapy.exceptions import CloseSpider
 
-from crawler.addresses import Resolver
-from crawler.closing import Ending, Stop
-from crawler.fetching import Network
-from crawler.ledger import Ledger
-from crawler.pacing import Pacer
-from crawler.parsers import Parsers
-from crawler.pipeline import ItemPipeline
-from crawler.session import Session
-from crawler.site_crawl import SiteCrawl
-from crawler.site_lists import import_sites
-from crawler.summary import STOPPED_EARLY, Summary
-from indexing.scope import parse_seed
-from indexing.store.database import Store
-from indexing.store.sites import add_sites, any_has_pages, ask_for_full_visit
-from settings import SitebeeError
-from settings.options import load_options
-from settings.site_options import parse_switch
+from sitebee.crawler.fetch.dns import Resolver
+from sitebee.crawler.fetch.fetcher import Network
+from sitebee.crawler.fetch.throttle import Pacer
+from sitebee.crawler.parsers import Parsers
+from sitebee.crawler.pipeline import ItemPipeline
+from sitebee.crawler.scheduler import Session
+from sitebee.crawler.site_lists import import_sites
+from sitebee.crawler.sources.web.site_crawl import SiteCrawl
+from sitebee.crawler.state.run_end import Ending, Stop
+from sitebee.crawler.state.site_state import Ledger
+from sitebee.crawler.summary import STOPPED_EARLY, Summary
+from sitebee.indexing.scope import parse_seed
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.sites import add_sites, any_has_pages, ask_for_full_visit
+from sitebee.settings import SitebeeError
+from sitebee.settings.options import load_options
+from sitebee.settings.site_options import parse_switch
 
 
 class SiteSpider(Spider):

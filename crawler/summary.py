@@ -6,9 +6,9 @@ import time
 from collections import Counter
 from typing import TextIO
 
-from crawler.closing import SiteReport
-from indexing.store.runs import Outcome
-from indexing.text.cleaning import one_line
+from sitebee.crawler.state.run_end import SiteReport
+from sitebee.indexing.store.runs import Outcome
+from sitebee.indexing.text.cleaning import one_line
 
 STOPPED_EARLY = "Stopped early. The same command goes on from here."
 _SITES_NAMED = 20

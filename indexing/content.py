@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import msgspec
 
-from indexing.document import Link
-from indexing.packing import decompress
+from sitebee.indexing.document import Link
+from sitebee.indexing.packing import decompress
 
 _EPOCH = date(1970, 1, 1)
 _USUAL_FIELDS = 5

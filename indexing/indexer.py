@@ -6,14 +6,14 @@ from typing import Protocol
 
 import sqlalchemy as sa
 
-from indexing.cursor import Cursor
-from indexing.engines import IndexUnavailable
-from indexing.store import changes
-from indexing.store.database import Store
-from indexing.store.locks import POLL_SECONDS
-from indexing.store.schema import sites
-from indexing.workers import JobFailed
-from settings import SitebeeError
+from sitebee.indexing.cursor import Cursor
+from sitebee.indexing.engines import IndexUnavailable
+from sitebee.indexing.store import changes
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.locks import POLL_SECONDS
+from sitebee.indexing.store.schema import sites
+from sitebee.indexing.workers import JobFailed
+from sitebee.settings import SitebeeError
 
 
 class IndexWriter(Protocol):
@@ -75,7 +75,7 @@ class Indexer:
         with self._store.read() as db:
             stale = db.scalars(sa.select(sites.c.id).where(is_stale)).all()
         for site_id in stale:
-            from indexing.signals.update import update_idle_signals
+            from sitebee.indexing.signals.update import update_idle_signals
 
             await asyncio.to_thread(update_idle_signals, self._store, site_id)
         await self.catch_up(rebuild=rebuild, wait=wait)
@@ -110,10 +110,10 @@ class Indexer:
 
 def _open_writer(store: Store) -> IndexWriter:
     if store.options.opensearch_url:
-        from indexing.engines.opensearch.writer import OpenSearchWriter
+        from sitebee.indexing.engines.opensearch.writer import OpenSearchWriter
 
         return OpenSearchWriter(store)
-    from indexing.engines.whoosh.writer import WhooshWriter
+    from sitebee.indexing.engines.whoosh.writer import WhooshWriter
 
     return WhooshWriter(store)
 

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from indexing.content import Content
-from indexing.urls import normalize, site_host, split_origin
+from sitebee.indexing.content import Content
+from sitebee.indexing.urls import normalize, site_host, split_origin
 
 BLANK = "***"  # stands for a secret in a path
 _FOLDER_ADDRESS = re.compile(r"local://folder-(\d{1,9})(/.*)", re.ASCII)

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from indexing.content import Content
+from sitebee.indexing.content import Content
 
 _ECHO_LENGTH, _ECHO_STEP = 16, 4  # characters that a description shares with hidden text before it counts as a copy
 

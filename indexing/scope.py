@@ -5,9 +5,9 @@ from fnmatch import translate
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from indexing.urls import normalize, site_host, split_origin
-from settings import SitebeeError
-from settings.site_options import SiteOptions
+from sitebee.indexing.urls import normalize, site_host, split_origin
+from sitebee.settings import SitebeeError
+from sitebee.settings.site_options import SiteOptions
 
 # Only these endings make the seed a file, so that /docs/v1.2 and /Vue.js stay folders.
 _PAGE_FILE = re.compile(r"\.(s?html?|xhtml|php|aspx?|jsp|cgi|cfm|pdf|md|txt|xml|rss)$", re.IGNORECASE)

@@ -16,7 +16,7 @@ from typing import Any
 
 _BOOT = """import sys
 sys.path[:] = sys.argv[5:]
-from indexing.worker_loop import serve
+from sitebee.indexing.worker_loop import serve
 serve(sys.argv[1], *map(int, sys.argv[2:5]))"""
 _SOCKET_BUFFER = 4 * 2**20
 # Left to itself, glibc tidies up after each page's tree, returns its memory, and faults it in again for the next.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from html import escape
 
-from indexing.document import Heading, Link
+from sitebee.indexing.document import Heading, Link
 
 FACETS = ("site", "language", "type")
 Span = tuple[int, int]  # start and end, in characters
@@ -60,7 +60,7 @@ class Page:
         """The index terms of the title and text, with their counts."""
         from collections import Counter
 
-        from indexing.text.words import analyse, latin_stemmer
+        from sitebee.indexing.text.words import analyse, latin_stemmer
 
         entries = analyse(f"{self.title}\n{self.text}", latin_stemmer(self.language))[1]
         return dict(Counter(term for term, _, _ in entries))

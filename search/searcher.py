@@ -6,23 +6,23 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING, Literal, Self
 
-from indexing.cursor import Cursor
-from indexing.engines import IndexUnavailable
-from indexing.engines.formats import OlderIndex
-from indexing.engines.tree import AnyFilter, Filter
-from indexing.engines.whoosh.reader import WhooshReader
-from indexing.text.cleaning import one_line
-from search.plan import Planner, phrase_pattern
-from search.query import MAX_QUERY_LENGTH, parse, site_filter
-from search.ranking import Index, LocalIndex, Ranker, Wish
-from search.results import Page, Results
-from search.spelling import Speller
-from search.synonyms import Synonyms
-from settings import SitebeeError
-from settings.options import Options, options_for
+from sitebee.indexing.cursor import Cursor
+from sitebee.indexing.engines import IndexUnavailable
+from sitebee.indexing.engines.formats import OlderIndex
+from sitebee.indexing.engines.tree import AnyFilter, Filter
+from sitebee.indexing.engines.whoosh.reader import WhooshReader
+from sitebee.indexing.text.cleaning import one_line
+from sitebee.search.query.parser import MAX_QUERY_LENGTH, parse, site_filter
+from sitebee.search.query.planner import Planner, phrase_pattern
+from sitebee.search.query.spelling import Speller
+from sitebee.search.query.synonyms import Synonyms
+from sitebee.search.rank.local import Index, LocalIndex, Ranker, Wish
+from sitebee.search.results import Page, Results
+from sitebee.settings import SitebeeError
+from sitebee.settings.options import Options, options_for
 
 if TYPE_CHECKING:
-    from indexing.store.database import Store
+    from sitebee.indexing.store.database import Store
 
 MAX_LIMIT = 1000
 # An upgrade that fails only after real work, as on a full disk, is not begun again by every search.
@@ -95,7 +95,7 @@ class Searcher:
 
     def page(self, url: str, *, quotable_only: bool = False) -> Page | None:
         """Forward lookup: a stored page, with its text and terms. `quotable_only` obeys its snippet limits."""
-        from search.stored import stored_page
+        from sitebee.search.stored import stored_page
 
         return stored_page(self.store, url, public_only=self._public_only, quotable_only=quotable_only)
 
@@ -106,7 +106,7 @@ class Searcher:
     @property
     def store(self) -> "Store":
         """Opened on first use: searching needs only the index."""
-        from indexing.store.database import Store
+        from sitebee.indexing.store.database import Store
 
         with self._opening_store:
             self._store = self._store or Store(self.options)
@@ -121,7 +121,7 @@ class Searcher:
 
     def _upgrade(self, index: OlderIndex) -> None:
         with self._upgrading:
-            from search.upgrading import upgrade
+            from sitebee.search.upgrading import upgrade
 
             if (started := time.monotonic()) < self._next_upgrade:
                 raise IndexUnavailable(self._upgrade_problem)
@@ -134,7 +134,7 @@ class Searcher:
 
 
 def _is_latest(options: Options, cursor: Cursor) -> bool:
-    from search.upgrading import is_latest
+    from sitebee.search.upgrading import is_latest
 
     return is_latest(options, cursor)
 
@@ -144,7 +144,7 @@ def _open_index(options: Options, public_only: bool) -> Index:
         folder = options.data_dir / "index"
         reader = WhooshReader(folder, public_only=public_only, is_latest=partial(_is_latest, options))
         return LocalIndex(reader, public_only=public_only)
-    from indexing.engines.opensearch.reader import OpenSearchReader
-    from search.cluster import ClusterIndex
+    from sitebee.indexing.engines.opensearch.reader import OpenSearchReader
+    from sitebee.search.rank.cluster import ClusterIndex
 
     return ClusterIndex(OpenSearchReader(options, public_only=public_only))

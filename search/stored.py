@@ -5,17 +5,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from indexing.content import Content, Links, unpack
-from indexing.document import Heading
-from indexing.fate import KEPT, Fate
-from indexing.masks import BLANK, Mask, folder_address, mask_of
-from indexing.quoting import quotable
-from indexing.store.database import Store
-from indexing.store.lookup import rows_for_url
-from indexing.store.schema import contents, pages, sites
-from indexing.store.site_rows import Site, select_sites
-from indexing.urls import normalize, page_key
-from search.results import Page
+from sitebee.indexing.content import Content, Links, unpack
+from sitebee.indexing.document import Heading
+from sitebee.indexing.fate import KEPT, Fate
+from sitebee.indexing.masks import BLANK, Mask, folder_address, mask_of
+from sitebee.indexing.quoting import quotable
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.lookup import rows_for_url
+from sitebee.indexing.store.schema import contents, pages, sites
+from sitebee.indexing.store.site_rows import Site, select_sites
+from sitebee.indexing.urls import normalize, page_key
+from sitebee.search.results import Page
 
 _Row = sa.Row[*tuple[Any, ...]]
 _BATCH = 200

@@ -5,14 +5,14 @@ import logging
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from indexing.cursor import Cursor
-from indexing.engines import IndexUnavailable
-from indexing.engines.formats import OlderIndex
-from indexing.indexer import update_index
-from indexing.store import changes
-from indexing.store.database import Store
-from settings import SitebeeError
-from settings.options import Options
+from sitebee.indexing.cursor import Cursor
+from sitebee.indexing.engines import IndexUnavailable
+from sitebee.indexing.engines.formats import OlderIndex
+from sitebee.indexing.indexer import update_index
+from sitebee.indexing.store import changes
+from sitebee.indexing.store.database import Store
+from sitebee.settings import SitebeeError
+from sitebee.settings.options import Options
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from settings import VERSION, SitebeeError
+from sitebee.settings import VERSION, SitebeeError
 
 CONFIG_FILE = "sitebee.toml"
 ROBOTS_TOKEN = "sitebee"

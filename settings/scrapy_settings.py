@@ -2,8 +2,8 @@
 
 import sys
 
-from settings import SitebeeError
-from settings.options import load_options
+from sitebee.settings import SitebeeError
+from sitebee.settings.options import load_options
 
 try:
     _options = load_options()
@@ -11,8 +11,8 @@ except SitebeeError as error:
     sys.exit(str(error))
 
 BOT_NAME = "sitebee"
-SPIDER_MODULES = ["crawler.spider"]
-ITEM_PIPELINES = {"crawler.pipeline.StorePipeline": 900}
+SPIDER_MODULES = ["sitebee.crawler.spider"]
+ITEM_PIPELINES = {"sitebee.crawler.pipeline.StorePipeline": 900}
 
 USER_AGENT = _options.user_agent
 DOWNLOAD_DELAY = _options.delay
@@ -24,8 +24,8 @@ DOWNLOAD_VERIFY_CERTIFICATES = True
 
 # Scope, robots.txt, retries and redirects are decided for each site by the crawler's own modules, which
 # also bound how much is in flight. Scrapy's versions know one global scope and ignore what sites ask.
-DOWNLOAD_HANDLERS_BASE = dict.fromkeys(["http", "https"], "crawler.transport.HttpHandler")
-DOWNLOAD_HANDLERS_BY_NAME = {"browser": "crawler.browser.BrowserOnDemand"}
+DOWNLOAD_HANDLERS_BASE = dict.fromkeys(["http", "https"], "sitebee.crawler.fetch.handler.HttpHandler")
+DOWNLOAD_HANDLERS_BY_NAME = {"browser": "sitebee.crawler.fetch.browser.BrowserOnDemand"}
 DOWNLOADER_MIDDLEWARES_BASE: dict[str, int] = {}
 SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
 CONCURRENT_REQUESTS = 0

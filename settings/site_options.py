@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from settings import SitebeeError
-from settings.options import Count, describe
+from sitebee.settings import SitebeeError
+from sitebee.settings.options import Count, describe
 
 DAY = 86_400
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}

@@ -2,7 +2,7 @@
 
 import argparse
 
-from search.cli.parser import SITE_OPTIONS, build_parser
+from sitebee.cli.parser import SITE_OPTIONS, build_parser
 from tests.conftest import ROOT
 
 PATH = ROOT / "docs" / "cli.md"

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from search import Searcher
-from search.cli import main
+from sitebee import Searcher
+from sitebee.cli import main
 from tests import servers
 from tests.website import Website
 

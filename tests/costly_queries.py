@@ -2,7 +2,7 @@
 
 import string
 
-from search.query import MAX_QUERY_LENGTH
+from sitebee.search.query.parser import MAX_QUERY_LENGTH
 
 ALPHABET = " ".join(f"{letter}*" for letter in string.ascii_lowercase)
 PREFIX_GROUPS = ("a* OR c* OR s* " * 200)[:MAX_QUERY_LENGTH]

@@ -3,9 +3,9 @@ import shlex
 
 import pytest
 
-from search.cli.parser import build_parser
-from settings.options import Options
-from settings.site_options import SiteOptions
+from sitebee.cli.parser import build_parser
+from sitebee.settings.options import Options
+from sitebee.settings.site_options import SiteOptions
 from tests import cli_reference
 from tests.conftest import ROOT
 

@@ -61,11 +61,11 @@ def test_an_installed_copy_crawls_searches_and_serves(distribution, tmp_path, we
     run(programs / "sitebee", "crawl", site.url, **options)
     assert f"{site.url}bees" in run(programs / "sitebee", "search", "honey", **options)
     script = """
-import search.web, starlette.testclient
-from indexing.store.database import Store, upgrade
+import sitebee.web, starlette.testclient
+from sitebee.indexing.store.database import Store, upgrade
 with search.Searcher().store.write() as db:
     upgrade(db)
-with starlette.testclient.TestClient(search.web.create_app()) as client:
+with starlette.testclient.TestClient(sitebee.web.create_app()) as client:
     print(search.__file__, "Bees make" in client.get("/?q=honey").text)
 """
     location, found = run(programs / "python", "-P", "-c", script, **options).split()

@@ -1,7 +1,7 @@
 import pytest
 
-from settings import SitebeeError
-from settings.options import load_options
+from sitebee.settings import SitebeeError
+from sitebee.settings.options import load_options
 
 
 def test_a_flag_beats_a_variable_which_beats_the_file(tmp_path, monkeypatch):

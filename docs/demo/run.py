@@ -19,7 +19,7 @@ DATA = Path("demo-data").absolute()
 LAST_ADDRESS = DATA / "bundled-site-address"
 QUERIES = ("queen cells", "varoa treatment", "зимовка пчелы", "蜂蜜结晶")
 MOST_PAGES = 60  # of your own site: half a minute at the polite pace
-MODULES = {"scrapy": "scrapy", "sitebee": "search.cli"}
+MODULES = {"scrapy": "scrapy", "sitebee": "sitebee.cli"}
 ADMIN_TOKEN = secrets.token_urlsafe(12)
 
 
@@ -74,7 +74,7 @@ def run(program: str, *arguments: str, **options: str) -> None:
     environment |= {
         "SITEBEE_DATA": str(DATA),
         "SITEBEE_CONFIG": os.devnull,
-        "SCRAPY_SETTINGS_MODULE": "settings.scrapy_settings",
+        "SCRAPY_SETTINGS_MODULE": "sitebee.settings.scrapy_settings",
         "no_proxy": f"127.0.0.1,{os.environ.get('no_proxy') or os.environ.get('NO_PROXY', '')}",
     }
     subprocess.run([sys.executable, "-m", MODULES[program], *arguments], env=environment | options, check=True)

@@ -1,6 +1,6 @@
 """Index engines. An engine stores terms and hands back postings; what they mean is decided in `search`."""
 
-from settings import SitebeeError
+from sitebee.settings import SitebeeError
 
 # Raise this when analysis or a stored layout changes: the next run then rebuilds the index from the store.
 FORMAT = 2

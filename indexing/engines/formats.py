@@ -1,6 +1,6 @@
 """What becomes of an index that another version of sitebee wrote."""
 
-from indexing.engines import IndexUnavailable
+from sitebee.indexing.engines import IndexUnavailable
 
 
 class OlderIndex(IndexUnavailable):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from indexing.urls import without_port
+from sitebee.indexing.urls import without_port
 
 Term = tuple[str, ...]  # one word's stems under each of the index's stemmers
 

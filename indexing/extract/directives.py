@@ -3,8 +3,8 @@
 import re
 from collections.abc import Set
 
-from indexing.extract.dates import parse_date
-from settings.options import ROBOTS_TOKEN
+from sitebee.indexing.extract.dates import parse_date
+from sitebee.settings.options import ROBOTS_TOKEN
 
 _MAX_SNIPPET, _UNAVAILABLE_AFTER = "max-snippet:", "unavailable_after:"
 _MEANINGS = {

@@ -9,14 +9,14 @@ from zipfile import ZipFile
 
 from w3lib.encoding import html_to_unicode
 
-from indexing.document import Document, Heading
-from indexing.extract.dates import iso_day
-from indexing.extract.front_matter import read_front_matter
-from indexing.extract.hidden_parts import HIDDEN_SHEET, HIDDEN_SLIDE, SPEAKER_NOTE, PartialReading
-from indexing.extract.html import read_markup
-from indexing.extract.source import MAX_TEXT_LENGTH, Reading, Source, robots_directives
-from indexing.fate import Fate
-from indexing.text.cleaning import one_line
+from sitebee.indexing.document import Document, Heading
+from sitebee.indexing.extract.dates import iso_day
+from sitebee.indexing.extract.front_matter import read_front_matter
+from sitebee.indexing.extract.hidden_parts import HIDDEN_SHEET, HIDDEN_SLIDE, SPEAKER_NOTE, PartialReading
+from sitebee.indexing.extract.html import read_markup
+from sitebee.indexing.extract.source import MAX_TEXT_LENGTH, Reading, Source, robots_directives
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.text.cleaning import one_line
 
 MAX_UNZIPPED_BYTES = 256 * 2**20
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # in saved terminal output

@@ -11,10 +11,10 @@ from itertools import accumulate, compress, islice
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from indexing.document import DEFINITION, Document
-from indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH
-from indexing.text.cleaning import one_line, printable, single_spaced
-from indexing.urls import LinkResolver
+from sitebee.indexing.document import DEFINITION, Document
+from sitebee.indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH
+from sitebee.indexing.text.cleaning import one_line, printable, single_spaced
+from sitebee.indexing.urls import LinkResolver
 
 BLOCKS = frozenset(
     "address article aside blockquote body br caption center dd details dir div dl dt fieldset figcaption "  # noqa: SIM905

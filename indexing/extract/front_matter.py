@@ -6,7 +6,7 @@ It is read line by line. A strict parser gives up at one stray colon or tab, and
 import re
 from typing import NamedTuple
 
-from indexing.text.cleaning import one_line
+from sitebee.indexing.text.cleaning import one_line
 
 _OPENING = re.compile(r"[\s\ufeff]*(?:-{3,}|\+{3,})[ \t]*+(?:ya?ml|toml)?[ \t]*+(?:#.*)?\n")
 _CLOSING = re.compile(r"^(?:-{3,}|\+{3,}|\.\.\.)[ \t]*(?:#.*)?$", re.M)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from indexing.extract.source import Reading
+from sitebee.indexing.extract.source import Reading
 
 HIDDEN_SHEET, HIDDEN_SLIDE, SPEAKER_NOTE = "hidden sheet", "hidden slide", "speaker note"
 _COUNTED = re.compile(rf"(?:left out:|,) (\d+) ({HIDDEN_SHEET}|{HIDDEN_SLIDE}|{SPEAKER_NOTE})")

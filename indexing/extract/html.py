@@ -6,15 +6,15 @@ from lxml import etree
 from lxml.etree import _Element as Element
 from w3lib.encoding import html_to_unicode
 
-from indexing.document import Document
-from indexing.extract import flatten, regions
-from indexing.extract.dates import iso_day
-from indexing.extract.directives import robots_directives
-from indexing.extract.source import Reading, Source
-from indexing.fate import Fate
-from indexing.text.cleaning import one_line
-from indexing.urls import LinkResolver, resolve, site_host
-from settings.options import ROBOTS_TOKEN
+from sitebee.indexing.document import Document
+from sitebee.indexing.extract import flatten, regions
+from sitebee.indexing.extract.dates import iso_day
+from sitebee.indexing.extract.directives import robots_directives
+from sitebee.indexing.extract.source import Reading, Source
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.text.cleaning import one_line
+from sitebee.indexing.urls import LinkResolver, resolve, site_host
+from sitebee.settings.options import ROBOTS_TOKEN
 
 MAX_DESCRIPTION_LENGTH = 500
 _PARSER = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False)

@@ -11,11 +11,11 @@ from lxml import etree
 from lxml.etree import _Element as Element
 from w3lib.encoding import html_to_unicode
 
-from indexing.extract.dates import parse_date
-from indexing.extract.kinds import LISTING_ROOT
-from indexing.extract.source import Reading, Source
-from indexing.fate import Fate
-from indexing.urls import resolve
+from sitebee.indexing.extract.dates import parse_date
+from sitebee.indexing.extract.kinds import LISTING_ROOT
+from sitebee.indexing.extract.source import Reading, Source
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.urls import resolve
 
 # The sitemap protocol allows 50 MB and 50,000 entries.
 MAX_LISTING_BYTES = 64 * 2**20

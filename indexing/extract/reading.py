@@ -5,16 +5,16 @@ from pathlib import Path
 from urllib.parse import unquote
 from zlib import crc32
 
-from indexing.content import is_past
-from indexing.document import Document
-from indexing.extract import directives
-from indexing.extract.dates import iso_moment
-from indexing.extract.html import read_html
-from indexing.extract.kinds import kind_of
-from indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source
-from indexing.fate import Fate
-from indexing.text.cleaning import one_line
-from indexing.urls import split_origin
+from sitebee.indexing.content import is_past
+from sitebee.indexing.document import Document
+from sitebee.indexing.extract import directives
+from sitebee.indexing.extract.dates import iso_moment
+from sitebee.indexing.extract.html import read_html
+from sitebee.indexing.extract.kinds import kind_of
+from sitebee.indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.text.cleaning import one_line
+from sitebee.indexing.urls import split_origin
 
 MAX_TITLE_LENGTH = 300
 _LIKENESS_LENGTH = 1500
@@ -32,13 +32,13 @@ _LANGUAGES_OF_SCRIPT = {"zh": ("ja", "ko"), "ru": ("be", "bg", "kk", "ky", "mk",
 
 def read(source: Source) -> Reading:
     if source.kind == "listing":
-        from indexing.extract.listings import read_listing
+        from sitebee.indexing.extract.listings import read_listing
 
         return read_listing(source)
     if source.kind == "html":
         reading = read_html(source)
     else:
-        from indexing.extract.documents import read_document
+        from sitebee.indexing.extract.documents import read_document
 
         reading = read_document(source)
     if document := reading.document:

@@ -6,9 +6,9 @@ from functools import lru_cache
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from indexing.extract.flatten import SPACED
-from indexing.extract.source import Rules
-from settings import SitebeeError
+from sitebee.indexing.extract.flatten import SPACED
+from sitebee.indexing.extract.source import Rules
+from sitebee.settings import SitebeeError
 
 _LANDMARKS = ("header", "footer", "aside", "nav", "dialog")
 _NEAR_TOP = etree.XPath("div | ul | section | */div | */ul | div/div/div | div/div/div/div")

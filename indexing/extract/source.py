@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from indexing.document import Document
-from indexing.extract.directives import robots_directives as robots_directives
-from indexing.extract.kinds import KINDS_BY_SUFFIX as KINDS_BY_SUFFIX
-from indexing.extract.kinds import SNIFF_BYTES as SNIFF_BYTES
-from indexing.extract.kinds import could_be_read as could_be_read
-from indexing.extract.kinds import kind_of as kind_of
-from indexing.fate import Fate
-from settings.site_options import SiteOptions
+from sitebee.indexing.document import Document
+from sitebee.indexing.extract.directives import robots_directives as robots_directives
+from sitebee.indexing.extract.kinds import KINDS_BY_SUFFIX as KINDS_BY_SUFFIX
+from sitebee.indexing.extract.kinds import SNIFF_BYTES as SNIFF_BYTES
+from sitebee.indexing.extract.kinds import could_be_read as could_be_read
+from sitebee.indexing.extract.kinds import kind_of as kind_of
+from sitebee.indexing.fate import Fate
+from sitebee.settings.site_options import SiteOptions
 
 # Raise this when extraction changes what it stores: the next crawl then reads every page again.
 EXTRACTION_VERSION = 2

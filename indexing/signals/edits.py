@@ -2,13 +2,13 @@
 
 import sqlalchemy as sa
 
-from indexing.fate import Fate
-from indexing.signals import likeness
-from indexing.signals.template import SAMPLE_SIZE
-from indexing.signals.touched import Touched
-from indexing.store.pages import load_contents
-from indexing.store.schema import pages
-from indexing.store.site_rows import load_templates
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.signals import likeness
+from sitebee.indexing.signals.template import SAMPLE_SIZE
+from sitebee.indexing.signals.touched import Touched
+from sitebee.indexing.store.pages import load_contents
+from sitebee.indexing.store.schema import pages
+from sitebee.indexing.store.site_rows import load_templates
 
 _MOST_PAGES = 200  # edited ones and their twins
 

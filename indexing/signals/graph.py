@@ -7,8 +7,8 @@ from operator import itemgetter
 
 import numpy as np
 
-from indexing.arrays import Array
-from indexing.content import Links
+from sitebee.indexing.arrays import Array
+from sitebee.indexing.content import Links
 
 MAX_AUTHORITY = 15
 _DAMPING = 0.85

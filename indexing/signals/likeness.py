@@ -7,9 +7,9 @@ from zlib import crc32
 
 import numpy as np
 
-from indexing.arrays import run_bounds
-from indexing.content import Content
-from indexing.signals.template import blank_out
+from sitebee.indexing.arrays import run_bounds
+from sitebee.indexing.content import Content
+from sitebee.indexing.signals.template import blank_out
 
 _SKETCH_SIZE = 128
 _PROBES = 4

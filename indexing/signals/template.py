@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import compress, count
 
-from indexing.content import Content
-from indexing.text.names import title_segments
+from sitebee.indexing.content import Content
+from sitebee.indexing.text.names import title_segments
 
 SAMPLE_SIZE = 100
 _FEWEST_PAGES = 4

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from indexing.fate import Fate
-from indexing.store.pages import PageState
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.store.pages import PageState
 
 
 @dataclass

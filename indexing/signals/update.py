@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from indexing.content import Content
-from indexing.fate import KEPT, Fate
-from indexing.packing import pack
-from indexing.signals import edits, likeness, template
-from indexing.signals.graph import LinkGraph
-from indexing.signals.touched import Touched
-from indexing.store import changes
-from indexing.store.database import Store
-from indexing.store.pages import load_contents, load_links
-from indexing.store.privacy import PrivateScopes
-from indexing.store.schema import pages, sites
-from indexing.store.site_rows import load_templates
-from indexing.urls import alias_key, follow_redirects, page_key
+from sitebee.indexing.content import Content
+from sitebee.indexing.fate import KEPT, Fate
+from sitebee.indexing.packing import pack
+from sitebee.indexing.signals import edits, likeness, template
+from sitebee.indexing.signals.graph import LinkGraph
+from sitebee.indexing.signals.touched import Touched
+from sitebee.indexing.store import changes
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.pages import load_contents, load_links
+from sitebee.indexing.store.privacy import PrivateScopes
+from sitebee.indexing.store.schema import pages, sites
+from sitebee.indexing.store.site_rows import load_templates
+from sitebee.indexing.urls import alias_key, follow_redirects, page_key
 
 _MOST_VARIANTS = 0.5  # a canonical URL that over this share of a site names is a template's mistake
 

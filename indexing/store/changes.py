@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from indexing.cursor import Cursor
-from indexing.store.schema import changes, counters, pages
+from sitebee.indexing.cursor import Cursor
+from sitebee.indexing.store.schema import changes, counters, pages
 
 
 class Log(NamedTuple):

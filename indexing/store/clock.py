@@ -4,9 +4,9 @@ import time
 
 import sqlalchemy as sa
 
-from indexing.batches import chunks
-from indexing.store.database import Store
-from indexing.store.schema import pages, runs, sites
+from sitebee.indexing.batches import chunks
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.schema import pages, runs, sites
 
 _SKEW = 600  # seconds by which the machines of a cluster may differ
 

@@ -10,10 +10,10 @@ from typing import Any, Self
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from indexing.store import schema
-from indexing.store.locks import AdvisoryLock, FolderLock, Lock
-from settings import SitebeeError
-from settings.options import Options
+from sitebee.indexing.store import schema
+from sitebee.indexing.store.locks import AdvisoryLock, FolderLock, Lock
+from sitebee.settings import SitebeeError
+from sitebee.settings.options import Options
 
 STORE_FILE = "store.sqlite"
 _BUSY_SECONDS = 120
@@ -114,7 +114,7 @@ def upgrade(connection: sa.Connection) -> None:
     from alembic import command, config, util
 
     settings = config.Config(attributes={"connection": connection})
-    settings.set_main_option("script_location", "indexing.store:migrations")
+    settings.set_main_option("script_location", "sitebee.indexing.store:migrations")
     try:
         command.upgrade(settings, "head")
     except util.CommandError as error:

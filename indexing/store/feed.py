@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from indexing.batches import chunks
-from indexing.engines.page import IndexPage, PageSize
-from indexing.fate import Fate
-from indexing.store.database import Store
-from indexing.store.privacy import PrivateScopes
-from indexing.store.schema import contents, pages, sites
-from indexing.store.site_rows import load_templates
+from sitebee.indexing.batches import chunks
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.segment.page import IndexPage, PageSize
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.privacy import PrivateScopes
+from sitebee.indexing.store.schema import contents, pages, sites
+from sitebee.indexing.store.site_rows import load_templates
 
 _IS_INDEXED = pages.c.fate == Fate.INDEXED
 _WITH_SITE = pages.join(sites, sites.c.id == pages.c.site_id)

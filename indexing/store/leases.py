@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 
-from indexing.batches import chunks
-from indexing.store.database import Store
-from indexing.store.schema import sites
-from indexing.store.site_rows import ACTIVE, RELEASED, Site, select_sites
+from sitebee.indexing.batches import chunks
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.schema import sites
+from sitebee.indexing.store.site_rows import ACTIVE, RELEASED, Site, select_sites
 
 _OWNED = (
     sa.select(sites.c.id)

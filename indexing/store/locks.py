@@ -8,8 +8,8 @@ import filelock
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
 
-from indexing.packing import hash64
-from settings import SitebeeError
+from sitebee.indexing.packing import hash64
+from sitebee.settings import SitebeeError
 
 POLL_SECONDS = 0.05
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from indexing.scope import Scope, parse_seed
-from indexing.store.pages import url_hash
-from indexing.store.schema import pages, sites
-from indexing.store.site_rows import Site, select_sites
-from indexing.urls import host_and_parents, normalize, page_key, quote_file_name, site_host
+from sitebee.indexing.scope import Scope, parse_seed
+from sitebee.indexing.store.pages import url_hash
+from sitebee.indexing.store.schema import pages, sites
+from sitebee.indexing.store.site_rows import Site, select_sites
+from sitebee.indexing.urls import host_and_parents, normalize, page_key, quote_file_name, site_host
 
 
 def sites_holding(db: sa.Connection, url: str) -> list[Site]:

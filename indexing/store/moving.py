@@ -2,10 +2,10 @@
 
 import sqlalchemy as sa
 
-from indexing.store.database import Store
-from indexing.store.leases import free_leases_of_the_dead
-from indexing.store.schema import metadata, pages, sites
-from settings import SitebeeError
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.leases import free_leases_of_the_dead
+from sitebee.indexing.store.schema import metadata, pages, sites
+from sitebee.settings import SitebeeError
 
 _ROWS_AT_ONCE = 500
 

@@ -8,13 +8,13 @@ import msgspec
 import sqlalchemy as sa
 from msgspec.structs import asdict, replace
 
-from indexing.batches import chunks
-from indexing.content import Content, Links, unpack
-from indexing.fate import KEPT, Fate
-from indexing.packing import decompress
-from indexing.store import changes
-from indexing.store.schema import contents, counters, pages, sites, staged
-from indexing.urls import page_key
+from sitebee.indexing.batches import chunks
+from sitebee.indexing.content import Content, Links, unpack
+from sitebee.indexing.fate import KEPT, Fate
+from sitebee.indexing.packing import decompress
+from sitebee.indexing.store import changes
+from sitebee.indexing.store.schema import contents, counters, pages, sites, staged
+from sitebee.indexing.urls import page_key
 
 _TEXTS_AT_ONCE = 200
 

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
-from indexing.scope import Scope
-from indexing.store import changes
-from indexing.store.pages import delete_rows
-from indexing.store.schema import pages, sites
-from indexing.store.site_rows import Site, select_sites
-from indexing.urls import host_and_parents, site_host
+from sitebee.indexing.scope import Scope
+from sitebee.indexing.store import changes
+from sitebee.indexing.store.pages import delete_rows
+from sitebee.indexing.store.schema import pages, sites
+from sitebee.indexing.store.site_rows import Site, select_sites
+from sitebee.indexing.urls import host_and_parents, site_host
 
 
 class PrivateScopes:
@@ -73,7 +73,8 @@ def _reindex(db: sa.Connection, site_of_page: dict[int, int]) -> None:
 def _hidden_copies(db: sa.Connection, site_id: int) -> dict[int, int]:
     """The pages of public sites that this one hides, each with its site."""
     for site in select_sites(db, sites.c.id == site_id, sites.c.private):
-        scope, is_related = _PrivateScope(site), sites.c.host.in_(host_and_parents(site.host))
+        scope = _PrivateScope(site)
+        is_related: sa.ColumnElement[bool] = sites.c.host.in_(host_and_parents(site.host))
         if site.options.subdomains:
             is_related |= sites.c.host.endswith(f".{site.host}", autoescape=True)
         return {

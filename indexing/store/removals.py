@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from indexing.batches import chunks
-from indexing.fate import KEPT, Fate
-from indexing.scope import Scope
-from indexing.store import pages as page_rows
-from indexing.store.database import Store
-from indexing.store.lookup import sites_holding
-from indexing.store.pages import PageState, erasure, load_states
-from indexing.store.schema import pages, removals, sites
-from indexing.store.site_rows import RELEASED, Site
-from indexing.urls import alias_key, follow_redirects, page_key, site_host
+from sitebee.indexing.batches import chunks
+from sitebee.indexing.fate import KEPT, Fate
+from sitebee.indexing.scope import Scope
+from sitebee.indexing.store import pages as page_rows
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.lookup import sites_holding
+from sitebee.indexing.store.pages import PageState, erasure, load_states
+from sitebee.indexing.store.schema import pages, removals, sites
+from sitebee.indexing.store.site_rows import RELEASED, Site
+from sitebee.indexing.urls import alias_key, follow_redirects, page_key, site_host
 
 
 class Removal(NamedTuple):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from indexing.store.schema import runs, sites
-from indexing.store.site_rows import Site
+from sitebee.indexing.store.schema import runs, sites
+from sitebee.indexing.store.site_rows import Site
 
 RUNS_KEPT = 60  # for each site
 _TITLES_ONLY_RUNS_KEPT = 3  # a long history would outweigh such a site's pages

@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from indexing.batches import chunks
-from indexing.content import unpack
-from indexing.store.schema import sites
-from settings.site_options import SiteOptions
+from sitebee.indexing.batches import chunks
+from sitebee.indexing.content import unpack
+from sitebee.indexing.store.schema import sites
+from sitebee.settings.site_options import SiteOptions
 
 ACTIVE, PENDING, REJECTED = "active", "pending", "rejected"
 RELEASED = {"lease_owner": None, "lease_until": 0}

@@ -12,18 +12,18 @@ from urllib.parse import unquote
 import msgspec
 import sqlalchemy as sa
 
-from indexing.batches import chunks
-from indexing.fate import KEPT, Fate
-from indexing.scope import Seed, parse_seed
-from indexing.store import changes
-from indexing.store.database import Store
-from indexing.store.privacy import hide_copies, overlaps_following
-from indexing.store.removals import erase_excluded
-from indexing.store.schema import contents, pages, runs, sites, staged
-from indexing.store.site_rows import ACTIVE, REJECTED, RELEASED, Site, select_sites
-from indexing.urls import normalize, site_host
-from settings import SitebeeError
-from settings.site_options import ADDING_OPTIONS, SiteOptions, checked_site_options
+from sitebee.indexing.batches import chunks
+from sitebee.indexing.fate import KEPT, Fate
+from sitebee.indexing.scope import Seed, parse_seed
+from sitebee.indexing.store import changes
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.privacy import hide_copies, overlaps_following
+from sitebee.indexing.store.removals import erase_excluded
+from sitebee.indexing.store.schema import contents, pages, runs, sites, staged
+from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, RELEASED, Site, select_sites
+from sitebee.indexing.urls import normalize, site_host
+from sitebee.settings import SitebeeError
+from sitebee.settings.site_options import ADDING_OPTIONS, SiteOptions, checked_site_options
 
 # These do not bear on which pages a site has, or on how they are read.
 _SCHEDULE_OPTIONS = frozenset({"interval", "max_interval", "max_time", "public"})
@@ -229,7 +229,7 @@ def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
     if given.get("ca_file"):
         given["ca_file"] = str(Path(given["ca_file"]).expanduser().resolve())
     if given.get("keep") or given.get("drop"):
-        from indexing.extract.regions import check_rules
+        from sitebee.indexing.extract.regions import check_rules
 
         check_rules(tuple(filter(None, given.get("keep", ()) + given.get("drop", ()))))
     return given

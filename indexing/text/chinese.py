@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from indexing.arrays import run_bounds
+from sitebee.indexing.arrays import run_bounds
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _HAN_RUN = re.compile(f"([{HAN}]+)")

@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote
 from zlib import crc32
 
-from indexing.urls import split_origin
+from sitebee.indexing.urls import split_origin
 
 # Times, dates and hexadecimal ids. Starting with one set of characters lets the search skip ahead.
 _VOLATILE = re.compile(r"[\da-f](?:(?<=\d)\d*(?:[:./-]\d+)+\w*|(?<!\w.)(?:(?<=\d)|(?=[a-f-]*\d))[\da-f-]{5,}\b)")

@@ -3,9 +3,9 @@
 import re
 from zlib import crc32
 
-from indexing.text import chinese
-from indexing.text.stopwords import STOP_WORDS
-from indexing.text.words import WORD, fold, stem
+from sitebee.indexing.text import chinese
+from sitebee.indexing.text.stopwords import STOP_WORDS
+from sitebee.indexing.text.words import WORD, fold, stem
 
 MAX_NAME_LENGTH = 100
 _TITLE_SEPARATOR = re.compile(r" (?:[-–—·»•/]|::) | ?[|｜] ?| (?=\(.*\)$)")

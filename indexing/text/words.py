@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import Stemmer
 
-from indexing.text import chinese
+from sitebee.indexing.text import chinese
 
 # Scripts written without spaces. Each character takes a position and is a term, as is each pair.
 _UNSPACED = chinese.HAN + "\u0e01-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7a3\uff66-\uff9f"

@@ -11,7 +11,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from search import Searcher
+from sitebee import Searcher
 from tests.benchmarks import measure
 from tests.benchmarks.doc_sites import SITES, prepare
 

@@ -15,7 +15,7 @@ from unittest.mock import patch
 
 import psycopg
 
-from search import Searcher
+from sitebee import Searcher
 from tests import servers
 from tests.benchmarks.doc_sites import prepare
 from tests.benchmarks.measure import SITEBEE, judged_queries, latencies, sitebee, table

@@ -11,8 +11,8 @@ from string import ascii_lowercase
 
 import msgspec
 
-from search import Searcher
-from settings.options import options_for
+from sitebee import Searcher
+from sitebee.settings.options import options_for
 from tests.benchmarks.measure import table
 from tests.benchmarks.relevance import index_site
 from tests.costly_queries import ALPHABET, PREFIX_GROUPS, costly_options, costly_query

@@ -16,10 +16,10 @@ from urllib.parse import quote, unquote
 
 import lxml.html
 
-from indexing.fate import Fate
-from indexing.store.database import Store
-from search.reports.why import why_each
-from settings.options import load_options
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.store.database import Store
+from sitebee.reports.why import why_each
+from sitebee.settings.options import load_options
 from tests.benchmarks import doc_sites, measure
 
 READABLE = {".html", ".htm", ".xhtml", ".txt", ".md", ".pdf"}

@@ -15,7 +15,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from search import Searcher
+from sitebee import Searcher
 from tests.benchmarks import generated_web, measure
 
 QUERIES = 300
@@ -26,7 +26,7 @@ def crawl(folder, hosts):
     with generated_web.serving(generated_web.real_words(), hosts) as (urls, counts):
         (folder / "sites.csv").write_text("".join(f"{rank},{url}\n" for rank, url in enumerate(urls, 1)))
         arguments = ["-a", f"sites={folder / 'sites.csv'}", "-a", "depth=1", "-a", "titles_only=1"]
-        env = {"SITEBEE_DATA": str(folder / "data"), "SCRAPY_SETTINGS_MODULE": "settings.scrapy_settings"}
+        env = {"SITEBEE_DATA": str(folder / "data"), "SCRAPY_SETTINGS_MODULE": "sitebee.settings.scrapy_settings"}
         cost = measure.run(SCRAPY, "crawl", "site", *arguments, env=env)
     return cost, counts
 

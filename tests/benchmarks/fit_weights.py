@@ -1,4 +1,4 @@
-"""Fit search/weights.py by coordinate descent: with each site left out in turn, then on all of them."""
+"""Fit search/rank/weights.py by coordinate descent: with each site left out in turn, then on all of them."""
 
 import argparse
 import dataclasses
@@ -8,14 +8,14 @@ import tempfile
 from pathlib import Path
 from urllib.parse import unquote
 
-from indexing.engines.whoosh.reader import WhooshReader
-from search import matching, ordering
-from search.plan import Planner
-from search.query import parse
-from search.scoring import Scorer
-from search.spelling import Speller
-from search.synonyms import Synonyms
-from search.weights import Weights
+from sitebee.indexing.engines.whoosh.reader import WhooshReader
+from sitebee.search.query.parser import parse
+from sitebee.search.query.planner import Planner
+from sitebee.search.query.spelling import Speller
+from sitebee.search.query.synonyms import Synonyms
+from sitebee.search.rank import matching, rerank
+from sitebee.search.rank.scoring import Scorer
+from sitebee.search.rank.weights import Weights
 from tests.benchmarks.doc_sites import prepare
 from tests.benchmarks.measure import judged_queries, table
 from tests.benchmarks.relevance import BASE, FITTED, index_site, mrr
@@ -37,8 +37,8 @@ def judge(name, data):
     def score(weights):
         scorer, rankings = Scorer(snapshot, weights), []
         for plan in plans:
-            matches = ordering.without_copies(snapshot, scorer.match(plan))
-            places = ordering.by_relevance(snapshot, matches, weights, 10, None).places
+            matches = rerank.without_copies(snapshot, scorer.match(plan))
+            places = rerank.by_relevance(snapshot, matches, weights, 10, None).places
             rankings.append([paths[doc] for doc in matches.docs[places].tolist()])
         return mrr(rankings, judged)
 

@@ -3,7 +3,7 @@
     python -m tests.benchmarks.freshness
 
 Freshness is the share of the time for which the stored copy is the current one, averaged over pages.
-The site is visited daily, and crawler/schedule.py chooses the pages. A fixed schedule fetches every page
+The site is visited daily, and crawler/state/schedule.py chooses the pages. A fixed schedule fetches every page
 every N days. No sitemap helps. The first 60 days, in which the schedule learns, are not counted.
 """
 
@@ -11,10 +11,10 @@ import random
 from bisect import bisect_right
 from typing import NamedTuple
 
-from crawler import schedule
-from indexing.fate import Fate
-from indexing.store.pages import PageState
-from settings.site_options import DAY, SiteOptions
+from sitebee.crawler.state import schedule
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.store.pages import PageState
+from sitebee.settings.site_options import DAY, SiteOptions
 from tests.benchmarks.measure import table
 
 START, END = 60 * DAY, 420 * DAY

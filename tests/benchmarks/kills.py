@@ -18,9 +18,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from indexing.store.database import Store
-from search.stored import all_pages
-from settings.options import Options
+from sitebee.indexing.store.database import Store
+from sitebee.search.stored import all_pages
+from sitebee.settings.options import Options
 from tests.benchmarks.measure import table
 from tests.conftest import Sitebee
 from tests.website import Reply, Website, page, redirect

@@ -9,7 +9,7 @@ from html import escape
 from pathlib import Path
 from urllib.parse import unquote
 
-from search import Searcher
+from sitebee import Searcher
 from tests.benchmarks import peers
 from tests.benchmarks.doc_sites import prepare
 from tests.benchmarks.measure import judged_queries, sitebee, table

@@ -11,8 +11,8 @@ from base64 import b64decode
 from collections import Counter
 from pathlib import Path
 
-from crawler.robots import Robots
-from indexing.urls import normalize
+from sitebee.crawler.fetch.robots import Robots
+from sitebee.indexing.urls import normalize
 
 
 def score(path):

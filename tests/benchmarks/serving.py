@@ -38,7 +38,7 @@ API, PAGE = "/api/search?q=", "/?q="
 
 def varied_queries(home, data):
     """The judged queries, and runs of one to three words from the snippets that they find."""
-    from search import Searcher
+    from sitebee import Searcher
 
     chance, queries = random.Random(0), [entry["query"] for entry in measure.judged_queries(home)]
     with Searcher(data) as searcher:

@@ -9,7 +9,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from search import Searcher
+from sitebee import Searcher
 from tests.benchmarks import peers
 from tests.benchmarks.chart import draw_ratios
 from tests.benchmarks.doc_sites import prepare

@@ -5,8 +5,8 @@ import pytest
 import trustme
 from starlette.testclient import TestClient
 
-from search import IndexUnavailable, Searcher
-from search.web import create_app
+from sitebee import IndexUnavailable, Searcher
+from sitebee.web import create_app
 from tests import servers
 from tests.conftest import require
 from tests.searching.pages import bodies

@@ -3,10 +3,10 @@ import ssl
 import pytest
 import trustme
 
-from indexing.store.database import Store
-from indexing.store.schema import sites
-from search.reports.why import why
-from settings.options import load_options
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.schema import sites
+from sitebee.reports.why import why
+from sitebee.settings.options import load_options
 from tests.conftest import Sitebee
 from tests.website import Website
 

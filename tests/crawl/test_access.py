@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from search import Searcher
+from sitebee import Searcher
 from tests.website import Reply, page, redirect
 
 SECRETS = {"LOGIN": "ann:pässw0rdsecret", "COOKIE": "session=cookiesecret", "KEY": "keysecret"}

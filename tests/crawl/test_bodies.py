@@ -12,10 +12,10 @@ import pytest
 from scrapy import Request
 from scrapy.settings import Settings
 
-from crawler.bodies import LARGE_BODY, Body, BodyBudget, BodyCache, Room
-from crawler.budget import Budget
-from crawler.transport import HttpHandler, Transfer, Want
-from indexing.fate import Fate
+from sitebee.crawler.fetch.bodies import LARGE_BODY, Body, BodyBudget, BodyCache, Room
+from sitebee.crawler.fetch.byte_budget import Budget
+from sitebee.crawler.fetch.handler import HttpHandler, Transfer, Want
+from sitebee.indexing.fate import Fate
 from tests.extract.samples import pdf
 from tests.website import Reply, page
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import pytest
 
-from crawler.pacing import Pacer
-from crawler.robots import MAX_ROBOTS_BYTES
+from sitebee.crawler.fetch.robots import MAX_ROBOTS_BYTES
+from sitebee.crawler.fetch.throttle import Pacer
 from tests.website import Reply, page, redirect
 
 DELAY = 0.1
@@ -172,6 +172,6 @@ def test_a_host_that_no_site_is_using_keeps_its_pause():
 def test_robots_txt_is_fetched_again_after_a_day(crawls):
     site = crawls.serve("site", small_site())
     site.pages["/robots.txt"] = lambda _: FORBID if "/" in site.paths else ""
-    script = "import sys, crawler.robots, search.cli; crawler.robots.ROBOTS_LIFETIME = 0; sys.exit(search.cli.main())"
+    script = "import sitebee.cli, sitebee.crawler.fetch.robots as r; r.ROBOTS_LIFETIME = 0; exit(sitebee.cli.main())"
     crawls.run("-c", script, "crawl", site.url, program="python")
     assert crawls.reason("/b") == "forbidden by robots.txt"

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.pacing import retry_after
-from crawler.robots import MAX_ROBOTS_BYTES, Robots
-from indexing.urls import normalize
+from sitebee.crawler.fetch.robots import MAX_ROBOTS_BYTES, Robots
+from sitebee.crawler.fetch.throttle import retry_after
+from sitebee.indexing.urls import normalize
 
 ALL = "User-agent: *\n"
 

@@ -30,7 +30,7 @@ class Editor:
 @pytest.fixture(scope="module")
 def crawl(shared):
     site = shared.serve("site", PAGES)
-    pipelines = json.dumps({f"{__name__}.Editor": 100, "crawler.pipeline.StorePipeline": 900})
+    pipelines = json.dumps({f"{__name__}.Editor": 100, "sitebee.crawler.pipeline.StorePipeline": 900})
     flags = [
         "-s",
         f"ITEM_PIPELINES={pipelines}",
@@ -100,7 +100,7 @@ def test_outside_the_checkout_scrapy_needs_only_the_settings_module_and_opens_no
         return page("Home", "honey")
 
     site = crawls.serve("site", {"/": slow_page})
-    env = {"SCRAPY_SETTINGS_MODULE": "settings.scrapy_settings"}
+    env = {"SCRAPY_SETTINGS_MODULE": "sitebee.settings.scrapy_settings"}
     with crawls.start("crawl", "site", "-a", f"url={site.url}", program="scrapy", env=env) as process:
         assert asked.wait(60)
         states = {connection.status for connection in psutil.Process(process.pid).net_connections()}

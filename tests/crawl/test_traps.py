@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
-from crawler.traps import Traps
-from indexing.document import Document
+from sitebee.crawler.sources.web.traps import Traps
+from sitebee.indexing.document import Document
 from tests.website import Reply, page, redirect
 
 HONEST_PAGES = 250

@@ -4,8 +4,8 @@ from io import BytesIO
 
 import pytest
 
-from indexing.extract.reading import read
-from indexing.extract.source import Rules, Source, kind_of
+from sitebee.indexing.extract.reading import read
+from sitebee.indexing.extract.source import Rules, Source, kind_of
 
 FOLDER = "https://site.test/docs/"
 

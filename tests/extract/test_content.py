@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexing.extract.regions import check_rules
-from indexing.fate import Fate
-from settings import SitebeeError
+from sitebee.indexing.extract.regions import check_rules
+from sitebee.indexing.fate import Fate
+from sitebee.settings import SitebeeError
 from tests.extract.samples import document_of, lines_of, reading_of, targets_of
 
 PROSE = "Bees fly from flower to flower and carry the pollen with them, which is how the orchard gets its fruit. " * 3

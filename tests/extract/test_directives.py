@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.visits import Visit, describe
-from indexing.content import Content, unpack
-from indexing.extract import directives
-from indexing.extract.directives import robots_directives
-from indexing.extract.reading import read
-from indexing.extract.source import Source
-from indexing.fate import Fate
-from indexing.packing import decompress
-from indexing.quoting import quotable
-from indexing.store.pages import PageState
+from sitebee.crawler.state.visits import Visit, describe
+from sitebee.indexing.content import Content, unpack
+from sitebee.indexing.extract import directives
+from sitebee.indexing.extract.directives import robots_directives
+from sitebee.indexing.extract.reading import read
+from sitebee.indexing.extract.source import Source
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.packing import decompress
+from sitebee.indexing.quoting import quotable
+from sitebee.indexing.store.pages import PageState
 from tests.extract.samples import FOLDER, document_of, pdf, reading_of
 
 

@@ -3,9 +3,9 @@ from io import BytesIO
 
 import pytest
 
-from indexing.extract import documents
-from indexing.extract.source import MAX_TEXT_LENGTH, kind_of
-from indexing.fate import Fate
+from sitebee.indexing.extract import documents
+from sitebee.indexing.extract.source import MAX_TEXT_LENGTH, kind_of
+from sitebee.indexing.fate import Fate
 from tests.extract.samples import document_of, lines_of, pdf, reading_of, saved, targets_of, workbook
 
 

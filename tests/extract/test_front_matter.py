@@ -1,6 +1,6 @@
 import pytest
 
-from indexing.fate import Fate
+from sitebee.indexing.fate import Fate
 from tests.extract.samples import document_of, reading_of, targets_of
 
 DRAFTS = [

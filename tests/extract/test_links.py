@@ -1,7 +1,7 @@
 import pytest
 
-from indexing.extract.source import MAX_LINKS, robots_directives
-from indexing.fate import Fate
+from sitebee.indexing.extract.source import MAX_LINKS, robots_directives
+from sitebee.indexing.fate import Fate
 from tests.extract.samples import FOLDER, document_of, reading_of, targets_of
 
 

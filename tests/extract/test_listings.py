@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexing.extract import listings
-from indexing.extract.source import Source
-from indexing.fate import Fate
+from sitebee.indexing.extract import listings
+from sitebee.indexing.extract.source import Source
+from sitebee.indexing.fate import Fate
 from tests.extract.samples import sitemap
 
 A, B = "https://site.test/a", "https://site.test/b?x=1&copy=2"

@@ -1,6 +1,6 @@
 import pytest
 
-from indexing.masks import Mask
+from sitebee.indexing.masks import Mask
 
 SITE = "https://site.test/"
 

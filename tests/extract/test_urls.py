@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexing.scope import Scope, parse_seed
-from indexing.urls import LinkResolver, alias_key, normalize, page_key, resolve
-from settings import SitebeeError
-from settings.site_options import SiteOptions
+from sitebee.indexing.scope import Scope, parse_seed
+from sitebee.indexing.urls import LinkResolver, alias_key, normalize, page_key, resolve
+from sitebee.settings import SitebeeError
+from sitebee.settings.site_options import SiteOptions
 
 BASE = "http://a.test/docs/guide/page.html?x=1"
 URL_PIECES = [*"/./?&=#%;:@\\ aZ1é中\t[]", "..", "%2e", "%2F", "%41", ";sid=1", "utm_source=x", "http://", "//"]

@@ -9,25 +9,25 @@ import pytest
 from whoosh import index as whoosh_index
 from whoosh.qparser import QueryParser
 
-from indexing.content import Content
-from indexing.engines.whoosh import writer
-from indexing.engines.whoosh.manifest import read_manifest
-from indexing.engines.whoosh.reader import WhooshReader
-from indexing.fate import Fate
-from indexing.indexer import update_index
-from indexing.packing import pack
-from indexing.scope import parse_seed
-from indexing.store import pages
-from indexing.store.database import Store
-from indexing.store.sites import add_sites
-from search import Searcher
-from search.plan import Planner
-from search.query import parse
-from search.scoring import Scorer
-from search.spelling import Speller
-from search.synonyms import Synonyms
-from search.weights import Weights
-from settings.options import load_options
+from sitebee import Searcher
+from sitebee.indexing.content import Content
+from sitebee.indexing.engines.whoosh import writer
+from sitebee.indexing.engines.whoosh.manifest import read_manifest
+from sitebee.indexing.engines.whoosh.reader import WhooshReader
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.indexer import update_index
+from sitebee.indexing.packing import pack
+from sitebee.indexing.scope import parse_seed
+from sitebee.indexing.store import pages
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.sites import add_sites
+from sitebee.search.query.parser import parse
+from sitebee.search.query.planner import Planner
+from sitebee.search.query.spelling import Speller
+from sitebee.search.query.synonyms import Synonyms
+from sitebee.search.rank.scoring import Scorer
+from sitebee.search.rank.weights import Weights
+from sitebee.settings.options import load_options
 
 WORDS = [f"w{n}" for n in range(40)]
 W = Weights()
@@ -101,7 +101,7 @@ class Machine:
 @pytest.mark.parametrize("seed", range(4))
 def test_the_fast_path_agrees_with_plain_code_through_any_history(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(writer, "SMALLEST_SEGMENT", 100)
-    monkeypatch.setattr("search.demands.COMMON_SHARE", 1)
+    monkeypatch.setattr("sitebee.search.query.term_weights.COMMON_SHARE", 1)
     options, segment_counts = load_options(data=str(tmp_path)), []
     reader = WhooshReader(tmp_path / "index", public_only=False)
     with Store(options, create=True) as store, Searcher(options) as searcher:

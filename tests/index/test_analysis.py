@@ -5,14 +5,14 @@ import warnings
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexing.content import Content
-from indexing.engines.batch import analyse_batch
-from indexing.engines.page import IndexPage
-from indexing.engines.zones import POSITION_SHIFT
-from indexing.packing import pack
-from indexing.text import chinese
-from indexing.text.cleaning import one_line, single_spaced
-from indexing.text.words import POSITION, analyse
+from sitebee.indexing.content import Content
+from sitebee.indexing.packing import pack
+from sitebee.indexing.segment.batch import analyse_batch
+from sitebee.indexing.segment.page import IndexPage
+from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
+from sitebee.indexing.text import chinese
+from sitebee.indexing.text.cleaning import one_line, single_spaced
+from sitebee.indexing.text.words import POSITION, analyse
 
 PIECES = [
     "HashMap",
@@ -72,7 +72,7 @@ def test_searching_loads_only_what_it_needs_and_is_silent(sitebee, tmp_path):
     sitebee.index({"p.html": "<title>zebra 化妆包</title>"})
     script = """
 import sys
-from search import Searcher
+from sitebee import Searcher
 for query in ("zebra", "化妆包"):
     total = Searcher(sys.argv[1]).search(query).total
     print(total, *sorted({"scrapy", "jieba", "sqlalchemy", "whoosh"} & set(sys.modules)))

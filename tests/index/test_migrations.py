@@ -6,9 +6,9 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from indexing.store import schema
-from indexing.store.database import Store, upgrade
-from settings.options import load_options
+from sitebee.indexing.store import schema
+from sitebee.indexing.store.database import Store, upgrade
+from sitebee.settings.options import load_options
 from tests.searching.pages import bodies
 
 

@@ -9,14 +9,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexing.engines.opensearch import fitting, queries
-from search import Searcher, budget
-from search.demands import weigh
-from search.plan import Planner
-from search.query import parse
-from search.spelling import Speller
-from search.synonyms import Synonyms
-from search.weights import Weights
+from sitebee import Searcher
+from sitebee.indexing.engines.opensearch import fitting, queries
+from sitebee.search.query import budget
+from sitebee.search.query.parser import parse
+from sitebee.search.query.planner import Planner
+from sitebee.search.query.spelling import Speller
+from sitebee.search.query.synonyms import Synonyms
+from sitebee.search.query.term_weights import weigh
+from sitebee.search.rank.weights import Weights
 from tests.conftest import Sitebee
 from tests.costly_queries import ALPHABET, PREFIX_GROUPS, costly_options, costly_query
 from tests.searching.pages import bodies

@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 import httpx
 import pytest
 
-from indexing.engines import FORMAT
-from indexing.engines.whoosh.reader import WhooshReader
-from search import IndexUnavailable, Searcher
+from sitebee import IndexUnavailable, Searcher
+from sitebee.indexing.engines import FORMAT
+from sitebee.indexing.engines.whoosh.reader import WhooshReader
 from tests.conftest import Sitebee
 from tests.index.test_upgrading import set_format
 from tests.searching.pages import bodies
@@ -131,7 +131,7 @@ def test_a_snapshot_that_has_expired_is_made_again_from_the_same_segments(sitebe
 
 
 def test_an_older_index_that_may_not_be_written_names_the_command_to_run(sitebee):
-    import_module("search.upgrading")  # another user may be unable to
+    import_module("sitebee.search.upgrading")  # another user may be unable to
     sitebee.index(bodies(p1="zebra"))
     set_format(sitebee, FORMAT - 1)
     with Searcher(sitebee.data) as searcher:

@@ -12,12 +12,12 @@ from zlib import crc32
 import msgspec
 import pytest
 
-from indexing.engines import FORMAT
-from indexing.engines.opensearch.documents import STATE_ID
-from indexing.engines.whoosh.manifest import read_manifest
-from indexing.store.database import Store
-from search import IndexUnavailable, Searcher
-from settings.options import load_options
+from sitebee import IndexUnavailable, Searcher
+from sitebee.indexing.engines import FORMAT
+from sitebee.indexing.engines.opensearch.documents import STATE_ID
+from sitebee.indexing.engines.whoosh.manifest import read_manifest
+from sitebee.indexing.store.database import Store
+from sitebee.settings.options import load_options
 from tests.searching.pages import bodies
 from tests.web.server import Server
 
@@ -93,4 +93,6 @@ def test_an_ordinary_search_loads_nothing_that_an_upgrade_needs(sitebee):
     sitebee.index(bodies(p1="zebra"))
     script = "import sys, search; search.Searcher(sys.argv[1]).search('zebra'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, sitebee.data], text=True).split()
-    assert "search.searcher" in loaded and not {"search.upgrading", "sqlalchemy", "asyncio"} & set(loaded)
+    assert "sitebee.search.searcher" in loaded and not {"sitebee.search.upgrading", "sqlalchemy", "asyncio"} & set(
+        loaded
+    )

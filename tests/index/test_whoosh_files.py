@@ -6,13 +6,13 @@ import pytest
 from whoosh import index as whoosh_index
 from whoosh.qparser import QueryParser
 
-from indexing.engines.page import IndexPage, PageParcel
-from indexing.engines.whoosh import native
-from indexing.engines.whoosh.building import build_segment
-from indexing.engines.whoosh.manifest import Manifest
-from indexing.store.database import Store
-from search import IndexUnavailable, Searcher
-from settings.options import load_options
+from sitebee import IndexUnavailable, Searcher
+from sitebee.indexing.engines.whoosh import native
+from sitebee.indexing.engines.whoosh.building import build_segment
+from sitebee.indexing.engines.whoosh.manifest import Manifest
+from sitebee.indexing.segment.page import IndexPage, PageParcel
+from sitebee.indexing.store.database import Store
+from sitebee.settings.options import load_options
 from tests.searching.pages import bodies
 
 

@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from indexing.store.database import Store
-from search.cli import main
-from settings.options import Options
+from sitebee.cli import main
+from sitebee.indexing.store.database import Store
+from sitebee.settings.options import Options
 from tests.conftest import Sitebee
 from tests.website import page
 

@@ -104,7 +104,7 @@ def test_sites_are_searchable_as_the_run_goes_and_a_stopped_run_goes_on_with_the
     done, stalled = website(zoo()), website(zoo(["owl"]))
     stalled.pages["/owl"] = gate = Gate(stalled.pages["/owl"])
     command = [*listing(sitebee, [stalled.url, done.url]), *TITLES]
-    settings = {"SCRAPY_SETTINGS_MODULE": "settings.scrapy_settings"}
+    settings = {"SCRAPY_SETTINGS_MODULE": "sitebee.settings.scrapy_settings"}
     with sitebee.start("crawl", "site", *command, program="scrapy", env=settings) as process:
         try:
             gate.wait()

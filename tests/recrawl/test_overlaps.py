@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from indexing.store.leases import Leases
+from sitebee.indexing.store.leases import Leases
 from tests.recrawl.conftest import ANIMALS, wait_until, zoo, zoo_files, zoo_with_gate
 from tests.website import page
 

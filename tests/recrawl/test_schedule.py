@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler import schedule
-from settings import SitebeeError
-from settings.site_options import DAY, SiteOptions, checked_site_options
+from sitebee.crawler.state import schedule
+from sitebee.settings import SitebeeError
+from sitebee.settings.site_options import DAY, SiteOptions, checked_site_options
 from tests.benchmarks import freshness
 
 DAILY = SiteOptions()

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from indexing.signals import update
-from indexing.signals.touched import Touched
-from indexing.store.database import Store
-from settings.options import load_options
+from sitebee.indexing.signals import update
+from sitebee.indexing.signals.touched import Touched
+from sitebee.indexing.store.database import Store
+from sitebee.settings.options import load_options
 
 NAMES = [f"p{number}.html" for number in range(30)]
 
@@ -53,7 +53,7 @@ class EditedSite:
 @pytest.mark.parametrize("seed", range(3))
 def test_a_full_pass_after_any_run_finds_nothing_left_to_change(sitebee, monkeypatch, seed):
     for module in ("template", "edits"):
-        monkeypatch.setattr(f"indexing.signals.{module}.SAMPLE_SIZE", 5)
+        monkeypatch.setattr(f"sitebee.indexing.signals.{module}.SAMPLE_SIZE", 5)
     site, shortcuts, decide = EditedSite(seed), [], update.edits.leave_signals_alone
     monkeypatch.setattr(update.edits, "leave_signals_alone", lambda *a: shortcuts.append(decide(*a)) or shortcuts[-1])
     sitebee.index({name: site.html(name) for name in site.pages})

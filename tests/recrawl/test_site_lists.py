@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.site_lists import parse_site_list
+from sitebee.crawler.site_lists import parse_site_list
 
 BOTH = ["https://a.test/", "https://b.test/"]
 TABLE = "Partner sites\n\nName;Contact;Website\nAda;ada@mail.test;a.test\nБоб;;b.test\n;;\n"

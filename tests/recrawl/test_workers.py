@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 
 import pytest
 
-from indexing.workers import JobFailed, Workers
+from sitebee.indexing.workers import JobFailed, Workers
 
 
 def call(name, *arguments):

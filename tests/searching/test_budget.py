@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from search import Searcher, budget
+from sitebee import Searcher
+from sitebee.search.query import budget
 from tests.costly_queries import costly_options, costly_query
 from tests.searching.pages import bodies
 

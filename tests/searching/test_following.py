@@ -4,13 +4,13 @@ import threading
 
 import pytest
 
-from indexing.indexer import update_index
-from indexing.store import changes
-from indexing.store.database import Store
-from indexing.store.schema import sites
-from indexing.store.sites import find_site, remove_site
-from search import IndexUnavailable, Searcher
-from settings.options import load_options
+from sitebee import IndexUnavailable, Searcher
+from sitebee.indexing.indexer import update_index
+from sitebee.indexing.store import changes
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.schema import sites
+from sitebee.indexing.store.sites import find_site, remove_site
+from sitebee.settings.options import load_options
 from tests.conftest import BASE
 from tests.searching.pages import bodies
 from tests.website import page

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 
 from mcp import Client
 
-from indexing.scope import parse_seed
-from indexing.store.sites import add_sites
-from search import Searcher
-from search.mcp_server import create_server
-from search.reports.why import why
-from search.submissions import submission_status
+from sitebee import Searcher
+from sitebee.indexing.scope import parse_seed
+from sitebee.indexing.store.sites import add_sites
+from sitebee.mcp import create_server
+from sitebee.reports.why import why
+from sitebee.web.submissions import submission_status
 from tests.conftest import BASE
 from tests.searching.pages import filler, marked
 from tests.website import Reply, page, redirect

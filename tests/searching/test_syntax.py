@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from search import Searcher
+from sitebee import Searcher
 from tests.searching.pages import bodies, filler
 
 

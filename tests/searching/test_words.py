@@ -1,6 +1,6 @@
 import pytest
 
-from search import Searcher
+from sitebee import Searcher
 from tests.searching.pages import bodies, filler, marked
 
 

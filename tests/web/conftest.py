@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from indexing.store.database import Store
-from indexing.store.schema import secrets
-from settings.options import load_options
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.schema import secrets
+from sitebee.settings.options import load_options
 from tests.conftest import ROOT, Sitebee, require
 from tests.web.server import Server
 from tests.website import page

@@ -8,9 +8,9 @@ import httpx
 import uvicorn
 from parsel import Selector
 
-from search.web import create_app
-from search.web.connections import limited_protocol
-from settings.options import load_options
+from sitebee.settings.options import load_options
+from sitebee.web import create_app
+from sitebee.web.connections import limited_protocol
 
 TOKEN = "a token for tests"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from indexing.store.database import Store
-from indexing.store.schema import admin_sessions, sites
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.schema import admin_sessions, sites
 from tests.web.conftest import MARKUP
 from tests.web.server import TOKEN, eventually, select, texts
 

@@ -5,11 +5,11 @@ from xml.etree import ElementTree
 import pytest
 from protego import Protego
 
-from indexing.indexer import update_index
-from indexing.store.changes import record_site
-from indexing.store.database import Store
-from indexing.store.schema import sites
-from indexing.store.sites import find_site
+from sitebee.indexing.indexer import update_index
+from sitebee.indexing.store.changes import record_site
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.schema import sites
+from sitebee.indexing.store.sites import find_site
 from tests.website import page
 
 

@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from indexing.store.database import Store
-from search.popularity import top_queries
+from sitebee.indexing.store.database import Store
+from sitebee.web.popularity import top_queries
 from tests.web.conftest import MARKUP
 from tests.web.server import TOKEN, eventually
 from tests.website import Reply

@@ -5,11 +5,11 @@ import socket
 import httpx
 from mcp import Client, StdioServerParameters
 
-from indexing.store.database import Store
-from indexing.store.schema import sites
-from search import Searcher
-from search.mcp_server import TEXT_AT_ONCE, create_server
-from settings.options import load_options
+from sitebee import Searcher
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.schema import sites
+from sitebee.mcp import TEXT_AT_ONCE, create_server
+from sitebee.settings.options import load_options
 from tests.conftest import BIN, ROOT
 from tests.website import page
 

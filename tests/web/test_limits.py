@@ -10,8 +10,8 @@ from contextlib import ExitStack, suppress
 import httpx
 import pytest
 
-from search.web import fair_queue, throttle
-from search.web.fair_queue import FairQueue, QueueFull
+from sitebee.web import fair_queue, throttle
+from sitebee.web.fair_queue import FairQueue, QueueFull
 from tests.web.server import eventually, texts
 
 SECOND = 10**9

@@ -9,7 +9,7 @@ import pytest
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
-from search.web.wording import LANGUAGES, preferred_language, wording_in
+from sitebee.web.wording import LANGUAGES, preferred_language, wording_in
 from tests.benchmarks.measure import free_port, wait_for_port
 from tests.conftest import require
 from tests.web.conftest import MARKUP

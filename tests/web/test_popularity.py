@@ -1,12 +1,12 @@
 import sqlite3
 import time
 
-from indexing.store.database import STORE_FILE, Store
-from search import popularity
-from search.popularity import Search
-from search.web.counting import without_half_typed
-from settings.options import load_options
-from settings.site_options import DAY
+from sitebee.indexing.store.database import STORE_FILE, Store
+from sitebee.settings.options import load_options
+from sitebee.settings.site_options import DAY
+from sitebee.web import popularity
+from sitebee.web.counting import without_half_typed
+from sitebee.web.popularity import Search
 from tests.web.server import eventually, texts
 
 

@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from indexing.store.database import Store
-from search import popularity
+from sitebee.indexing.store.database import Store
+from sitebee.web import popularity
 from tests.conftest import require
 from tests.servers import postgres, postgres_programs
 from tests.web.server import TOKEN, eventually, texts

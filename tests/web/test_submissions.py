@@ -2,24 +2,24 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from indexing.addresses import is_public
-from indexing.scope import parse_seed
-from indexing.store.database import Store
-from indexing.store.schema import sites
-from indexing.store.site_rows import select_sites
-from indexing.store.sites import add_sites, new_site
-from search import submissions
-from settings.options import load_options
-from settings.site_options import SUBMITTED_SITE_LIMITS
+from sitebee.indexing.addresses import is_public
+from sitebee.indexing.scope import parse_seed
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.schema import sites
+from sitebee.indexing.store.site_rows import select_sites
+from sitebee.indexing.store.sites import add_sites, new_site
+from sitebee.settings.options import load_options
+from sitebee.settings.site_options import SUBMITTED_SITE_LIMITS
+from sitebee.web import submissions
 from tests.web.server import texts
 from tests.website import page, redirect
 
 # No test may reach the internet, so one loopback address stands in for a public one.
 STAND_IN = "127.0.0.2"
 RECRAWL = f"""
-import sys, indexing.addresses
-indexing.addresses.is_public = lambda address: address == "{STAND_IN}"
-from search.cli import main
+import sys, sitebee.indexing.addresses
+sitebee.indexing.addresses.is_public = lambda address: address == "{STAND_IN}"
+from sitebee.cli import main
 sys.exit(main(["recrawl"]))
 """
 

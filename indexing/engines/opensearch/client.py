@@ -4,9 +4,9 @@ import logging
 import time
 from typing import Any
 
-from indexing.engines import IndexUnavailable
-from settings import SitebeeError
-from settings.options import Options
+from sitebee.indexing.engines import IndexUnavailable
+from sitebee.settings import SitebeeError
+from sitebee.settings.options import Options
 
 try:
     from opensearchpy import OpenSearch, exceptions

@@ -7,24 +7,25 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from indexing.engines import zones
-from indexing.engines.batch import analyse_batch
-from indexing.engines.forward import Forward
-from indexing.engines.inversion import Inverted
-from indexing.engines.page import IndexPage
-from indexing.engines.segment import Segment, TermEntry, filter_paths
-from indexing.engines.tree import sites_of
-from indexing.engines.zones import POSITION_SHIFT
-from indexing.masks import mask_of
-from indexing.packing import compress, decompress
-from indexing.text.words import PART, latin_stemmer
-from indexing.urls import site_host, split_origin
+from sitebee.indexing.engines.tree import sites_of
+from sitebee.indexing.masks import mask_of
+from sitebee.indexing.packing import compress, decompress
+from sitebee.indexing.segment import posting_marks
+from sitebee.indexing.segment.batch import analyse_batch
+from sitebee.indexing.segment.forward import Forward
+from sitebee.indexing.segment.inversion import Inverted
+from sitebee.indexing.segment.page import IndexPage
+from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
+from sitebee.indexing.segment.segment import Segment, TermEntry, filter_paths
+from sitebee.indexing.text.words import PART, latin_stemmer
+from sitebee.indexing.urls import site_host, split_origin
 
 STATE_ID = "state"  # the one document that is not a page
 _GAP = "~"  # a position without a term
 _FIRST_DOC = memoryview(bytes(1))
 _PROMINENCE = [
-    3 * bool(marks & (zones.IN_TITLE | zones.IN_TITLE_PART)) + (marks & ~zones.IN_TITLE_PART).bit_count()
+    3 * bool(marks & (posting_marks.IN_TITLE | posting_marks.IN_TITLE_PART))
+    + (marks & ~posting_marks.IN_TITLE_PART).bit_count()
     for marks in range(256)
 ]
 
@@ -109,13 +110,13 @@ def _document(page: IndexPage, private: bool) -> dict[str, Any]:
         b"".join(forward.pieces()),
     )
     positions = _positions(inverted)
-    is_page_name = forward.name_entries & (zones.IN_TITLE | zones.IN_URL | zones.IN_LINK_2) != 0
+    is_page_name = forward.name_entries & (posting_marks.IN_TITLE | posting_marks.IN_URL | posting_marks.IN_LINK_2) != 0
     return {
         "terms": _counted(terms, inverted.counts.tolist()),
         "prominent": _counted(terms, map(_PROMINENCE.__getitem__, inverted.marks.tolist())),
         "text": " ".join(positions),
         "title": " ".join(positions[: int(inverted.title_lengths[0])]),
-        "title_terms": [terms[at] for at in np.flatnonzero(zones.is_in_title(inverted.marks))],
+        "title_terms": [terms[at] for at in np.flatnonzero(posting_marks.is_in_title(inverted.marks))],
         "names": forward.name_keys.tolist(),
         "page_names": forward.name_keys[is_page_name].tolist(),
         "private_words" if private else "words": list(inverted.spellings),

@@ -5,8 +5,8 @@ What does not fit is loosened or left out, so the engine finds too much. The cal
 
 from collections.abc import Sequence
 
-from indexing.engines.opensearch.queries import clause_count, has_any, passes_any
-from indexing.engines.tree import AnyFilter, Pattern
+from sitebee.indexing.engines.opensearch.queries import clause_count, has_any, passes_any
+from sitebee.indexing.engines.tree import AnyFilter, Pattern
 
 # Each of a query's 200 words is sent up to three times. With these, that leaves a few clauses for scoring.
 _PHRASE_CLAUSES = 40

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from indexing.engines.opensearch.client import Json
-from indexing.engines.tree import AnyFilter, Demand, Filter, Pattern
+from sitebee.indexing.engines.opensearch.client import Json
+from sitebee.indexing.engines.tree import AnyFilter, Demand, Filter, Pattern
 
 MAX_CLAUSES = 1000  # OpenSearch refuses over 1,024 in one query, however they are nested. The reader adds a few.
 _MOST_GAINS = 400

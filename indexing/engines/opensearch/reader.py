@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import OSA
 
-from indexing.engines.opensearch import queries
-from indexing.engines.opensearch.client import Client, Json
-from indexing.engines.opensearch.documents import decode_segment
-from indexing.engines.opensearch.queries import Selection
-from indexing.engines.opensearch.state import State, read_state
-from indexing.engines.segment import OWNERS_PATH
-from indexing.engines.snapshot import Snapshot
-from indexing.engines.tree import AnyFilter, Demand, Filter, Pattern, Term, Totals
-from settings.options import Options
+from sitebee.indexing.engines.opensearch import queries
+from sitebee.indexing.engines.opensearch.client import Client, Json
+from sitebee.indexing.engines.opensearch.documents import decode_segment
+from sitebee.indexing.engines.opensearch.queries import Selection
+from sitebee.indexing.engines.opensearch.state import State, read_state
+from sitebee.indexing.engines.tree import AnyFilter, Demand, Filter, Pattern, Term, Totals
+from sitebee.indexing.segment.segment import OWNERS_PATH
+from sitebee.indexing.segment.snapshot import Snapshot
+from sitebee.settings.options import Options
 
 DEEPEST_HIT = 10_000  # OpenSearch's own limit on paging
 _SAMPLED_PAGES = 500  # on each shard, for completions

@@ -2,12 +2,12 @@
 
 import msgspec
 
-from indexing.cursor import Cursor
-from indexing.engines import FORMAT
-from indexing.engines.formats import NewerIndex, OlderIndex
-from indexing.engines.opensearch.client import Client, NoSuchIndex
-from indexing.engines.opensearch.documents import STATE_ID
-from indexing.engines.tree import Totals
+from sitebee.indexing.cursor import Cursor
+from sitebee.indexing.engines import FORMAT
+from sitebee.indexing.engines.formats import NewerIndex, OlderIndex
+from sitebee.indexing.engines.opensearch.client import Client, NoSuchIndex
+from sitebee.indexing.engines.opensearch.documents import STATE_ID
+from sitebee.indexing.engines.tree import Totals
 
 
 class State(msgspec.Struct):

@@ -7,17 +7,17 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from indexing.batches import batches, chunks
-from indexing.cursor import Cursor
-from indexing.engines import FORMAT, IndexUnavailable
-from indexing.engines.opensearch import documents
-from indexing.engines.opensearch.client import TOO_MANY_REQUESTS, WRITE_PAUSES, Client, Json, NoSuchIndex
-from indexing.engines.opensearch.state import State, read_state
-from indexing.engines.page import PageSize
-from indexing.engines.tree import Totals
-from indexing.store import feed
-from indexing.store.database import Store
-from indexing.workers import Workers
+from sitebee.indexing.batches import batches, chunks
+from sitebee.indexing.cursor import Cursor
+from sitebee.indexing.engines import FORMAT, IndexUnavailable
+from sitebee.indexing.engines.opensearch import documents
+from sitebee.indexing.engines.opensearch.client import TOO_MANY_REQUESTS, WRITE_PAUSES, Client, Json, NoSuchIndex
+from sitebee.indexing.engines.opensearch.state import State, read_state
+from sitebee.indexing.engines.tree import Totals
+from sitebee.indexing.segment.page import PageSize
+from sitebee.indexing.store import feed
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.workers import Workers
 
 _BATCH_PAGES, _BATCH_BYTES = 500, 1_500_000
 _WORTH_A_PROCESS = 50  # pages

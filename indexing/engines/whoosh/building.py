@@ -3,11 +3,11 @@
 import secrets
 from pathlib import Path
 
-from indexing.engines.batch import analyse_batch
-from indexing.engines.page import PageParcel
-from indexing.engines.whoosh import layout, native
-from indexing.engines.whoosh.encoding import encode_postings
-from indexing.engines.whoosh.manifest import SegmentEntry, write_durably
+from sitebee.indexing.engines.whoosh import layout, native
+from sitebee.indexing.engines.whoosh.encoding import encode_postings
+from sitebee.indexing.engines.whoosh.manifest import SegmentEntry, write_durably
+from sitebee.indexing.segment.batch import analyse_batch
+from sitebee.indexing.segment.page import PageParcel
 
 
 def build_segment(folder: Path, pages: PageParcel, weight: int, private: bool) -> SegmentEntry:

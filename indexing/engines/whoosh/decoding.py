@@ -8,8 +8,8 @@ from zlib import crc32, decompress
 
 import numpy as np
 
-from indexing.engines.segment import Card, TermEntry
-from indexing.engines.whoosh.layout import BEFORE_COUNTS, BEFORE_MARKS, BLOCK_HEAD, BUCKET, BUCKETS, FIELD_KEY
+from sitebee.indexing.engines.whoosh.layout import BEFORE_COUNTS, BEFORE_MARKS, BLOCK_HEAD, BUCKET, BUCKETS, FIELD_KEY
+from sitebee.indexing.segment.segment import Card, TermEntry
 
 _read_slot = struct.Struct("!Iq").unpack_from
 _read_key_length = struct.Struct("!i").unpack_from

@@ -7,9 +7,9 @@ from zlib import crc32
 
 import numpy as np
 
-from indexing.arrays import Array
-from indexing.engines.inversion import Inverted
-from indexing.engines.whoosh import layout
+from sitebee.indexing.arrays import Array
+from sitebee.indexing.engines.whoosh import layout
+from sitebee.indexing.segment.inversion import Inverted
 
 Pieces = list[bytes | memoryview]
 _SLOTS_PER_KEY = 1.5

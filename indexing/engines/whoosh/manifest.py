@@ -11,11 +11,11 @@ from zlib import crc32
 import msgspec
 import numpy as np
 
-from indexing.arrays import Array
-from indexing.cursor import Cursor
-from indexing.engines import FORMAT
-from indexing.engines.formats import NewerIndex, OlderIndex
-from indexing.engines.whoosh.permissions import copy_permissions
+from sitebee.indexing.arrays import Array
+from sitebee.indexing.cursor import Cursor
+from sitebee.indexing.engines import FORMAT
+from sitebee.indexing.engines.formats import NewerIndex, OlderIndex
+from sitebee.indexing.engines.whoosh.permissions import copy_permissions
 
 INDEX_NAME = "MAIN"
 MANIFEST = "manifest"

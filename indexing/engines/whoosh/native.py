@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from indexing.arrays import Array
-from indexing.engines.page import IndexPage
-from indexing.engines.whoosh import layout
-from indexing.engines.whoosh.manifest import INDEX_NAME, Manifest
+from sitebee.indexing.arrays import Array
+from sitebee.indexing.engines.whoosh import layout
+from sitebee.indexing.engines.whoosh.manifest import INDEX_NAME, Manifest
+from sitebee.indexing.segment.page import IndexPage
 
 with warnings.catch_warnings(action="ignore"):  # Whoosh's source raises SyntaxWarnings when first compiled
     from whoosh import analysis, fields, formats

@@ -7,15 +7,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from indexing.cursor import Cursor
-from indexing.engines import IndexUnavailable
-from indexing.engines.forward import Forward
-from indexing.engines.segment import Segment
-from indexing.engines.snapshot import Snapshot
-from indexing.engines.whoosh import layout
-from indexing.engines.whoosh.decoding import StoredReader, TermReader
-from indexing.engines.whoosh.manifest import MANIFEST, DamagedFile, Manifest, SegmentEntry, read_manifest
-from indexing.engines.whoosh.tripwire import Tripwire
+from sitebee.indexing.cursor import Cursor
+from sitebee.indexing.engines import IndexUnavailable
+from sitebee.indexing.engines.whoosh import layout
+from sitebee.indexing.engines.whoosh.decoding import StoredReader, TermReader
+from sitebee.indexing.engines.whoosh.manifest import MANIFEST, DamagedFile, Manifest, SegmentEntry, read_manifest
+from sitebee.indexing.engines.whoosh.tripwire import Tripwire
+from sitebee.indexing.segment.forward import Forward
+from sitebee.indexing.segment.segment import Segment
+from sitebee.indexing.segment.snapshot import Snapshot
 
 _ATTEMPTS = 5
 

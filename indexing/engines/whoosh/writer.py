@@ -12,19 +12,19 @@ from pathlib import Path
 
 import numpy as np
 
-from indexing.arrays import Array
-from indexing.batches import chunks
-from indexing.cursor import Cursor
-from indexing.engines import FORMAT
-from indexing.engines.formats import OlderIndex
-from indexing.engines.forward import Forward
-from indexing.engines.page import PageParcel, PageSize
-from indexing.engines.whoosh import layout, native
-from indexing.engines.whoosh.manifest import INDEX_NAME, Manifest, SegmentEntry, read_manifest
-from indexing.engines.whoosh.permissions import make_folder
-from indexing.store import feed
-from indexing.store.database import Store
-from indexing.workers import Workers
+from sitebee.indexing.arrays import Array
+from sitebee.indexing.batches import chunks
+from sitebee.indexing.cursor import Cursor
+from sitebee.indexing.engines import FORMAT
+from sitebee.indexing.engines.formats import OlderIndex
+from sitebee.indexing.engines.whoosh import layout, native
+from sitebee.indexing.engines.whoosh.manifest import INDEX_NAME, Manifest, SegmentEntry, read_manifest
+from sitebee.indexing.engines.whoosh.permissions import make_folder
+from sitebee.indexing.segment.forward import Forward
+from sitebee.indexing.segment.page import PageParcel, PageSize
+from sitebee.indexing.store import feed
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.workers import Workers
 
 # A page weighs its bytes of text plus PAGE_WEIGHT. The largest segment bounds a builder's memory.
 PAGE_WEIGHT = 110
@@ -40,7 +40,7 @@ _OWN_FILE = re.compile(rf"{INDEX_NAME}_\w+\.|_{INDEX_NAME}_(\d+)\.toc")
 class WhooshWriter:
     def __init__(self, store: Store) -> None:
         self._store, self._folder = store, store.options.data_dir / "index"
-        self._workers = Workers("indexing.engines.whoosh.building", store.options.workers)
+        self._workers = Workers("sitebee.indexing.engines.whoosh.building", store.options.workers)
 
     def cursor(self) -> Cursor | None:
         try:
@@ -127,7 +127,7 @@ class WhooshWriter:
         if not pages:
             return None
         if weight < WORTH_A_PROCESS / 2:
-            from indexing.engines.whoosh.building import build_segment
+            from sitebee.indexing.engines.whoosh.building import build_segment
 
             return await asyncio.to_thread(build_segment, self._folder, pages, weight, private)
         entry: SegmentEntry = await self._workers.run("build_segment", self._folder, pages, weight, private)

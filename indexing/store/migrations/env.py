@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from indexing.store.schema import metadata
+from sitebee.indexing.store.schema import metadata
 
 context.configure(context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True)
 with context.begin_transaction():

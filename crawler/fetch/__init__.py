@@ -1,0 +1,1 @@
+"""One request, with one module for each policy that bears on it."""

@@ -1,0 +1,106 @@
+"""How soon, and how many at once: for each host, and for each address that hosts share."""
+
+import asyncio
+import math
+import time
+from weakref import WeakValueDictionary
+
+from sitebee.indexing.extract.dates import parse_date
+
+_PAUSE_PER_LATENCY = 1.5
+_LONGEST_OWN_PAUSE = 30.0  # one that we choose, rather than one that the site asks for
+
+
+class TooLongToWait(Exception):
+    def __init__(self, seconds: float, asked_by: str) -> None:
+        self.seconds, self.asked_by = seconds, asked_by
+
+
+class Host:
+    """The pause runs from when a response began. Only then is it certain that the request had arrived."""
+
+    def __init__(self, delay: float, connections: int, max_wait: float) -> None:
+        self.crawl_delay = 0.0
+        self.held_until = 0.0  # by Retry-After
+        self._delay, self._max_wait = delay, max_wait
+        self._last = self._backed_off_at = -math.inf
+        self._latency = self._back_off = 0.0
+        self._connections, self._turn = asyncio.Semaphore(connections), asyncio.Lock()
+
+    @property
+    def pause(self) -> float:
+        slowing = min(self._latency * _PAUSE_PER_LATENCY, _LONGEST_OWN_PAUSE) if self._delay else 0
+        return max(self._delay, self.crawl_delay, slowing, self._back_off)
+
+    async def enter(self, address: asyncio.Semaphore) -> None:
+        """Wait until a request may be sent. `leave` must follow."""
+        await self._connections.acquire()
+        try:
+            async with self._turn:
+                while True:
+                    if (wait := self._wait()) > 0:
+                        await asyncio.sleep(wait)
+                        continue
+                    await address.acquire()
+                    # While we queued for the address, another response may have asked for a wait.
+                    if max(self._last + self.pause, self.held_until) <= time.monotonic():
+                        self._last = time.monotonic()
+                        return
+                    address.release()
+        except BaseException:
+            self._connections.release()
+            raise
+
+    def leave(self, address: asyncio.Semaphore, sent: float, answered: float, *, overloaded: bool) -> None:
+        self._last = max(self._last, answered)
+        # Quick to slow down, slow to speed up.
+        self._latency = max(answered - sent, (answered - sent + self._latency) / 2)
+        if not overloaded:
+            self._back_off = self._back_off / 2 if self._back_off > 0.1 else 0
+        elif sent > self._backed_off_at:
+            self._back_off = min(max(2 * self._back_off, 2 * self._delay, 0.5), _LONGEST_OWN_PAUSE)
+            self._backed_off_at = answered
+        address.release()
+        self._connections.release()
+
+    def hold(self, seconds: float) -> None:
+        self.held_until = max(self.held_until, time.monotonic() + seconds)
+
+    def _wait(self) -> float:
+        now = time.monotonic()
+        if self.crawl_delay > max(self._max_wait, self._delay):
+            raise TooLongToWait(self.crawl_delay, "Crawl-delay")
+        if self.held_until - now > self._max_wait:
+            raise TooLongToWait(self.held_until - now, "Retry-After")
+        return max(self._last + self.pause, self.held_until) - now
+
+
+class Pacer:
+    """Remembers a host while a site uses it, and for as long after as its pause lasts."""
+
+    def __init__(self, delay: float, connections: int, per_address: int, max_wait: float) -> None:
+        self.delay, self.connections = delay, connections
+        self._per_address, self.max_wait = max(per_address, connections), max_wait
+        self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
+        self._addresses: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+
+    def host(self, name: str) -> Host:
+        return self._hosts.setdefault(name, Host(self.delay, self.connections, self.max_wait))
+
+    def address(self, address: str) -> asyncio.Semaphore:
+        return self._addresses.setdefault(address, asyncio.Semaphore(self._per_address))
+
+    @staticmethod
+    def retire(host: Host) -> None:
+        lasting = max(host.pause, host.held_until - time.monotonic())
+        asyncio.get_running_loop().call_later(min(lasting, 86_400), id, host)
+
+
+def retry_after(value: str, server_date: str = "") -> float:
+    """Seconds that a Retry-After header asks for; 0 if it makes no sense. A date goes by the server's clock."""
+    try:
+        seconds = float(value)
+    except ValueError:
+        then, now = parse_date(value), parse_date(server_date)
+        seconds = then.timestamp() - (now.timestamp() if now else time.time()) if then else 0
+    return min(seconds, 10 * 365 * 86_400) if seconds > 0 else 0

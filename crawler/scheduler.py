@@ -1,0 +1,183 @@
+"""One process's work: take due sites through a window, visit each, and keep the index following."""
+
+import asyncio
+import logging
+import resource
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+from sitebee.crawler.parsers import Parsers
+from sitebee.crawler.sources.folder.scan import visit_folder
+from sitebee.crawler.state.run_end import Ending, Stop, close_run
+from sitebee.crawler.state.site_state import Ledger
+from sitebee.crawler.state.write_buffer import Journal, SiteLost
+from sitebee.crawler.summary import Summary
+from sitebee.indexing.indexer import Indexer
+from sitebee.indexing.store.clock import forget_the_future
+from sitebee.indexing.store.database import Store, StoreError
+from sitebee.indexing.store.leases import Leases, due_sites, free_leases_of_the_dead
+from sitebee.indexing.store.runs import Outcome
+from sitebee.indexing.store.site_rows import Site
+from sitebee.settings import SitebeeError
+
+_TICK = 0.25  # seconds between writes to the store
+_SITES_PER_TICK = 100
+_FILES_PER_SITE = 4  # sockets, counting those that are idle
+_EARLY_PAGES = 100  # indexed at a time while a lone site is read
+_QUICK_RUN_SECONDS = 30
+_PAGES_WORTH_WARMING = 500
+
+logger = logging.getLogger(__name__)
+VisitWebSite = Callable[[Ledger, Ending], Awaitable[None]]
+
+
+class Session:
+    def __init__(self, store: Store, parsers: Parsers, summary: Summary, *, accept: bool = False) -> None:
+        self.store, self.parsers, self.summary, self._accept = store, parsers, summary, accept
+        self._leases = Leases(store)
+        self._journal = Journal(store, self._leases)
+        self._indexer = Indexer(store)
+        self._running: dict[int, asyncio.Task[None]] = {}
+        self._closing: set[int] = set()
+        self._waiting: list[int] = []
+        self._site_ended = asyncio.Event()
+        self._finishing = asyncio.Event()
+
+    async def run(self, site_ids: Sequence[int] | None, visit_web_site: VisitWebSite | None = None) -> None:
+        """Visit those of the sites that are due; None means any. Ends with the index up to date."""
+        forget_the_future(self.store)
+        if self._indexer.is_behind():
+            await self._indexer.publish(wait=False)  # pages that were just made private must not wait for a crawl
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                chores = tasks.create_task(self._do_chores())
+                tasks.create_task(self._follow_with_index())
+                await self._visit_all(tasks, site_ids, visit_web_site)
+                self.parsers.close()
+                self._finishing.set()
+                chores.cancel()
+        except* SitebeeError as errors:
+            raise errors.exceptions[0] from None
+        await self._indexer.catch_up()
+
+    async def keep_progress(self) -> None:
+        """After an interruption: save what has been read and make it searchable."""
+        self.parsers.close()
+        with suppress(SitebeeError):  # the next run will meet it, and say so
+            self._journal.flush()
+            await self._indexer.catch_up(wait=False)
+
+    def close(self) -> None:
+        self.parsers.close()
+        self._indexer.close()
+        try:
+            self._leases.close()
+        except StoreError:
+            logger.debug("The leases end with this process", exc_info=True)
+
+    async def _visit_all(self, tasks: asyncio.TaskGroup, among: Sequence[int] | None, web: VisitWebSite | None) -> None:
+        due_by, wanted = time.time(), None if among is None else set(among)
+        # Another round finds the sites of a process that has died meanwhile, and those given new options.
+        while True:
+            self._journal.flush()
+            self._journal.lost.clear()
+            free_leases_of_the_dead(self.store)
+            due = [id for id in due_sites(self.store, due_by) if wanted is None or id in wanted]
+            self._waiting = due[::-1]
+            if not await self._visit_waiting(tasks, due_by, web):
+                break
+        self.summary.busy = len(due)
+
+    async def _visit_waiting(self, tasks: asyncio.TaskGroup, due_by: float, web: VisitWebSite | None) -> bool:
+        """Returns whether any of them was free."""
+        window = min(self.store.options.sites_at_once, _open_file_limit() // _FILES_PER_SITE)
+        claimed_any = False
+        while self._waiting or self._running:
+            room = min(window - len(self._running), _SITES_PER_TICK, len(self._waiting))
+            claimed = self._leases.claim([self._waiting.pop() for _ in range(room)], due_by) if room else []
+            for site in claimed:
+                self._running[site.id] = tasks.create_task(self._visit(site, web))
+                self._running[site.id].add_done_callback(partial(self._end, site))
+                claimed_any = True
+            self.summary.sites_left = len(self._waiting) + len(self._running)
+            self._journal.is_shared = len(self._running) > 1
+            if self._waiting and len(self._running) < window:
+                await asyncio.sleep(_TICK * len(claimed) / _SITES_PER_TICK)
+            elif self._running:
+                self._site_ended.clear()
+                await self._site_ended.wait()
+        return claimed_any
+
+    async def _visit(self, site: Site, web: VisitWebSite | None) -> None:
+        with suppress(SiteLost):
+            ledger, ending = Ledger(site, self._journal), Ending(accept=self._accept)
+            if ledger.excluded:
+                await self._indexer.catch_up(wait=False)
+            ending.stop = await self._look_through(ledger, ending, web)
+            self._closing.add(site.id)
+            if len(self._running) == 1 and not self._waiting:
+                self._finishing.set()
+                if ledger.touched and ledger.kept_count - site.pages > _PAGES_WORTH_WARMING:
+                    self.parsers.close()
+                    self._indexer.warm_up()
+            self.summary.add(await close_run(ledger, ending))
+            return
+        self.summary.lose(site.name)
+
+    async def _look_through(self, ledger: Ledger, ending: Ending, web: VisitWebSite | None) -> Stop | None:
+        try:
+            if ledger.site.folder:
+                await visit_folder(ledger, ending, self)
+            elif web:
+                await web(ledger, ending)
+        except Stop as stop:
+            return stop
+        except (StoreError, SiteLost):
+            raise
+        except Exception as error:
+            logger.exception("Unexpected error on %s", ledger.site.name)
+            return Stop(Outcome.FAILED, f"Unexpected error: {error!r}.", is_our_fault=True)
+        return None
+
+    def _end(self, site: Site, task: asyncio.Task[None]) -> None:
+        if task.cancelled() and site.id in self._journal.lost:
+            self.summary.lose(site.name)
+        del self._running[site.id]
+        self._closing.discard(site.id)
+        self._site_ended.set()
+
+    async def _do_chores(self) -> None:
+        renewed = time.monotonic()
+        while True:
+            await asyncio.sleep(_TICK)
+            self._journal.flush()
+            # A site that is closing may have given up its lease itself, and otherwise finds out at its next write.
+            visiting = self._running.keys() - self._closing
+            if time.monotonic() - renewed > self.store.options.lease_seconds / 4:
+                self._journal.lost |= visiting - self._leases.renew()
+                renewed = time.monotonic()
+            for site_id in visiting & self._journal.lost:
+                self._running[site_id].cancel()
+            self.summary.show_progress()
+
+    async def _follow_with_index(self) -> None:
+        """A lone site's pages are indexed again at its end, with their links, so until then this takes little."""
+        rest, begun = 1.0, time.monotonic()
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._finishing.wait(), rest)
+                return
+            is_alone, started = len(self._running) + len(self._waiting) <= 1, time.monotonic()
+            may_end_soon = started - begun < min(self.summary.visited / _EARLY_PAGES, _QUICK_RUN_SECONDS)
+            if not (is_alone and may_end_soon):
+                await self._indexer.catch_up(most_changes=_EARLY_PAGES if is_alone else None, wait=False)
+            rest = max(1.0, (time.monotonic() - started) * (10 if is_alone else 4))
+
+
+def _open_file_limit() -> int:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = max(soft, 8192) if hard == resource.RLIM_INFINITY else max(soft, min(hard, 8192))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return wanted

@@ -1,0 +1,1 @@
+"""What yields pages: web sites, folders and records."""

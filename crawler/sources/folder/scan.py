@@ -1,0 +1,123 @@
+"""A folder of files, taken down the same path as a crawled site."""
+
+import asyncio
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from sitebee.crawler.sources.folder.files import ROBOTS_FILE, File, Folder
+from sitebee.crawler.state.run_end import Ending, Stop
+from sitebee.crawler.state.site_state import Ledger
+from sitebee.crawler.state.visits import Visit
+from sitebee.indexing.batches import batches
+from sitebee.indexing.extract.hidden_parts import PartialReading, describe_parts, parts_in
+from sitebee.indexing.extract.source import Reading, Rules
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.scope import Scope
+from sitebee.indexing.store.runs import Outcome
+from sitebee.indexing.urls import page_key
+
+if TYPE_CHECKING:
+    from sitebee.crawler.scheduler import Session
+
+_JOBS_PER_WORKER = 3
+_JOB_FILES, _JOB_BYTES = 32, 500_000
+_FOLDERS_NAMED = 5
+
+
+async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> None:
+    site, options = ledger.site, session.store.options
+    scope, rules = Scope(site.url, site.options), Rules.of(site.options)
+    # Once, so that a link that is repointed meanwhile does not mix two releases.
+    root = Path(os.path.realpath(site.folder))
+    if not root.is_dir():
+        raise Stop(Outcome.FAILED, "The folder is missing.")
+    session.parsers.warm_up(1 if ledger.known else None)
+    try:
+        folder = Folder(site, root, options.data_dir.resolve())
+    except OSError as error:
+        raise Stop(Outcome.FAILED, f"The folder's robots.txt cannot be read ({error.strerror}).") from None
+    files, unreadable = folder.files, folder.unreadable
+    left_out = {file.url: file.problem for file in files if file.problem and file.url.endswith("/")}
+    if not files and not ending.accept:
+        raise Stop(Outcome.FAILED, "The folder is unreadable." if unreadable else "The folder holds no pages.")
+    base = page_key(site.url)
+    has_new_base = not any(key.startswith(base) for key, page in ledger.kept() if not ledger.is_new(page))
+    ending.accept |= has_new_base
+
+    def record(url: str, reading: Reading, file: File | None = None) -> None:
+        if isinstance(reading, PartialReading):
+            reading.detail = "; ".join(filter(None, [reading.detail, describe_parts(reading.left_out)]))
+        day = time.strftime("%Y-%m-%d", time.gmtime(file.modified / 1e9)) if file else ""
+        depth = 0 if url.removeprefix(site.url) in ("index.html", "index.htm") else 1
+        ledger.record(Visit(url, depth, reading, file.stamp if file else "", day=day))
+
+    def changed_files() -> Iterator[File]:
+        is_filtered = site.options.include or site.options.exclude
+        for file in files:
+            key = page_key(file.url)
+            page = ledger.current(key)
+            if is_filtered and scope.refusal(file.url):
+                continue
+            ledger.reached.add(key)
+            if not (page and page.etag == file.stamp and page.url == file.url and ledger.is_readable_as_stored(page)):
+                yield file
+            elif file.problem and (page.fate, page.detail) != (file.problem.fate, file.problem.detail):
+                yield file  # it is left out for another reason now
+            elif page.failure is not None:
+                ledger.confirm(key, page.depth)
+
+    too_large = Reading(Fate.TOO_LARGE, f"over {options.max_bytes:,} bytes")
+
+    async def read(jobs: Iterator[list[File]]) -> None:
+        for job in jobs:
+            problems = [too_large if file.size > options.max_bytes else file.problem for file in job]
+            wanted = [(file.path, file.url) for file, problem in zip(job, problems, strict=True) if not problem]
+            readings = iter(await session.parsers.read_files(wanted, rules))
+            for file, problem in zip(job, problems, strict=True):
+                record(file.url, problem or next(readings), file)
+            session.summary.visited += len(job)
+
+    # A trip to a worker costs a fifth of what reading a small page does, so several share one.
+    jobs = batches(changed_files(), lambda file: file.size, _JOB_FILES, _JOB_BYTES)
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            for _ in range(_JOBS_PER_WORKER * options.workers):
+                tasks.create_task(read(jobs))
+    except* Exception as errors:
+        raise errors.exceptions[0] from None
+    for key, page in [entry for entry in ledger.kept() if entry[0] not in ledger.reached]:
+        ledger.reached.add(key)
+        if page.url.startswith(tuple(unreadable)):
+            record(page.url, Reading(Fate.UNREADABLE, "its folder cannot be read"))
+        elif refusal := page.url.startswith(site.url) and scope.refusal(page.url):
+            record(page.url, Reading(Fate.OUT_OF_SCOPE, refusal))
+        else:
+            record(page.url, _why_absent(page.url, left_out))
+    ledger.notes += (f"The folder for {url} cannot be read." for url in unreadable[:_FOLDERS_NAMED])
+    ledger.notes += _notes_on_what_is_left_out(ledger, [url for url in left_out if page_key(url) in ledger.reached])
+    ending.is_complete = True
+
+
+def _why_absent(url: str, left_out: dict[str, Reading]) -> Reading:
+    if url.endswith(f"/{ROBOTS_FILE}"):
+        return Reading(Fate.UNPUBLISHED, "it holds rules for crawlers")
+    parents = (url[: end + 1] for end, character in enumerate(url) if character == "/")
+    gone = Reading(Fate.NOT_FOUND, "the file is gone")
+    return next((left_out[parent] for parent in parents if parent in left_out), gone)
+
+
+def _notes_on_what_is_left_out(ledger: Ledger, folders: list[str]) -> Iterator[str]:
+    if folders:
+        names = ", ".join(unquote(url.removeprefix(ledger.site.url)) for url in folders[:_FOLDERS_NAMED])
+        yield (
+            f"Folders left out: {len(folders):,} ({names}{', ...' * (len(folders) > _FOLDERS_NAMED)}). "
+            "To index one with the rest, use --include NAME --include /."
+        )
+    pages = filter(None, map(ledger.current, ledger.reached))
+    if parts := sum((parts_in(page.detail) for page in pages if page.detail), Counter[str]()):
+        yield f"Parts of files {describe_parts(parts)}."

@@ -1,0 +1,57 @@
+"""Whether a site refuses the login that it was given."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from sitebee.crawler.fetch.handler import Want
+from sitebee.crawler.sources.web.page_fetcher import Looker
+from sitebee.crawler.sources.web.sign_in import is_sign_in_address
+from sitebee.crawler.state.losses import is_denied
+from sitebee.crawler.state.run_end import Stop
+from sitebee.crawler.state.site_state import Ledger
+from sitebee.indexing.fate import KEPT, Fate
+from sitebee.indexing.store.pages import PageState
+from sitebee.indexing.store.runs import Outcome
+from sitebee.indexing.store.site_rows import Site
+
+_PAGES_TRIED = 4
+
+
+def without_login(site: Site) -> Site:
+    return replace(site, given_options=site.given_options | {"auth_env": "", "cookie_env": "", "header_env": []})
+
+
+def login_wall(url: str, count: int = 1) -> Stop:
+    others = f" and {count - 1:,} more ask" if count > 1 else " asks"
+    return Stop(
+        Outcome.FAILED,
+        f"The login was refused: {url}{others} to sign in. Check the secret, which may have expired. "
+        "If the login is not meant to reach that far, use --exclude.",
+        is_our_fault=True,
+    )
+
+
+async def check_login(ledger: Ledger, looker: Looker, anonymous: Callable[[], Looker]) -> None:
+    """Raises Stop, unless the login is shown to work. What it then does not open is just not ours to read."""
+    seen = [page for key in ledger.known if (page := ledger.current(key)) and page.run == ledger.site.run]
+    barred = [page for page in seen if is_denied(page, ledger.destination) and not is_sign_in_address(page.url)]
+    if not barred:
+        return
+    # An owner who withdraws a page from a user who is signed in does not ask that user to sign in.
+    is_plain = any(ledger.has_stored(page) and page.failure is not Fate.DENIED for page in barred)
+    opened = sorted((page for page in seen if page.fate in KEPT and page.failure is None), key=lambda page: page.depth)
+    if is_plain or not await _needs_the_login(opened, looker, anonymous()):
+        raise login_wall(min(barred, key=lambda page: page.depth).url, len(barred))
+
+
+async def _needs_the_login(opened: list[PageState], looker: Looker, anonymous: Looker) -> bool:
+    """Whether some page is refused without the login, and is still served with it."""
+    for page in opened[:: max(len(opened) // _PAGES_TRIED, 1)]:
+        if not await _is_served(page, anonymous):
+            return await _is_served(page, looker)
+    return False
+
+
+async def _is_served(page: PageState, looker: Looker) -> bool:
+    visit = await looker.look(page.url, page.depth, Want.PAGE, None)
+    return visit is not None and visit.reading.fate is Fate.INDEXED and not visit.asks_to_sign_in

@@ -1,0 +1,327 @@
+"""The crawl of one site: where it starts, and where each answer leads."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from sitebee.crawler.fetch.fetcher import Fetcher, Network
+from sitebee.crawler.fetch.handler import Want
+from sitebee.crawler.pipeline import ItemPipeline, PipelineError
+from sitebee.crawler.scheduler import Session
+from sitebee.crawler.sources.web.dispatch import Dispatcher
+from sitebee.crawler.sources.web.frontier import Entry, Frontier
+from sitebee.crawler.sources.web.login_wall import check_login, login_wall, without_login
+from sitebee.crawler.sources.web.page_fetcher import Looker
+from sitebee.crawler.sources.web.sign_in import is_sign_in_address
+from sitebee.crawler.sources.web.sitemaps import sitemap_entries
+from sitebee.crawler.sources.web.soft404 import Soft404s
+from sitebee.crawler.sources.web.traps import Traps
+from sitebee.crawler.state.decision import bars_the_way
+from sitebee.crawler.state.losses import SEVERAL, Change, is_denied
+from sitebee.crawler.state.run_end import Ending, Stop
+from sitebee.crawler.state.site_state import Ledger
+from sitebee.crawler.state.visits import Visit
+from sitebee.indexing.document import Document
+from sitebee.indexing.extract.source import Reading, Rules
+from sitebee.indexing.fate import KEPT, Fate
+from sitebee.indexing.scope import Scope
+from sitebee.indexing.store.pages import PageState
+from sitebee.indexing.store.runs import Outcome
+from sitebee.indexing.urls import MAX_REDIRECTS, follow_redirects, page_key, site_host, split_origin
+
+_TRAPS_RECORDED = 1000
+
+
+class SiteCrawl:
+    def __init__(
+        self, ledger: Ledger, session: Session, network: Network, pipeline: ItemPipeline, *, read_all: bool
+    ) -> None:
+        """`read_all` asks for every body, changed or not."""
+        self._ledger, self._session, self._network = ledger, session, network
+        self._pipeline, self._read_all = pipeline, read_all
+        self._site = site = ledger.site
+        self._options, self._scope = site.options, Scope(site.url, site.options)
+        self._fetcher = Fetcher(site, network)
+        render = None
+        if site.options.render and not site.submitted:
+            from sitebee.crawler.fetch.rendering import Renderer
+
+            render = Renderer(network.crawler, self._fetcher, self._scope).render
+        self._looker = Looker(self._fetcher, session.parsers.read, Rules.of(site.options), render)
+        self._frontier = Frontier(self._scope, split_origin(site.url)[0], site.options.depth)
+        self._traps = Traps(site.traps)
+        self._soft_404s = Soft404s(self._looker, self._scope, titles_only=site.options.titles_only)
+        self._dispatcher = Dispatcher(self._frontier.queue, ledger, network.pacer, self._visit)
+        self._changed_at: dict[str, float] = {}
+        self._postponed: dict[str, Entry] | None = {}  # None once their turn has come
+        self._trapped = self._cut_short = 0
+        self._trap_example = self._cut_example = ""
+
+    async def run(self, ending: Ending) -> None:
+        ledger = self._ledger
+        try:
+            await self._visit_seed(ending)
+            if not self._options.titles_only and self._frontier.follows_links_at(0):
+                await self._read_sitemaps()
+            await self._dispatcher.drain()
+            # A page that nothing links to any more is asked after, not assumed gone.
+            ledger.orphans = {key for key, page in ledger.known.items() if key not in ledger.reached and _is_owed(page)}
+            await self._revisit(ledger.orphans)
+            if not ledger.revisit_all and self._looks_bad():
+                # Only the pages that were not due can say whether the whole site does.
+                ledger.revisit_all = True
+                await self._revisit(
+                    key for key, page in ledger.kept() if page.run != self._site.run and key not in ledger.staged
+                )
+            self._mark_earlier_soft_404s()
+            ending.is_complete = not self._frontier.queue
+            if self._options.logs_in:
+                await check_login(ledger, self._looker, self._anonymous_looker)
+            await self._visit_postponed()
+            self._check_pipeline()
+        except Stop:
+            self._note_busy_page()
+            raise
+        finally:
+            ending.not_before = self._fetcher.close()
+            ending.site_values["traps"] = sorted(self._traps.closed)
+            self._add_notes()
+
+    async def _read_sitemaps(self) -> None:
+        def is_postponed(url: str) -> bool:
+            return self._postpone(Entry(url, page_key(url), 1))
+
+        home, read = self._frontier.home, self._session.parsers.read
+        async for entries in sitemap_entries(home, self._scope, self._fetcher, read, self._ledger.notes, is_postponed):
+            self._offer_listed(entries, 0)
+            if self._dispatcher.has_enough:
+                break
+
+    def _looks_bad(self) -> bool:
+        """Whether most of the pages visited are lost, or have lost their words with no new page to account for it."""
+        ledger, texts = self._ledger, self._ledger.texts()
+        visited = sum((ledger.current(key) or page).run == self._site.run for key, page in ledger.kept())
+        suspects = {loss.change.before.id for loss in ledger.losses(texts)}
+        if visited < 2 * SEVERAL and not any(ledger.is_new(page) for _, page in ledger.kept()):
+            changes = (Change(ledger.known[key], page) for key, page in ledger.staged.items() if page.fate in KEPT)
+            suspects |= {change.before.id for change in changes if texts.is_rewritten(change)}
+        return len(suspects) * 2 > visited
+
+    def _postpone(self, entry: Entry) -> bool:
+        """A page that asked for a long wait last time goes last, so that it cannot hold up the others again."""
+        page = self._ledger.current(entry.key)
+        if self._postponed is None or page is None or (page.failure or page.fate) is not Fate.BUSY:
+            return False
+        self._postponed[entry.key] = entry
+        self._ledger.reached.add(entry.key)
+        return True
+
+    async def _visit_postponed(self) -> None:
+        ledger, entries, self._postponed = self._ledger, self._postponed or {}, None
+        has_answers = any(page.run == self._site.run and page.failure is None for _, page in ledger.kept())
+        try:
+            # The one that has waited longest goes first, since each may be the last of this run.
+            for entry in sorted(entries.values(), key=lambda entry: ledger.known[entry.key].run):
+                await self._visit(entry)
+                await self._dispatcher.drain()
+        except Stop as stop:
+            if not (stop.outcome is Outcome.DEFERRED and has_answers and self._fetcher.busy_url):
+                raise
+            self._note_busy_page()
+
+    def _note_busy_page(self) -> None:
+        url = self._fetcher.busy_url
+        if url and not url.endswith("/robots.txt"):
+            page = self._ledger.current(page_key(url))
+            self._ledger.record(Visit(url, page.depth if page else 1, Reading(Fate.BUSY, "Retry-After")))
+
+    def _anonymous_looker(self) -> Looker:
+        fetcher = Fetcher(without_login(self._site), self._network)
+        return Looker(fetcher, self._session.parsers.read, Rules.of(self._options), None)
+
+    def _check_pipeline(self) -> None:
+        states = self._ledger.known.values()
+        failed = [p for p in states if p.run == self._site.run and (p.failure or p.fate) is Fate.PIPELINE_ERROR]
+        if failed:
+            message = f"An item pipeline failed on {len(failed):,} pages, such as {failed[0].url}: {failed[0].detail}."
+            raise Stop(Outcome.FAILED, message, is_our_fault=True)
+
+    async def _visit_seed(self, ending: Ending) -> None:
+        site, frontier = self._site, self._frontier
+        # Secrets are never sent in the clear on a guess.
+        seeds = (
+            [site.url, site.url.replace("https:", "http:", 1)] if site.bare and not site.options.logs_in else [site.url]
+        )
+        problems = []
+        for seed in seeds:
+            if isinstance(problem := await self._fetcher.robots(seed), str):
+                problems.append(problem)
+            if not isinstance(problem, str) or problem.startswith("HTTP"):
+                break
+        if isinstance(problem, str):
+            causes = "; over http: ".join(dict.fromkeys(problems))
+            raise Stop(
+                Outcome.FAILED,
+                f"Cannot reach {split_origin(seed)[0]}/robots.txt ({causes}), so nothing may be fetched.",
+            )
+        frontier.home = split_origin(seed)[0]
+        frontier.push(seed, 0)
+        while frontier.queue and frontier.queue[0].depth == 0:
+            await self._visit(frontier.queue.popleft())
+        start = self._ledger.current(page_key(seed))
+        if site.options.logs_in and start and is_denied(start, self._ledger.destination):
+            raise login_wall(seed)
+        if site.bare and self._ledger.kept_count:
+            ending.site_values |= {"url": frontier.home + split_origin(seed)[1], "bare": False}
+
+    async def _revisit(self, keys: Iterable[str]) -> None:
+        for page in sorted((self._ledger.known[key] for key in keys), key=lambda page: page.depth):
+            self._frontier.push(page.url, max(page.depth, 1))
+        await self._dispatcher.drain()
+
+    async def _visit(self, entry: Entry) -> None:
+        ledger, frontier = self._ledger, self._frontier
+        ledger.reached.add(entry.key)
+        page = ledger.current(entry.key)
+        if refusal := self._own_refusal(entry) or await self._looker.refusal(entry.url):
+            if refusal.fate is not Fate.TRAP or self._trapped <= _TRAPS_RECORDED:
+                ledger.record(Visit(entry.url, entry.depth, refusal))
+            return
+        if page and self._postpone(entry):
+            self._pass_on(entry, page)
+            return
+        needs_links = frontier.follows_links_at(entry.depth)
+        # Where only the head was read, there are no stored links to follow.
+        lacks_links = page is not None and self._options.titles_only and needs_links and not page.links_digest
+        stored = page if page and ledger.is_readable_as_stored(page) and not (lacks_links or self._read_all) else None
+        if stored and not ledger.needs_visit(stored, self._changed_at.get(entry.key, 0)):
+            if stored.fate is Fate.REDIRECT:
+                self._follow_redirect(entry, stored.detail)
+            self._pass_on(entry, stored)
+            return
+
+        want = Want.HEAD if self._options.titles_only and not (needs_links or self._options.render) else Want.PAGE
+        is_comparable = stored and stored.fate in KEPT and entry.key not in ledger.staged
+        visit = await self._looker.look(entry.url, entry.depth, want, stored if is_comparable else None)
+        self._session.summary.visited += 1
+        if visit is None:
+            ledger.confirm(entry.key, entry.depth)
+        links = await self._take(entry, visit, want) if visit else None
+        if page := ledger.current(entry.key):
+            self._pass_on(entry, page, links if page.failure is None else None)
+
+    def _pass_on(self, entry: Entry, page: PageState, links: list[str] | None = None) -> None:
+        """Without `links`, the stored ones. A copy must be known for one before its links can be refused."""
+        if page.size:
+            self._traps.observe_copies(entry.key, entry.parent, page.digest)
+        if links is None:
+            self._frontier.offer(self._ledger.current_links(entry.key), entry.depth, entry.url)
+        else:
+            self._frontier.offer(links, entry.depth, page.url)
+
+    async def _take(self, entry: Entry, visit: Visit, want: Want) -> list[str]:
+        """Returns the links to follow."""
+        reading, document = visit.reading, visit.reading.document
+        if entry.depth == 0 and site_host(visit.url) == self._site.host:
+            self._frontier.home = split_origin(visit.url)[0]
+        if document and visit.asks_to_sign_in and self._bars_the_way(entry, document.title):
+            visit.reading = Reading(Fate.SIGN_IN)
+        elif reading.fate is Fate.REDIRECT:
+            if entry.hops >= MAX_REDIRECTS or self._leads_back(entry, reading.detail):
+                visit.reading = Reading(Fate.REDIRECT_LOOP, f"by way of {reading.detail}")
+            else:
+                self._follow_redirect(entry, reading.detail)
+        elif reading.fate is Fate.LISTING:
+            self._offer_listed(reading.entries | dict.fromkeys(reading.sitemaps, 0), max(entry.depth - 1, 0))
+        elif reading.fate is Fate.INDEXED:
+            before = self._ledger.known.get(entry.key)
+            if await self._soft_404s.is_one(visit, was_one=before is not None and before.fate is Fate.SOFT_404):
+                visit.reading = Reading(Fate.SOFT_404)
+            elif reading.detail:
+                self._cut_short, self._cut_example = self._cut_short + 1, f"{visit.url}: {reading.detail}"
+        links = []
+        if document and visit.reading is reading:
+            if want is Want.HEAD:
+                document.navigation = []
+            if entry.parent:
+                self._traps.observe(visit.url, entry.depth, document)
+            links = [url for url, _ in document.links] + document.navigation
+        if visit.reading.fate is Fate.INDEXED and document and not self._ledger.is_removed(visit.url):
+            await self._record_through_pipeline(visit, document)
+        else:
+            self._ledger.record(visit)
+        return links
+
+    async def _record_through_pipeline(self, visit: Visit, document: Document) -> None:
+        try:
+            processed = await self._pipeline.process(document)
+            reading = replace(visit.reading, document=processed) if processed else Reading(Fate.DROPPED)
+            self._ledger.record(replace(visit, reading=reading))
+        except (PipelineError, AttributeError, LookupError, TypeError, ValueError) as error:
+            # All but the first come from a field that a stage has left unfit to store.
+            self._ledger.record(replace(visit, reading=Reading(Fate.PIPELINE_ERROR, str(error))))
+
+    def _bars_the_way(self, entry: Entry, title: str) -> bool:
+        # A site may well be nothing but its sign-in page, unless it used to be more.
+        by_redirect = entry.hops > 0 and (entry.depth > 0 or self._site.pages > 0)
+        stored = self._ledger.known.get(entry.key)
+        return bars_the_way(stored, title, logs_in=self._options.logs_in, by_redirect=by_redirect)
+
+    def _own_refusal(self, entry: Entry) -> Reading | None:
+        if self._ledger.is_kept(entry.key):
+            refusal = self._scope.refusal(entry.url)
+            return Reading(Fate.OUT_OF_SCOPE, refusal) if refusal else None
+        if refusal := entry.parent and self._traps.refusal(entry.url, entry.depth, entry.parent):
+            self._trapped += 1
+            self._trap_example = f"{entry.url}: {refusal}"
+            return Reading(Fate.TRAP, refusal)
+        return None
+
+    def _follow_redirect(self, entry: Entry, target: str) -> None:
+        if entry.depth == 0 and (refusal := self._scope.refusal(target)):
+            if self._options.logs_in and is_sign_in_address(target):
+                raise login_wall(entry.url)
+            message = f"{entry.url} redirects to {target}, and {refusal}. Crawl that address if you want it."
+            raise Stop(Outcome.MOVED, message)
+        self._frontier.push_redirect(target, entry)
+
+    def _leads_back(self, entry: Entry, target: str) -> bool:
+        def target_of(key: str) -> str | None:
+            page = self._ledger.current(key)
+            if key == entry.key:
+                return target
+            return self._ledger.redirect_target(key) if page and page.run == self._site.run else None
+
+        return follow_redirects(target, target_of) is None
+
+    def _offer_listed(self, entries: dict[str, float], depth: int) -> None:
+        for url, changed_at in entries.items():
+            if changed_at and (page := self._ledger.current(key := page_key(url))):
+                # A date without a time could mean any moment of that day.
+                self._changed_at[key] = changed_at + (86_400 if changed_at % 86_400 == 0 else 0)
+                # A feed may be read after the crawl has passed over its pages.
+                was_passed_over = key in self._ledger.reached and not self._ledger.needs_visit(page)
+                if was_passed_over and self._ledger.needs_visit(page, self._changed_at[key]):
+                    self._ledger.reached.discard(key)
+                    self._frontier.push(page.url, max(page.depth, 1))
+        self._frontier.offer(entries, depth)
+
+    def _mark_earlier_soft_404s(self) -> None:
+        for key, _ in list(self._ledger.kept()) if self._soft_404s.likeness else ():
+            page = self._ledger.current(key)
+            if page and page.depth and page.likeness == self._soft_404s.likeness:
+                self._ledger.record(Visit(page.url, page.depth, Reading(Fate.SOFT_404)))
+
+    def _add_notes(self) -> None:
+        notes, frontier = self._ledger.notes, self._frontier
+        notes += self._dispatcher.notes()
+        if self._trapped:
+            notes.append(f"URLs skipped as a crawler trap: {self._trapped:,}, such as {self._trap_example}.")
+        if self._cut_short:
+            notes.append(f"Pages too long to read in full: {self._cut_short:,}, such as {self._cut_example}.")
+        if self._ledger.kept_count == 1 and not self._options.titles_only and frontier.has_met_outsiders():
+            notes.append(f"Links outside {self._scope.prefix} were not followed. Start higher up to take them in.")
+
+
+def _is_owed(page: PageState) -> bool:
+    """A visit, link or no link: it is stored, or the owner has removed it and may let it in again."""
+    return page.fate in KEPT or (page.fate is Fate.REMOVED and page.failing_since > 0)

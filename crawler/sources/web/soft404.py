@@ -1,0 +1,65 @@
+"""Servers that answer 200 for pages that do not exist."""
+
+import re
+import secrets
+
+from sitebee.crawler.fetch.handler import Want
+from sitebee.crawler.sources.web.page_fetcher import Looker
+from sitebee.crawler.state.visits import Visit
+from sitebee.indexing.extract.source import Reading
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.scope import Scope
+from sitebee.indexing.urls import alias_key, split_origin
+
+_NOT_FOUND = re.compile(
+    r"\b404\b|not found|no such page|(?:not|n't) (?:exist|be found)|не найден|не существует"
+    r"|不存在|未找到|找不到|nicht gefunden|introuvable|no encontrad",
+    re.IGNORECASE,
+)
+
+
+class Soft404s:
+    """When a page looks like one, ask once for a page that cannot exist, and learn what that looks like."""
+
+    def __init__(self, looker: Looker, scope: Scope, *, titles_only: bool) -> None:
+        self.likeness = 0
+        self._looker, self._scope, self._titles_only, self._has_probed = looker, scope, titles_only, False
+        self._first_with: dict[int, str] = {}
+        self._front_page = 0
+
+    async def is_one(self, visit: Visit, *, was_one: bool) -> bool:
+        likeness = visit.reading.likeness
+        if visit.depth == 0:
+            self._front_page = likeness
+        if likeness in (0, self._front_page):
+            return False
+        if not self._has_probed and (was_one or self._is_repeat(visit) or _says_not_found(visit.reading)):
+            self._has_probed = True
+            self._first_with.clear()
+            found = await self._probe(split_origin(visit.url)[0])
+            # A site that answers everything with its front page makes copies, not errors.
+            self.likeness = 0 if found == self._front_page else found
+        return likeness == self.likeness
+
+    def _is_repeat(self, visit: Visit) -> bool:
+        address = alias_key(visit.url)
+        return not self._titles_only and self._first_with.setdefault(visit.reading.likeness, address) != address
+
+    async def _probe(self, origin: str) -> int:
+        reading = await self._look(f"{origin}{self._scope.prefix}sitebee-missing-{secrets.token_hex(4)}")
+        if reading.fate is Fate.REDIRECT and self._scope.refusal(reading.detail) is None:
+            # It may lead to an error page, or to a real one.
+            reading = await self._look(reading.detail)
+            return reading.likeness if _says_not_found(reading) else 0
+        return reading.likeness
+
+    async def _look(self, url: str) -> Reading:
+        if refusal := await self._looker.refusal(url):
+            return refusal
+        visit = await self._looker.look(url, 1, Want.PAGE, None)
+        return visit.reading if visit else Reading(Fate.EMPTY)
+
+
+def _says_not_found(reading: Reading) -> bool:
+    document = reading.document
+    return bool(document and _NOT_FOUND.search(f"{document.title} {document.text[:150]}"))

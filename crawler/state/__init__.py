@@ -1,0 +1,1 @@
+"""What a run changes in the store, and when the site is next due."""

@@ -1,0 +1,95 @@
+"""Puts a finished run before the guard, and commits what the guard allows."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sitebee.crawler.state import outage_guard
+from sitebee.crawler.state.commit import Applied, commit, plan_commit
+from sitebee.crawler.state.decision import failing_since
+from sitebee.crawler.state.losses import VANISHED, Harm, Loss, is_withdrawal
+from sitebee.crawler.state.outage_guard import Circumstances, Verdict
+from sitebee.crawler.state.site_state import Ledger
+from sitebee.crawler.state.still_linked import linked_addresses
+from sitebee.indexing.store.pages import PageState
+from sitebee.indexing.urls import alias_key
+
+
+class Judgment(NamedTuple):
+    applied: Applied
+    site_values: dict[str, object]
+    damage: str = ""  # what looked wrong, if anything is held
+    advice: str = ""
+    awaits_confirmation: bool = False
+
+
+async def judge_run(
+    ledger: Ledger, *, is_complete: bool, was_stopped: bool, is_our_fault: bool, is_vouched_for: bool
+) -> Judgment:
+    site, terms, texts = ledger.site, ledger.terms(), ledger.texts()
+    stored = [ledger.staged.get(key, page) for key, page in ledger.kept() if not ledger.is_new(page)]
+    seen = [page for page in stored if page.run == site.run]
+    losses = ledger.losses(texts, count_unreached=was_stopped and not is_complete)
+    run = Circumstances(
+        started_at=site.run_started_at or terms.now,
+        now=terms.now,
+        hold_seconds=terms.hold_seconds,
+        stored=len(stored),
+        judged=len(stored if was_stopped or is_complete else seen),
+        visited=len(stored if site.folder else seen),
+        outage_since=site.held_since if site.in_outage else None,
+        logs_in=site.options.logs_in,
+        is_our_fault=is_our_fault,
+        is_vouched_for=is_vouched_for,
+    )
+    run = _with_links(run, ledger, losses)
+    verdict = outage_guard.judge(losses, run)
+    # While some pages still answer, not getting as far as a page is no evidence against it.
+    if any(page.failure is None for page in seen):
+        verdict = verdict._replace(given_up=[loss for loss in verdict.given_up if loss.change.after.run == site.run])
+    applied = await commit(ledger, plan_commit(ledger, losses, verdict, texts, is_complete=is_complete))
+    values: dict[str, object] = {"accepted_at": terms.now} if verdict.is_accepted else {}
+    is_waiting = bool(verdict.unconfirmed) or any(loss.harm is Harm.GONE for loss in verdict.held)
+    if is_our_fault:
+        return Judgment(applied, {}, advice="All stored pages were kept." if verdict.held else "")
+    if not verdict.held:
+        return Judgment(applied, values | {"held_since": None, "in_outage": False}, awaits_confirmation=is_waiting)
+    since = _held_since(verdict, run)
+    values |= {"held_since": since, "in_outage": verdict.is_outage}
+    damage = outage_guard.describe(verdict.held, run.judged)
+    if verdict.is_outage and len(verdict.held) * 2 <= run.judged and run.lately_lost:
+        damage += f" Recent runs have removed {run.lately_lost:,} more."
+    return Judgment(applied, values, damage, _advice(verdict, run, since), is_waiting and not verdict.is_outage)
+
+
+def _with_links(run: Circumstances, ledger: Ledger, losses: Sequence[Loss]) -> Circumstances:
+    """Links are only read when so much has gone that they could matter."""
+    gone = sum(loss.harm is Harm.GONE for loss in losses)
+    lost = [page for page in ledger.known.values() if _is_lately_lost(page, ledger)] if gone else []
+    if not outage_guard.is_doubtful(gone + len(lost), run.visited):
+        return run
+    linked = linked_addresses(ledger, losses)
+    return run._replace(
+        is_linked=lambda loss: alias_key(loss.change.before.url) in linked,
+        lately_lost=sum(alias_key(page.url) in linked for page in lost),
+    )
+
+
+def _is_lately_lost(page: PageState, ledger: Ledger) -> bool:
+    return page.fate in VANISHED and page.failing_since > ledger.site.accepted_at and not is_withdrawal(page)
+
+
+def _held_since(verdict: Verdict, run: Circumstances) -> float:
+    if verdict.is_outage:
+        return run.outage_since or run.now
+    return min(failing_since(loss.change.before, loss.failure, run.now) for loss in verdict.held)
+
+
+def _advice(verdict: Verdict, run: Circumstances, since: float) -> str:
+    kept = "All stored pages were kept." if verdict.is_outage else "Their stored copies were kept."
+    if not verdict.is_outage and all(loss.harm is Harm.GONE for loss in verdict.held):
+        return f"{kept} The site still links to them, so they go only if the next run agrees, or at once with --accept."
+    if run.logs_in:
+        return f"{kept} The site's login may have expired, so the change is only accepted with --accept."
+    until = time.strftime("%Y-%m-%d", time.localtime(since + run.hold_seconds))
+    return f"{kept} The change is accepted if it lasts until {until}, or at once with --accept."

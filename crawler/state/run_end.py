@@ -1,0 +1,148 @@
+"""The end of a site's run: judge it, apply or drop what it staged, and stamp the site."""
+
+import asyncio
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+from sitebee.crawler.state import schedule
+from sitebee.crawler.state.commit import Commit, certain_changes, commit
+from sitebee.crawler.state.review import Judgment, judge_run
+from sitebee.crawler.state.site_state import Ledger
+from sitebee.indexing.fate import BROKEN, Fate
+from sitebee.indexing.store.pages import PageState
+from sitebee.indexing.store.runs import Outcome, Run, Stamp
+from sitebee.indexing.store.site_rows import RELEASED, Site
+
+_ADVICE = {
+    Fate.NEEDS_JAVASCRIPT: " The pages are empty shells that JavaScript fills: crawl with --render.",
+    Fate.ROBOTS: " The site's robots.txt must allow the user agent sitebee.",
+}
+
+
+class Stop(Exception):
+    """The site cannot be visited further in this run."""
+
+    def __init__(self, outcome: Outcome, message: str, *, is_our_fault: bool = False) -> None:
+        """Our own fault, such as a missing secret, says nothing of the pages however long it lasts."""
+        super().__init__(message)
+        self.outcome = outcome
+        self.is_our_fault = is_our_fault
+
+
+@dataclass
+class Ending:
+    """How the visiting ended."""
+
+    stop: Stop | None = None
+    is_complete: bool = False  # every link was followed to its end
+    accept: bool = False  # the owner vouches for whatever has changed
+    not_before: float = 0  # a wait that the site asked for and that is not over
+    site_values: dict[str, object] = field(default_factory=dict)
+
+
+@dataclass
+class SiteReport:
+    name: str
+    run: Run
+    had_pages: bool
+    skipped: Counter[str]
+    failed: Counter[str]
+    notes: list[str]
+
+
+async def close_run(ledger: Ledger, ending: Ending) -> SiteReport:
+    """Raises SiteLost if the site is no longer ours."""
+    site = ledger.site
+    run = Run(site.id, site.run_started_at or time.time(), time.time(), Outcome.OK)
+    if ending.stop:
+        run.outcome, run.message = ending.stop.outcome, str(ending.stop)
+    judgment = await _judge(ledger, ending)
+    run.changed, run.removed = judgment.applied
+    run.removed += sum(page.fate is Fate.INDEXED for page in ledger.excluded)
+    if judgment.advice:
+        run.outcome = run.outcome if ending.stop else Outcome.HELD
+        run.message = f"{run.message or judgment.damage} {judgment.advice}"
+    states = list(ledger.known.values())
+    if ledger.touched and states:
+        await _update_signals(ledger, states)
+    report = _report(ledger, run, states)
+    values = ending.site_values | judgment.site_values
+    values |= _site_values(site, run, ending.not_before, awaits_confirmation=judgment.awaits_confirmation)
+    await ledger.journal.stamp(Stamp(site, run, values))
+    return report
+
+
+async def _judge(ledger: Ledger, ending: Ending) -> Judgment:
+    stop = ending.stop
+    if stop and stop.outcome is Outcome.DEFERRED:
+        # A deferred run stays open, and is judged when it has been finished.
+        return Judgment(await commit(ledger, Commit(certain_changes(ledger))), {})
+    # The owner vouches for a change that they know of, which an outage that began just now is not.
+    is_known = ledger.site.in_outage or not (stop and stop.outcome is Outcome.FAILED)
+    return await judge_run(
+        ledger,
+        is_complete=ending.is_complete,
+        was_stopped=stop is not None,
+        is_our_fault=stop is not None and stop.is_our_fault,
+        is_vouched_for=ending.accept and is_known,
+    )
+
+
+async def _update_signals(ledger: Ledger, states: list[PageState]) -> None:
+    from sitebee.indexing.signals.update import update_signals
+
+    journal, site_id = ledger.journal, ledger.site.id
+    await journal.written(site_id)
+    fates = await asyncio.to_thread(
+        update_signals, journal.store, site_id, ledger.touched, lambda db: bool(journal.leases.held(db, [site_id]))
+    )
+    for page in states:
+        page.fate = fates.get(page.id, page.fate)
+
+
+def _site_values(site: Site, run: Run, not_before: float, *, awaits_confirmation: bool) -> dict[str, object]:
+    now, not_before = run.finished_at, max(not_before, site.not_before)
+    failures = 0 if run.outcome is Outcome.OK else site.failures + 1
+    if awaits_confirmation:
+        due_at = max(not_before, schedule.confirmation_due_at(run.started_at, now, site.options))
+    else:
+        due_at = max(not_before, schedule.site_due_at(run.started_at, now, failures, site.options))
+    values: dict[str, object] = {**RELEASED, "pages": run.pages, "failures": failures, "not_before": not_before}
+    if run.outcome is Outcome.DEFERRED:
+        return values | {"due_at": not_before if not_before > now else due_at}
+    values |= {"due_at": due_at, "run_started_at": None}
+    return values | {"indexed_at": now, "revisit_all": False} if run.outcome is Outcome.OK else values
+
+
+def _report(ledger: Ledger, run: Run, states: list[PageState]) -> SiteReport:
+    site = ledger.site
+    skipped: Counter[str] = Counter()
+    failed: Counter[str] = Counter()
+    for page in states:
+        fate = page.failure or page.fate
+        run.pages += page.fate is Fate.INDEXED
+        if fate in BROKEN:
+            failed[page.detail if fate in (Fate.HTTP_ERROR, Fate.DENIED) else fate.label] += 1
+        elif fate is not Fate.INDEXED:
+            skipped[fate.label] += 1
+    run.failed = failed.total()
+    run.added = max(run.pages - site.pages + run.removed, 0)
+    shells = skipped[Fate.NEEDS_JAVASCRIPT.label]
+    if not run.pages and run.outcome is Outcome.OK and not run.removed:
+        run.outcome, run.message = Outcome.FAILED, _why_nothing(ledger, states)
+    elif shells > run.pages and not site.options.render:
+        ledger.notes.append(_ADVICE[Fate.NEEDS_JAVASCRIPT].strip())
+    run.message = run.message or " ".join(ledger.notes)
+    return SiteReport(site.name, run, site.pages > 0, skipped, failed, ledger.notes)
+
+
+def _why_nothing(ledger: Ledger, states: list[PageState]) -> str:
+    shell = next((page for page in states if page.fate is Fate.NEEDS_JAVASCRIPT), None)
+    page = shell or ledger.destination(ledger.site.url) or next(iter(states), None)
+    if page is None:
+        return "No pages were found."
+    advice = "" if ledger.site.options.render and shell else _ADVICE.get(page.fate, "")
+    if page.detail in ("HTTP 401", "HTTP 403"):
+        advice = " If the site needs a login, see --auth-env, --cookie-env and --header-env."
+    return f"Nothing could be indexed. {page.url}: {page.fate.label}{page.detail and f' ({page.detail})'}.{advice}"

@@ -1,0 +1,217 @@
+"""One run's account of one site: what was known, what each visit found, and what follows from it.
+
+New pages go straight to the store. A change to a page that is already there is staged until the run
+has been judged as a whole. There is no stored frontier: a run that was cut off replays its crawl from
+the links in the store, and fetches only what it had not dealt with.
+"""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from zlib import crc32
+
+from sitebee.crawler.state import decision, schedule
+from sitebee.crawler.state.decision import Action, RunTerms, Seen
+from sitebee.crawler.state.losses import Change, Loss, Texts, find_losses
+from sitebee.crawler.state.texts import StoredTexts
+from sitebee.crawler.state.visits import Visit, describe
+from sitebee.crawler.state.write_buffer import Journal, SiteLost
+from sitebee.indexing.content import Links, unpack
+from sitebee.indexing.extract.source import EXTRACTION_VERSION, Reading, Rules
+from sitebee.indexing.fate import KEPT, TRANSIENT, Fate
+from sitebee.indexing.signals.touched import Touched
+from sitebee.indexing.store import pages
+from sitebee.indexing.store.pages import PageState, Write
+from sitebee.indexing.store.removals import erase_excluded, removed_addresses
+from sitebee.indexing.store.site_rows import Site
+from sitebee.indexing.urls import alias_key, follow_redirects, page_key
+from sitebee.settings.site_options import DAY
+
+_LINKS_READ_AHEAD = 256
+# Their fate is decided afresh in each run, or their entries are not stored.
+_ALWAYS_VISITED = frozenset({Fate.LISTING, Fate.ROBOTS, Fate.OUT_OF_SCOPE, Fate.TRAP, Fate.SIGN_IN})
+
+
+class Ledger:
+    def __init__(self, site: Site, journal: Journal) -> None:
+        self.site, self.journal = site, journal
+        # Only a look at every page can lift a hold.
+        self.revisit_all = site.revisit_all or site.held_since is not None
+        self.excluded = self._erase_excluded()
+        self.touched = Touched(is_known=not (site.signals_stale or (self.excluded and not site.options.titles_only)))
+        self.notes: list[str] = []
+        self.known: dict[str, PageState] = {}
+        self.staged: dict[str, PageState] = {}
+        self.reached: set[str] = set()  # whether or not they were due
+        self.orphans: set[str] = set()  # those that were asked for although no link led to them
+        self._recipe = crc32(repr((EXTRACTION_VERSION, Rules.of(site.options), site.options.render)).encode()) >> 17
+        self._links: dict[int, bytes | None] = {}
+        self._load()
+        self.kept_count = sum(page.fate in KEPT for page in self.known.values())
+        self._titles = {title_key(page): key for key, page in self.known.items() if self._is_bare_title(page)}
+
+    def terms(self) -> RunTerms:
+        return RunTerms(self.site.run, time.time(), self.site.options, self.journal.store.options.hold_days * DAY)
+
+    def current(self, key: str) -> PageState | None:
+        return self.staged.get(key) or self.known.get(key)
+
+    def is_kept(self, key: str) -> bool:
+        return key in self.known and self.known[key].fate in KEPT
+
+    def is_new(self, page: PageState) -> bool:
+        return decision.is_new(page, self.site.run)
+
+    def has_stored(self, page: PageState) -> bool:
+        """Whether the store holds a text for this URL."""
+        return self.is_kept(page_key(page.url))
+
+    def is_removed(self, url: str) -> bool:
+        """By the owner."""
+        return bool(self._removed) and alias_key(url) in self._removed
+
+    def was_linked(self, key: str) -> bool:
+        return key in self.reached and key not in self.orphans
+
+    def is_stray(self, key: str) -> bool:
+        """A row that holds no page, and that nothing leads to. That of a page just removed tells the recent size."""
+        page = self.known[key]
+        is_recent = self.site.folder and time.time() - page.failing_since < self.terms().hold_seconds
+        return page.fate not in KEPT and key not in self.reached and not is_recent
+
+    def is_readable_as_stored(self, page: PageState) -> bool:
+        """Whether its stored text and links are still what extraction would give."""
+        return page.recipe == self._recipe and page.fate not in TRANSIENT
+
+    def needs_visit(self, page: PageState, changed_at: float = 0) -> bool:
+        """`changed_at` is what a sitemap or feed says."""
+        if page.failure is not None or not self.is_readable_as_stored(page) or page.fate in _ALWAYS_VISITED:
+            return True
+        now, options = time.time(), self.site.options
+        if page.run == self.site.run:
+            # The run may have been cut off long ago.
+            return now - page.checked_at > max(options.longest_interval, DAY)
+        # A page that was removed lately may have had a bad night.
+        is_due = schedule.page_is_due(page, options, now) or page.failing_since > 0
+        return is_due or self.revisit_all or page.depth == 0 or changed_at > page.checked_at
+
+    def current_links(self, key: str) -> list[str]:
+        """As this run has found them, or else as stored."""
+        if key not in self.staged or not self.staged[key].links_digest:
+            return [] if key in self.staged else self.stored_links(key)
+        self.journal.flush_page(self.site.id, key)
+        with self.journal.store.read() as db:
+            write = pages.staged_write(db, self.staged[key].id)
+        if write is None or write.version is None:
+            raise SiteLost
+        return unpack(write.version.links, Links).urls()
+
+    def stored_links(self, key: str) -> list[str]:
+        page = self.known.get(key)
+        if page is None or not page.links_digest:
+            return []
+        if not page.id:
+            self.journal.flush_page(self.site.id, key)
+        if page.id not in self._links:
+            # Pages tend to come up in the order in which they were first stored.
+            with self.journal.store.read() as db:
+                self._links |= pages.link_blobs(db, self.site.id, page.id, page.id + _LINKS_READ_AHEAD)
+        return unpack(self._links.pop(page.id, None), Links).urls()
+
+    def confirm(self, key: str, depth: int) -> None:
+        """The server says that the page has not changed."""
+        self.journal.flush_page(self.site.id, key)  # so that it has its id
+        self._write(key, decision.unchanged(self.known[key], depth, self.terms()))
+
+    def record(self, visit: Visit) -> None:
+        key = page_key(visit.url)
+        self.journal.flush_page(self.site.id, key)
+        seen = self._seen(visit, key)
+        action, write = decision.decide(self.known.get(key), seen, self.terms(), is_staged=key in self.staged)
+        if action is Action.STAGE:
+            self.staged[key] = write.state
+            self.journal.add(key, write, staged=True)
+        else:
+            self._write(key, write)
+
+    def kept(self) -> Iterator[tuple[str, PageState]]:
+        return ((key, page) for key, page in self.known.items() if page.fate in KEPT)
+
+    def texts(self) -> Texts:
+        return StoredTexts(self.journal, self.site, self.staged.values())
+
+    def losses(self, texts: Texts, *, count_unreached: bool = False) -> list[Loss]:
+        changes, arrivals = [Change(self.known[key], page) for key, page in self.staged.items()], []
+        for key, page in self.kept():
+            if self.is_new(page):
+                arrivals.append(page)
+            elif key not in self.staged and (page.failure if page.run == self.site.run else count_unreached):
+                changes.append(Change(page, page))
+        return find_losses(changes, arrivals, self.destination, texts)
+
+    def redirect_target(self, key: str) -> str | None:
+        page = self.current(key)
+        return page.detail if page and Fate.REDIRECT in (page.fate, page.failure) else None
+
+    def destination(self, url: str) -> PageState | None:
+        end = follow_redirects(url, self.redirect_target)
+        return self.current(page_key(end)) if end else None
+
+    def _seen(self, visit: Visit, key: str) -> Seen:
+        if visit.reading.fate is Fate.INDEXED and self.is_removed(visit.url):
+            # Its links are still followed, as those of a page with noindex are.
+            visit = replace(visit, reading=Reading(Fate.REMOVED, document=visit.reading.document))
+        page = PageState(visit.url, visit.reading.fate, self.site.id, depth=visit.depth, recipe=self._recipe)
+        version = describe(visit, page)
+        if page.fate is Fate.NOINDEX:
+            page.likeness = visit.reading.likeness
+        # A page read only for its title costs little to read again, and validators would be a fifth of its row.
+        if not self.site.options.titles_only or self.site.folder:
+            page.etag, page.last_modified = visit.etag, visit.last_modified
+        elif version.links:
+            page.etag, page.last_modified = visit.etag, "" if visit.etag else visit.last_modified
+        # Without text, only a title under two spellings of one address can be told for a copy.
+        if self._is_bare_title(page) and (first := self._titles.setdefault(title_key(page), key)) != key:
+            page.fate, page.detail = Fate.DUPLICATE, (self.current(first) or page).url
+        return Seen(page, version, visit.temporary)
+
+    def _write(self, key: str, write: Write) -> None:
+        self.kept_count += (write.state.fate in KEPT) - self.is_kept(key)
+        self.known[key] = write.state
+        if write.relink:
+            self.touched.add(write.state)
+        self.journal.add(key, write)
+
+    def _is_bare_title(self, page: PageState) -> bool:
+        return self.site.options.titles_only and page.fate is Fate.INDEXED
+
+    def _erase_excluded(self) -> list[PageState]:
+        if not (self.revisit_all and (self.site.options.include or self.site.options.exclude)):
+            return []
+        with self.journal.transaction(self.site.id) as db:
+            return erase_excluded(db, self.site)
+
+    def _load(self) -> None:
+        with self.journal.store.read() as db:
+            self._removed = removed_addresses(db, self.site)
+            self.known = {page_key(page.url): page for page in pages.load_states(db, self.site.id)}
+            batches = pages.load_staged(db, self.site.id) if self.known else ()
+            left = {page_key(write.state.url): write.state for writes in batches for write in writes}
+        if left:
+            self._resume(left)
+
+    def _resume(self, left: dict[str, PageState]) -> None:
+        """Take up what was staged. Bad news is asked for again: it may be from a bad night that has passed."""
+        self.staged = {key: page for key, page in left.items() if page.run == self.site.run and self.is_kept(key)}
+        lost = {loss.change.before.id for loss in self.losses(self.texts())}
+        self.staged = {
+            key: page
+            for key, page in self.staged.items()
+            if page.fate in KEPT and page.title == self.known[key].title and page.id not in lost
+        }
+        with self.journal.transaction(self.site.id) as db:
+            pages.unstage(db, [page.id for key, page in left.items() if key not in self.staged])
+
+
+def title_key(page: PageState) -> tuple[str, str]:
+    return alias_key(page.url), page.title

@@ -1,0 +1,78 @@
+"""The texts of a site's pages before and after a run, as far as the guard has to compare them."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from functools import cached_property
+
+import sqlalchemy as sa
+
+from sitebee.crawler.state.losses import Change
+from sitebee.crawler.state.write_buffer import Journal
+from sitebee.indexing.content import Content, unpack
+from sitebee.indexing.store import pages
+from sitebee.indexing.store.pages import PageState
+from sitebee.indexing.store.site_rows import Site, load_templates
+from sitebee.indexing.text.fingerprints import fingerprint
+from sitebee.indexing.text.names import title_segments
+from sitebee.indexing.text.words import POSITION
+
+_ENDS = 2000  # characters at each end of a text: an error shows there, or in its length
+
+
+class StoredTexts:
+    def __init__(self, journal: Journal, site: Site, staged: Iterable[PageState]) -> None:
+        self._journal, self._site, self._staged = journal, site, {page.id: page for page in staged}
+
+    def gist(self, page: PageState) -> int:
+        return self._staged_gists.get(page.id, 0) if self._is_staged(page) else _gist(page, self._content(page))
+
+    def is_rewritten(self, change: Change) -> bool:
+        before, after = change
+        if self._site.options.titles_only:
+            return not before.size  # otherwise it is the owner who has just turned the text off
+        old, new = (self._own_words(page) for page in (before, after))
+        return 2 * len(old & new) < len(old) or not old
+
+    def _own_words(self, page: PageState) -> set[str]:
+        lines = (line for line in _body(page, self._content(page)) if line not in self._template)
+        return set(POSITION.findall(" ".join(lines)))
+
+    @cached_property
+    def _template(self) -> frozenset[str]:
+        with self._read() as db:
+            return load_templates(db, [self._site.id])[self._site.id]
+
+    @cached_property
+    def _staged_gists(self) -> dict[int, int]:
+        with self._read() as db:
+            return {
+                write.state.id: _gist(write.state, unpack(write.version.content if write.version else None, Content))
+                for writes in pages.load_staged(db, self._site.id)
+                for write in writes
+            }
+
+    def _content(self, page: PageState) -> Content:
+        with self._read() as db:
+            if self._is_staged(page):
+                write = pages.staged_write(db, page.id)
+                return unpack(write.version.content if write and write.version else None, Content)
+            return next(pages.load_contents(db, [page.id]))[1]
+
+    def _read(self) -> AbstractContextManager[sa.Connection]:
+        self._journal.flush()
+        return self._journal.store.read()
+
+    def _is_staged(self, page: PageState) -> bool:
+        return self._staged.get(page.id) is page
+
+
+def _body(page: PageState, content: Content) -> list[str]:
+    """Its lines, without those that repeat its title, or that head it."""
+    names = {page.title, *title_segments(page.title)}
+    heading = next((line for line, level, _ in content.headings if level == 1), None)
+    return [line for number, line in enumerate(content.text.split("\n")) if number != heading and line not in names]
+
+
+def _gist(page: PageState, content: Content) -> int:
+    text = "\n".join(_body(page, content))
+    return fingerprint(text if len(text) < 2 * _ENDS else text[:_ENDS] + text[len(text) - _ENDS :], page.url)

@@ -1,0 +1,78 @@
+"""What one look at a URL found, and its stored form."""
+
+from dataclasses import dataclass
+from zlib import crc32
+
+from msgspec.msgpack import encode
+
+from sitebee.indexing.content import Content, Links, day_number
+from sitebee.indexing.document import Document
+from sitebee.indexing.extract.source import Reading
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.packing import compress, hash64
+from sitebee.indexing.store.pages import PageState, Version
+from sitebee.indexing.text.cleaning import one_line
+from sitebee.indexing.text.names import bare_name, title_segments
+
+_LONGEST_DETAIL = 4096
+
+
+@dataclass(slots=True)
+class Visit:
+    url: str
+    depth: int
+    reading: Reading
+    etag: str = ""
+    last_modified: str = ""
+    day: str = ""  # by the server or the file system, for a page that gives no date itself
+    temporary: bool = False  # a redirect that may be taken back
+    asks_to_sign_in: bool = False
+
+
+def describe(visit: Visit, state: PageState) -> Version:
+    """Fill in a page's state from a visit, and pack the rest."""
+    reading, document = visit.reading, visit.reading.document
+    state.detail = one_line(reading.detail)[:_LONGEST_DETAIL]
+    if document is None:
+        return Version()
+    version = Version()
+    if document.links or document.navigation or document.canonical:
+        links = encode(Links(document.links, document.navigation, document.canonical))
+        version.links, state.links_digest = compress(links), crc32(links) >> 1
+    if reading.fate is Fate.INDEXED:
+        _describe_text(document, state, version)
+        version.day = day_number(document.modified or document.published or visit.day)
+        state.likeness = reading.likeness
+        if not version.content:
+            state.digest >>= 33  # it only has to tell one title from the next, and small numbers are stored short
+    return version
+
+
+def _describe_text(document: Document, state: PageState, version: Version) -> None:
+    content = _content(document).encoded()
+    state.title = one_line(document.title)
+    state.digest = hash64(f"{state.title}\n{document.language}\n".encode() + content)
+    version.language, version.type, version.link_share = document.language, document.type, document.link_share
+    if document.text or document.description:
+        version.content, state.size = compress(content), len(content)
+        version.twin = _twin(document)
+    elif document.unavailable_after:
+        version.content = compress(content)  # a bare title expires too
+
+
+def _content(document: Document) -> Content:
+    headings = [(heading["line"], heading["level"], heading["anchor"]) for heading in document.headings]
+    content = Content(document.description, document.text, headings, document.published, document.modified)
+    content.max_snippet, content.unavailable_after = document.max_snippet, document.unavailable_after
+    if all(document.text.startswith(text, start) for start, text in document.nosnippet):
+        content.nosnippet = [(start, start + len(text)) for start, text in document.nosnippet]
+    else:
+        # An item pipeline has moved the hidden text, so no part is known to be safe to quote.
+        content.max_snippet = 0
+    return content
+
+
+def _twin(document: Document) -> int:
+    """Only pages that agree in this are compared as near-copies: the title's first part, and the main heading."""
+    heading = next((heading["text"] for heading in document.headings if heading["level"] == 1), "")
+    return crc32(f"{bare_name(title_segments(document.title)[0])}\n{heading}".encode()) >> 1

@@ -1,0 +1,70 @@
+"""`sitebee recrawl --watch`: starts a run, as a child process, whenever sites are due."""
+
+import math
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.leases import due_sites, free_leases_of_the_dead
+from sitebee.settings import SitebeeError
+
+_RECRAWL = [sys.executable, "-P", "-m", "sitebee.cli", "recrawl"]
+_POLL_SECONDS = 1
+_MOST_RUNS = 3
+_LONGEST_PAUSE = 600
+_SECONDS_TO_STOP = 20
+
+
+def watch(store: Store) -> None:
+    """Until SIGTERM or Ctrl-C. A long run does not hold up other sites."""
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+    watcher = _Watcher(store)
+    try:
+        while not stopping.is_set():
+            watcher.start_run_if_needed()
+            stopping.wait(_POLL_SECONDS)
+    finally:
+        watcher.close()
+
+
+class _Watcher:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._runs: dict[subprocess.Popen[bytes], set[int]] = {}  # with the sites that each has yet to take
+        self._next_start, self._setbacks = -math.inf, 0
+
+    def start_run_if_needed(self) -> None:
+        try:
+            free_leases_of_the_dead(self._store)
+            due = set(due_sites(self._store, time.time(), only_free=True))
+        except SitebeeError as error:
+            print(f"sitebee: {error}", file=sys.stderr)
+            return
+        for run, untaken in list(self._runs.items()):
+            untaken &= due
+            if run.poll() is not None:
+                del self._runs[run]
+                # A run that failed without taking its sites, as on a full disk, would fail again at once.
+                self._setbacks = self._setbacks + 1 if run.returncode and untaken else 0
+                self._next_start = time.monotonic() + min(2**self._setbacks - 1, _LONGEST_PAUSE)
+        # Any run also mends the index and catches it up, so now and then one starts with nothing due.
+        is_idle = not self._runs and time.monotonic() - self._next_start > _LONGEST_PAUSE
+        is_needed = due.difference(*self._runs.values()) or is_idle
+        if is_needed and len(self._runs) < _MOST_RUNS and time.monotonic() >= self._next_start:
+            self._runs[subprocess.Popen(_RECRAWL, process_group=0)] = due
+            self._next_start = time.monotonic()
+
+    def close(self) -> None:
+        for run in self._runs:
+            run.terminate()
+        deadline = time.monotonic() + _SECONDS_TO_STOP
+        for run in self._runs:
+            try:
+                run.wait(max(deadline - time.monotonic(), 0))
+            except subprocess.TimeoutExpired:
+                run.kill()

@@ -1,0 +1,1 @@
+"""Pages as postings, and postings as searches read them, whichever engine holds them."""

@@ -1,0 +1,97 @@
+"""Analyse a batch of pages into postings and forward data, whichever engine will hold them."""
+
+from array import array
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from sitebee.indexing.arrays import Array, run_bounds
+from sitebee.indexing.masks import mask_label, mask_of
+from sitebee.indexing.packing import hash64
+from sitebee.indexing.segment.forward import FIELD_SEPARATOR, Forward, PassageWriter
+from sitebee.indexing.segment.inversion import Inverted, TokenStream
+from sitebee.indexing.segment.page import IndexPage
+from sitebee.indexing.segment.passages import Outline, outline
+from sitebee.indexing.text.names import name_keys
+from sitebee.indexing.text.words import latin_stemmer
+from sitebee.indexing.urls import page_key, site_host
+
+# Shorter pages on different sites are more likely alike by chance than copies.
+_SHORTEST_COPY = 200
+_WIDE_COLUMNS = ("page_id", "group", "expiry", "snippet_bound")
+
+
+def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
+    """Holds no page longer than it takes to read it."""
+    stream, passages = TokenStream(), PassageWriter()
+    names = array("q")  # key << 31 | doc << 8 | marks
+    numbers: dict[str, array[int]] = {}
+    labels: dict[str, dict[str, int]] = {"site": {}, "language": {}, "type": {}, "mask": {}}
+    hidden: list[int] = []
+    passage_total = 0
+    keys_of = lru_cache(maxsize=2**16)(name_keys)
+    for doc, page in enumerate(pages):
+        language, layout = latin_stemmer(page.language), outline(page)
+        stream.add(layout, language)
+        records = [f"{page.url}{FIELD_SEPARATOR}{mask_of(page.site_id, page.site_url).text(page.title)}"]
+        for anchor, _, texts, unquoted in layout.sections:
+            if unquoted:
+                hidden += (passage_total + len(records) + at for at in unquoted)
+                texts = ["" if at in unquoted else text for at, text in enumerate(texts)]
+            records += [f"{anchor}{FIELD_SEPARATOR}{text}" for text in texts]
+        passages.add(records)
+        passage_total += len(records)
+        names.extend([key << 31 | doc << 8 | marks for marks, name in layout.names for key in keys_of(name, language)])
+        facts = _facts(page, layout, len(records))
+        own = site_host(page.url), page.language, page.type, mask_label(page.site_id, page.site_url, page.url)
+        for (name, seen), label in zip(labels.items(), own, strict=True):
+            facts[name] = seen.setdefault(label, len(seen))
+        numbers = numbers or {name: array("q" if name in _WIDE_COLUMNS else "i") for name in facts}
+        for name, value in facts.items():
+            numbers[name].append(value)
+    keys_of.cache_clear()
+    inverted = stream.invert()
+
+    columns: dict[str, Array] = {name: np.asarray(values) for name, values in numbers.items()}
+    columns |= {
+        "length": inverted.page_lengths,
+        "text_length": inverted.text_lengths,
+        "title_length": inverted.title_lengths - columns.pop("title_gaps"),
+        "passage_length": inverted.passage_lengths,
+        "passage_is_hidden": np.bincount(np.array(hidden, int), minlength=passage_total),
+    }
+    lists = {name: list(seen) for name, seen in labels.items()}
+    return inverted, Forward.of(columns, lists, inverted.spellings, passages, _name_table(names), inverted.occurrences)
+
+
+def _facts(page: IndexPage, layout: Outline, passage_count: int) -> dict[str, int]:
+    return {
+        "page_id": page.id,
+        "day": page.day,
+        "authority": page.authority or 0,
+        "link_share": page.link_share,
+        "is_front_page": page.depth == 0,
+        "is_variant": page.copy_of not in (None, page.digest),
+        "group": page.copy_of or _likes_of(page, layout),
+        "passage_count": passage_count,
+        "title_gaps": layout.own_title.count("\n"),
+        # Zero stands for none in both.
+        "expiry": layout.unavailable_after or 0,
+        "snippet_bound": 0 if layout.max_snippet is None else layout.max_snippet + 1,
+    }
+
+
+def _likes_of(page: IndexPage, layout: Outline) -> int:
+    """A number that copies on other sites share. A short page has only the copy that an overlapping site holds."""
+    if layout.size >= _SHORTEST_COPY:
+        return page.digest
+    return hash64(page_key(page.url).encode()) if page.content else 0
+
+
+def _name_table(entries: "array[int]") -> tuple[Array, Array]:
+    """Sorted keys, and doc << 8 | marks for each, with one row for each key and doc."""
+    rows = np.sort(np.asarray(entries, np.int64))
+    firsts = run_bounds(rows >> 8)[:-1]
+    rows = np.bitwise_or.reduceat(rows, firsts)
+    return (rows >> 31).astype(np.uint32), (rows & 0x7FFFFFFF).astype(np.uint32)

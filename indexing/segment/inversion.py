@@ -1,0 +1,173 @@
+"""From pages to postings, in bulk.
+
+All pages become one stream of tokens, cut at spaces and ASCII punctuation in C. Each distinct token is
+analysed once. One NumPy sort then puts every occurrence in order of term and position.
+"""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from sitebee.indexing.arrays import Array, spread
+from sitebee.indexing.segment import posting_marks
+from sitebee.indexing.segment.passages import Outline
+from sitebee.indexing.segment.posting_marks import FLAGS, POSITION_SHIFT, Zone, flag_table
+from sitebee.indexing.text.words import PART, analyse
+
+# Control bytes, which page text never holds, are the stream's own tokens. Their ids come first.
+_PAGE, _PASSAGE, _LINE_END, _FIRST_ZONE = range(4)
+_MARKERS = [bytes([0x10 + number]) for number in range(_FIRST_ZONE + len(Zone))]
+_page, _passage, _line_end, *_zone = (f" {marker.decode()} " for marker in _MARKERS)
+_SEPARATORS = bytes(code for code in range(0x21, 0x80) if not chr(code).isalnum() and chr(code) not in "_+#")
+_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
+_SLICE = 2**16
+
+_COUNTS = flag_table(lambda zone, kind: posting_marks.COUNT_OF_KIND[kind] * (zone < Zone.URL), np.uint8)
+_MARKS = flag_table(
+    lambda zone, kind: (
+        posting_marks.ZONE_MARKS[zone] if kind != PART else posting_marks.IN_TITLE_PART * (zone == Zone.TITLE)
+    ),
+    np.uint8,
+)
+_HAS_POSITION = flag_table(lambda zone, kind: zone < Zone.URL, bool)
+
+
+@dataclass
+class Inverted:
+    terms: list[str]  # sorted
+    posting_bounds: Array  # term t has postings [bounds[t], bounds[t + 1])
+    docs: Array
+    counts: Array
+    marks: Array
+    occurrence_bounds: Array
+    occurrences: Array
+    page_lengths: Array  # in positions
+    passage_lengths: Array
+    title_lengths: Array
+    text_lengths: Array
+    spellings: Counter[str]
+
+
+class TokenStream:
+    def __init__(self) -> None:
+        self._next_id = itertools.count(len(_MARKERS)).__next__
+        self._ids_by_language: dict[str, defaultdict[bytes, int]] = {}
+        self._ids = bytearray()
+
+    def add(self, page: Outline, language: str) -> None:
+        parts = [_page, _zone[Zone.TITLE], page.own_title, "\n"]
+        for zone, text in page.labels:
+            parts += (_zone[zone], text, " ")
+        for section in page.sections:
+            text = _passage.join(section.passages).replace("\n", _zone[Zone.BODY] + "\n", 1)
+            parts += (_passage, _zone[section.zone], text)
+        tokens = "".join(parts).replace("\n", _line_end).encode().translate(_TO_SPACES).split()
+        if language not in self._ids_by_language:
+            self._ids_by_language[language] = defaultdict(self._next_id, {m: n for n, m in enumerate(_MARKERS)})
+        ids = self._ids_by_language[language]
+        self._ids += np.fromiter(map(ids.__getitem__, tokens), np.int32, len(tokens)).data
+
+    def invert(self) -> Inverted:
+        ids, self._ids = np.frombuffer(self._ids, np.int32), bytearray()
+        lexicon = _Lexicon(self._distinct_tokens(), _frequencies(ids, self._next_id()))
+        self._ids_by_language.clear()
+
+        # Each large array goes as soon as it can: together they would set a crawl's peak memory.
+        lengths, zone_of_token = _measure(ids, lexicon.spans)
+        keys = lexicon.expand(ids, zone_of_token)
+        del ids, zone_of_token
+        keys.sort()
+        term_bounds = keys.searchsorted(np.arange(len(lexicon.terms) + 1) << 32)
+        occurrences = keys.astype(np.uint32)
+        del keys
+        doc_at = np.repeat(np.arange(len(lengths[0]), dtype=np.min_scalar_type(len(lengths[0]))), lengths[0])
+        return Inverted(lexicon.terms, *_postings(occurrences, term_bounds, doc_at), *lengths, lexicon.spellings)
+
+    def _distinct_tokens(self) -> Iterator[tuple[int, str, str]]:
+        for language, ids in self._ids_by_language.items():
+            for token, number in itertools.islice(ids.items(), len(_MARKERS), None):
+                yield number, token.decode(), language
+
+
+class _Lexicon:
+    """For each distinct token: how many positions it spans, and which terms it puts at which of them."""
+
+    def __init__(self, tokens: Iterator[tuple[int, str, str]], frequencies: Array) -> None:
+        size, frequency = len(frequencies), frequencies.tolist()
+        spans, firsts, counts = [0] * size, [0] * size, [0] * size
+        spans[_LINE_END] = 1  # so that no phrase runs from one block into the next
+        term_ids: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+        entries: list[int] = []
+        spellings: defaultdict[str, int] = defaultdict(int)
+        for number, token, language in tokens:
+            spans[number], found, words = analyse(token, language)
+            firsts[number], counts[number] = len(entries), len(found)
+            entries += [term_ids[term] << 32 | offset << POSITION_SHIFT | kind for term, offset, kind in found]
+            for word in words:
+                spellings[word] += frequency[number]
+        self.spellings = Counter(spellings)
+        self.terms = sorted(term_ids)
+        rank = np.empty(len(self.terms), np.int64)
+        rank[[term_ids[term] for term in self.terms]] = np.arange(len(rank))
+        unranked = np.array(entries, np.int64)
+        self._entries = rank[unranked >> 32] << 32 | unranked & 0xFFFFFFFF
+        self.spans, self._firsts, self._counts = (np.array(spans, np.uint32), np.array(firsts), np.array(counts))
+        self._total = int(self._counts @ frequencies)
+
+    def expand(self, ids: Array, zone_of_token: Array) -> Array:
+        """term << 32 | occurrence, for every term of every token. In slices, to keep temporaries small."""
+        keys = np.empty(self._total, np.int64)
+        filled = position = 0
+        for start in range(0, len(ids), _SLICE):
+            part = slice(start, start + _SLICE)
+            tokens = ids[part].astype(np.intp)
+            counts, spans = self._counts[tokens], self.spans[tokens]
+            ends = position + spans.cumsum(dtype=np.int64)
+            places, position = (ends - spans) << POSITION_SHIFT | zone_of_token[part] << 2, int(ends[-1])
+            found = self._entries[spread(self._firsts[tokens], counts)] + places.repeat(counts)
+            keys[filled : filled + len(found)] = found
+            filled += len(found)
+        return keys
+
+
+def _measure(ids: Array, spans: Array) -> tuple[tuple[Array, Array, Array, Array], Array]:
+    """The lengths of pages, passages, titles and texts; and the zone of each token."""
+    ends = spans[ids]
+    ends.cumsum(out=ends)
+    markers = np.flatnonzero((ids < len(_MARKERS)) & (ids != _LINE_END))
+    kinds, places, end = ids[markers], ends[markers], ends[-1]
+    switches = kinds >= _FIRST_ZONE
+    zone_of_run, run_lengths = (kinds[switches] - _FIRST_ZONE).astype(np.uint8), np.diff(places[switches], append=end)
+    page_of_run = np.cumsum(zone_of_run == Zone.TITLE) - 1
+    lengths = (
+        np.diff(places[kinds == _PAGE], append=end),
+        np.diff(places[kinds <= _PASSAGE], append=end),
+        run_lengths[zone_of_run == Zone.TITLE] - 1,
+        np.bincount(page_of_run, run_lengths * (zone_of_run < Zone.URL)).astype(np.uint32),
+    )
+    return lengths, np.append(np.uint8(0), zone_of_run).repeat(np.diff(markers[switches], prepend=0, append=len(ids)))
+
+
+def _frequencies(ids: Array, size: int) -> Array:
+    """In parts, since bincount widens all that it is given."""
+    counts: Array = np.sum([np.bincount(part, minlength=size) for part in np.array_split(ids, 8)], axis=0)
+    return counts
+
+
+def _postings(occurrences: Array, term_bounds: Array, doc_at: Array) -> tuple[Array, Array, Array, Array, Array, Array]:
+    flags = occurrences.astype(np.uint8) & FLAGS
+    docs = doc_at[occurrences >> POSITION_SHIFT]
+    begins_posting = np.ones(len(docs) + 1, bool)
+    begins_posting[1:-1] = docs[1:] != docs[:-1]
+    begins_posting[term_bounds] = True
+    starts = np.flatnonzero(begins_posting)
+    firsts = starts[:-1]
+    docs = docs[firsts].astype(np.uint32)
+    counts = np.add.reduceat(_COUNTS[flags], firsts, dtype=np.uint32).clip(1, posting_marks.MAX_COUNT).astype(np.uint8)
+    marks = np.bitwise_or.reduceat(_MARKS[flags], firsts)
+    has_position = _HAS_POSITION[flags]
+    occurrence_bounds = term_bounds - np.flatnonzero(~has_position).searchsorted(term_bounds)
+    return starts.searchsorted(term_bounds), docs, counts, marks, occurrence_bounds, occurrences[has_position]

@@ -1,0 +1,48 @@
+"""A page on its way from the store to an engine."""
+
+import pickle
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from sitebee.indexing.packing import compress, decompress
+
+
+class PageSize(NamedTuple):
+    id: int
+    size: int
+    private: bool
+
+
+class IndexPage(msgspec.Struct, gc=False):
+    id: int
+    site_id: int
+    url: str
+    title: str
+    language: str = ""
+    type: str = "html"
+    day: int = 0
+    depth: int = 1
+    link_share: int = 0
+    digest: int = 0
+    authority: int | None = None
+    link_texts: str | None = None
+    copy_of: int | None = None
+    content: bytes | None = None
+    site_url: str = ""
+    template: frozenset[str] = frozenset()
+
+
+class PageParcel:
+    """Many pages, kept compressed, so that a whole segment's worth is light to hold and to send to a worker."""
+
+    def __init__(self, runs: Iterable[list[IndexPage]]) -> None:
+        self._runs = [compress(pickle.dumps(run)) for run in runs if run]
+
+    def __bool__(self) -> bool:
+        return bool(self._runs)
+
+    def __iter__(self) -> Iterator[IndexPage]:
+        for run in self._runs:
+            yield from pickle.loads(decompress(run))

@@ -1,0 +1,166 @@
+"""A stored page laid out for indexing: passages of text, and the names it goes by."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import compress
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from msgspec.structs import replace
+
+from sitebee.indexing.content import Content, unpack
+from sitebee.indexing.document import DEFINITION
+from sitebee.indexing.masks import mask_of
+from sitebee.indexing.quoting import description_is_hidden, hidden_blanked
+from sitebee.indexing.segment.page import IndexPage
+from sitebee.indexing.segment.posting_marks import (
+    AS_BARE_TERM,
+    IN_DEFINITION,
+    IN_HEADING,
+    IN_TITLE,
+    IN_URL,
+    ZONE_MARKS,
+    Zone,
+)
+from sitebee.indexing.signals.template import blank_out
+from sitebee.indexing.text.cleaning import one_line, printable
+from sitebee.indexing.text.names import bare_name, title_segments
+from sitebee.indexing.text.words import POSITION
+from sitebee.indexing.urls import site_host, split_origin, without_port
+
+# About two lines on a results page. It ends at a line, a sentence or at least between words.
+_PASSAGE = re.compile(
+    r".{1,220}\Z|.{110,220}\n|.{90,220}\. |.{40,220}。|.{110,220} |.{110,220}[，、,/]|.{220,}?(?:[ \n,，。、]|\Z)", re.S
+)
+_ZONE_OF_LEVEL = {0: Zone.BODY, 1: Zone.H1, DEFINITION: Zone.DEFINITION}
+_FILE_ENDING = re.compile(r"(?:/(?:index|default))?\.(?:[xs]?html?|php|aspx?|jsp|md|txt|pdf|docx|pptx|xlsx)$", re.I)
+_URL_SEGMENTS = 3
+# Reference pages define things in tables and lists: a block that starts like a signature, or is one bare term.
+_DEFINED_TERM = re.compile(r"\n((?:[a-z_]|[A-Z][a-z\d]*+[A-Z_])\w++)(?:( ?\()|(?=\n| [^\w\s]|: ))")
+_HIDDEN_RUN = re.compile("(\0[\0 \n]*)")
+_MARKS_BY_SEQUEL = {"(": IN_DEFINITION, " (": IN_DEFINITION | AS_BARE_TERM, "": AS_BARE_TERM}
+
+
+class Section(NamedTuple):
+    anchor: str
+    zone: Zone  # of its first line
+    passages: list[str]
+    hidden: frozenset[int] = frozenset()  # those of the passages that are searched but never quoted
+
+
+@dataclass
+class Outline:
+    own_title: str  # with a line feed in place of each word of the site's name
+    sections: list[Section] = field(default_factory=list)
+    labels: list[tuple[Zone, str]] = field(default_factory=list)  # words for the page that are not on it
+    names: list[tuple[int, str]] = field(default_factory=list)  # with their marks
+    size: int = 0
+    max_snippet: int | None = None
+    unavailable_after: int | None = None
+
+
+def outline(page: IndexPage) -> Outline:
+    """Owner and visitors search the same words, so these come only from what visitors may know."""
+    mask = mask_of(page.site_id, page.site_url)
+    if mask.applies_to(page.url):
+        link_texts = mask.text(page.link_texts or "")
+        page = replace(page, url=mask.url(page.url), title=mask.text(page.title), link_texts=link_texts)
+    is_front_page = page.depth == 0
+    segments = title_segments(page.title)
+    own = [segment for segment in segments if is_front_page or segment not in page.template] or segments
+    title = page.title
+    if len(own) < len(segments):
+        title = " ".join(part if part in own else "\n" * len(POSITION.findall(part)) for part in segments)
+    result = Outline(title)
+    # Bare titles come by the million. Among them a short title that matches wins without being a name.
+    if page.content or is_front_page:
+        result.names += ((IN_TITLE, bare_name(segment)) for segment in (own if is_front_page else own[:1]))
+    _add_address(result, page)
+    for line in page.link_texts.split("\n") if page.link_texts else ():
+        zone = Zone(Zone.URL + int(line[0]))
+        result.labels.append((zone, line[1:]))
+        result.names.append((ZONE_MARKS[zone], bare_name(line[1:])))
+    if page.content:
+        content = mask.content(unpack(page.content, Content))
+        result.max_snippet, result.unavailable_after = content.max_snippet, content.unavailable_after
+        _add_text(result, content, page.template)
+    return result
+
+
+def _add_address(result: Outline, page: IndexPage) -> None:
+    path = _FILE_ENDING.sub("", split_origin(page.url)[1].partition("?")[0])
+    segments = (one_line(unquote(path)) if "%" in path else path).strip("/").split("/")[-_URL_SEGMENTS:]
+    if not page.content:
+        # Directories hold millions of titles, and their paths seldom say anything more.
+        segments = segments[-1:]
+    elif segments[-1]:
+        result.names.append((IN_URL, segments[-1]))
+    result.labels.append((Zone.URL, " ".join(segments)))
+    if page.depth == 0 and page.url.startswith("http") and (host := _readable_host(page.url)):
+        name = host.rpartition(".")[0] or host
+        result.labels.append((Zone.LINK_3, host))
+        result.names += ((ZONE_MARKS[Zone.LINK_3], text) for text in (host, name, name.partition(".")[0]))
+
+
+def _readable_host(url: str) -> str:
+    """Empty for an IP address, which is nobody's name for a site."""
+    host = without_port(site_host(url))
+    if not host.rpartition(".")[2][:1].isalpha():
+        return ""
+    try:
+        return one_line(host.encode().decode("idna"))
+    except UnicodeError:
+        return host
+
+
+def _add_text(result: Outline, content: Content, template: frozenset[str]) -> None:
+    # An item pipeline may have put in control characters, which the index uses as its own separators.
+    lines = printable(content.text).split("\n")
+    blanked = hidden_blanked(content).split("\n") if content.nosnippet else []
+    if template:
+        blank_out(lines, template)
+    starts = [(0, 0, ""), *content.headings]
+    ends = [line for line, _, _ in content.headings] + [len(lines)]
+    anchor = ""
+    for (start, level, own_anchor), end in zip(starts, ends, strict=True):
+        # An anchor is often made from the words of its heading.
+        if not any("\0" in line for line in blanked[start : start + 1]):
+            anchor = own_anchor or anchor
+        text = "\n".join(filter(None, lines[start:end]))
+        if not text:
+            continue
+        zone = _ZONE_OF_LEVEL.get(level, Zone.HEADING) if lines[start] else Zone.BODY
+        if zone == Zone.DEFINITION:
+            # A signature names its subject last: "static int parse(text)".
+            name = bare_name(lines[start])
+            result.names.append(
+                (IN_DEFINITION, name if len(name) == len(lines[start]) else name.rstrip().rpartition(" ")[2])
+            )
+        elif zone != Zone.BODY:
+            result.names.append((IN_TITLE if zone == Zone.H1 else IN_HEADING, bare_name(lines[start])))
+        if blanked:
+            guide = "\n".join(compress(blanked[start:end], lines[start:end]))
+            result.sections.append(Section(anchor, zone, *_cut_around_hidden(text + "\n", guide + "\n")))
+        else:
+            result.sections.append(Section(anchor, zone, _PASSAGE.findall(text + "\n")))
+        result.size += len(text)
+    result.names += [(_MARKS_BY_SEQUEL[sequel], name) for name, sequel in set(_DEFINED_TERM.findall(content.text))]
+    description = one_line(content.description)
+    if description and description not in template and description[:80] not in content.text:
+        passages = _PASSAGE.findall(description + "\n")
+        hidden = range(len(passages) if description_is_hidden(content) else 0)
+        result.sections.append(Section("", Zone.BODY, passages, frozenset(hidden)))
+
+
+def _cut_around_hidden(text: str, blanked: str) -> tuple[list[str], frozenset[int]]:
+    """Passages that are each wholly hidden or wholly shown, and the numbers of the hidden ones."""
+    # Where cleaning has changed the text's length, nothing shows which part is hidden.
+    runs = _HIDDEN_RUN.split(blanked) if len(blanked) == len(text) else ["", text]
+    passages, hidden, start = list[str](), set[int](), 0
+    for number, run in enumerate(runs):
+        found = _PASSAGE.findall(text, start, start + len(run))
+        if number % 2:
+            hidden.update(range(len(passages), len(passages) + len(found)))
+        passages += found
+        start += len(run)
+    return passages, frozenset(hidden)

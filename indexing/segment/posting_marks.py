@@ -1,0 +1,60 @@
+"""Where on a page a term stands, and how postings and positions record that."""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from sitebee.indexing.arrays import Array
+from sitebee.indexing.text.words import LOOSE, PART, WHOLE
+
+
+class Zone(IntEnum):
+    BODY = 0
+    TITLE = 1
+    H1 = 2
+    HEADING = 3
+    DEFINITION = 4
+    # Not part of the page's text, so these have no stored positions.
+    URL = 5
+    LINK_1 = 6
+    LINK_2 = 7
+    LINK_3 = 8
+
+
+# A posting is a page, a count and a byte of these marks.
+IN_TITLE, IN_TITLE_PART, IN_URL, IN_HEADING, IN_DEFINITION, IN_LINK_1, IN_LINK_2, IN_LINK_3 = (1 << n for n in range(8))
+AS_BARE_TERM = IN_TITLE_PART  # names have no parts, so among them this bit is free
+ZONE_MARKS = {
+    Zone.BODY: 0,
+    Zone.TITLE: IN_TITLE,
+    Zone.H1: IN_HEADING | IN_TITLE_PART,
+    Zone.HEADING: IN_HEADING,
+    Zone.DEFINITION: IN_DEFINITION,
+    Zone.URL: IN_URL,
+    Zone.LINK_1: IN_LINK_1,
+    Zone.LINK_2: IN_LINK_1 | IN_LINK_2,
+    Zone.LINK_3: IN_LINK_1 | IN_LINK_2 | IN_LINK_3,
+}
+# Counts are in half occurrences, up to MAX_COUNT.
+COUNT_OF_KIND = {WHOLE: 2, PART: 1, LOOSE: 1}
+MAX_COUNT = 255
+
+# An occurrence is one integer: position << 6 | zone << 2 | kind.
+POSITION_SHIFT = 6
+FLAGS = (1 << POSITION_SHIFT) - 1
+
+
+def flag_table(value: Any, dtype: type) -> Array:
+    """value(zone, kind) for each combination, indexed by an occurrence's flags."""
+    table: Array = np.zeros(FLAGS + 1, dtype)
+    for zone in Zone:
+        for kind in COUNT_OF_KIND:
+            table[zone << 2 | kind] = value(zone, kind)
+    return table
+
+
+def is_in_title(marks: Array) -> Array:
+    """IN_TITLE_PART together with IN_HEADING stands for an <h1>."""
+    found: Array = (marks & IN_TITLE != 0) | (marks & (IN_TITLE_PART | IN_HEADING) == IN_TITLE_PART)
+    return found

@@ -1,0 +1,215 @@
+"""Segments seen as one index at one commit. Docs and positions are numbered across all of them."""
+
+import math
+import time
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from copy import copy
+from functools import cached_property
+from itertools import accumulate
+
+import msgspec
+import numpy as np
+
+from sitebee.indexing.arrays import Array
+from sitebee.indexing.engines.tree import Term, Totals
+from sitebee.indexing.masks import labelled_mask
+from sitebee.indexing.segment.segment import OWNERS_PATH, Card, Segment
+from sitebee.indexing.segment.vocabulary import prefix_range
+from sitebee.indexing.text.words import latin_stemmer
+
+_NONE = np.zeros(0, np.intp)
+_NO_OCCURRENCES = np.zeros(0, np.uint32)
+_NO_BYTES = np.zeros(0, np.uint8)
+
+
+class Postings(msgspec.Struct, gc=False):
+    docs: Array = _NONE  # ascending
+    counts: Array = _NO_BYTES
+    marks: Array = _NO_BYTES
+    occurrences: Sequence[tuple[int, Array]] = ()  # segment number, and ascending occurrences in that segment
+
+    @staticmethod
+    def end_to_end(lists: Sequence["Postings"]) -> "Postings":
+        """Its docs are no longer in order."""
+        return Postings(
+            np.concatenate([postings.docs for postings in lists]),
+            np.concatenate([postings.counts for postings in lists]),
+            np.concatenate([postings.marks for postings in lists]),
+        )
+
+    def take(self, at: Array) -> "Postings":
+        return Postings(self.docs[at], self.counts[at], self.marks[at], self.occurrences)
+
+    def where(self, chosen: Array) -> "Postings":
+        return self.take(chosen.nonzero()[0])
+
+
+class Snapshot:
+    def __init__(self, segments: Sequence[Segment], deleted: Sequence[Array]) -> None:
+        self.segments = segments
+        self._is_for_visitors = False
+        self._columns: dict[str, Array] = {}
+        self._labelled: dict[str, tuple[list[str], Array]] = {}
+        self.doc_bases = self._bases("length")
+        self.size = self.doc_bases[-1]
+        self.live = np.ones(self.size, bool)
+        for base, docs in zip(self.doc_bases, deleted, strict=False):
+            self.live[base + docs.astype(np.intp)] = False
+        expiries = self.column("expiry")
+        self.live &= (expiries == 0) | (expiries > np.float64(time.time()))
+        coming = expiries[self.live & (expiries > 0)]
+        self.valid_until = float(coming.min()) if len(coming) else math.inf  # when the next of its pages expires
+        self.page_count = int(np.count_nonzero(self.live))
+        languages = {language for segment in segments for language in segment.forward.labels["language"]}
+        mean_length = float(self.column("text_length").sum(where=self.live)) / max(self.page_count, 1)
+        self._totals = Totals(self.page_count, max(mean_length, 1), sorted(set(map(latin_stemmer, languages))))
+
+    @cached_property
+    def for_visitors(self) -> "Snapshot":
+        """The same pages under their masked addresses."""
+        view = copy(self)
+        view._is_for_visitors = True
+        return view
+
+    def column(self, name: str) -> Array:
+        if name not in self._columns:
+            self._columns[name] = np.concatenate([_NO_BYTES, *(s.forward.column(name) for s in self.segments)])
+        return self._columns[name]
+
+    def labelled(self, name: str) -> tuple[list[str], Array]:
+        """The distinct sites, languages or types, and which of them each doc has."""
+        if name not in self._labelled:
+            numbers: dict[str, int] = {}
+            parts = [_NO_BYTES.astype(np.int32)]
+            for segment in self.segments:
+                own = [numbers.setdefault(label, len(numbers)) for label in segment.forward.labels[name]]
+                parts.append(np.array(own, np.int32)[segment.forward.column(name)])
+            self._labelled[name] = list(numbers), np.concatenate(parts)
+        return self._labelled[name]
+
+    def postings(self, term: str) -> Postings:
+        key = term.encode()
+        gaps, counts, marks, occurrences, leaps = [], [], [], [], []
+        size = last_doc = 0
+        for number, segment in enumerate(self.segments):
+            if entry := segment.lookup(key):
+                gaps.append(entry.gaps)
+                counts.append(entry.counts)
+                marks.append(entry.marks)
+                occurrences.append((number, segment.forward.occurrences[entry.first_occurrence : entry.end_occurrence]))
+                # Each segment counts its docs from zero.
+                base = self.doc_bases[number]
+                leaps.append((size, base + entry.gaps[0] - last_doc))
+                size, last_doc = size + len(entry.gaps), base + entry.last_doc
+        if not size:
+            return Postings()
+        docs = np.concatenate(gaps, dtype=np.intp)
+        for at, leap in leaps:
+            docs[at] = leap
+        both = np.frombuffer(b"".join(counts + marks), np.uint8)
+        found = Postings(np.add.accumulate(docs, out=docs), both[:size], both[size:], occurrences)
+        return found if self.page_count == self.size else found.where(self.live[docs])
+
+    def totals(self) -> Totals:
+        return self._totals
+
+    def has(self, term: Term) -> bool:
+        for base, segment in zip(self.doc_bases, self.segments, strict=False):
+            for stem in term:
+                entry = segment.lookup(stem.encode())
+                if entry and (self.live[base + entry.last_doc] or self.live[base:][np.cumsum(entry.gaps)].any()):
+                    return True
+        return False
+
+    def starting_with(self, prefix: str, limit: int) -> list[tuple[str, int]]:
+        return [found for segment in self.segments for found in segment.vocabulary.starting_with(prefix, limit)]
+
+    def near(self, word: str, edits: int) -> list[tuple[str, int, int]]:
+        return [found for segment in self.segments for found in segment.vocabulary.near(word, edits)]
+
+    def occurrences(self, terms: Sequence[str]) -> list[Array]:
+        """For each segment, where any of the terms stands, in order. Deleted pages are included."""
+        found = []
+        for segment in self.segments:
+            entries = filter(None, (segment.lookup(term.encode()) for term in terms))
+            lists = [segment.forward.occurrences[entry.first_occurrence : entry.end_occurrence] for entry in entries]
+            found.append(lists[0] if len(lists) == 1 else np.sort(np.concatenate([_NO_OCCURRENCES, *lists])))
+        return found
+
+    def named(self, worths: Mapping[int, float]) -> tuple[Array, Array]:
+        """The pages that go by any of these name keys, as doc << 8 | marks, each with its key's worth."""
+        wanted = np.array(list(worths), np.uint32)
+        entries, facts = [], []
+        for base, segment in zip(self.doc_bases, self.segments, strict=False):
+            keys, table = segment.forward.name_keys, segment.forward.name_entries
+            starts, ends = keys.searchsorted(wanted).tolist(), keys.searchsorted(wanted, "right").tolist()
+            for worth, start, end in zip(worths.values(), starts, ends, strict=True):
+                if start < end:
+                    entries.append(table[start:end])
+                    facts.append((end - start, base << 8, worth))
+        if not entries:
+            return _NONE, _NONE
+        sizes, bases, values = zip(*facts, strict=True)
+        return np.concatenate(entries) + np.array(bases).repeat(sizes), np.array(values).repeat(sizes)
+
+    def under_path(self, prefix: str) -> Array:
+        chosen = np.zeros(self.size, bool)
+        for base, segment in zip(self.doc_bases, self.segments, strict=False):
+            paths, docs = segment.sorted_paths
+            for start in (prefix,) if self._is_for_visitors else (prefix, OWNERS_PATH + prefix):
+                chosen[base + docs[slice(*prefix_range(paths, start))]] = True
+        return chosen
+
+    def card(self, doc: int) -> Card:
+        labels, numbers = self.labelled("mask")
+        if label := labels[numbers.item(doc)]:
+            url, title = self.passage(self.first_passages.item(doc))
+            return labelled_mask(label).url(url) if self._is_for_visitors else url, title
+        at = bisect_right(self.doc_bases, doc) - 1
+        return self.segments[at].card(doc - self.doc_bases[at]) or self.passage(self.first_passages.item(doc))
+
+    def passage(self, number: int) -> tuple[str, str]:
+        at = bisect_right(self._passage_bases, number) - 1
+        return self.segments[at].forward.passage(number - self._passage_bases[at])
+
+    @cached_property
+    def copy_sets(self) -> Array | None:
+        """For each doc, a number that it shares with its copies, or 0. None if no page has any."""
+        groups = self.column("group")
+        grouped = np.flatnonzero((groups != 0) & self.live)
+        _, numbers, sizes = np.unique(groups[grouped], return_inverse=True, return_counts=True)
+        if len(sizes) == len(grouped):
+            return None
+        sets = np.zeros(self.size, np.int32)
+        sets[grouped] = np.where(sizes[numbers] > 1, numbers + 1, 0)
+        return sets
+
+    @cached_property
+    def doc_starts(self) -> Array:
+        """Each doc's first position, and the end of the last."""
+        return self._starts("length")
+
+    @cached_property
+    def passage_starts(self) -> Array:
+        return self._starts("passage_length")
+
+    @cached_property
+    def first_passages(self) -> Array:
+        return self._starts("passage_count")
+
+    @cached_property
+    def position_bases(self) -> list[int]:
+        bases: list[int] = self.doc_starts[self.doc_bases].tolist()
+        return bases
+
+    @cached_property
+    def _passage_bases(self) -> list[int]:
+        bases: list[int] = self.first_passages[self.doc_bases].tolist()
+        return bases
+
+    def _starts(self, lengths: str) -> Array:
+        return np.concatenate([[0], self.column(lengths).cumsum(dtype=np.int64)])
+
+    def _bases(self, column: str) -> list[int]:
+        return [0, *accumulate(len(segment.forward.column(column)) for segment in self.segments)]

@@ -1,5 +1,0 @@
-import sys
-
-from search.cli import program
-
-sys.exit(program())

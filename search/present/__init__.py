@@ -1,0 +1,1 @@
+"""From ranked pages to hits."""

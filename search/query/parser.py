@@ -1,0 +1,158 @@
+"""The query language. Nothing is an error: whatever is not syntax is text."""
+
+import re
+from datetime import date
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from sitebee.indexing.content import day_number
+from sitebee.indexing.engines.tree import Filter
+from sitebee.indexing.text.cleaning import one_line
+from sitebee.indexing.text.words import WORD
+from sitebee.indexing.urls import normalize, site_host, split_origin
+
+# Past these, only conditions are read: the clauses that rule pages out.
+MAX_QUERY_LENGTH = 2000
+MAX_CLAUSES = 100
+MAX_ALTERNATIVES = 400
+# Past these, a condition cannot be checked, and so the query finds nothing.
+MAX_READ_LENGTH = 10_000
+MAX_CONDITIONS = 1000  # each alternative counts
+_QUOTE_MARKS = "“”„‟«»「」『』＂"
+_QUOTES = str.maketrans(dict.fromkeys(_QUOTE_MARKS, '"'))
+_FIELDS = "site|title|lang|type|path|after|before"
+_OPERATOR = re.compile(rf'["{_QUOTE_MARKS}]|(?<!\w)-\w|(?:{_FIELDS}):', re.IGNORECASE)
+_TOKEN = re.compile(
+    rf"(?P<minus>(?<!\S)-(?=[^\W\d]|\"|\d+\b(?![.,]\d)))?(?:(?P<field>{_FIELDS}):)?"
+    r'(?:"(?P<phrase>[^"]*)"|(?P<bare>"?[^\s"]+))',
+    re.IGNORECASE,
+)
+_TYPES = {name: name for name in ("html", "pdf", "text", "markdown", "docx", "pptx", "xlsx")} | {
+    "htm": "html",
+    "txt": "text",
+    "md": "markdown",
+}
+
+
+class Text(NamedTuple):
+    text: str
+    start: int  # in Query.text
+    quoted: bool = False
+    prefix: bool = False
+    in_title: bool = False
+
+
+class Clause(NamedTuple):
+    options: list[Text | Filter]  # joined by OR
+    negated: bool = False
+
+    @property
+    def is_condition(self) -> bool:
+        """Whether it rules pages out, as a filter, an exclusion, a phrase or a title: word does."""
+        return self.negated or all(isinstance(o, Filter) or o.quoted or o.in_title for o in self.options)
+
+    @property
+    def meaning(self) -> tuple[frozenset[Text | Filter], bool]:
+        """The same for a clause that is said again."""
+        return frozenset(o._replace(start=0) if isinstance(o, Text) else o for o in self.options), self.negated
+
+
+class Query(NamedTuple):
+    text: str
+    clauses: list[Clause]
+
+
+def parse(typed: str) -> Query:
+    """A query with conditions that cannot be checked has no clauses."""
+    text = one_line(typed[:MAX_READ_LENGTH])
+    if len(typed) > MAX_READ_LENGTH and _may_lose_condition(typed):
+        return Query(text, [])
+    nodes = [found for token in _TOKEN.finditer(text.translate(_QUOTES)) if (found := _node(token))]
+    clauses: list[Clause] = []
+    joining = False
+    for at, (node, negated) in enumerate(nodes):
+        if not joining and _is_or(nodes, at):
+            joining = True
+        elif joining:
+            clauses[-1].options.append(node)
+            joining = False
+        else:
+            clauses.append(Clause([node], negated))
+    if all(clause.negated for clause in clauses):
+        # There is nothing to exclude from, so this is a flag like -Xmx.
+        clauses = [Clause(clause.options) for clause in clauses if isinstance(clause.options[0], Text)]
+    if len(nodes) > MAX_CLAUSES or len(text) > MAX_QUERY_LENGTH:
+        clauses = _within_limits(clauses)
+    return Query(text, clauses)
+
+
+def site_filter(site: str) -> Filter | None:
+    url = normalize(site if "://" in site else f"http://{site}")
+    if url is None:
+        return None
+    path = split_origin(url)[1]
+    return Filter("site", site_host(url), "" if path == "/" else path)
+
+
+def _may_lose_condition(typed: str) -> bool:
+    """Whether there is an operator in the part that is not read, or in the word that the cut falls in."""
+    return _OPERATOR.search(typed, typed.rfind(" ", 0, MAX_READ_LENGTH) + 1) is not None
+
+
+def _within_limits(clauses: list[Clause]) -> list[Clause]:
+    kept: list[Clause] = []
+    said = set()
+    for clause in clauses:
+        first = clause.options[0]
+        if clause.is_condition:
+            if clause.meaning not in said:
+                said.add(clause.meaning)
+                kept.append(clause)
+        elif len(kept) - len(said) < MAX_CLAUSES and isinstance(first, Text) and first.start < MAX_QUERY_LENGTH:
+            kept.append(Clause(clause.options[:MAX_ALTERNATIVES]))
+    return kept if sum(len(options) for options, _ in said) <= MAX_CONDITIONS else []
+
+
+def _is_or(nodes: list[tuple[Text | Filter, bool]], at: int) -> bool:
+    """OR joins two texts or two filters. Anywhere else it is a word."""
+    node = nodes[at][0]
+    if not (0 < at < len(nodes) - 1 and isinstance(node, Text) and node == Text("OR", node.start)):
+        return False
+    (before, _), (after, _) = around = nodes[at - 1], nodes[at + 1]
+    return type(before) is type(after) and not any(negated for _, negated in (*around, nodes[at]))
+
+
+def _node(token: re.Match[str]) -> tuple[Text | Filter, bool] | None:
+    field, negated = (token["field"] or "").lower(), bool(token["minus"])
+    group = "bare" if token["phrase"] is None else "phrase"
+    value, start = token[group], token.start(group)
+    if field not in ("", "title"):
+        if found := _filter(field, value):
+            return found, negated
+        value, start = token.string[token.start("field") : token.end(group)], token.start("field")
+    if not WORD.search(value):
+        return (Text("title", token.start("field")), negated) if field else None
+    prefix = group == "bare" and value.endswith("*") and WORD.fullmatch(value[:-1]) is not None
+    return Text(value, start, group == "phrase", prefix, field == "title"), negated
+
+
+def _filter(field: str, value: str) -> Filter | None:
+    if field == "site":
+        return site_filter(value)
+    if field == "path":
+        url = value and normalize(f"http://host/{unquote(value).strip('*').lstrip('/')}")
+        return Filter(field, split_origin(url)[1]) if url else None
+    if field == "lang":
+        code = re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", value.lower())
+        return Filter(field, code[1]) if code else None
+    if field == "type":
+        kind = _TYPES.get(value.lower())
+        return Filter(field, kind) if kind else None
+    if field not in ("after", "before") or not (
+        parts := re.fullmatch(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?", value)
+    ):
+        return None
+    try:
+        return Filter(field, str(day_number(date(*(int(part or 1) for part in parts.groups())).isoformat())))
+    except ValueError:
+        return None

@@ -1,0 +1,249 @@
+"""What a query means: the terms that it looks for, and what each counts for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from sitebee.indexing.engines.tree import AnyFilter, Filter, Pattern, Term
+from sitebee.indexing.text import chinese
+from sitebee.indexing.text.stopwords import STOP_WORDS
+from sitebee.indexing.text.words import WORD, fold, identifier_parts, term_of
+from sitebee.search.query import budget
+from sitebee.search.query.parser import Clause, Query, Text
+from sitebee.search.query.spelling import Speller
+from sitebee.search.query.synonyms import Synonyms
+
+_LONGEST_SYNONYM = 4  # words
+
+
+class Role(IntEnum):
+    REQUIRED = auto()  # phrases and title: words
+    EXPECTED = auto()  # a page without it is a partial match
+    STOP_WORD = auto()
+    # These only refine the order of Chinese matches.
+    ACROSS_WORDS = auto()
+    CHARACTER = auto()
+
+
+class Unit(NamedTuple):
+    label: str
+    role: Role
+    patterns: tuple[Pattern, ...]  # any of them will do
+
+
+class Name(NamedTuple):
+    """Part of the query that may be exactly a page's title, heading or link text."""
+
+    text: str
+    units: range
+
+
+@dataclass
+class Plan:
+    units: list[Unit] = field(default_factory=list)
+    excluded: list[Pattern] = field(default_factory=list)
+    filters: list[AnyFilter] = field(default_factory=list)
+    names: list[Name] = field(default_factory=list)
+    suggestion: str | None = None
+
+    @property
+    def only_filters(self) -> bool:
+        """Such a query lists the pages that pass."""
+        return not self.units and any(not negated for _, negated in self.filters)
+
+
+class Planner:
+    def __init__(self, query: Query, speller: Speller, synonyms: Synonyms) -> None:
+        self._query, self._speller, self._synonyms = query, speller, synonyms
+        self._plan = Plan()
+        self._corrections: list[tuple[int, int, str]] = []
+        self._said: list[str] = []
+        self._words_left, self._synonyms_left = budget.WORDS, budget.SYNONYMS
+        self._expansions: dict[str, list[Term]] = {}
+        self._prefix_share = 0
+
+    def plan(self) -> Plan:
+        """It is empty, and so finds nothing, if the query has more conditions than can be checked."""
+        plan, clauses = self._plan, self._with_synonym_phrases(self._query.clauses)
+        is_required = [not c.negated and isinstance(c.options[0], Text) and c.is_condition for c in clauses]
+        # Conditions are never left out, so they are first to get their share.
+        self._words_left -= sum(is_required)
+        if self._words_left < 0 or ("*" in self._query.text and not self._expand_prefixes(clauses)):
+            return plan
+        for clause, required in zip(clauses, is_required, strict=True):
+            if filters := [option for option in clause.options if isinstance(option, Filter)]:
+                self._add_filters(filters, clause.negated)
+            elif required or clause.negated or self._words_left > 0:
+                texts = [option for option in clause.options if isinstance(option, Text)]
+                self._add_texts(texts, clause.negated, required)
+        if not any(unit.role in (Role.REQUIRED, Role.EXPECTED) for unit in plan.units):
+            plan.units = [u._replace(role=Role.EXPECTED) if u.role is Role.STOP_WORD else u for u in plan.units]
+        # A repeated word counts once. Its place stays, since names refer to units by number.
+        seen = set()
+        for at, unit in enumerate(plan.units):
+            if (meaning := (unit.role, frozenset(unit.patterns))) in seen:
+                plan.units[at] = Unit("", Role.STOP_WORD, ())
+            seen.add(meaning)
+        if len(self._said) > 1:
+            plan.names.append(Name(" ".join(self._said), range(len(plan.units))))
+        if self._corrections:
+            plan.suggestion = self._query.text
+            for start, end, word in reversed(self._corrections):
+                plan.suggestion = plan.suggestion[:start] + word + plan.suggestion[end:]
+        return plan
+
+    def _expand_prefixes(self, clauses: list[Clause]) -> bool:
+        """False if there are too many excluded ones: fewer words for those would let more pages through."""
+        wanted: list[Text] = []
+        excluded: list[Text] = []
+        for clause in {clause.meaning: clause for clause in clauses}.values():
+            texts = [option for option in clause.options if isinstance(option, Text) and _prefix(option)]
+            (excluded if clause.negated else wanted).extend(texts)
+        unwanted = set(map(_prefix, excluded))
+        if len(unwanted) > budget.PREFIXES:
+            return False
+        for prefix in unwanted.union(list(dict.fromkeys(map(_prefix, wanted)))[: budget.PREFIXES]):
+            words = [prefix, *self._speller.starting_with(prefix, budget.PREFIX_EXPANSIONS)]
+            self._expansions[prefix] = list(dict.fromkeys(map(self._term, words)))
+        self._prefix_share = budget.EXPANSIONS // max(len(wanted), 1)
+        return True
+
+    def _add_filters(self, filters: list[Filter], negated: bool) -> None:
+        """Two sites, or two types, can only mean either."""
+        for others, others_negated in self._plan.filters:
+            if not (negated or others_negated) and others[0].field == filters[0].field not in ("after", "before"):
+                others.extend(filters)
+                return
+        self._plan.filters.append(AnyFilter(filters, negated))
+
+    def _add_texts(self, texts: list[Text], negated: bool, required: bool) -> None:
+        first, units = texts[0], self._plan.units
+        if negated:
+            self._plan.excluded += (p._replace(exact=True) for p in self._patterns(first, budget.PREFIX_EXPANSIONS))
+            return
+        start, said = len(units), first.text
+        if len(texts) > 1 or first.quoted or first.prefix or first.in_title:
+            patterns = tuple(dict.fromkeys(p for text in texts for p in self._patterns(text, self._prefix_share)))
+            role = Role.REQUIRED if required else Role.EXPECTED
+            units.append(Unit(" OR ".join(text.text for text in texts), role, patterns))
+            self._words_left -= not required
+        else:
+            said = self._add_words(first)
+        self._said.append(said)
+        self._plan.names.append(Name(said, range(start, len(units))))
+
+    def _add_words(self, text: Text) -> str:
+        """Returns the text as corrected."""
+        units, said = self._plan.units, []
+        matches = list(WORD.finditer(text.text))
+        for match in matches:
+            if self._words_left <= 0:
+                break
+            start = len(units)
+            if match[2]:
+                said.append(chinese.simplified(match[2][: self._words_left]))
+                units += self._unspaced_units(said[-1])
+                self._words_left -= len(said[-1])
+            else:
+                words = self._findable(match[1], text.start + match.start())[: self._words_left]
+                self._words_left -= len(words)
+                said.append("".join(words))
+                units += (self._unit(word, Pattern(((0, self._term(word)),))) for word in words)
+            if len(matches) > 1:
+                self._plan.names.append(Name(said[-1], range(start, len(units))))
+        return " ".join(said)
+
+    def _findable(self, typed: str, start: int) -> list[str]:
+        """The word itself if the index has it, else its parts, else its correction."""
+        word, speller = fold(typed), self._speller
+        if speller.has(self._term(word)) or word in STOP_WORDS or (self._synonyms and self._synonyms.of(word)):
+            return [word]
+        correction = speller.correction(word)
+        parts = identifier_parts(typed)
+        if parts and (not correction or all(speller.has(self._term(part)) for part in parts)):
+            return parts
+        if correction:
+            self._corrections.append((start, start + len(typed), correction))
+        return [correction or word]
+
+    def _unspaced_units(self, run: str) -> Iterator[Unit]:
+        def unit(text: str, role: Role) -> Unit:
+            return Unit(text, role, (Pattern(((0, (text,)),), len(text)),))
+
+        offset = 0
+        for word in chinese.cut(run):
+            if offset:
+                yield unit(run[offset - 1 : offset + 1], Role.ACROSS_WORDS)
+            offset += len(word)
+            if self._synonyms and self._synonyms.of(word):
+                yield self._unit(word, self._phrase(word))
+                continue
+            role = Role.STOP_WORD if word in STOP_WORDS else Role.EXPECTED
+            yield from (unit(word[at : at + 2], role) for at in range(max(len(word) - 1, 1)))
+            if len(word) > 1 and role is Role.EXPECTED:
+                yield from (unit(character, Role.CHARACTER) for character in word)
+
+    def _unit(self, word: str, pattern: Pattern) -> Unit:
+        others = [self._phrase(text) for text in self._synonyms_of(word)] if self._synonyms else []
+        role = Role.STOP_WORD if word in STOP_WORDS and not others else Role.EXPECTED
+        return Unit(word, role, (pattern, *(other for other in others if other.terms)))
+
+    def _synonyms_of(self, text: str) -> list[str]:
+        others = self._synonyms.of(text)[: self._synonyms_left]
+        self._synonyms_left -= len(others)
+        return others
+
+    def _patterns(self, text: Text, expansions: int) -> list[Pattern]:
+        if prefix := _prefix(text):
+            terms = self._expansions.get(prefix) or [self._term(prefix)]
+            return [Pattern(((0, term),), in_title=text.in_title) for term in terms[: expansions + 1]]
+        pattern = self._phrase(text.text)
+        return [pattern._replace(exact=pattern.exact or text.quoted, in_title=text.in_title)]
+
+    def _phrase(self, text: str) -> Pattern:
+        return phrase_pattern(text, self._speller.stemmers)
+
+    def _term(self, word: str) -> Term:
+        return term_of(word, self._speller.stemmers)
+
+    def _with_synonym_phrases(self, clauses: list[Clause]) -> list[Clause]:
+        """Turn a run of words that has synonyms, like "thread pool" or wi-fi, into one clause with OR."""
+        if not self._synonyms:
+            return clauses
+        plain = [
+            first if isinstance(first := c.options[0], Text) and c == Clause([Text(first.text, first.start)]) else None
+            for c in clauses
+        ]
+        joined, at = [], 0
+        while at < len(clauses):
+            clause, taken = clauses[at], 1
+            for count in range(min(_LONGEST_SYNONYM, len(clauses) - at), 0, -1):
+                run = [text for text in plain[at : at + count] if text]
+                words = " ".join(text.text for text in run)
+                if len(run) == count and len(self._phrase(words).terms) > 1 and (others := self._synonyms_of(words)):
+                    texts = [Text(text, run[0].start) for text in (words, *others) if WORD.search(text)]
+                    clause, taken = Clause([*texts]), count
+                    break
+            joined.append(clause)
+            at += taken
+        return joined
+
+
+def _prefix(text: Text) -> str:
+    """Empty unless the text is the start of a word in a script with spaces."""
+    word = WORD.search(text.text) if text.prefix else None
+    return fold(word[1]) if word and word[1] else ""
+
+
+def phrase_pattern(text: str, stemmers: Sequence[str]) -> Pattern:
+    terms: list[tuple[int, Term]] = []
+    width = 0
+    for word, run in WORD.findall(text):
+        run = chinese.simplified(run)
+        if word:
+            terms.append((width, term_of(fold(word), stemmers)))
+        else:
+            terms += ((width + at, (run[at : at + 2],)) for at in range(max(len(run) - 1, 1)))
+        width += len(run) or 1
+    return Pattern(tuple(terms), width, exact=len(terms) > 1)

@@ -1,0 +1,72 @@
+"""What the index knows of words: whether it has one, how one goes on, and what a typo was meant to be."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Protocol
+
+from sitebee.indexing.engines.tree import Term, Totals
+from sitebee.indexing.text import chinese
+from sitebee.indexing.text.words import WORD, fold, term_of
+
+_SHORTEST_TYPO, _LONGEST_TYPO = 4, 40
+_TWO_EDITS_FROM = 8  # letters
+_MOST_CORRECTIONS = 6  # in one query
+_MOST_COMPLETIONS = 1000
+_CHINESE_CONTEXT = 32  # characters that decide where the last word begins
+
+
+class Words(Protocol):
+    """An index's vocabulary. Spellings may repeat, and may be left over from deleted pages."""
+
+    def totals(self) -> Totals: ...
+
+    def has(self, term: Term) -> bool: ...
+
+    def starting_with(self, prefix: str, limit: int) -> Iterable[tuple[str, int]]:
+        """Spellings and their counts."""
+
+    def near(self, word: str, edits: int) -> Iterable[tuple[str, int, int]]:
+        """Spellings, their distances and their counts."""
+
+
+class Speller:
+    """For one query."""
+
+    def __init__(self, words: Words) -> None:
+        self._words, self.has, self.stemmers = words, words.has, words.totals().stemmers
+        self._corrections_left = _MOST_CORRECTIONS
+
+    def starting_with(self, prefix: str, limit: int) -> list[str]:
+        """Commonest first."""
+        counts: Counter[str] = Counter()
+        for word, count in self._words.starting_with(prefix, limit):
+            counts[word] += count
+        return sorted(counts, key=lambda word: (-counts[word], word))[:limit]
+
+    def completions(self, text: str, limit: int) -> list[str]:
+        """The text with its last word finished in various ways."""
+        last = [None, *WORD.finditer(text)][-1]
+        if last is None or last.end() < len(text):
+            return []
+        limit = min(limit, _MOST_COMPLETIONS)
+        prefix = fold(last[1]) if last[1] else chinese.cut(chinese.simplified(last[2][-_CHINESE_CONTEXT:]))[-1]
+        head = text[: last.start()] if last[1] else text[: -len(prefix)]
+        found: list[str] = []
+        for word in self.starting_with(prefix, 2 * limit):
+            pairs = [(word[at : at + 2],) for at in range(len(word) - 1)]
+            if len(found) < limit and all(map(self.has, [term_of(word, self.stemmers)] if last[1] else pairs)):
+                found.append(head + word)
+        return found
+
+    def correction(self, word: str) -> str | None:
+        # Codes and versions differ by a digit on purpose.
+        if not _SHORTEST_TYPO <= len(word) <= _LONGEST_TYPO or not word.replace("_", "").isalpha():
+            return None
+        if not self._corrections_left:
+            return None
+        self._corrections_left -= 1
+        counts: Counter[tuple[int, str]] = Counter()
+        for match, edits, count in self._words.near(word, 2 if len(word) >= _TWO_EDITS_FROM else 1):
+            counts[edits, match] += count
+        ranked = sorted(counts, key=lambda found: (found[0], -counts[found], found[1]))
+        return next((match for _, match in ranked if self.has(term_of(match, self.stemmers))), None)

@@ -1,0 +1,5 @@
+import sys
+
+from sitebee.cli import program
+
+sys.exit(program())

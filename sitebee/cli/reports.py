@@ -1,0 +1,98 @@
+"""sitebee status, why, broken and queries"""
+
+from argparse import Namespace
+
+from sitebee.cli.output import counted, due_time, json_list, local_time, say, say_json, say_table
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.schema import sites
+from sitebee.indexing.store.site_rows import ACTIVE
+from sitebee.indexing.store.sites import find_site
+from sitebee.reports import why as explanations
+from sitebee.reports.status import SiteStatus, site_statuses, totals
+from sitebee.settings import SitebeeError
+from sitebee.settings.options import load_options
+
+_SITES_SHOWN = 50
+_MOST_QUERIES = 10_000
+
+
+def status(arguments: Namespace) -> None:
+    with Store(load_options()) as store:
+        chosen = [sites.c.id == find_site(store, arguments.site).id] if arguments.site else []
+        overall = totals(store)
+        if arguments.json:
+            found = json_list(site.as_json() for site in site_statuses(store, *chosen))
+            say_json({"totals": overall, "sites": found})
+            return
+        say(
+            f"{counted(overall.sites, 'site')}, {counted(overall.pages, 'page')}; {overall.due:,} due, "
+            f"{overall.in_trouble:,} failing ({overall.held:,} held, {overall.moved:,} moved), "
+            f"{overall.pending:,} awaiting approval"
+        )
+        for site in site_statuses(store, *chosen, limit=_SITES_SHOWN, trouble_first=True):
+            _say_site(site)
+    if not chosen and overall.sites > _SITES_SHOWN:
+        say(f"\nAnd {overall.sites - _SITES_SHOWN:,} more: see `sitebee status SITE`, or --json for all.")
+
+
+def why(arguments: Namespace) -> None:
+    with Store(load_options()) as store:
+        answer = explanations.why(store, arguments.url)
+    if arguments.json:
+        say_json(answer)
+        return
+    _say_why(answer)
+    if answer.checked_at:
+        say(f"  checked {answer.checked_at}")
+
+
+def broken(arguments: Namespace) -> None:
+    with Store(load_options()) as store:
+        found = list(explanations.broken_links(store, find_site(store, arguments.site) if arguments.site else None))
+    if arguments.json:
+        say_json(found)
+        return
+    for answer in found:
+        _say_why(answer)
+    say(counted(len(found), "broken link"))
+
+
+def queries(arguments: Namespace) -> None:
+    from sitebee.web import popularity  # it loads both SQL dialects
+
+    days, limit = arguments.days, arguments.limit
+    if not (1 <= days <= popularity.DAYS_KEPT and 1 <= limit <= _MOST_QUERIES):
+        raise SitebeeError(f"--days goes from 1 to {popularity.DAYS_KEPT}, and --limit from 1 to {_MOST_QUERIES}.")
+    with Store(load_options()) as store:
+        top, unanswered = popularity.top_queries(store, days, limit), popularity.unanswered_queries(store, days, limit)
+    if arguments.json:
+        say_json({"days": days, "top": top, "no_results": unanswered})
+    elif not top:
+        say("No searches were counted in that time. `sitebee serve` counts those of its visitors.")
+    else:
+        say_table(("searches", "top queries"), ((count.searches, count.query) for count in top))
+        if unanswered:
+            say()
+            say_table(("searches", "found nothing"), ((count.misses, count.query) for count in unanswered))
+
+
+def _say_site(status: SiteStatus) -> None:
+    site, run = status.site, status.last_run
+    say(f"\n{site.name}: {status.health}, {counted(site.pages, 'page')}")
+    if run:
+        counts = f"{run.added:,} added, {run.changed:,} changed, {run.removed:,} removed, {run.failed:,} failed"
+        say(f"  last run {local_time(run.finished_at)}: {counts}")
+    if site.state == ACTIVE:
+        say(f"  next run {due_time(site.due_at)}")
+    if site.held_since:
+        say(f"  held since {local_time(site.held_since)}, until {local_time(status.accepted_at)}")
+    if run and run.message:
+        say(f"  {run.message}")
+
+
+def _say_why(answer: explanations.Why) -> None:
+    say(f"{answer.url}\n  {answer.reason}{answer.detail and ': '}{answer.detail}")
+    for source in answer.linked_from:
+        say(f"  linked from {source}")
+    if answer.link_count > len(answer.linked_from):
+        say(f"  and from {answer.link_count - len(answer.linked_from):,} more")

@@ -1,0 +1,45 @@
+"""sitebee search"""
+
+import os
+import sys
+from argparse import Namespace
+
+from sitebee.cli.output import counted, say, say_json
+from sitebee.search.results import Span
+from sitebee.search.searcher import Searcher
+from sitebee.settings import SitebeeError
+
+
+def search(arguments: Namespace) -> None:
+    if not arguments.query:
+        raise SitebeeError('Give a query, as in: sitebee search "thread pool"')
+    extras = {name: getattr(arguments, name) for name in ("site", "sort", "facets", "explain")}
+    with Searcher() as searcher:
+        results = searcher.search(" ".join(arguments.query), arguments.limit, arguments.page, **extras)
+        is_empty = not results.total and not searcher.page_count
+    if arguments.json:
+        say_json(results)
+        return
+    if results.suggestion:
+        say(f"Showing results for: {results.suggestion}")
+    say(counted(results.total, "result"))
+    if is_empty:
+        say("The index is empty. `sitebee status` says what went wrong.")
+    for name, counts in (results.facets or {}).items():
+        say(f"{name}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
+    for number, hit in enumerate(results.hits, (results.page - 1) * results.limit + 1):
+        print(f"\n{number}. {_bold(hit.title, hit.title_matches)}\n   {hit.link}")
+        if hit.snippet:
+            print(f"   {_bold(hit.snippet, hit.matches)}")
+        if hit.explanation:
+            say(
+                f"   score {hit.score:.4f}: "
+                + ", ".join(f"{part} {value:g}" for part, value in hit.explanation.items())
+            )
+
+
+def _bold(text: str, matches: tuple[Span, ...]) -> str:
+    """The index holds no control characters, so its text is safe to print."""
+    for start, end in reversed(matches) if sys.stdout.isatty() and "NO_COLOR" not in os.environ else ():
+        text = f"{text[:start]}\x1b[1m{text[start:end]}\x1b[0m{text[end:]}"
+    return text

@@ -1,0 +1,74 @@
+"""sitebee sites ..."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from sitebee.cli.output import counted, due_time, json_list, local_time, say, say_json, say_table
+from sitebee.cli.parser import site_options
+from sitebee.indexing.indexer import Indexer, update_index
+from sitebee.indexing.scope import parse_seed
+from sitebee.indexing.store import sites as registry
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.schema import sites
+from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, Site
+from sitebee.reports.status import site_statuses
+from sitebee.settings.options import load_options
+
+
+def add(arguments: Namespace) -> None:
+    seeds = [parse_seed(url) for url in arguments.urls]
+    with Store(load_options(), create=True) as store:
+        _registered(store, arguments, registry.add_sites(store, seeds, site_options(arguments)))
+
+
+def import_list(arguments: Namespace) -> None:
+    from sitebee.crawler.site_lists import import_sites
+
+    with Store(load_options(), create=True) as store:
+        _registered(store, arguments, import_sites(store, Path(arguments.file), site_options(arguments)))
+
+
+def show(arguments: Namespace) -> None:
+    with Store(load_options(), create=True) as store:
+        found = site_statuses(store, *([sites.c.state == arguments.state] if arguments.state else []))
+        if arguments.json:
+            say_json(json_list(status.as_json() for status in found))
+            return
+        rows = (
+            (str(s.site.id), s.site.name, s.health, s.site.pages, local_time(s.site.indexed_at), _due(s.site))
+            for s in found
+        )
+        say_table(("id", "site", "state", "pages", "indexed", "due"), rows)
+
+
+def approve(arguments: Namespace) -> None:
+    _change(arguments, "Approved", lambda store, site: registry.set_state(store, site, ACTIVE))
+
+
+def reject(arguments: Namespace) -> None:
+    _change(arguments, "Rejected", lambda store, site: registry.set_state(store, site, REJECTED))
+
+
+def remove(arguments: Namespace) -> None:
+    _change(arguments, "Removed", registry.remove_site)
+
+
+def _due(site: Site) -> str:
+    return due_time(site.due_at) if site.state == ACTIVE else "-"
+
+
+def _registered(store: Store, arguments: Namespace, ids: list[int]) -> None:
+    if arguments.include or arguments.exclude:
+        registry.apply_patterns(store, ids)
+    if Indexer(store).is_behind():
+        update_index(store)  # who may see which pages changes at once
+    say(f"Registered {counted(len(ids), 'site')}. `sitebee recrawl` visits those that are due.")
+
+
+def _change(arguments: Namespace, done: str, change: Callable[[Store, Site], None]) -> None:
+    with Store(load_options()) as store:
+        for site in [registry.find_site(store, name) for name in arguments.sites]:
+            change(store, site)
+            say(f"{done} {site.name}")
+        update_index(store)

@@ -1,0 +1,117 @@
+"""How each site is doing."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.leases import dead_owners, is_due
+from sitebee.indexing.store.runs import RUN_COLUMNS, Outcome, Run
+from sitebee.indexing.store.schema import runs, sites
+from sitebee.indexing.store.site_rows import ACTIVE, PENDING, SITE_COLUMNS, Site
+from sitebee.settings import SitebeeError
+from sitebee.settings.site_options import DAY
+
+_WITH_LAST_RUN = sites.outerjoin(runs, runs.c.id == sites.c.last_run_id)
+IN_TROUBLE = sites.c.failures > 0
+
+
+@dataclass
+class SiteStatus:
+    site: Site
+    last_run: Run | None
+    accepted_at: float | None  # when a held change will be taken as real
+    is_being_crawled: bool = False
+
+    @property
+    def health(self) -> str:
+        site = self.site
+        if site.state != ACTIVE:
+            return site.state
+        if self.is_being_crawled:
+            return "crawling"
+        if site.run_started_at and not (self.last_run and self.last_run.outcome == Outcome.DEFERRED):
+            return "interrupted"
+        return self.last_run.outcome if self.last_run else "new"
+
+    def as_json(self) -> dict[str, Any]:
+        site, run = self.site, self.last_run and vars(self.last_run)
+        if run:
+            run = run | {name: iso_time(run[name]) for name in ("started_at", "finished_at")}
+            del run["site_id"]
+        return {
+            "id": site.id,
+            "url": site.url,
+            "folder": site.folder or None,
+            "state": site.state,
+            "health": self.health,
+            "private": site.private,
+            "submitted": site.submitted,
+            "pages": site.pages,
+            "last_indexed": iso_time(site.indexed_at),
+            "next_due": iso_time(site.due_at or site.created_at) if site.state == ACTIVE else None,
+            "failures": site.failures,
+            "held_since": iso_time(site.held_since),
+            "held_until": iso_time(self.accepted_at),
+            "options": site.given_options,
+            "last_run": run,
+        }
+
+
+@dataclass
+class Totals:
+    sites: int
+    pages: int
+    due: int
+    in_trouble: int
+    held: int
+    moved: int
+    pending: int
+
+
+def site_statuses(
+    store: Store,
+    *conditions: sa.ColumnElement[bool],
+    limit: int | None = None,
+    offset: int = 0,
+    trouble_first: bool = False,
+) -> Iterator[SiteStatus]:
+    order = [sites.c.held_since.is_(None), ~IN_TROUBLE] if trouble_first else []
+    chosen = sa.select(sites.c.id).where(*conditions).order_by(*order, sites.c.id).limit(limit).offset(offset)
+    query = sa.select(*SITE_COLUMNS, *RUN_COLUMNS).select_from(_WITH_LAST_RUN).order_by(*order, sites.c.id)
+    split, hold = len(SITE_COLUMNS), store.options.hold_days * DAY
+    now, dead = time.time(), set[str]()
+    with suppress(SitebeeError):  # a user who may only read the data cannot try the locks
+        dead = dead_owners(store)
+    with store.read() as db:
+        for row in db.execute(query.where(sites.c.id.in_(chosen)) if limit or offset else query.where(*conditions)):
+            site = Site(*row[:split])
+            last_run = Run(*row[split:]) if row[split] else None
+            is_being_crawled = site.lease_until > now and site.lease_owner not in dead
+            yield SiteStatus(site, last_run, site.held_since and site.held_since + hold, is_being_crawled)
+
+
+def totals(store: Store) -> Totals:
+    def count(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
+        return sa.func.count().filter(condition)
+
+    query = sa.select(
+        sa.func.count(),
+        sa.func.coalesce(sa.func.sum(sites.c.pages), 0),
+        count(is_due(time.time())),
+        count(IN_TROUBLE),
+        count(sites.c.held_since.is_not(None)),
+        count(runs.c.outcome == Outcome.MOVED),
+        count(sites.c.state == PENDING),
+    )
+    with store.read() as db:
+        return Totals(*db.execute(query.select_from(_WITH_LAST_RUN)).one())
+
+
+def iso_time(moment: float | None) -> str | None:
+    return datetime.fromtimestamp(int(moment), UTC).isoformat() if moment else None

@@ -1,0 +1,140 @@
+"""Why a URL is, or is not, in the index; and which links are broken."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from sitebee.indexing.content import Content, is_past, unpack
+from sitebee.indexing.extract.dates import iso_moment
+from sitebee.indexing.fate import BROKEN, KEPT, Fate
+from sitebee.indexing.scope import Scope, parse_seed
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.lookup import rows_for_url
+from sitebee.indexing.store.pages import load_links
+from sitebee.indexing.store.runs import recent_runs
+from sitebee.indexing.store.schema import contents, pages, sites
+from sitebee.indexing.store.site_rows import ACTIVE, Site, select_sites
+from sitebee.indexing.urls import normalize, page_key, quote_file_name
+from sitebee.reports.status import iso_time
+
+MOST_LINKERS = 20
+_SUPPORT_FILE = re.compile(r"(\.(css|m?js|webmanifest)|/robots\.txt)(\?|$)")
+
+
+@dataclass
+class Why:
+    url: str
+    indexed: bool
+    reason: str
+    detail: str = ""
+    site: str | None = None
+    checked_at: str | None = None
+    linked_from: list[str] = field(default_factory=list)  # the first few
+    link_count: int = 0
+
+
+def why(store: Store, address: str) -> Why:
+    return why_each(store, [address])[0]
+
+
+def why_each(store: Store, addresses: Iterable[str]) -> list[Why]:
+    """In order. A site's links are read once, however many of its URLs are asked about."""
+    with store.read() as db:
+        asked = [(url, rows_for_url(db, url)[:1]) for url in (_url_of(db, address) for address in addresses)]
+        keys = {page_key(url) for url, _ in asked}
+        owners = {site.id: site for _, found in asked for site, _ in found}
+        linkers = {site.id: _linkers(db, site, keys) for site in owners.values()}
+        answers = []
+        for url, found in asked:
+            answer = Why(url, False, "out of scope", "it is on another site than any that is registered")
+            for site, row in found:
+                sources = linkers[site.id].get(page_key(url), [])
+                answer = _from_row(db, row) if row else Why(url, False, *_why_never_visited(db, site, url, sources))
+                _add_linkers(answer, site, sources)
+            answers.append(answer)
+    return answers
+
+
+def broken_links(store: Store, site: Site | None = None) -> Iterator[Why]:
+    is_broken = sa.func.coalesce(pages.c.failure, pages.c.fate).in_(sorted(BROKEN))
+    with store.read() as db:
+        having = sites.c.id.in_(sa.select(pages.c.site_id).where(is_broken))
+        for owner in [site] if site else select_sites(db, having):
+            rows = db.execute(pages.select().where(pages.c.site_id == owner.id, is_broken).order_by(pages.c.url)).all()
+            linkers = _linkers(db, owner, {page_key(row.url) for row in rows})
+            for row in rows:
+                if sources := linkers.get(page_key(row.url)):
+                    yield _add_linkers(_from_row(db, row), owner, sources)
+
+
+def _add_linkers(answer: Why, site: Site, sources: list[tuple[int, str]]) -> Why:
+    answer.site, answer.link_count = site.name, len(sources)
+    answer.linked_from = [source for _, source in sorted(sources)[:MOST_LINKERS]]
+    return answer
+
+
+def _url_of(db: sa.Connection, address: str) -> str:
+    """A path in an indexed folder stands for its URL."""
+    if "://" not in address and "\0" not in address:
+        path = Path(address).absolute()
+        for site in select_sites(db, sites.c.folder.in_([str(parent) for parent in path.parents])):
+            return site.url + "/".join(map(quote_file_name, path.relative_to(site.folder).parts))
+    return normalize(address) or parse_seed(address).url
+
+
+def _from_row(db: sa.Connection, row: sa.Row[*tuple[Any, ...]]) -> Why:
+    fate, detail = Fate(row.fate), row.detail
+    stored = db.scalar(sa.select(contents.c.content).where(contents.c.page_id == row.id)) if fate in KEPT else None
+    expiry = unpack(stored, Content).unavailable_after
+    if expiry and is_past(expiry):
+        fate, detail = Fate.EXPIRED, iso_moment(expiry)
+    elif fate in KEPT and row.failure is not None:
+        detail = f"the stored copy is kept; the last visit got: {Fate(row.failure).label} ({detail})"
+    elif fate in (Fate.DUPLICATE, Fate.REDIRECT):
+        detail = f"{'of' if fate is Fate.DUPLICATE else 'to'} {detail}"
+    elif fate is Fate.INDEXED and row.copy_of not in (None, row.digest):
+        detail = "it shares one hit with its canonical page or a near-copy"
+    elif expiry and not detail:
+        detail = f"until its unavailable_after date, {iso_moment(expiry)}"
+    return Why(row.url, fate is Fate.INDEXED, fate.label, detail, checked_at=iso_time(row.checked_at))
+
+
+def _why_never_visited(db: sa.Connection, site: Site, url: str, linkers: list[tuple[int, str]]) -> tuple[str, str]:
+    if refusal := Scope(site.url, site.options).refusal(url):
+        return "out of scope", refusal
+    if site.state != ACTIVE:
+        return "not crawled", f"its site is {site.state}"
+    if site.folder:
+        return "not in the folder", "there is no such file, or it is hidden or of a type that is not read"
+    depth = site.options.depth
+    if linkers and depth is not None and min(linkers)[0] >= depth:
+        return "depth limit", f"it is more than {depth} links from the start"
+    last_run = next(iter(recent_runs(db, site.id, 1)), None)
+    if last_run is None or site.run_started_at:
+        return "not crawled yet", "its site's crawl has not finished"
+    if linkers:
+        return "not reached", last_run.message or "the page that links to it was not followed"
+    if _SUPPORT_FILE.search(url):
+        return "not a page", "its name marks it as a style sheet, script or other support file, and no link leads to it"
+    limited = "" if depth is None else f" within the depth limit of {depth}"
+    return ("not discovered", f"no crawled page{limited} has a followable link to it. {last_run.message}".strip())
+
+
+def _linkers(db: sa.Connection, site: Site, keys: set[str]) -> dict[str, list[tuple[int, str]]]:
+    """For each page key, the depth and URL of the pages that link or redirect to it."""
+    query = sa.select(pages.c.id, pages.c.depth, pages.c.url, pages.c.fate, pages.c.detail)
+    sources = {row.id: row for row in db.execute(query.where(pages.c.site_id == site.id))}
+    found: dict[str, list[tuple[int, str]]] = {}
+    for row in sources.values():
+        if row.fate == Fate.REDIRECT and page_key(row.detail) in keys:
+            found.setdefault(page_key(row.detail), []).append((row.depth - 1, row.url))
+    # Every spelling of a URL holds its key, up to the query.
+    clue = min(keys).partition("?")[0] if len(keys) == 1 else ""
+    for page_id, links in load_links(db, list(sources), clue):
+        for key in keys.intersection(map(page_key, set(links.urls()))):
+            found.setdefault(key, []).append((sources[page_id].depth, sources[page_id].url))
+    return found

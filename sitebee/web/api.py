@@ -1,0 +1,78 @@
+"""The JSON API."""
+
+import msgspec
+from starlette.requests import Request
+from starlette.responses import Response
+
+from sitebee.web.backend import backend_of
+from sitebee.web.finding import find
+from sitebee.web.parameters import PopularParameters, SearchParameters, SuggestParameters, read_parameters
+
+
+class Completions(msgspec.Struct):
+    query: str
+    suggestions: list[str]
+
+
+class PopularQuery(msgspec.Struct):
+    query: str
+    searches: int
+
+
+class Popular(msgspec.Struct):
+    queries: list[PopularQuery]
+
+
+class Health(msgspec.Struct):
+    status: str
+    pages: int
+
+
+class Problem(msgspec.Struct):
+    error: str
+
+
+def json_response(value: object, status: int = 200, media_type: str = "application/json") -> Response:
+    return Response(msgspec.json.encode(value), status, {"Cache-Control": "no-cache"}, media_type)
+
+
+async def search(request: Request) -> Response:
+    """Search the public sites."""
+    backend, asked = backend_of(request), read_parameters(request, SearchParameters)
+    results = (await backend.in_search_thread(request, lambda: find(backend.searcher, asked))).results
+    if asked.page == 1 and not asked.typing:
+        backend.counter.add(request, backend.options, asked.q, found=results.total > 0)
+    return json_response(results)
+
+
+async def count(request: Request) -> Response:
+    """Count a search that was made with `typing`, once the visitor has chosen one of its hits."""
+    backend = backend_of(request)
+    asked = msgspec.structs.replace(read_parameters(request, SearchParameters), typing=True, limit=1, page=1)
+    finding = await backend.in_search_thread(request, lambda: find(backend.searcher, asked))
+    if not finding.is_half_typed:
+        backend.counter.add(request, backend.options, asked.q, found=finding.results.total > 0)
+    return Response(status_code=204)
+
+
+async def suggest(request: Request) -> Response:
+    """Ways to finish a query: popular queries, then words from the index."""
+    backend, asked = backend_of(request), read_parameters(request, SuggestParameters)
+    await backend.suggestions.refresh()
+    found = await backend.in_search_thread(request, lambda: backend.suggestions.completions(asked.q, asked.limit))
+    if asked.format == "opensearch":
+        return json_response([asked.q, found], media_type="application/x-suggestions+json")
+    return json_response(Completions(asked.q, found))
+
+
+async def popular(request: Request) -> Response:
+    """The most frequent queries among those that several visitors made and that find a page."""
+    backend, asked = backend_of(request), read_parameters(request, PopularParameters)
+    await backend.suggestions.refresh()
+    found = await backend.in_search_thread(request, lambda: backend.suggestions.popular(asked.limit))
+    return json_response(Popular([PopularQuery(entry.query, entry.searches) for entry in found]))
+
+
+async def health(request: Request) -> Response:
+    """Whether this node can search."""
+    return json_response(Health("ok", await backend_of(request).page_count(request)))

@@ -1,0 +1,92 @@
+"""The routes, and what becomes of errors."""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from sitebee.search.searcher import BadRequest
+from sitebee.settings import SitebeeError
+from sitebee.settings.options import Options, options_for
+from sitebee.web import admin, api, assets, discovery, search_page, submit_page
+from sitebee.web.backend import Backend
+from sitebee.web.rendering import render
+from sitebee.web.security import SecurityHeaders, local_path
+from sitebee.web.throttle import Throttle, TooManyRequests
+
+logger = logging.getLogger(__name__)
+
+
+def create_app(data: str | os.PathLike[str] | Options | None = None) -> Starlette:
+    """Takes a data directory or options; with neither, the configured ones. The app can be mounted at any path."""
+    options = options_for(data)
+    backend = Backend(options)
+
+    # Every page sits directly under the root, so that relative links are right under any prefix.
+    routes = [
+        Route("/api/search", api.search),
+        Route("/", search_page.show),
+        Route("/api/suggest", api.suggest),
+        Route("/api/popular", api.popular),
+        Route("/api/count", api.count, methods=["POST"]),
+        Route("/healthz", api.health),
+        Route("/static/{name}", assets.static),
+        Route("/embed.js", assets.embed_script),
+        Route("/openapi.json", discovery.openapi),
+        Route("/opensearch.xml", discovery.opensearch),
+        Route("/robots.txt", discovery.robots),
+    ]
+    if options.submissions_per_day:
+        routes += [Route("/submit", submit_page.show), Route("/submit", submit_page.propose, methods=["POST"])]
+    if options.admin_token:
+        routes += [Route("/admin", admin.show), Route("/admin", admin.act, methods=["POST"])]
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        # A mounted app is told of neither start nor end, so nothing may depend on this.
+        yield
+        await asyncio.to_thread(backend.close)
+
+    middleware = [Middleware(SecurityHeaders, options)]
+    if options.requests_per_minute:
+        middleware.append(Middleware(Throttle, options.requests_per_minute, _explain))
+    app = Starlette(
+        routes=routes,
+        middleware=middleware,
+        exception_handlers=dict.fromkeys((HTTPException, SitebeeError, ClientDisconnect), _explain),
+        lifespan=lifespan,
+    )
+    app.router.redirect_slashes = False  # such a redirect would lose a proxy's prefix
+    app.state.backend = backend
+    return app
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    headers: dict[str, str] = {}
+    if isinstance(error, HTTPException):
+        status, detail, headers = error.status_code, error.detail, dict(error.headers or {})
+    elif isinstance(error, BadRequest | ClientDisconnect):
+        status, detail = 400, str(error)
+    else:
+        # The message names folders and servers, so it goes to the log and not to the visitor.
+        logger.warning("%s", error)
+        status, detail, headers = 503, "Search is unavailable. The server's log says why.", {"Retry-After": "10"}
+    path = local_path(request.scope)
+    if path.startswith("/api/") or path == "/healthz":
+        response = api.json_response(api.Problem(detail), status)
+    else:
+        root = "../" * (path.count("/") - 1) or "./"
+        is_throttled = isinstance(error, TooManyRequests)
+        response = render(
+            request, "error.html", status, root=root, code=status, detail=detail, is_throttled=is_throttled
+        )
+    response.headers.update(headers)
+    return response

@@ -1,0 +1,80 @@
+"""What the handlers of one app share."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+from starlette.requests import ClientDisconnect, Request
+
+from sitebee.indexing.store.database import Store
+from sitebee.search.searcher import Searcher
+from sitebee.settings.options import Options
+from sitebee.web.counting import SearchCounter
+from sitebee.web.fair_queue import FairQueue, QueueFull
+from sitebee.web.security import visitor_address
+from sitebee.web.suggestions import Suggestions
+from sitebee.web.throttle import TooManyRequests
+from sitebee.web.visitors import subscriber
+
+# A local search is all computing, and more threads would only fight over the interpreter. A remote one waits.
+_LOCAL_THREADS, _REMOTE_THREADS = 2, 32
+T = TypeVar("T")
+
+
+class Backend:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.searcher = Searcher(options, public_only=True)
+        self.counter = SearchCounter(self.store)
+        self.suggestions = Suggestions(self.searcher, self.store)
+        self._health_checks = FairQueue(2, "health")
+        self._searches = FairQueue(_REMOTE_THREADS if options.opensearch_url else _LOCAL_THREADS, "search")
+        self._store: Store | None = None
+        self._opening_store = threading.Lock()
+
+    def store(self) -> Store:
+        """Opened, or made, on first need. Searches work without it."""
+        with self._opening_store:
+            self._store = self._store or Store(self.options, create=True)
+            return self._store
+
+    async def in_search_thread(self, request: Request, work: Callable[[], T]) -> T:
+        """These threads never wait for the store, so a busy database holds up no search."""
+        return await _in_turn(self._searches, request, work)
+
+    async def page_count(self, request: Request) -> int:
+        """For health checks, which wait behind no search."""
+        return await _in_turn(self._health_checks, request, lambda: self.searcher.page_count)
+
+    def close(self) -> None:
+        self.counter.close()
+        self.searcher.close()
+        if self._store:
+            self._store.close()
+
+
+async def _in_turn(queue: FairQueue, request: Request, work: Callable[[], T]) -> T:
+    result = asyncio.wrap_future(queue.submit(subscriber(visitor_address(request)), work))
+    watcher = asyncio.create_task(_cancel_on_disconnect(request, result))
+    try:
+        return await result
+    except QueueFull:
+        raise TooManyRequests(1) from None
+    except asyncio.CancelledError:
+        if watcher.done():
+            raise ClientDisconnect from None
+        raise
+    finally:
+        watcher.cancel()
+
+
+async def _cancel_on_disconnect(request: Request, result: asyncio.Future[T]) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        await asyncio.sleep(0)  # a body means nothing to a search
+    result.cancel()
+
+
+def backend_of(request: Request) -> Backend:
+    backend: Backend = request.app.state.backend
+    return backend

@@ -1,0 +1,93 @@
+"""Headers on every response, who a request comes from, and limits on forms."""
+
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sitebee.indexing.urls import normalize, split_origin
+from sitebee.settings.options import Options
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_HEADERS = [
+    (b"content-security-policy", _POLICY.encode()),
+    (b"x-content-type-options", b"nosniff"),
+    # A query does not travel on to the site of a hit.
+    (b"referrer-policy", b"same-origin"),
+]
+_LARGEST_FORM = 16_384  # bytes
+
+
+class SecurityHeaders:
+    """Also opens the API, and nothing else, to the allowed origins."""
+
+    def __init__(self, app: ASGIApp, options: Options) -> None:
+        self._app = app
+        self._api = CORSMiddleware(
+            app, allow_origins=_allowed_origins(options), allow_methods=["GET", "POST"], expose_headers=["Retry-After"]
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message.get("headers", ()), *_HEADERS]
+            await send(message)
+
+        is_api = scope["type"] == "http" and local_path(scope).startswith("/api/")
+        await (self._api if is_api else self._app)(scope, receive, send_with_headers)
+
+
+def local_path(scope: Scope) -> str:
+    """The path below wherever the app is mounted."""
+    path: str = scope["path"]
+    root = scope.get("root_path", "")
+    return path[len(root) :] if path.startswith(f"{root}/") else path
+
+
+def visitor_address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def is_from_own_page(request: Request, options: Options) -> bool:
+    """True as well for a client that is no browser: it has nobody's cookies or address to borrow."""
+    headers = request.headers
+    if site := headers.get("sec-fetch-site"):
+        return site in ("same-origin", "none")
+    # Over plain HTTP, browsers send only Origin.
+    origin = headers.get("origin")
+    return origin is None or origin.partition("://")[2] == headers.get("host") or origin == _origin(options.public_url)
+
+
+def is_from_allowed_origin(request: Request, options: Options) -> bool:
+    if is_from_own_page(request, options):
+        return True
+    origin = request.headers.get("origin")
+    return origin is not None and not {origin, "*"}.isdisjoint(_allowed_origins(options))
+
+
+async def posted_form(request: Request, options: Options) -> dict[str, str]:
+    if not is_from_own_page(request, options):
+        raise HTTPException(403, "This form was sent from another site.")
+    length = request.headers.get("content-length", "")
+    if not length.isdecimal():
+        raise HTTPException(411, "A form needs a Content-Length.")
+    if len(length) > 9 or int(length) > _LARGEST_FORM:
+        raise HTTPException(413, "This form is too large.")
+    try:
+        async with request.form(max_files=0, max_fields=20) as form:
+            return {name: str(value).encode(errors="replace").decode() for name, value in form.items()}
+    except ValueError:
+        raise HTTPException(400, "This form cannot be read.") from None
+
+
+def _allowed_origins(options: Options) -> list[str]:
+    return [_origin(origin) or origin for origin in options.allowed_origins]
+
+
+def _origin(url: str) -> str | None:
+    """As a browser spells it."""
+    normal = normalize(url)
+    return normal and split_origin(normal)[0]
