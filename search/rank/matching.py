@@ -6,6 +6,7 @@ import numpy as np
 
 from sitebee.indexing.arrays import Array, run_bounds
 from sitebee.indexing.engines.tree import Filter, Pattern, sites_of
+from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.snapshot import Postings, Snapshot
 from sitebee.search.query.planner import Plan
 from sitebee.search.rank.phrases import Phrases, doc_bounds
