@@ -40,6 +40,7 @@ class Results:
     page: int
     limit: int
     facets: dict[str, dict[str, int]] | None = None
+    cut_short: bool = False  # the query was over a limit, so the hits and counts are for part of it
 
 
 @dataclass(frozen=True, slots=True)

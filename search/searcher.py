@@ -77,10 +77,10 @@ class Searcher:
         plan = Planner(parsed, Speller(ranker.words), self._synonyms).plan()
         if site and (plan.units or plan.filters):
             plan.filters.append(AnyFilter([site_filter(site) or Filter("site", one_line(site))]))
-        total, hits, counts = ranker.rank(
+        total, hits, counts, cut_short = ranker.rank(
             plan, Wish((page - 1) * limit, page * limit, sort == "date", facets, snippets, explain)
         )
-        return Results(parsed.text, total, hits, plan.suggestion, page, limit, counts)
+        return Results(parsed.text, total, hits, plan.suggestion, page, limit, counts, plan.cut_short or cut_short)
 
     def complete(self, typed: str, limit: int = 8) -> list[str]:
         """Ways to finish the last word, commonest first."""

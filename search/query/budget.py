@@ -1,6 +1,6 @@
 """How much work one query may ask for. It is counted, not timed, so a query always gets the same answer.
 
-Past a limit a query finds less, and never a page that it rules out. docs/searching.md states each limit.
+Past a limit a query finds less, and its results say that it was cut short. docs/searching.md states each limit.
 """
 
 # The plan

@@ -11,17 +11,15 @@ from sitebee.indexing.text.cleaning import one_line
 from sitebee.indexing.text.words import WORD
 from sitebee.indexing.urls import normalize, site_host, split_origin
 
-# Past these, only conditions are read: the clauses that rule pages out.
+# Past these, words are ignored.
 MAX_QUERY_LENGTH = 2000
 MAX_CLAUSES = 100
 MAX_ALTERNATIVES = 400
-# Past these, a condition cannot be checked, and so the query finds nothing.
-MAX_READ_LENGTH = 10_000
-MAX_CONDITIONS = 1000  # each alternative counts
-_QUOTE_MARKS = "“”„‟«»「」『』＂"
-_QUOTES = str.maketrans(dict.fromkeys(_QUOTE_MARKS, '"'))
+MAX_CONDITIONS = 1000  # each alternative counts; with more, a query finds nothing
+# Of a longer text only the two ends are read, since that is where people and programs put conditions.
+_READ_AT_START, _READ_AT_END = 8000, 2000
+_QUOTES = str.maketrans(dict.fromkeys("“”„‟«»「」『』＂", '"'))
 _FIELDS = "site|title|lang|type|path|after|before"
-_OPERATOR = re.compile(rf'["{_QUOTE_MARKS}]|(?<!\w)-\w|(?:{_FIELDS}):', re.IGNORECASE)
 _TOKEN = re.compile(
     rf"(?P<minus>(?<!\S)-(?=[^\W\d]|\"|\d+\b(?![.,]\d)))?(?:(?P<field>{_FIELDS}):)?"
     r'(?:"(?P<phrase>[^"]*)"|(?P<bare>"?[^\s"]+))',
@@ -60,13 +58,13 @@ class Clause(NamedTuple):
 class Query(NamedTuple):
     text: str
     clauses: list[Clause]
+    cut_short: bool = False
 
 
 def parse(typed: str) -> Query:
     """A query with conditions that cannot be checked has no clauses."""
-    text = one_line(typed[:MAX_READ_LENGTH])
-    if len(typed) > MAX_READ_LENGTH and _may_lose_condition(typed):
-        return Query(text, [])
+    has_gap = len(typed) > _READ_AT_START + _READ_AT_END
+    text = one_line(f"{typed[:_READ_AT_START]} {typed[-_READ_AT_END:]}" if has_gap else typed)
     nodes = [found for token in _TOKEN.finditer(text.translate(_QUOTES)) if (found := _node(token))]
     clauses: list[Clause] = []
     joining = False
@@ -81,8 +79,8 @@ def parse(typed: str) -> Query:
     if all(clause.negated for clause in clauses):
         # There is nothing to exclude from, so this is a flag like -Xmx.
         clauses = [Clause(clause.options) for clause in clauses if isinstance(clause.options[0], Text)]
-    if len(nodes) > MAX_CLAUSES or len(text) > MAX_QUERY_LENGTH:
-        clauses = _within_limits(clauses)
+    if has_gap or len(nodes) > MAX_CLAUSES or len(text) > MAX_QUERY_LENGTH:
+        return _within_limits(Query(text, clauses, cut_short=has_gap))
     return Query(text, clauses)
 
 
@@ -94,23 +92,35 @@ def site_filter(site: str) -> Filter | None:
     return Filter("site", site_host(url), "" if path == "/" else path)
 
 
-def _may_lose_condition(typed: str) -> bool:
-    """Whether there is an operator in the part that is not read, or in the word that the cut falls in."""
-    return _OPERATOR.search(typed, typed.rfind(" ", 0, MAX_READ_LENGTH) + 1) is not None
-
-
-def _within_limits(clauses: list[Clause]) -> list[Clause]:
-    kept: list[Clause] = []
-    said = set()
-    for clause in clauses:
-        first = clause.options[0]
-        if clause.is_condition:
-            if clause.meaning not in said:
-                said.add(clause.meaning)
-                kept.append(clause)
-        elif len(kept) - len(said) < MAX_CLAUSES and isinstance(first, Text) and first.start < MAX_QUERY_LENGTH:
+def _within_limits(query: Query) -> Query:
+    text, clauses, has_gap = query
+    if has_gap and 2 * sum(clause.is_condition for clause in clauses) >= len(clauses):
+        # This is no prose, so the part that was not read has conditions too.
+        return Query(text, [], cut_short=True)
+    read = _without_surplus_words(clauses)
+    conditions = {clause.meaning: clause for clause in read if clause.is_condition}
+    if sum(len(options) for options, _ in conditions) > MAX_CONDITIONS:
+        return Query(text, [], cut_short=True)
+    kept, cut_short = [], has_gap or len(read) < len(clauses)
+    for clause in read:
+        if not clause.is_condition:
             kept.append(Clause(clause.options[:MAX_ALTERNATIVES]))
-    return kept if sum(len(options) for options, _ in said) <= MAX_CONDITIONS else []
+            cut_short |= len(clause.options) > MAX_ALTERNATIVES
+        elif conditions.pop(clause.meaning, None):
+            kept.append(clause)
+    return Query(text, kept, cut_short)
+
+
+def _without_surplus_words(clauses: list[Clause]) -> list[Clause]:
+    """Quotes and dashes amid the surplus go with it: they belong to a pasted text, such as a stack trace."""
+    words = [(at, clause.options[0]) for at, clause in enumerate(clauses) if not clause.is_condition]
+    surplus = [
+        at
+        for count, (at, first) in enumerate(words)
+        if count >= MAX_CLAUSES or (isinstance(first, Text) and first.start >= MAX_QUERY_LENGTH)
+    ]
+    ignored = range(surplus[0], surplus[-1] + 1) if surplus else ()
+    return [clause for at, clause in enumerate(clauses) if at not in ignored or isinstance(clause.options[0], Filter)]
 
 
 def _is_or(nodes: list[tuple[Text | Filter, bool]], at: int) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from sitebee.indexing.engines.tree import AnyFilter, Filter, Pattern, Term
 from sitebee.indexing.text import chinese
@@ -15,6 +15,7 @@ from sitebee.search.query.spelling import Speller
 from sitebee.search.query.synonyms import Synonyms
 
 _LONGEST_SYNONYM = 4  # words
+_Item = TypeVar("_Item")
 
 
 class Role(IntEnum):
@@ -46,6 +47,7 @@ class Plan:
     filters: list[AnyFilter] = field(default_factory=list)
     names: list[Name] = field(default_factory=list)
     suggestion: str | None = None
+    cut_short: bool = False  # a limit left out part of the query
 
     @property
     def only_filters(self) -> bool:
@@ -56,7 +58,7 @@ class Plan:
 class Planner:
     def __init__(self, query: Query, speller: Speller, synonyms: Synonyms) -> None:
         self._query, self._speller, self._synonyms = query, speller, synonyms
-        self._plan = Plan()
+        self._plan = Plan(cut_short=query.cut_short)
         self._corrections: list[tuple[int, int, str]] = []
         self._said: list[str] = []
         self._words_left, self._synonyms_left = budget.WORDS, budget.SYNONYMS
@@ -70,13 +72,15 @@ class Planner:
         # Conditions are never left out, so they are first to get their share.
         self._words_left -= sum(is_required)
         if self._words_left < 0 or ("*" in self._query.text and not self._expand_prefixes(clauses)):
-            return plan
+            return Plan(cut_short=True)
         for clause, required in zip(clauses, is_required, strict=True):
             if filters := [option for option in clause.options if isinstance(option, Filter)]:
                 self._add_filters(filters, clause.negated)
             elif required or clause.negated or self._words_left > 0:
                 texts = [option for option in clause.options if isinstance(option, Text)]
                 self._add_texts(texts, clause.negated, required)
+            else:
+                plan.cut_short = True
         if not any(unit.role in (Role.REQUIRED, Role.EXPECTED) for unit in plan.units):
             plan.units = [u._replace(role=Role.EXPECTED) if u.role is Role.STOP_WORD else u for u in plan.units]
         # A repeated word counts once. Its place stays, since names refer to units by number.
@@ -103,7 +107,7 @@ class Planner:
         unwanted = set(map(_prefix, excluded))
         if len(unwanted) > budget.PREFIXES:
             return False
-        for prefix in unwanted.union(list(dict.fromkeys(map(_prefix, wanted)))[: budget.PREFIXES]):
+        for prefix in unwanted.union(self._first(list(dict.fromkeys(map(_prefix, wanted))), budget.PREFIXES)):
             words = [prefix, *self._speller.starting_with(prefix, budget.PREFIX_EXPANSIONS)]
             self._expansions[prefix] = list(dict.fromkeys(map(self._term, words)))
         self._prefix_share = budget.EXPANSIONS // max(len(wanted), 1)
@@ -139,14 +143,15 @@ class Planner:
         matches = list(WORD.finditer(text.text))
         for match in matches:
             if self._words_left <= 0:
+                self._plan.cut_short = True
                 break
             start = len(units)
             if match[2]:
-                said.append(chinese.simplified(match[2][: self._words_left]))
+                said.append(chinese.simplified("".join(self._first(match[2], self._words_left))))
                 units += self._unspaced_units(said[-1])
                 self._words_left -= len(said[-1])
             else:
-                words = self._findable(match[1], text.start + match.start())[: self._words_left]
+                words = self._first(self._findable(match[1], text.start + match.start()), self._words_left)
                 self._words_left -= len(words)
                 said.append("".join(words))
                 units += (self._unit(word, Pattern(((0, self._term(word)),))) for word in words)
@@ -190,16 +195,21 @@ class Planner:
         return Unit(word, role, (pattern, *(other for other in others if other.terms)))
 
     def _synonyms_of(self, text: str) -> list[str]:
-        others = self._synonyms.of(text)[: self._synonyms_left]
+        others = self._first(self._synonyms.of(text), self._synonyms_left)
         self._synonyms_left -= len(others)
         return others
 
     def _patterns(self, text: Text, expansions: int) -> list[Pattern]:
         if prefix := _prefix(text):
             terms = self._expansions.get(prefix) or [self._term(prefix)]
-            return [Pattern(((0, term),), in_title=text.in_title) for term in terms[: expansions + 1]]
+            return [Pattern(((0, term),), in_title=text.in_title) for term in self._first(terms, expansions + 1)]
         pattern = self._phrase(text.text)
         return [pattern._replace(exact=pattern.exact or text.quoted, in_title=text.in_title)]
+
+    def _first(self, items: Sequence[_Item], count: int) -> list[_Item]:
+        """As many as the budget allows. The plan records that there were more."""
+        self._plan.cut_short |= len(items) > count
+        return list(items[:count])
 
     def _phrase(self, text: str) -> Pattern:
         return phrase_pattern(text, self._speller.stemmers)

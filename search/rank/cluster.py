@@ -6,7 +6,7 @@ import numpy as np
 
 from sitebee.indexing.engines.opensearch import fitting
 from sitebee.indexing.engines.opensearch.queries import Selection
-from sitebee.indexing.engines.opensearch.reader import Candidates, OpenSearchReader, OpenSearchView
+from sitebee.indexing.engines.opensearch.reader import DEEPEST_HIT, Candidates, OpenSearchReader, OpenSearchView
 from sitebee.indexing.engines.tree import Demand, Pattern
 from sitebee.search.present.explanation import explained
 from sitebee.search.present.hits import FACET_VALUES, make_hits
@@ -67,7 +67,12 @@ class _ClusterRanker:
         if site_count > 1 and hits:
             counts = view.hits_by_site(selection, sorted({hit.site for hit in hits}))
             hits = [replace(hit, more_from_site=max(counts.get(hit.site, 1) - 1, 0)) for hit in hits]
-        return Ranked(total, hits, facets if wish.facets else None)
+        is_whole = sent == demands and (set(selection.excluded), selection.filters) == (
+            set(plan.excluded),
+            plan.filters,
+        )
+        reached = min(wish.start + _affordable_hits(plan), DEEPEST_HIT)
+        return Ranked(total, hits, facets if wish.facets else None, not is_whole or reached < min(wish.end, total))
 
     def urls_with(self, pattern: Pattern) -> list[str]:
         return self._view.urls_with(pattern)

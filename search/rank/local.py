@@ -29,6 +29,7 @@ class Ranked(NamedTuple):
     total: int
     hits: list[Hit]
     facets: dict[str, dict[str, int]] | None
+    cut_short: bool = False
 
 
 class Ranker(Protocol):
@@ -86,7 +87,7 @@ class _LocalRanker:
             hits = make_hits(scorer, plan, matches, order, sites, snippets=wish.snippets, explain=False)
             hits = explained(hits, scorer, plan, matches, order) if wish.explain else hits
         counts = {name: facet(snapshot, name, matches.docs) for name in FACETS} if wish.facets else None
-        return Ranked(len(matches.docs), hits, counts)
+        return Ranked(len(matches.docs), hits, counts, matches.cut_short)
 
     def urls_with(self, pattern: Pattern) -> list[str]:
         docs = matching.Finder(self._snapshot).find(pattern).docs

@@ -29,10 +29,13 @@ class Matches(msgspec.Struct, gc=False):
     relevance: Array  # words and names
     factor: Array  # the page's standing, and its share of the words
     complete: Array  # it has every word
+    cut_short: bool = False
 
     def where(self, chosen: Array) -> "Matches":
         at = chosen.nonzero()[0] if chosen.dtype == bool else chosen
-        return Matches(self.found, self.docs[at], self.relevance[at], self.factor[at], self.complete[at])
+        return Matches(
+            self.found, self.docs[at], self.relevance[at], self.factor[at], self.complete[at], self.cut_short
+        )
 
 
 class Scorer:
@@ -68,7 +71,9 @@ class Scorer:
         exact.update(pattern for pattern in plan.excluded if len(pattern.terms) > 1)
         if exact and not phrases.are_affordable(exact):
             within = phrases.affordable_docs(exact, self._likeliest(plan, phrases))
-        return self._match(plan, demands, matching.Finder(self.snapshot, phrases, within))
+        matches = self._match(plan, demands, matching.Finder(self.snapshot, phrases, within))
+        matches.cut_short = within is not None
+        return matches
 
     def _likeliest(self, plan: Plan, phrases: Phrases) -> Array:
         """The docs that match if each phrase is taken for its rarest word and none is excluded, best first."""

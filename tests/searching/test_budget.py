@@ -28,6 +28,7 @@ def test_a_condition_holds_however_much_comes_before_it(herd):
     leads = [
         "zebra " * 150,
         "zebra " * 1000,
+        "zebra " * 5000,
         f"zebra {'.'.join(absent)}",
         f"zebra {each('-{}', absent)}",
         f"zebra {each('-path:{}', absent)}",
@@ -59,10 +60,31 @@ def test_a_query_with_more_conditions_than_can_be_checked_finds_nothing(herd):
         each("-x{}", range(1001)),
         each("-x{}*", range(31)),
         each('"{}"', WORDS[:201]),
-        "zebra " * 2000 + "-foal",
+        each("-site:host{}.example.org", range(900)),
     ):
-        assert herd.found(f"zebra {many}") == []
-    assert len(herd.found("zebra " * 2000)) == 3
+        results = herd.search(f"zebra {many}")
+        assert (results.hits, results.cut_short) == ([], True)
+
+
+def test_quotes_and_dashes_deep_in_a_pasted_text_rule_nothing_out(herd):
+    cause = 'Caused by: Error: For input string: "absent" with -foal\n'
+    for frames in (60, 400, 4000):
+        trace = "\tat zebra.Zebra(Zebra:1)\n" * frames
+        assert len(herd.found(f"{trace}{cause}{trace}{cause}... 2 more")) == 3
+    assert herd.found(f"{'zebra ' * 150} path:p2 {'zebra ' * 150}") == ["p2.html"]
+
+
+def test_results_say_whether_their_query_was_cut_short(herd):
+    whole = ["zebra", '"w1 w2" -foal w1*', each("{}", WORDS[:100]), f"zebra {each('-x{}', range(300))} stripe"]
+    cut = [
+        each("{}", WORDS[:101]),
+        "zebra" + " " * 10_000 + "foal",
+        ".".join(WORDS[:201]),
+        "斑" * 201,
+        " OR ".join(WORDS[:401]),
+        each("w{}*", range(31)),
+    ]
+    assert [herd.search(query).cut_short for query in whole + cut] == [False] * len(whole) + [True] * len(cut)
 
 
 def test_phrases_over_the_budget_are_looked_for_in_the_likeliest_pages(sitebee, monkeypatch):
