@@ -24,7 +24,7 @@ def large_reply(case, size):
         row = '<div class="row"><span style="color:red">Honey</span><img src="/pictures/jar.png" alt=""></div>\n'
         return Reply(page("Stock", row * (size // len(row))))
     if case == "sitemap":
-        entry = f"<url><loc>http://127.0.0.1:1/{'a' * 1000}</loc></url>"
+        entry = f"<url><loc>/{'a' * 1000}.png</loc></url>"
         return Reply(f"<urlset>{entry * (size // len(entry))}</urlset>", headers={"Content-Type": "text/xml"})
     body = pdf("Annual report").replace(b"trailer", b"%" + b"x" * size + b"\ntrailer")
     if case == "pdf-gzip":

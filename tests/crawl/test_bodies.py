@@ -19,7 +19,7 @@ from sitebee.indexing.fate import Fate
 from tests.extract.samples import pdf
 from tests.website import Reply, page
 
-LARGE = b"%PDF-" + bytes(range(256)) * (LARGE_BODY // 128)
+LARGE = b"%PDF-" + bytes(range(256)) * (LARGE_BODY // 64)
 REPLIES = {
     "/length": Reply(LARGE),
     "/no-length": Reply(LARGE, headers={"Content-Length": None, "Connection": "close"}),
@@ -40,7 +40,7 @@ async def downloads(budget, timeout=60):
         return transfer.fate or response.body
 
     try:
-        async with asyncio.timeout(600):
+        async with asyncio.timeout(560):
             yield download
     finally:
         await handler.close()
