@@ -6,10 +6,11 @@ from html import escape
 from sitebee.indexing.document import Heading, Link
 
 FACETS = ("site", "language", "type")
+FACET_VALUES = 20  # the commonest of each facet are counted
 Span = tuple[int, int]  # start and end, in characters
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Hit:
     url: str  # without a fragment
     title: str
@@ -31,7 +32,7 @@ class Hit:
         return f"{self.url}#{self.anchor}" if self.anchor else self.url
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Results:
     query: str
     total: int
@@ -43,7 +44,7 @@ class Results:
     cut_short: bool = False  # the query was over a limit, so the hits and counts are for part of it
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Page:
     url: str
     title: str

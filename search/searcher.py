@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Literal, Self
 from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import IndexUnavailable
 from sitebee.indexing.engines.formats import OlderIndex
-from sitebee.indexing.engines.tree import AnyFilter, Filter
+from sitebee.indexing.engines.query_parts import AnyFilter, Filter
 from sitebee.indexing.engines.whoosh.reader import WhooshReader
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.search.query.parser import MAX_QUERY_LENGTH, parse, site_filter
 from sitebee.search.query.planner import Planner, phrase_pattern
 from sitebee.search.query.spelling import Speller
 from sitebee.search.query.synonyms import Synonyms
-from sitebee.search.rank.local import Index, LocalIndex, Ranker, Wish
+from sitebee.search.rank.retrieve.local import LocalIndex
+from sitebee.search.rank.retrieve.pools import Index, IndexView, Request
 from sitebee.search.results import Page, Results
+from sitebee.search.stages import answer
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options, options_for
 
@@ -73,14 +75,24 @@ class Searcher:
     ) -> Results:
         if not 0 <= limit <= MAX_LIMIT or page < 1 or sort not in ("relevance", "date"):
             raise BadRequest(f"The limit goes up to {MAX_LIMIT}, pages start at 1, and sort is relevance or date.")
-        ranker, parsed = self._latest(), parse(query)
-        plan = Planner(parsed, Speller(ranker.words), self._synonyms).plan()
-        if site and (plan.units or plan.filters):
+        index, parsed = self._latest(), parse(query)
+        plan = Planner(parsed, Speller(index.words), self._synonyms).plan()
+        if site and (plan.clauses or plan.filters):
             plan.filters.append(AnyFilter([site_filter(site) or Filter("site", one_line(site))]))
-        total, hits, counts, cut_short = ranker.rank(
-            plan, Wish((page - 1) * limit, page * limit, sort == "date", facets, snippets, explain)
+        request = Request(
+            start=(page - 1) * limit, end=page * limit, sort=sort, facets=facets, snippets=snippets, explain=explain
         )
-        return Results(parsed.text, total, hits, plan.suggestion, page, limit, counts, plan.cut_short or cut_short)
+        found = answer(index, plan, request)
+        return Results(
+            query=parsed.text,
+            total=found.counts.total,
+            hits=found.hits,
+            suggestion=plan.suggestion,
+            page=page,
+            limit=limit,
+            facets=found.counts.facets,
+            cut_short=found.cut_short,
+        )
 
     def complete(self, typed: str, limit: int = 8) -> list[str]:
         """Ways to finish the last word, commonest first."""
@@ -89,9 +101,9 @@ class Searcher:
 
     def pages_with(self, word: str) -> list[str]:
         """Inverted lookup: the URL of every page indexed under this word or phrase, in any of its forms."""
-        ranker = self._latest()
-        pattern = phrase_pattern(one_line(word), ranker.words.totals().stemmers)
-        return sorted(ranker.urls_with(pattern)) if pattern.terms else []
+        index = self._latest()
+        pattern = phrase_pattern(one_line(word), index.words.totals().stemmers)
+        return sorted(index.urls_with(pattern)) if pattern.terms else []
 
     def page(self, url: str, *, quotable_only: bool = False) -> Page | None:
         """Forward lookup: a stored page, with its text and terms. `quotable_only` obeys its snippet limits."""
@@ -112,7 +124,7 @@ class Searcher:
             self._store = self._store or Store(self.options)
             return self._store
 
-    def _latest(self) -> Ranker:
+    def _latest(self) -> IndexView:
         try:
             return self._index.latest()
         except OlderIndex as index:
@@ -145,6 +157,6 @@ def _open_index(options: Options, public_only: bool) -> Index:
         reader = WhooshReader(folder, public_only=public_only, is_latest=partial(_is_latest, options))
         return LocalIndex(reader, public_only=public_only)
     from sitebee.indexing.engines.opensearch.reader import OpenSearchReader
-    from sitebee.search.rank.cluster import ClusterIndex
+    from sitebee.search.rank.retrieve.cluster import ClusterIndex
 
     return ClusterIndex(OpenSearchReader(options, public_only=public_only))

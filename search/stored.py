@@ -91,14 +91,14 @@ def _page(row: _Row, mask: Mask | None = None, *, quotable_only: bool = False) -
         if level and line < len(lines)
     ]
     return Page(
-        url,
-        title,
-        content.description,
-        content.text,
-        headings,
-        links,
-        row.language,
-        row.type,
-        content.published,
-        content.modified,
+        url=url,
+        title=title,
+        description=content.description,
+        text=content.text,
+        headings=headings,
+        links=links,
+        language=row.language,
+        type=row.type,
+        published=content.published,
+        modified=content.modified,
     )

@@ -1,6 +1,7 @@
 """Analyse a batch of pages into postings and forward data, whichever engine will hold them."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -17,7 +18,7 @@ from sitebee.indexing.text.names import name_keys
 from sitebee.indexing.text.words import latin_stemmer
 from sitebee.indexing.urls import page_key, site_host
 
-# Shorter pages on different sites are more likely alike by chance than copies.
+# Shorter pages on different sites are more likely to be equal by chance than to be copies.
 _SHORTEST_COPY = 200
 _WIDE_COLUMNS = ("page_id", "group", "expiry", "snippet_bound")
 
@@ -27,7 +28,7 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
     stream, passages = TokenStream(), PassageWriter()
     names = array("q")  # key << 31 | doc << 8 | marks
     numbers: dict[str, array[int]] = {}
-    labels: dict[str, dict[str, int]] = {"site": {}, "language": {}, "type": {}, "mask": {}}
+    labels: defaultdict[str, dict[str, int]] = defaultdict(dict)
     hidden: list[int] = []
     passage_total = 0
     keys_of = lru_cache(maxsize=2**16)(name_keys)
@@ -35,7 +36,8 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
         language, layout = latin_stemmer(page.language), outline(page)
         stream.add(layout, language)
         records = [f"{page.url}{FIELD_SEPARATOR}{mask_of(page.site_id, page.site_url).text(page.title)}"]
-        for anchor, _, texts, unquoted in layout.sections:
+        for section in layout.sections:
+            anchor, texts, unquoted = section.anchor, section.passages, section.hidden
             if unquoted:
                 hidden += (passage_total + len(records) + at for at in unquoted)
                 texts = ["" if at in unquoted else text for at, text in enumerate(texts)]
@@ -44,8 +46,8 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
         passage_total += len(records)
         names.extend([key << 31 | doc << 8 | marks for marks, name in layout.names for key in keys_of(name, language)])
         facts = _facts(page, layout, len(records))
-        own = site_host(page.url), page.language, page.type, mask_label(page.site_id, page.site_url, page.url)
-        for (name, seen), label in zip(labels.items(), own, strict=True):
+        for name, label in _labels(page).items():
+            seen = labels[name]
             facts[name] = seen.setdefault(label, len(seen))
         numbers = numbers or {name: array("q" if name in _WIDE_COLUMNS else "i") for name in facts}
         for name, value in facts.items():
@@ -65,6 +67,12 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
     return inverted, Forward.of(columns, lists, inverted.spellings, passages, _name_table(names), inverted.occurrences)
 
 
+def _labels(page: IndexPage) -> dict[str, str]:
+    """The columns whose values are texts that many pages share."""
+    mask = mask_label(page.site_id, page.site_url, page.url)
+    return {"site": site_host(page.url), "language": page.language, "type": page.type, "mask": mask}
+
+
 def _facts(page: IndexPage, layout: Outline, passage_count: int) -> dict[str, int]:
     return {
         "page_id": page.id,
@@ -73,7 +81,7 @@ def _facts(page: IndexPage, layout: Outline, passage_count: int) -> dict[str, in
         "link_share": page.link_share,
         "is_front_page": page.depth == 0,
         "is_variant": page.copy_of not in (None, page.digest),
-        "group": page.copy_of or _likes_of(page, layout),
+        "group": page.copy_of or _copy_set(page, layout),  # its set of copies
         "passage_count": passage_count,
         "title_gaps": layout.own_title.count("\n"),
         # Zero stands for none in both.
@@ -82,7 +90,7 @@ def _facts(page: IndexPage, layout: Outline, passage_count: int) -> dict[str, in
     }
 
 
-def _likes_of(page: IndexPage, layout: Outline) -> int:
+def _copy_set(page: IndexPage, layout: Outline) -> int:
     """A number that copies on other sites share. A short page has only the copy that an overlapping site holds."""
     if layout.size >= _SHORTEST_COPY:
         return page.digest

@@ -8,34 +8,39 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypedDict
 
 import numpy as np
 
 from sitebee.indexing.arrays import Array, spread
 from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.passages import Outline
-from sitebee.indexing.segment.posting_marks import FLAGS, POSITION_SHIFT, Zone, flag_table
+from sitebee.indexing.segment.posting_marks import FLAGS, POSITION_SHIFT, TextField, flag_table
 from sitebee.indexing.text.words import PART, analyse
 
 # Control bytes, which page text never holds, are the stream's own tokens. Their ids come first.
-_PAGE, _PASSAGE, _LINE_END, _FIRST_ZONE = range(4)
-_MARKERS = [bytes([0x10 + number]) for number in range(_FIRST_ZONE + len(Zone))]
-_page, _passage, _line_end, *_zone = (f" {marker.decode()} " for marker in _MARKERS)
+_PAGE, _PASSAGE, _LINE_END, _FIRST_FIELD = range(4)
+_MARKERS = [bytes([0x10 + number]) for number in range(_FIRST_FIELD + len(TextField))]
+_page, _passage, _line_end, *_field = (f" {marker.decode()} " for marker in _MARKERS)
 _SEPARATORS = bytes(code for code in range(0x21, 0x80) if not chr(code).isalnum() and chr(code) not in "_+#")
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 _SLICE = 2**16
 
-_COUNTS = flag_table(lambda zone, kind: posting_marks.COUNT_OF_KIND[kind] * (zone < Zone.URL), np.uint8)
+_COUNTS = flag_table(
+    lambda text_field, kind: posting_marks.COUNT_OF_KIND[kind] * (text_field < TextField.URL), np.uint8
+)
 _MARKS = flag_table(
-    lambda zone, kind: (
-        posting_marks.ZONE_MARKS[zone] if kind != PART else posting_marks.IN_TITLE_PART * (zone == Zone.TITLE)
+    lambda text_field, kind: (
+        posting_marks.FIELD_MARKS[text_field]
+        if kind != PART
+        else posting_marks.IN_TITLE_PART * (text_field == TextField.TITLE)
     ),
     np.uint8,
 )
-_HAS_POSITION = flag_table(lambda zone, kind: zone < Zone.URL, bool)
+_HAS_POSITION = flag_table(lambda text_field, kind: text_field < TextField.URL, bool)
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Inverted:
     terms: list[str]  # sorted
     posting_bounds: Array  # term t has postings [bounds[t], bounds[t + 1])
@@ -51,6 +56,13 @@ class Inverted:
     spellings: Counter[str]
 
 
+class _Lengths(TypedDict):
+    page_lengths: Array
+    passage_lengths: Array
+    title_lengths: Array
+    text_lengths: Array
+
+
 class TokenStream:
     def __init__(self) -> None:
         self._next_id = itertools.count(len(_MARKERS)).__next__
@@ -58,12 +70,12 @@ class TokenStream:
         self._ids = bytearray()
 
     def add(self, page: Outline, language: str) -> None:
-        parts = [_page, _zone[Zone.TITLE], page.own_title, "\n"]
-        for zone, text in page.labels:
-            parts += (_zone[zone], text, " ")
+        parts = [_page, _field[TextField.TITLE], page.own_title, "\n"]
+        for text_field, text in page.labels:
+            parts += (_field[text_field], text, " ")
         for section in page.sections:
-            text = _passage.join(section.passages).replace("\n", _zone[Zone.BODY] + "\n", 1)
-            parts += (_passage, _zone[section.zone], text)
+            text = _passage.join(section.passages).replace("\n", _field[TextField.BODY] + "\n", 1)
+            parts += (_passage, _field[section.text_field], text)
         tokens = "".join(parts).replace("\n", _line_end).encode().translate(_TO_SPACES).split()
         if language not in self._ids_by_language:
             self._ids_by_language[language] = defaultdict(self._next_id, {m: n for n, m in enumerate(_MARKERS)})
@@ -76,15 +88,14 @@ class TokenStream:
         self._ids_by_language.clear()
 
         # Each large array goes as soon as it can: together they would set a crawl's peak memory.
-        lengths, zone_of_token = _measure(ids, lexicon.spans)
-        keys = lexicon.expand(ids, zone_of_token)
-        del ids, zone_of_token
+        lengths, field_of_token = _measure(ids, lexicon.spans)
+        keys = lexicon.expand(ids, field_of_token)
+        del ids, field_of_token
         keys.sort()
         term_bounds = keys.searchsorted(np.arange(len(lexicon.terms) + 1) << 32)
         occurrences = keys.astype(np.uint32)
         del keys
-        doc_at = np.repeat(np.arange(len(lengths[0]), dtype=np.min_scalar_type(len(lengths[0]))), lengths[0])
-        return Inverted(lexicon.terms, *_postings(occurrences, term_bounds, doc_at), *lengths, lexicon.spellings)
+        return _inverted(lexicon, lengths, occurrences, term_bounds)
 
     def _distinct_tokens(self) -> Iterator[tuple[int, str, str]]:
         for language, ids in self._ids_by_language.items():
@@ -117,7 +128,7 @@ class _Lexicon:
         self.spans, self._firsts, self._counts = (np.array(spans, np.uint32), np.array(firsts), np.array(counts))
         self._total = int(self._counts @ frequencies)
 
-    def expand(self, ids: Array, zone_of_token: Array) -> Array:
+    def expand(self, ids: Array, field_of_token: Array) -> Array:
         """term << 32 | occurrence, for every term of every token. In slices, to keep temporaries small."""
         keys = np.empty(self._total, np.int64)
         filled = position = 0
@@ -126,29 +137,29 @@ class _Lexicon:
             tokens = ids[part].astype(np.intp)
             counts, spans = self._counts[tokens], self.spans[tokens]
             ends = position + spans.cumsum(dtype=np.int64)
-            places, position = (ends - spans) << POSITION_SHIFT | zone_of_token[part] << 2, int(ends[-1])
+            places, position = (ends - spans) << POSITION_SHIFT | field_of_token[part] << 2, int(ends[-1])
             found = self._entries[spread(self._firsts[tokens], counts)] + places.repeat(counts)
             keys[filled : filled + len(found)] = found
             filled += len(found)
         return keys
 
 
-def _measure(ids: Array, spans: Array) -> tuple[tuple[Array, Array, Array, Array], Array]:
-    """The lengths of pages, passages, titles and texts; and the zone of each token."""
+def _measure(ids: Array, spans: Array) -> tuple[_Lengths, Array]:
+    """The lengths, and the text field of each token."""
     ends = spans[ids]
     ends.cumsum(out=ends)
     markers = np.flatnonzero((ids < len(_MARKERS)) & (ids != _LINE_END))
     kinds, places, end = ids[markers], ends[markers], ends[-1]
-    switches = kinds >= _FIRST_ZONE
-    zone_of_run, run_lengths = (kinds[switches] - _FIRST_ZONE).astype(np.uint8), np.diff(places[switches], append=end)
-    page_of_run = np.cumsum(zone_of_run == Zone.TITLE) - 1
-    lengths = (
-        np.diff(places[kinds == _PAGE], append=end),
-        np.diff(places[kinds <= _PASSAGE], append=end),
-        run_lengths[zone_of_run == Zone.TITLE] - 1,
-        np.bincount(page_of_run, run_lengths * (zone_of_run < Zone.URL)).astype(np.uint32),
+    switches = kinds >= _FIRST_FIELD
+    field_of_run, run_lengths = (kinds[switches] - _FIRST_FIELD).astype(np.uint8), np.diff(places[switches], append=end)
+    page_of_run = np.cumsum(field_of_run == TextField.TITLE) - 1
+    lengths = _Lengths(
+        page_lengths=np.diff(places[kinds == _PAGE], append=end),
+        passage_lengths=np.diff(places[kinds <= _PASSAGE], append=end),
+        title_lengths=run_lengths[field_of_run == TextField.TITLE] - 1,
+        text_lengths=np.bincount(page_of_run, run_lengths * (field_of_run < TextField.URL)).astype(np.uint32),
     )
-    return lengths, np.append(np.uint8(0), zone_of_run).repeat(np.diff(markers[switches], prepend=0, append=len(ids)))
+    return lengths, np.append(np.uint8(0), field_of_run).repeat(np.diff(markers[switches], prepend=0, append=len(ids)))
 
 
 def _frequencies(ids: Array, size: int) -> Array:
@@ -157,7 +168,10 @@ def _frequencies(ids: Array, size: int) -> Array:
     return counts
 
 
-def _postings(occurrences: Array, term_bounds: Array, doc_at: Array) -> tuple[Array, Array, Array, Array, Array, Array]:
+def _inverted(lexicon: _Lexicon, lengths: _Lengths, occurrences: Array, term_bounds: Array) -> Inverted:
+    """Gather the occurrences, which are in order of term and position, into postings."""
+    page_count = len(lengths["page_lengths"])
+    doc_at = np.repeat(np.arange(page_count, dtype=np.min_scalar_type(page_count)), lengths["page_lengths"])
     flags = occurrences.astype(np.uint8) & FLAGS
     docs = doc_at[occurrences >> POSITION_SHIFT]
     begins_posting = np.ones(len(docs) + 1, bool)
@@ -170,4 +184,14 @@ def _postings(occurrences: Array, term_bounds: Array, doc_at: Array) -> tuple[Ar
     marks = np.bitwise_or.reduceat(_MARKS[flags], firsts)
     has_position = _HAS_POSITION[flags]
     occurrence_bounds = term_bounds - np.flatnonzero(~has_position).searchsorted(term_bounds)
-    return starts.searchsorted(term_bounds), docs, counts, marks, occurrence_bounds, occurrences[has_position]
+    return Inverted(
+        terms=lexicon.terms,
+        posting_bounds=starts.searchsorted(term_bounds),
+        docs=docs,
+        counts=counts,
+        marks=marks,
+        occurrence_bounds=occurrence_bounds,
+        occurrences=occurrences[has_position],
+        spellings=lexicon.spellings,
+        **lengths,
+    )

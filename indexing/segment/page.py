@@ -15,7 +15,7 @@ class PageSize(NamedTuple):
     private: bool
 
 
-class IndexPage(msgspec.Struct, gc=False):
+class IndexPage(msgspec.Struct, gc=False, kw_only=True):
     id: int
     site_id: int
     url: str

@@ -15,12 +15,12 @@ from sitebee.indexing.quoting import description_is_hidden, hidden_blanked
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.posting_marks import (
     AS_BARE_TERM,
+    FIELD_MARKS,
     IN_DEFINITION,
     IN_HEADING,
     IN_TITLE,
     IN_URL,
-    ZONE_MARKS,
-    Zone,
+    TextField,
 )
 from sitebee.indexing.signals.template import blank_out
 from sitebee.indexing.text.cleaning import one_line, printable
@@ -32,7 +32,7 @@ from sitebee.indexing.urls import site_host, split_origin, without_port
 _PASSAGE = re.compile(
     r".{1,220}\Z|.{110,220}\n|.{90,220}\. |.{40,220}。|.{110,220} |.{110,220}[，、,/]|.{220,}?(?:[ \n,，。、]|\Z)", re.S
 )
-_ZONE_OF_LEVEL = {0: Zone.BODY, 1: Zone.H1, DEFINITION: Zone.DEFINITION}
+_FIELD_OF_LEVEL = {0: TextField.BODY, 1: TextField.H1, DEFINITION: TextField.DEFINITION}
 _FILE_ENDING = re.compile(r"(?:/(?:index|default))?\.(?:[xs]?html?|php|aspx?|jsp|md|txt|pdf|docx|pptx|xlsx)$", re.I)
 _URL_SEGMENTS = 3
 # Reference pages define things in tables and lists: a block that starts like a signature, or is one bare term.
@@ -43,7 +43,7 @@ _MARKS_BY_SEQUEL = {"(": IN_DEFINITION, " (": IN_DEFINITION | AS_BARE_TERM, "": 
 
 class Section(NamedTuple):
     anchor: str
-    zone: Zone  # of its first line
+    text_field: TextField  # of its first line
     passages: list[str]
     hidden: frozenset[int] = frozenset()  # those of the passages that are searched but never quoted
 
@@ -52,7 +52,7 @@ class Section(NamedTuple):
 class Outline:
     own_title: str  # with a line feed in place of each word of the site's name
     sections: list[Section] = field(default_factory=list)
-    labels: list[tuple[Zone, str]] = field(default_factory=list)  # words for the page that are not on it
+    labels: list[tuple[TextField, str]] = field(default_factory=list)  # words for the page that are not on it
     names: list[tuple[int, str]] = field(default_factory=list)  # with their marks
     size: int = 0
     max_snippet: int | None = None
@@ -77,9 +77,9 @@ def outline(page: IndexPage) -> Outline:
         result.names += ((IN_TITLE, bare_name(segment)) for segment in (own if is_front_page else own[:1]))
     _add_address(result, page)
     for line in page.link_texts.split("\n") if page.link_texts else ():
-        zone = Zone(Zone.URL + int(line[0]))
-        result.labels.append((zone, line[1:]))
-        result.names.append((ZONE_MARKS[zone], bare_name(line[1:])))
+        text_field = TextField(TextField.URL + int(line[0]))
+        result.labels.append((text_field, line[1:]))
+        result.names.append((FIELD_MARKS[text_field], bare_name(line[1:])))
     if page.content:
         content = mask.content(unpack(page.content, Content))
         result.max_snippet, result.unavailable_after = content.max_snippet, content.unavailable_after
@@ -95,11 +95,11 @@ def _add_address(result: Outline, page: IndexPage) -> None:
         segments = segments[-1:]
     elif segments[-1]:
         result.names.append((IN_URL, segments[-1]))
-    result.labels.append((Zone.URL, " ".join(segments)))
+    result.labels.append((TextField.URL, " ".join(segments)))
     if page.depth == 0 and page.url.startswith("http") and (host := _readable_host(page.url)):
         name = host.rpartition(".")[0] or host
-        result.labels.append((Zone.LINK_3, host))
-        result.names += ((ZONE_MARKS[Zone.LINK_3], text) for text in (host, name, name.partition(".")[0]))
+        result.labels.append((TextField.LINK_3, host))
+        result.names += ((FIELD_MARKS[TextField.LINK_3], text) for text in (host, name, name.partition(".")[0]))
 
 
 def _readable_host(url: str) -> str:
@@ -129,27 +129,27 @@ def _add_text(result: Outline, content: Content, template: frozenset[str]) -> No
         text = "\n".join(filter(None, lines[start:end]))
         if not text:
             continue
-        zone = _ZONE_OF_LEVEL.get(level, Zone.HEADING) if lines[start] else Zone.BODY
-        if zone == Zone.DEFINITION:
+        text_field = _FIELD_OF_LEVEL.get(level, TextField.HEADING) if lines[start] else TextField.BODY
+        if text_field == TextField.DEFINITION:
             # A signature names its subject last: "static int parse(text)".
             name = bare_name(lines[start])
             result.names.append(
                 (IN_DEFINITION, name if len(name) == len(lines[start]) else name.rstrip().rpartition(" ")[2])
             )
-        elif zone != Zone.BODY:
-            result.names.append((IN_TITLE if zone == Zone.H1 else IN_HEADING, bare_name(lines[start])))
+        elif text_field != TextField.BODY:
+            result.names.append((IN_TITLE if text_field == TextField.H1 else IN_HEADING, bare_name(lines[start])))
         if blanked:
             guide = "\n".join(compress(blanked[start:end], lines[start:end]))
-            result.sections.append(Section(anchor, zone, *_cut_around_hidden(text + "\n", guide + "\n")))
+            result.sections.append(Section(anchor, text_field, *_cut_around_hidden(text + "\n", guide + "\n")))
         else:
-            result.sections.append(Section(anchor, zone, _PASSAGE.findall(text + "\n")))
+            result.sections.append(Section(anchor, text_field, _PASSAGE.findall(text + "\n")))
         result.size += len(text)
     result.names += [(_MARKS_BY_SEQUEL[sequel], name) for name, sequel in set(_DEFINED_TERM.findall(content.text))]
     description = one_line(content.description)
     if description and description not in template and description[:80] not in content.text:
         passages = _PASSAGE.findall(description + "\n")
         hidden = range(len(passages) if description_is_hidden(content) else 0)
-        result.sections.append(Section("", Zone.BODY, passages, frozenset(hidden)))
+        result.sections.append(Section("", TextField.BODY, passages, frozenset(hidden)))
 
 
 def _cut_around_hidden(text: str, blanked: str) -> tuple[list[str], frozenset[int]]:

@@ -9,7 +9,9 @@ from sitebee.indexing.arrays import Array
 from sitebee.indexing.text.words import LOOSE, PART, WHOLE
 
 
-class Zone(IntEnum):
+class TextField(IntEnum):
+    """The fields of BM25F. They share one posting list, whose marks say which of them hold the term."""
+
     BODY = 0
     TITLE = 1
     H1 = 2
@@ -25,32 +27,32 @@ class Zone(IntEnum):
 # A posting is a page, a count and a byte of these marks.
 IN_TITLE, IN_TITLE_PART, IN_URL, IN_HEADING, IN_DEFINITION, IN_LINK_1, IN_LINK_2, IN_LINK_3 = (1 << n for n in range(8))
 AS_BARE_TERM = IN_TITLE_PART  # names have no parts, so among them this bit is free
-ZONE_MARKS = {
-    Zone.BODY: 0,
-    Zone.TITLE: IN_TITLE,
-    Zone.H1: IN_HEADING | IN_TITLE_PART,
-    Zone.HEADING: IN_HEADING,
-    Zone.DEFINITION: IN_DEFINITION,
-    Zone.URL: IN_URL,
-    Zone.LINK_1: IN_LINK_1,
-    Zone.LINK_2: IN_LINK_1 | IN_LINK_2,
-    Zone.LINK_3: IN_LINK_1 | IN_LINK_2 | IN_LINK_3,
+FIELD_MARKS = {
+    TextField.BODY: 0,
+    TextField.TITLE: IN_TITLE,
+    TextField.H1: IN_HEADING | IN_TITLE_PART,
+    TextField.HEADING: IN_HEADING,
+    TextField.DEFINITION: IN_DEFINITION,
+    TextField.URL: IN_URL,
+    TextField.LINK_1: IN_LINK_1,
+    TextField.LINK_2: IN_LINK_1 | IN_LINK_2,
+    TextField.LINK_3: IN_LINK_1 | IN_LINK_2 | IN_LINK_3,
 }
 # Counts are in half occurrences, up to MAX_COUNT.
 COUNT_OF_KIND = {WHOLE: 2, PART: 1, LOOSE: 1}
 MAX_COUNT = 255
 
-# An occurrence is one integer: position << 6 | zone << 2 | kind.
+# An occurrence is one integer: position << 6 | text_field << 2 | kind.
 POSITION_SHIFT = 6
 FLAGS = (1 << POSITION_SHIFT) - 1
 
 
 def flag_table(value: Any, dtype: type) -> Array:
-    """value(zone, kind) for each combination, indexed by an occurrence's flags."""
+    """value(text_field, kind) for each combination, indexed by an occurrence's flags."""
     table: Array = np.zeros(FLAGS + 1, dtype)
-    for zone in Zone:
+    for text_field in TextField:
         for kind in COUNT_OF_KIND:
-            table[zone << 2 | kind] = value(zone, kind)
+            table[text_field << 2 | kind] = value(text_field, kind)
     return table
 
 

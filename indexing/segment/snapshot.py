@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from sitebee.indexing.arrays import Array
-from sitebee.indexing.engines.tree import Term, Totals
+from sitebee.indexing.engines.query_parts import Term, Totals
 from sitebee.indexing.masks import labelled_mask
 from sitebee.indexing.segment.segment import OWNERS_PATH, Card, Segment
 from sitebee.indexing.segment.vocabulary import prefix_range
@@ -137,17 +137,17 @@ class Snapshot:
             found.append(lists[0] if len(lists) == 1 else np.sort(np.concatenate([_NO_OCCURRENCES, *lists])))
         return found
 
-    def named(self, worths: Mapping[int, float]) -> tuple[Array, Array]:
-        """The pages that go by any of these name keys, as doc << 8 | marks, each with its key's worth."""
-        wanted = np.array(list(worths), np.uint32)
+    def named(self, weights: Mapping[int, float]) -> tuple[Array, Array]:
+        """The pages that go by any of these name keys, as doc << 8 | marks, each with its key's weight."""
+        wanted = np.array(list(weights), np.uint32)
         entries, facts = [], []
         for base, segment in zip(self.doc_bases, self.segments, strict=False):
             keys, table = segment.forward.name_keys, segment.forward.name_entries
             starts, ends = keys.searchsorted(wanted).tolist(), keys.searchsorted(wanted, "right").tolist()
-            for worth, start, end in zip(worths.values(), starts, ends, strict=True):
+            for weight, start, end in zip(weights.values(), starts, ends, strict=True):
                 if start < end:
                     entries.append(table[start:end])
-                    facts.append((end - start, base << 8, worth))
+                    facts.append((end - start, base << 8, weight))
         if not entries:
             return _NONE, _NONE
         sizes, bases, values = zip(*facts, strict=True)

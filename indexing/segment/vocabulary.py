@@ -34,10 +34,10 @@ class Vocabulary:
         ours, theirs = _letter_sets([word])[0], letters[start:end]
         close = np.flatnonzero(np.bitwise_count(theirs ^ ours) <= 2 * edits)
         close = close[np.bitwise_count(ours & ~theirs[close]) <= edits]
-        rivals = order[start + close].tolist()
-        choices = [self._words[at] for at in rivals]
+        candidates = order[start + close].tolist()
+        choices = [self._words[at] for at in candidates]
         found = process.extract(word, choices, scorer=distance.OSA.distance, score_cutoff=edits, limit=None)
-        return [(match, int(apart), int(self._counts[rivals[at]])) for match, apart, at in found]
+        return [(match, int(apart), int(self._counts[candidates[at]])) for match, apart, at in found]
 
     @cached_property
     def _by_length(self) -> tuple[Array, Array, Array]:

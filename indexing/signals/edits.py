@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from sitebee.indexing.fate import Fate
-from sitebee.indexing.signals import likeness
+from sitebee.indexing.signals import near_copies
 from sitebee.indexing.signals.template import SAMPLE_SIZE
 from sitebee.indexing.signals.touched import Touched
 from sitebee.indexing.store.pages import load_contents
@@ -36,6 +36,6 @@ def leave_signals_alone(db: sa.Connection, site_id: int, touched: Touched) -> bo
     if len(twins) > _MOST_PAGES:
         return False
     template = load_templates(db, [site_id])[site_id]
-    sketches = {id: likeness.sketch(content, template) for id, content in load_contents(db, twins)}
+    sketches = {id: near_copies.sketch(content, template) for id, content in load_contents(db, twins)}
     pairs = ((sketches[page.id], sketches[other]) for page in edited for other in twins if other != page.id)
-    return not any(ours and likeness.are_alike(set(ours), theirs) for ours, theirs in pairs)
+    return not any(ours and near_copies.are_near_copies(set(ours), theirs) for ours, theirs in pairs)

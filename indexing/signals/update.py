@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sitebee.indexing.content import Content
 from sitebee.indexing.fate import KEPT, Fate
 from sitebee.indexing.packing import pack
-from sitebee.indexing.signals import edits, likeness, template
+from sitebee.indexing.signals import edits, near_copies, template
 from sitebee.indexing.signals.graph import LinkGraph
 from sitebee.indexing.signals.touched import Touched
 from sitebee.indexing.store import changes
@@ -166,7 +166,9 @@ class _SiteSignals:
                 contested += numbers if stored is None else []
                 copies |= stored or {}
         for _, rivals in groupby(self._contents(contested), key=lambda rival: self.kept[rival[0]].twin):
-            copies |= likeness.near_copies((number, likeness.sketch(text, self.template)) for number, text in rivals)
+            copies |= near_copies.originals(
+                (number, near_copies.sketch(text, self.template)) for number, text in rivals
+            )
         return copies
 
     def _stored_copies(self, numbers: list[int]) -> dict[int, int] | None:

@@ -26,7 +26,7 @@ def sizes(store: Store, page_ids: Sequence[int] | None) -> list[PageSize]:
         query = query.where(_IS_INDEXED).order_by(pages.c.id)
         queries = [query] if page_ids is None else [query.where(pages.c.id.in_(ids)) for ids in chunks(page_ids)]
         return [
-            PageSize(id, size, private or (bool(urls) and scopes.hide(*urls)))
+            PageSize(id=id, size=size, private=private or (bool(urls) and scopes.hide(*urls)))
             for query in queries
             for id, size, private, *urls in db.execute(query)
         ]
@@ -41,8 +41,12 @@ def load(store: Store, page_ids: Sequence[int], *, private: bool) -> list[IndexP
     )
     with store.read() as db:
         scopes = PrivateScopes(db)
-        rows = (row for ids in chunks(page_ids) for row in db.execute(query.where(pages.c.id.in_(ids))).all())
-        found = [IndexPage(*row[1:]) for row in rows if (row.private or scopes.hide(row.url, row.site_url)) == private]
+        names, found = query.selected_columns.keys(), []
+        for ids in chunks(page_ids):
+            for row in db.execute(query.where(pages.c.id.in_(ids))).all():
+                fields = dict(zip(names, row, strict=True))
+                if (fields.pop("private") or scopes.hide(fields["url"], fields["site_url"])) == private:
+                    found.append(IndexPage(**fields))
         templates = load_templates(db, sorted({page.site_id for page in found if page.content}))
     for page in found:
         page.template = templates.get(page.site_id, page.template)

@@ -4,7 +4,7 @@ from itertools import islice
 
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.indexing.text.words import POSITION
-from sitebee.search.rank.proximity import Best
+from sitebee.search.rank.passage_scan import BestPassage
 from sitebee.search.results import Span
 
 SHORTEST, LONGEST = 110, 300  # characters
@@ -17,7 +17,7 @@ Snippet = tuple[str, str, tuple[Span, ...]]  # text, anchor and highlights
 NO_SNIPPET: Snippet = "", "", ()
 
 
-def snippet(snapshot: Snapshot, doc: int, title: str, best: Best) -> Snippet:
+def snippet(snapshot: Snapshot, doc: int, title: str, best: BestPassage) -> Snippet:
     title_passage, end_passage = snapshot.first_passages.item(doc), snapshot.first_passages.item(doc + 1)
     bound = snapshot.column("snippet_bound").item(doc)
     longest = min(bound - 1, LONGEST) if bound else LONGEST

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sitebee.indexing.content import day_number
-from sitebee.indexing.engines.tree import Filter
+from sitebee.indexing.engines.query_parts import Filter
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.indexing.text.words import WORD
 from sitebee.indexing.urls import normalize, site_host, split_origin
 
 # Past these, words are ignored.
 MAX_QUERY_LENGTH = 2000
-MAX_CLAUSES = 100
+MAX_EXPRESSIONS = 100
 MAX_ALTERNATIVES = 400
 MAX_CONDITIONS = 1000  # each alternative counts; with more, a query finds nothing
 # Of a longer text only the two ends are read, since that is where people and programs put conditions.
@@ -40,7 +40,9 @@ class Text(NamedTuple):
     in_title: bool = False
 
 
-class Clause(NamedTuple):
+class Expression(NamedTuple):
+    """A piece of the query as typed. The planner makes it into clauses, exclusions or filters."""
+
     options: list[Text | Filter]  # joined by OR
     negated: bool = False
 
@@ -51,37 +53,39 @@ class Clause(NamedTuple):
 
     @property
     def meaning(self) -> tuple[frozenset[Text | Filter], bool]:
-        """The same for a clause that is said again."""
+        """The same for an expression that is said again."""
         return frozenset(o._replace(start=0) if isinstance(o, Text) else o for o in self.options), self.negated
 
 
 class Query(NamedTuple):
     text: str
-    clauses: list[Clause]
+    expressions: list[Expression]
     cut_short: bool = False
 
 
 def parse(typed: str) -> Query:
-    """A query with conditions that cannot be checked has no clauses."""
+    """A query with conditions that cannot be checked has no expressions."""
     has_gap = len(typed) > _READ_AT_START + _READ_AT_END
     text = one_line(f"{typed[:_READ_AT_START]} {typed[-_READ_AT_END:]}" if has_gap else typed)
     nodes = [found for token in _TOKEN.finditer(text.translate(_QUOTES)) if (found := _node(token))]
-    clauses: list[Clause] = []
+    expressions: list[Expression] = []
     joining = False
     for at, (node, negated) in enumerate(nodes):
         if not joining and _is_or(nodes, at):
             joining = True
         elif joining:
-            clauses[-1].options.append(node)
+            expressions[-1].options.append(node)
             joining = False
         else:
-            clauses.append(Clause([node], negated))
-    if all(clause.negated for clause in clauses):
+            expressions.append(Expression([node], negated))
+    if all(expression.negated for expression in expressions):
         # There is nothing to exclude from, so this is a flag like -Xmx.
-        clauses = [Clause(clause.options) for clause in clauses if isinstance(clause.options[0], Text)]
-    if has_gap or len(nodes) > MAX_CLAUSES or len(text) > MAX_QUERY_LENGTH:
-        return _within_limits(Query(text, clauses, cut_short=has_gap))
-    return Query(text, clauses)
+        expressions = [
+            Expression(expression.options) for expression in expressions if isinstance(expression.options[0], Text)
+        ]
+    if has_gap or len(nodes) > MAX_EXPRESSIONS or len(text) > MAX_QUERY_LENGTH:
+        return _within_limits(Query(text, expressions, cut_short=has_gap))
+    return Query(text, expressions)
 
 
 def site_filter(site: str) -> Filter | None:
@@ -93,34 +97,38 @@ def site_filter(site: str) -> Filter | None:
 
 
 def _within_limits(query: Query) -> Query:
-    text, clauses, has_gap = query
-    if has_gap and 2 * sum(clause.is_condition for clause in clauses) >= len(clauses):
+    text, expressions, has_gap = query
+    if has_gap and 2 * sum(expression.is_condition for expression in expressions) >= len(expressions):
         # This is no prose, so the part that was not read has conditions too.
         return Query(text, [], cut_short=True)
-    read = _without_surplus_words(clauses)
-    conditions = {clause.meaning: clause for clause in read if clause.is_condition}
+    read = _without_surplus_words(expressions)
+    conditions = {expression.meaning: expression for expression in read if expression.is_condition}
     if sum(len(options) for options, _ in conditions) > MAX_CONDITIONS:
         return Query(text, [], cut_short=True)
-    kept, cut_short = [], has_gap or len(read) < len(clauses)
-    for clause in read:
-        if not clause.is_condition:
-            kept.append(Clause(clause.options[:MAX_ALTERNATIVES]))
-            cut_short |= len(clause.options) > MAX_ALTERNATIVES
-        elif conditions.pop(clause.meaning, None):
-            kept.append(clause)
+    kept, cut_short = [], has_gap or len(read) < len(expressions)
+    for expression in read:
+        if not expression.is_condition:
+            kept.append(Expression(expression.options[:MAX_ALTERNATIVES]))
+            cut_short |= len(expression.options) > MAX_ALTERNATIVES
+        elif conditions.pop(expression.meaning, None):
+            kept.append(expression)
     return Query(text, kept, cut_short)
 
 
-def _without_surplus_words(clauses: list[Clause]) -> list[Clause]:
+def _without_surplus_words(expressions: list[Expression]) -> list[Expression]:
     """Quotes and dashes amid the surplus go with it: they belong to a pasted text, such as a stack trace."""
-    words = [(at, clause.options[0]) for at, clause in enumerate(clauses) if not clause.is_condition]
+    words = [(at, expression.options[0]) for at, expression in enumerate(expressions) if not expression.is_condition]
     surplus = [
         at
         for count, (at, first) in enumerate(words)
-        if count >= MAX_CLAUSES or (isinstance(first, Text) and first.start >= MAX_QUERY_LENGTH)
+        if count >= MAX_EXPRESSIONS or (isinstance(first, Text) and first.start >= MAX_QUERY_LENGTH)
     ]
     ignored = range(surplus[0], surplus[-1] + 1) if surplus else ()
-    return [clause for at, clause in enumerate(clauses) if at not in ignored or isinstance(clause.options[0], Filter)]
+    return [
+        expression
+        for at, expression in enumerate(expressions)
+        if at not in ignored or isinstance(expression.options[0], Filter)
+    ]
 
 
 def _is_or(nodes: list[tuple[Text | Filter, bool]], at: int) -> bool:
@@ -143,7 +151,7 @@ def _node(token: re.Match[str]) -> tuple[Text | Filter, bool] | None:
     if not WORD.search(value):
         return (Text("title", token.start("field")), negated) if field else None
     prefix = group == "bare" and value.endswith("*") and WORD.fullmatch(value[:-1]) is not None
-    return Text(value, start, group == "phrase", prefix, field == "title"), negated
+    return Text(value, start, quoted=group == "phrase", prefix=prefix, in_title=field == "title"), negated
 
 
 def _filter(field: str, value: str) -> Filter | None:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from typing import NamedTuple, TypeVar
 
-from sitebee.indexing.engines.tree import AnyFilter, Filter, Pattern, Term
+from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern, Term
 from sitebee.indexing.text import chinese
 from sitebee.indexing.text.stopwords import STOP_WORDS
 from sitebee.indexing.text.words import WORD, fold, identifier_parts, term_of
 from sitebee.search.query import budget
-from sitebee.search.query.parser import Clause, Query, Text
+from sitebee.search.query.parser import Expression, Query, Text
 from sitebee.search.query.spelling import Speller
 from sitebee.search.query.synonyms import Synonyms
 
@@ -27,7 +27,9 @@ class Role(IntEnum):
     CHARACTER = auto()
 
 
-class Unit(NamedTuple):
+class Clause(NamedTuple):
+    """What a query looks for and scores as one: a word, a phrase, a prefix or a set of alternatives."""
+
     label: str
     role: Role
     patterns: tuple[Pattern, ...]  # any of them will do
@@ -37,12 +39,12 @@ class Name(NamedTuple):
     """Part of the query that may be exactly a page's title, heading or link text."""
 
     text: str
-    units: range
+    clauses: range
 
 
 @dataclass
 class Plan:
-    units: list[Unit] = field(default_factory=list)
+    clauses: list[Clause] = field(default_factory=list)
     excluded: list[Pattern] = field(default_factory=list)
     filters: list[AnyFilter] = field(default_factory=list)
     names: list[Name] = field(default_factory=list)
@@ -52,7 +54,7 @@ class Plan:
     @property
     def only_filters(self) -> bool:
         """Such a query lists the pages that pass."""
-        return not self.units and any(not negated for _, negated in self.filters)
+        return not self.clauses and any(not negated for _, negated in self.filters)
 
 
 class Planner:
@@ -67,43 +69,43 @@ class Planner:
 
     def plan(self) -> Plan:
         """It is empty, and so finds nothing, if the query has more conditions than can be checked."""
-        plan, clauses = self._plan, self._with_synonym_phrases(self._query.clauses)
-        is_required = [not c.negated and isinstance(c.options[0], Text) and c.is_condition for c in clauses]
+        plan, expressions = self._plan, self._with_synonym_phrases(self._query.expressions)
+        is_required = [not e.negated and isinstance(e.options[0], Text) and e.is_condition for e in expressions]
         # Conditions are never left out, so they are first to get their share.
         self._words_left -= sum(is_required)
-        if self._words_left < 0 or ("*" in self._query.text and not self._expand_prefixes(clauses)):
+        if self._words_left < 0 or ("*" in self._query.text and not self._expand_prefixes(expressions)):
             return Plan(cut_short=True)
-        for clause, required in zip(clauses, is_required, strict=True):
-            if filters := [option for option in clause.options if isinstance(option, Filter)]:
-                self._add_filters(filters, clause.negated)
-            elif required or clause.negated or self._words_left > 0:
-                texts = [option for option in clause.options if isinstance(option, Text)]
-                self._add_texts(texts, clause.negated, required)
+        for expression, required in zip(expressions, is_required, strict=True):
+            if filters := [option for option in expression.options if isinstance(option, Filter)]:
+                self._add_filters(filters, expression.negated)
+            elif required or expression.negated or self._words_left > 0:
+                texts = [option for option in expression.options if isinstance(option, Text)]
+                self._add_texts(texts, expression.negated, required)
             else:
                 plan.cut_short = True
-        if not any(unit.role in (Role.REQUIRED, Role.EXPECTED) for unit in plan.units):
-            plan.units = [u._replace(role=Role.EXPECTED) if u.role is Role.STOP_WORD else u for u in plan.units]
-        # A repeated word counts once. Its place stays, since names refer to units by number.
+        if not any(clause.role in (Role.REQUIRED, Role.EXPECTED) for clause in plan.clauses):
+            plan.clauses = [c._replace(role=Role.EXPECTED) if c.role is Role.STOP_WORD else c for c in plan.clauses]
+        # A repeated word counts once. Its place stays, since names refer to clauses by number.
         seen = set()
-        for at, unit in enumerate(plan.units):
-            if (meaning := (unit.role, frozenset(unit.patterns))) in seen:
-                plan.units[at] = Unit("", Role.STOP_WORD, ())
+        for at, clause in enumerate(plan.clauses):
+            if (meaning := (clause.role, frozenset(clause.patterns))) in seen:
+                plan.clauses[at] = Clause("", Role.STOP_WORD, ())
             seen.add(meaning)
         if len(self._said) > 1:
-            plan.names.append(Name(" ".join(self._said), range(len(plan.units))))
+            plan.names.append(Name(" ".join(self._said), range(len(plan.clauses))))
         if self._corrections:
             plan.suggestion = self._query.text
             for start, end, word in reversed(self._corrections):
                 plan.suggestion = plan.suggestion[:start] + word + plan.suggestion[end:]
         return plan
 
-    def _expand_prefixes(self, clauses: list[Clause]) -> bool:
+    def _expand_prefixes(self, expressions: list[Expression]) -> bool:
         """False if there are too many excluded ones: fewer words for those would let more pages through."""
         wanted: list[Text] = []
         excluded: list[Text] = []
-        for clause in {clause.meaning: clause for clause in clauses}.values():
-            texts = [option for option in clause.options if isinstance(option, Text) and _prefix(option)]
-            (excluded if clause.negated else wanted).extend(texts)
+        for expression in {expression.meaning: expression for expression in expressions}.values():
+            texts = [option for option in expression.options if isinstance(option, Text) and _prefix(option)]
+            (excluded if expression.negated else wanted).extend(texts)
         unwanted = set(map(_prefix, excluded))
         if len(unwanted) > budget.PREFIXES:
             return False
@@ -122,41 +124,41 @@ class Planner:
         self._plan.filters.append(AnyFilter(filters, negated))
 
     def _add_texts(self, texts: list[Text], negated: bool, required: bool) -> None:
-        first, units = texts[0], self._plan.units
+        first, clauses = texts[0], self._plan.clauses
         if negated:
             self._plan.excluded += (p._replace(exact=True) for p in self._patterns(first, budget.PREFIX_EXPANSIONS))
             return
-        start, said = len(units), first.text
+        start, said = len(clauses), first.text
         if len(texts) > 1 or first.quoted or first.prefix or first.in_title:
             patterns = tuple(dict.fromkeys(p for text in texts for p in self._patterns(text, self._prefix_share)))
             role = Role.REQUIRED if required else Role.EXPECTED
-            units.append(Unit(" OR ".join(text.text for text in texts), role, patterns))
+            clauses.append(Clause(" OR ".join(text.text for text in texts), role, patterns))
             self._words_left -= not required
         else:
             said = self._add_words(first)
         self._said.append(said)
-        self._plan.names.append(Name(said, range(start, len(units))))
+        self._plan.names.append(Name(said, range(start, len(clauses))))
 
     def _add_words(self, text: Text) -> str:
         """Returns the text as corrected."""
-        units, said = self._plan.units, []
+        clauses, said = self._plan.clauses, []
         matches = list(WORD.finditer(text.text))
         for match in matches:
             if self._words_left <= 0:
                 self._plan.cut_short = True
                 break
-            start = len(units)
+            start = len(clauses)
             if match[2]:
                 said.append(chinese.simplified("".join(self._first(match[2], self._words_left))))
-                units += self._unspaced_units(said[-1])
+                clauses += self._unspaced_clauses(said[-1])
                 self._words_left -= len(said[-1])
             else:
                 words = self._first(self._findable(match[1], text.start + match.start()), self._words_left)
                 self._words_left -= len(words)
                 said.append("".join(words))
-                units += (self._unit(word, Pattern(((0, self._term(word)),))) for word in words)
+                clauses += (self._clause(word, Pattern(((0, self._term(word)),))) for word in words)
             if len(matches) > 1:
-                self._plan.names.append(Name(said[-1], range(start, len(units))))
+                self._plan.names.append(Name(said[-1], range(start, len(clauses))))
         return " ".join(said)
 
     def _findable(self, typed: str, start: int) -> list[str]:
@@ -172,27 +174,27 @@ class Planner:
             self._corrections.append((start, start + len(typed), correction))
         return [correction or word]
 
-    def _unspaced_units(self, run: str) -> Iterator[Unit]:
-        def unit(text: str, role: Role) -> Unit:
-            return Unit(text, role, (Pattern(((0, (text,)),), len(text)),))
+    def _unspaced_clauses(self, run: str) -> Iterator[Clause]:
+        def clause(text: str, role: Role) -> Clause:
+            return Clause(text, role, (Pattern(((0, (text,)),), len(text)),))
 
         offset = 0
         for word in chinese.cut(run):
             if offset:
-                yield unit(run[offset - 1 : offset + 1], Role.ACROSS_WORDS)
+                yield clause(run[offset - 1 : offset + 1], Role.ACROSS_WORDS)
             offset += len(word)
             if self._synonyms and self._synonyms.of(word):
-                yield self._unit(word, self._phrase(word))
+                yield self._clause(word, self._phrase(word))
                 continue
             role = Role.STOP_WORD if word in STOP_WORDS else Role.EXPECTED
-            yield from (unit(word[at : at + 2], role) for at in range(max(len(word) - 1, 1)))
+            yield from (clause(word[at : at + 2], role) for at in range(max(len(word) - 1, 1)))
             if len(word) > 1 and role is Role.EXPECTED:
-                yield from (unit(character, Role.CHARACTER) for character in word)
+                yield from (clause(character, Role.CHARACTER) for character in word)
 
-    def _unit(self, word: str, pattern: Pattern) -> Unit:
+    def _clause(self, word: str, pattern: Pattern) -> Clause:
         others = [self._phrase(text) for text in self._synonyms_of(word)] if self._synonyms else []
         role = Role.STOP_WORD if word in STOP_WORDS and not others else Role.EXPECTED
-        return Unit(word, role, (pattern, *(other for other in others if other.terms)))
+        return Clause(word, role, (pattern, *(other for other in others if other.terms)))
 
     def _synonyms_of(self, text: str) -> list[str]:
         others = self._first(self._synonyms.of(text), self._synonyms_left)
@@ -217,25 +219,27 @@ class Planner:
     def _term(self, word: str) -> Term:
         return term_of(word, self._speller.stemmers)
 
-    def _with_synonym_phrases(self, clauses: list[Clause]) -> list[Clause]:
-        """Turn a run of words that has synonyms, like "thread pool" or wi-fi, into one clause with OR."""
+    def _with_synonym_phrases(self, expressions: list[Expression]) -> list[Expression]:
+        """Turn a run of words that has synonyms, like "thread pool" or wi-fi, into one expression with OR."""
         if not self._synonyms:
-            return clauses
+            return expressions
         plain = [
-            first if isinstance(first := c.options[0], Text) and c == Clause([Text(first.text, first.start)]) else None
-            for c in clauses
+            first
+            if isinstance(first := e.options[0], Text) and e == Expression([Text(first.text, first.start)])
+            else None
+            for e in expressions
         ]
         joined, at = [], 0
-        while at < len(clauses):
-            clause, taken = clauses[at], 1
-            for count in range(min(_LONGEST_SYNONYM, len(clauses) - at), 0, -1):
+        while at < len(expressions):
+            expression, taken = expressions[at], 1
+            for count in range(min(_LONGEST_SYNONYM, len(expressions) - at), 0, -1):
                 run = [text for text in plain[at : at + count] if text]
                 words = " ".join(text.text for text in run)
                 if len(run) == count and len(self._phrase(words).terms) > 1 and (others := self._synonyms_of(words)):
                     texts = [Text(text, run[0].start) for text in (words, *others) if WORD.search(text)]
-                    clause, taken = Clause([*texts]), count
+                    expression, taken = Expression([*texts]), count
                     break
-            joined.append(clause)
+            joined.append(expression)
             at += taken
         return joined
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Protocol
 
-from sitebee.indexing.engines.tree import Term, Totals
+from sitebee.indexing.engines.query_parts import Term, Totals
 from sitebee.indexing.text import chinese
 from sitebee.indexing.text.words import WORD, fold, term_of
 

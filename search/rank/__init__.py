@@ -1,1 +1,1 @@
-"""From a plan to ranked pages."""
+"""From a plan to ranked pages: retrieve, fuse, then rerank."""

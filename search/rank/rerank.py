@@ -1,4 +1,4 @@
-"""The second stage of ranking: one hit for each set of copies, nearness for the leaders, and varied sites.
+"""Putting matches in order: nearness for the leaders, and varied sites.
 
 How many leaders are looked at never depends on the page asked for, so pages of results do not overlap.
 """
@@ -6,73 +6,73 @@ How many leaders are looked at never depends on the page asked for, so pages of 
 import msgspec
 import numpy as np
 
-from sitebee.indexing.arrays import Array, run_bounds
+from sitebee.indexing.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
-from sitebee.search.rank.proximity import PassageScan
-from sitebee.search.rank.scoring import Matches
-from sitebee.search.rank.weights import Weights
+from sitebee.search.rank.fuse import final_scores
+from sitebee.search.rank.matches import Matches
+from sitebee.search.rank.passage_scan import PassageScan
+from sitebee.search.rank.retrieve.pools import Pool
+from sitebee.search.rank.scoring import Scorer
 
 LEADERS = 20
 HITS_PER_SITE = 3  # before other sites get their turn
 SITES_PROMOTED = 20
+_NONE = np.zeros(0, np.intp)
 
 
-class Order(msgspec.Struct, gc=False):
-    places: Array  # in the matches, best first
-    scores: Array
+class Ranking(msgspec.Struct, gc=False, kw_only=True):
+    scorer: Scorer
+    matches: Matches
+    places: Array = _NONE  # of the matches to show, in order
+    scores: Array = _NONE  # by place
+    sites: Array | None = None  # by place, if there are several
     scan: PassageScan | None = None  # of the leaders
     nearness: dict[int, float] = {}  # by place
 
 
-def final_scores(relevance: Array, factor: Array, complete: Array) -> Array:
-    """Under 1 for a partial match, from 1 to 2 for a page with every word."""
-    raw = relevance * factor
-    scores: Array = raw / (1 + raw) + complete
-    return scores
-
-
-def without_copies(snapshot: Snapshot, matches: Matches) -> Matches:
-    """Of each set of copies, keep the original if it matches as fully as any, with the best score among them."""
-    if snapshot.copy_sets is None:
-        return matches
-    sets = snapshot.copy_sets.take(matches.docs)
-    copies = sets.nonzero()[0]
-    if len(set(sets[copies].tolist())) == len(copies):
-        return matches
-    raw = matches.relevance[copies] * matches.factor[copies]
-    is_variant = snapshot.column("is_variant")[matches.docs[copies]]
-    order = np.lexsort((-raw, is_variant, ~matches.complete[copies], sets[copies]))
-    firsts = run_bounds(sets[copies[order]])[:-1]
-    shown = copies[order[firsts]]
-    matches.relevance[shown] = np.maximum.reduceat(raw[order], firsts) / matches.factor[shown]
-    keep = sets == 0
-    keep[shown] = True
-    return matches.where(keep)
-
-
-def by_relevance(snapshot: Snapshot, matches: Matches, weights: Weights, count: int, sites: Array | None) -> Order:
-    """The best `count`. `sites` has each match's site, if there are several."""
+def rerank(pool: Pool, matches: Matches) -> Ranking:
+    snapshot = pool.scorer.snapshot
+    if pool.sort == "date" and matches.complete.any():
+        matches = matches.where(matches.complete)
+    if pool.start >= min(pool.end, len(matches.docs)):
+        return Ranking(scorer=pool.scorer, matches=matches)
     scores = final_scores(matches.relevance, matches.factor, matches.complete)
-    order = Order(_best(snapshot, matches, scores, max(count, LEADERS)), scores)
-    if len(order.places) > 1 and [entry.demand.is_needed for entry in matches.found].count(True) > 1:
-        leaders = order.places[:LEADERS]
+    sites = _sites_if_several(snapshot, matches)
+    if pool.sort == "relevance":
+        return _by_relevance(pool, matches, scores, sites)
+    if pool.sort == "date":
+        places = _best(snapshot, matches, snapshot.column("day")[matches.docs] + scores / 2, pool.end)
+    else:
+        places = np.arange(len(scores))
+    return Ranking(
+        scorer=pool.scorer, matches=matches, places=places[pool.start : pool.end], scores=scores, sites=sites
+    )
+
+
+def _by_relevance(pool: Pool, matches: Matches, scores: Array, sites: Array | None) -> Ranking:
+    snapshot = pool.scorer.snapshot
+    ranking = Ranking(scorer=pool.scorer, matches=matches, scores=scores, sites=sites)
+    places = _best(snapshot, matches, scores, max(pool.end, LEADERS))
+    if len(places) > 1 and [entry.clause.makes_match for entry in matches.by_clause].count(True) > 1:
+        leaders = places[:LEADERS]
         docs = matches.docs[leaders].tolist()
-        order.scan = PassageScan(snapshot, matches.found, docs)
-        gains = order.scan.nearness(docs, weights)
-        order.nearness = dict(zip(leaders.tolist(), gains, strict=True))
-        scores[leaders] = refined = final_scores(
+        ranking.scan = PassageScan(snapshot, matches.by_clause, docs)
+        gains = ranking.scan.nearness(docs, pool.scorer.weights)
+        ranking.nearness = dict(zip(leaders.tolist(), gains, strict=True))
+        ranking.scores[leaders] = refined = final_scores(
             matches.relevance[leaders] + gains, matches.factor[leaders], matches.complete[leaders]
         )
         leaders[:] = leaders[(-refined).argsort(kind="stable")]
     if sites is not None:
-        order.places = _varied(snapshot, matches, scores, order.places, sites)
-    order.places = order.places[:count]
-    return order
+        places = _varied(snapshot, matches, ranking.scores, places, sites)
+    ranking.places = places[pool.start : pool.end]
+    return ranking
 
 
-def by_date(snapshot: Snapshot, matches: Matches, count: int) -> Order:
-    scores = final_scores(matches.relevance, matches.factor, matches.complete)
-    return Order(_best(snapshot, matches, snapshot.column("day")[matches.docs] + scores / 2, count), scores)
+def _sites_if_several(snapshot: Snapshot, matches: Matches) -> Array | None:
+    hosts, site_of = snapshot.labelled("site")
+    sites = site_of[matches.docs] if len(hosts) > 1 else None
+    return sites if sites is not None and (sites != sites[:1]).any() else None
 
 
 def _best(snapshot: Snapshot, matches: Matches, keys: Array, count: int) -> Array:

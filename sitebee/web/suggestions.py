@@ -67,4 +67,6 @@ class Suggestions:
 
 def _is_plain(query: str) -> bool:
     """An excluded word or a filter could carry any message past the test of finding a page."""
-    return all(not clause.negated and isinstance(clause.options[0], Text) for clause in parse(query).clauses)
+    return all(
+        not expression.negated and isinstance(expression.options[0], Text) for expression in parse(query).expressions
+    )

@@ -13,9 +13,10 @@ from sitebee.search.query.parser import parse
 from sitebee.search.query.planner import Planner
 from sitebee.search.query.spelling import Speller
 from sitebee.search.query.synonyms import Synonyms
-from sitebee.search.rank import matching, rerank
+from sitebee.search.rank.retrieve.pools import Pool
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.weights import Weights
+from sitebee.search.stages import rank
 from tests.benchmarks.doc_sites import prepare
 from tests.benchmarks.measure import judged_queries, table
 from tests.benchmarks.relevance import BASE, FITTED, index_site, mrr
@@ -37,9 +38,8 @@ def judge(name, data):
     def score(weights):
         scorer, rankings = Scorer(snapshot, weights), []
         for plan in plans:
-            matches = rerank.without_copies(snapshot, scorer.match(plan))
-            places = rerank.by_relevance(snapshot, matches, weights, 10, None).places
-            rankings.append([paths[doc] for doc in matches.docs[places].tolist()])
+            ranking = rank(Pool(scorer, start=0, end=10), plan)
+            rankings.append([paths[doc] for doc in ranking.matches.docs[ranking.places].tolist()])
         return mrr(rankings, judged)
 
     return score
@@ -63,7 +63,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
     rounds = parser.parse_args().rounds
-    matching.find = functools.cache(matching.find)
     with tempfile.TemporaryDirectory() as scratch:
         for name in FITTED:
             index_site(name, Path(scratch, name))

@@ -25,8 +25,10 @@ from sitebee.search.query.parser import parse
 from sitebee.search.query.planner import Planner
 from sitebee.search.query.spelling import Speller
 from sitebee.search.query.synonyms import Synonyms
+from sitebee.search.rank.retrieve.pools import Pool
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.weights import Weights
+from sitebee.search.stages import rank
 from sitebee.settings.options import load_options
 
 WORDS = [f"w{n}" for n in range(40)]
@@ -68,7 +70,7 @@ class Machine:
         self.model, self.states = {}, {}
 
     def words(self, count):
-        return self.random.choices(WORDS, [1 / rank for rank in range(1, len(WORDS) + 1)], k=count)
+        return self.random.choices(WORDS, [1 / number for number in range(1, len(WORDS) + 1)], k=count)
 
     def put(self, urls):
         writes = []
@@ -112,7 +114,8 @@ def test_the_fast_path_agrees_with_plain_code_through_any_history(tmp_path, monk
             segment_counts.append(len(read_manifest(tmp_path / "index").segments))
             query = machine.random.sample(WORDS[:25], machine.random.randint(1, 3))
 
-            matches = Scorer(snapshot, W).match(Planner(parse(" ".join(query)), Speller(snapshot), Synonyms(())).plan())
+            plan = Planner(parse(" ".join(query)), Speller(snapshot), Synonyms(())).plan()
+            matches = rank(Pool(Scorer(snapshot, W), start=0, end=0), plan).matches
             urls = [snapshot.passage(first)[0] for first in snapshot.first_passages[matches.docs].tolist()]
             fast = dict(zip(urls, (matches.relevance * matches.factor).tolist(), strict=True))
             assert fast == pytest.approx(reference_scores(model, query), rel=1e-4)

@@ -39,7 +39,7 @@ TEXT = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=150).map
 
 @given(st.lists(TEXT.filter(bool), min_size=1, max_size=3))
 def test_bulk_inversion_puts_each_term_where_plain_analysis_and_the_highlighter_do(lines):
-    page = IndexPage(1, 1, "https://docs.test/", "", content=pack(Content(text="\n".join(lines))))
+    page = IndexPage(id=1, site_id=1, url="https://docs.test/", title="", content=pack(Content(text="\n".join(lines))))
     inverted, forward = analyse_batch([page])
     start, expected = 1, []
     for line in lines:

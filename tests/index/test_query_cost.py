@@ -69,12 +69,12 @@ def test_no_plan_is_over_the_budget_or_over_the_clause_limit_of_opensearch(searc
     synonyms = Synonyms([[*WORDS[:5], *(f"{word} {word}" for word in WORDS[:40])]] * rng.randrange(2))
     words = Mock(wraps=searcher._index.latest().words)
     plan = Planner(parse(costly_query(rng, WORDS)[1]), Speller(words), synonyms).plan()
-    demands = weigh(plan, [1] * len(plan.units), 600, Weights())
+    clauses = weigh(plan, [1] * len(plan.clauses), 600, Weights())
     assert words.starting_with.call_count <= 2 * budget.PREFIXES
-    assert sum(demand.is_needed for demand in demands) <= budget.WORDS
-    assert sum(len(unit.patterns) for unit in plan.units) <= 2 * budget.EXPANSIONS
+    assert sum(clause.makes_match for clause in clauses) <= budget.WORDS
+    assert sum(len(clause.patterns) for clause in plan.clauses) <= 2 * budget.EXPANSIONS
 
-    asked = fitting.alternatives([demand.patterns for demand in demands])
-    sent = [demand._replace(patterns=patterns) for demand, patterns in zip(demands, asked, strict=True)]
+    asked = fitting.alternatives([clause.patterns for clause in clauses])
+    sent = [clause._replace(patterns=patterns) for clause, patterns in zip(clauses, asked, strict=True)]
     selection = queries.Selection(sent, 0, *fitting.conditions(plan.excluded, plan.filters), {})
-    assert queries.clause_count(queries.scored(selection, queries.matching(selection))) <= queries.MAX_CLAUSES
+    assert queries.leaf_count(queries.scored(selection, queries.matching(selection))) <= queries.MAX_LEAVES

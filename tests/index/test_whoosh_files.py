@@ -34,7 +34,10 @@ with opened.searcher() as searcher:
 
 def test_wide_gaps_between_pages_read_the_same_in_both_readers(tmp_path):
     titles = {0: "near mid far", 200: "near", 60_000: "mid", 65_999: "far"}
-    pages = [IndexPage(n + 1, 1, f"https://docs.test/{n % 7}", titles.get(n, "other")) for n in range(66_000)]
+    pages = [
+        IndexPage(id=n + 1, site_id=1, url=f"https://docs.test/{n % 7}", title=titles.get(n, "other"))
+        for n in range(66_000)
+    ]
     folder = tmp_path / "index"
     folder.mkdir()
     manifest = Manifest(1, 1, ("store", 0), [build_segment(folder, PageParcel([pages]), 1, False)])

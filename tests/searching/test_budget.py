@@ -96,6 +96,7 @@ def test_phrases_over_the_budget_are_looked_for_in_the_likeliest_pages(sitebee, 
     monkeypatch.setattr(budget, "PHRASE_STEPS_PER_POSITION", 0)
     assert sitebee.found(query[0]) == whole[0] == ["p18.html"]
     assert set() < set(sitebee.found(query[1])) < set(whole[1])
+    assert sitebee.search(query[1]).cut_short
 
 
 def test_no_costly_query_is_refused(herd):

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from sitebee.indexing.engines.tree import sites_of
+from sitebee.indexing.engines.query_parts import sites_of
 from sitebee.indexing.masks import mask_of
 from sitebee.indexing.packing import compress, decompress
 from sitebee.indexing.segment import posting_marks
@@ -94,7 +94,14 @@ def decode_segment(encoded: str) -> Segment:
         if offset < 0:
             return None
         at = packed.terms.count(b"\n", 0, offset)
-        return TermEntry(_FIRST_DOC, 0, counts[at : at + 1], marks[at : at + 1], *bounds[at : at + 2].tolist())
+        return TermEntry(
+            gaps=_FIRST_DOC,
+            last_doc=0,
+            counts=counts[at : at + 1],
+            marks=marks[at : at + 1],
+            first_occurrence=bounds.item(at),
+            end_occurrence=bounds.item(at + 1),
+        )
 
     return Segment(Forward.from_buffer(memoryview(packed.forward)), lookup)
 
@@ -103,11 +110,11 @@ def _document(page: IndexPage, private: bool) -> dict[str, Any]:
     inverted, forward = analyse_batch([page])
     terms, host, mask = inverted.terms, site_host(page.url), mask_of(page.site_id, page.site_url)
     packed = _Packed(
-        "\n".join(["", *terms, ""]).encode(),
-        inverted.counts.tobytes(),
-        inverted.marks.tobytes(),
-        inverted.occurrence_bounds.astype("<u4").tobytes(),
-        b"".join(forward.pieces()),
+        terms="\n".join(["", *terms, ""]).encode(),
+        counts=inverted.counts.tobytes(),
+        marks=inverted.marks.tobytes(),
+        occurrence_bounds=inverted.occurrence_bounds.astype("<u4").tobytes(),
+        forward=b"".join(forward.pieces()),
     )
     positions = _positions(inverted)
     is_page_name = forward.name_entries & (posting_marks.IN_TITLE | posting_marks.IN_URL | posting_marks.IN_LINK_2) != 0

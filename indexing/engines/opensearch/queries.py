@@ -1,22 +1,22 @@
-"""Our query tree in OpenSearch's query language. Its scores only choose candidates."""
+"""Our clauses and filters in OpenSearch's query language. Its scores only choose candidates."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sitebee.indexing.engines.opensearch.client import Json
-from sitebee.indexing.engines.tree import AnyFilter, Demand, Filter, Pattern
+from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern, WeightedClause
 
-MAX_CLAUSES = 1000  # OpenSearch refuses over 1,024 in one query, however they are nested. The reader adds a few.
+MAX_LEAVES = 1000  # OpenSearch refuses over 1,024 leaf queries, however they are nested. The reader adds a few.
 _MOST_GAINS = 400
 _COMPLETE_BOOST = 1000
 _NAME_BOOSTS = {"page_names": 0.4, "names": 0.25}
 # By whether a pattern is exact, and whether it is in the title.
 _FIELDS = {(False, False): "terms", (False, True): "title_terms", (True, False): "text", (True, True): "title"}
-_LEAVES = {"term", "terms", "span_term", "prefix", "range", "match_all", "match_none"}
+_LEAF_KINDS = {"term", "terms", "span_term", "prefix", "range", "match_all", "match_none"}
 
 
 class Selection(NamedTuple):
-    demands: Sequence[Demand]
+    clauses: Sequence[WeightedClause]
     least_coverage: float
     excluded: Sequence[Pattern]
     filters: Sequence[AnyFilter]
@@ -24,16 +24,16 @@ class Selection(NamedTuple):
     only_complete: bool = False
 
 
-def any_of(clauses: Iterable[Json]) -> Json:
-    return {"bool": {"should": list(clauses) or [{"match_none": {}}], "minimum_should_match": 1}}
+def any_of(queries: Iterable[Json]) -> Json:
+    return {"bool": {"should": list(queries) or [{"match_none": {}}], "minimum_should_match": 1}}
 
 
-def all_of(clauses: Iterable[Json]) -> Json:
-    return {"bool": {"filter": list(clauses)}}
+def all_of(queries: Iterable[Json]) -> Json:
+    return {"bool": {"filter": list(queries)}}
 
 
 def has_any(patterns: Sequence[Pattern]) -> Json:
-    """Plain words, of which a prefix brings a hundred, go in one clause."""
+    """Plain words, of which a prefix brings a hundred, go in one leaf."""
     words: dict[str, list[str]] = {}
     for pattern in patterns:
         if len(pattern.terms) == 1:
@@ -43,30 +43,30 @@ def has_any(patterns: Sequence[Pattern]) -> Json:
 
 
 def passes_any(filters: Sequence[Filter]) -> Json:
-    """Whole sites, of which a query may list hundreds, go in one clause."""
+    """Whole sites, of which a query may list hundreds, go in one leaf."""
     sites = [wanted.value for wanted in filters if wanted.field == "site" and not wanted.path]
     others = [_filter(wanted) for wanted in dict.fromkeys(filters) if wanted.field != "site" or wanted.path]
     return any_of([{"terms": {"sites": sites}}] * bool(sites) + others)
 
 
-def clause_count(query: object) -> int:
-    """How many clauses count towards OpenSearch's limit."""
+def leaf_count(query: object) -> int:
+    """How many leaves count towards OpenSearch's limit."""
     if isinstance(query, dict):
-        return 1 if _LEAVES.intersection(query) else sum(map(clause_count, query.values()))
-    return sum(map(clause_count, query)) if isinstance(query, list) else 0
+        return 1 if _LEAF_KINDS.intersection(query) else sum(map(leaf_count, query.values()))
+    return sum(map(leaf_count, query)) if isinstance(query, list) else 0
 
 
-def coverage(demands: Sequence[Demand]) -> Json:
-    """Scores each page by the weight of the demands that it meets."""
-    return any_of(_constant(has_any(demand.patterns), demand.weight) for demand in demands if demand.is_needed)
+def coverage(clauses: Sequence[WeightedClause]) -> Json:
+    """Scores each page by the weight of the clauses that it meets."""
+    return any_of(_constant(has_any(clause.patterns), clause.weight) for clause in clauses if clause.makes_match)
 
 
 def matching(selection: Selection) -> Json:
-    demands = selection.demands
-    must = [has_any(demand.patterns) for demand in demands if demand.is_required]
-    if demands:
-        partial = {"function_score": {"query": coverage(demands), "min_score": selection.least_coverage}}
-        must.append(_complete(demands) if selection.only_complete else any_of([_complete(demands), partial]))
+    clauses = selection.clauses
+    must = [has_any(clause.patterns) for clause in clauses if clause.is_required]
+    if clauses:
+        partial = {"function_score": {"query": coverage(clauses), "min_score": selection.least_coverage}}
+        must.append(_complete(clauses) if selection.only_complete else any_of([_complete(clauses), partial]))
     must_not = [has_any(selection.excluded)] if selection.excluded else []
     for filters, negated in selection.filters:
         (must_not if negated else must).append(passes_any(filters))
@@ -74,17 +74,17 @@ def matching(selection: Selection) -> Json:
 
 
 def scored(selection: Selection, within: Json) -> Json:
-    demands = [demand for demand in selection.demands if demand.weight]
+    clauses = [clause for clause in selection.clauses if clause.weight]
     gains = [_constant({"match_all": {}}, 0.01)]
-    for demand in demands:
-        stems = dict.fromkeys(stem for pattern in demand.patterns[:3] for _, term in pattern.terms[:4] for stem in term)
+    for clause in clauses:
+        stems = dict.fromkeys(stem for pattern in clause.patterns[:3] for _, term in pattern.terms[:4] for stem in term)
         for field in ("terms", "prominent"):
-            gains += ({"term": {field: {"value": stem, "boost": demand.weight}}} for stem in list(stems)[:4])
+            gains += ({"term": {field: {"value": stem, "boost": clause.weight}}} for stem in list(stems)[:4])
     for field, boost in _NAME_BOOSTS.items():
-        gains += (_constant({"term": {field: key}}, boost * worth) for key, worth in selection.names.items())
-    complete = _constant(_complete(selection.demands), _COMPLETE_BOOST)
+        gains += (_constant({"term": {field: key}}, boost * weight) for key, weight in selection.names.items())
+    complete = _constant(_complete(selection.clauses), _COMPLETE_BOOST)
     variant = {"term": {"is_variant": True}}
-    room = min(MAX_CLAUSES - clause_count([within, complete, variant]), _MOST_GAINS)
+    room = min(MAX_LEAVES - leaf_count([within, complete, variant]), _MOST_GAINS)
     relevance = {
         "function_score": {
             "query": {"bool": {"should": gains[:room]}},
@@ -95,25 +95,25 @@ def scored(selection: Selection, within: Json) -> Json:
     return {"bool": {"filter": within, "should": [relevance, complete]}}
 
 
-def _complete(demands: Sequence[Demand]) -> Json:
-    """Among pages that meet the required demands."""
-    return all_of(has_any(demand.patterns) for demand in demands if demand.is_essential and not demand.is_required)
+def _complete(clauses: Sequence[WeightedClause]) -> Json:
+    """Among pages that meet the required clauses."""
+    return all_of(has_any(clause.patterns) for clause in clauses if clause.is_essential and not clause.is_required)
 
 
-def _constant(clause: Json, score: float) -> Json:
-    return {"constant_score": {"filter": clause, "boost": score}}
+def _constant(query: Json, score: float) -> Json:
+    return {"constant_score": {"filter": query, "boost": score}}
 
 
 def _phrase(pattern: Pattern) -> Json:
     field = _FIELDS[True, pattern.in_title]
-    clauses: list[Json] = []
+    queries: list[Json] = []
     reached = 0
     for offset, term in pattern.terms:
         if offset > reached:
-            clauses.append({"span_gap": {field: offset - reached}})
-        clauses.append({"span_or": {"clauses": [{"span_term": {field: stem}} for stem in term]}})
+            queries.append({"span_gap": {field: offset - reached}})
+        queries.append({"span_or": {"clauses": [{"span_term": {field: stem}} for stem in term]}})
         reached = offset + 1
-    return {"span_near": {"clauses": clauses, "slop": 0, "in_order": True}}
+    return {"span_near": {"clauses": queries, "slop": 0, "in_order": True}}
 
 
 def _filter(wanted: Filter) -> Json:

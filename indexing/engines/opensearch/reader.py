@@ -14,7 +14,7 @@ from sitebee.indexing.engines.opensearch.client import Client, Json
 from sitebee.indexing.engines.opensearch.documents import decode_segment
 from sitebee.indexing.engines.opensearch.queries import Selection
 from sitebee.indexing.engines.opensearch.state import State, read_state
-from sitebee.indexing.engines.tree import AnyFilter, Demand, Filter, Pattern, Term, Totals
+from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern, Term, Totals, WeightedClause
 from sitebee.indexing.segment.segment import OWNERS_PATH
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.settings.options import Options
@@ -24,7 +24,7 @@ _SAMPLED_PAGES = 500  # on each shard, for completions
 _COPIES = {"filter": {"term": {"has_copies": True}}, "aggs": {"sets": {"cardinality": {"field": "group"}}}}
 
 
-class Counts(NamedTuple):
+class MatchCounts(NamedTuple):
     total: int
     facets: dict[str, dict[str, int]]
     site_count: int  # counted no further than 2
@@ -32,7 +32,7 @@ class Counts(NamedTuple):
 
 class Candidates(NamedTuple):
     snapshot: Snapshot  # in the engine's order
-    groups: list[int]  # one page stands for each set of copies
+    copy_sets: list[int]  # one page stands for each. Their field in the index is "group".
 
 
 class OpenSearchReader:
@@ -83,28 +83,28 @@ class OpenSearchView:
 
     def near(self, word: str, edits: int) -> list[tuple[str, int, int]]:
         rules = {"max_edits": edits, "prefix_length": 0, "size": 20, "suggest_mode": "always", "accuracy": 0.1}
-        wishes = {field: {"text": word, "term": {"field": field, **rules}} for field in self._word_fields}
-        found = self._search({"match_none": {}}, suggest=wishes)["suggest"].values()
+        suggesters = {field: {"text": word, "term": {"field": field, **rules}} for field in self._word_fields}
+        found = self._search({"match_none": {}}, suggest=suggesters)["suggest"].values()
         options = (option for entries in found for entry in entries for option in entry["options"])
         return [(option["text"], OSA.distance(word, option["text"]), option["freq"]) for option in options]
 
-    def frequencies(self, units: Sequence[Sequence[Pattern]]) -> list[int]:
-        if not units:
+    def frequencies(self, clauses: Sequence[Sequence[Pattern]]) -> list[int]:
+        if not clauses:
             return []
-        clauses = [queries.has_any(patterns) for patterns in units]
-        found = self._search(queries.any_of(clauses), aggs={"each": {"filters": {"filters": clauses}}})
+        each = [queries.has_any(patterns) for patterns in clauses]
+        found = self._search(queries.any_of(each), aggs={"each": {"filters": {"filters": each}}})
         return [bucket["doc_count"] for bucket in found["aggregations"]["each"]["buckets"]]
 
-    def best_coverage(self, demands: Sequence[Demand]) -> float:
-        return float(self._search(queries.coverage(demands), size=1, _source=False)["hits"]["max_score"] or 0)
+    def best_coverage(self, clauses: Sequence[WeightedClause]) -> float:
+        return float(self._search(queries.coverage(clauses), size=1, _source=False)["hits"]["max_score"] or 0)
 
-    def count(self, selection: Selection, facets: Sequence[str], values: int) -> Counts:
+    def count(self, selection: Selection, facets: Sequence[str], values: int) -> MatchCounts:
         aggs: Json = {name: _by(name, values + 1) for name in facets}
         aggs |= {"copies": _COPIES, "sites": {"terms": {"field": "site", "size": 2}}}
         found = self._search(self._matching(selection), aggs=aggs, track_total_hits=True)
         groups = found["aggregations"]
         counts = {name: dict(list(_counts(groups[name]).items())[:values]) for name in facets}
-        return Counts(found["hits"]["total"]["value"] - _surplus(groups), counts, len(groups["sites"]["buckets"]))
+        return MatchCounts(found["hits"]["total"]["value"] - _surplus(groups), counts, len(groups["sites"]["buckets"]))
 
     def hits_by_site(self, selection: Selection, sites: list[str]) -> dict[str, int]:
         query = queries.all_of([self._matching(selection), {"terms": {"site": sites}}])
@@ -118,7 +118,7 @@ class OpenSearchView:
         return self._candidates(hits)
 
     def in_order(self, selection: Selection, start: int, end: int, *, after: list[int], by_date: bool) -> Candidates:
-        """A stretch of the matches other than the groups in `after`."""
+        """A stretch of the matches other than the sets of copies in `after`."""
         if start >= DEEPEST_HIT:
             return self._candidates([])
         paging = {"from": start, "size": min(end, DEEPEST_HIT) - start}

@@ -7,7 +7,7 @@ from sitebee.indexing.engines import FORMAT
 from sitebee.indexing.engines.formats import NewerIndex, OlderIndex
 from sitebee.indexing.engines.opensearch.client import Client, NoSuchIndex
 from sitebee.indexing.engines.opensearch.documents import STATE_ID
-from sitebee.indexing.engines.tree import Totals
+from sitebee.indexing.engines.query_parts import Totals
 
 
 class State(msgspec.Struct):

@@ -13,7 +13,7 @@ from sitebee.indexing.engines import FORMAT, IndexUnavailable
 from sitebee.indexing.engines.opensearch import documents
 from sitebee.indexing.engines.opensearch.client import TOO_MANY_REQUESTS, WRITE_PAUSES, Client, Json, NoSuchIndex
 from sitebee.indexing.engines.opensearch.state import State, read_state
-from sitebee.indexing.engines.tree import Totals
+from sitebee.indexing.engines.query_parts import Totals
 from sitebee.indexing.segment.page import PageSize
 from sitebee.indexing.store import feed
 from sitebee.indexing.store.database import Store

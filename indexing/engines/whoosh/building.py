@@ -16,7 +16,12 @@ def build_segment(folder: Path, pages: PageParcel, weight: int, private: bool) -
     files = {layout.TERMS: terms, layout.POSTINGS: postings, layout.FORWARD: forward.pieces()}
     files |= native.column_files(pages, inverted.text_lengths)
     entry = SegmentEntry(
-        secrets.token_hex(8), len(inverted.page_lengths), int(inverted.text_lengths.sum()), weight, private, {}
+        id=secrets.token_hex(8),
+        doc_count=len(inverted.page_lengths),
+        text_length=int(inverted.text_lengths.sum()),
+        weight=weight,
+        private=private,
+        files={},
     )
     entry.files = {ending: write_durably(entry.path(folder, ending), pieces) for ending, pieces in files.items()}
     return entry

@@ -47,12 +47,14 @@ class TermReader:
         gaps_end = gaps_at + count * width
         counts_at = gaps_end + _TO_COUNTS
         marks_at = counts_at + count + _TO_MARKS
+        first_occurrence, end_occurrence = _read_tail(postings, offset + length - 8)
         return TermEntry(
-            postings[gaps_at:gaps_end].cast(typecode),
-            last_doc,
-            postings[counts_at : counts_at + count],
-            postings[marks_at : marks_at + count],
-            *_read_tail(postings, offset + length - 8),
+            gaps=postings[gaps_at:gaps_end].cast(typecode),
+            last_doc=last_doc,
+            counts=postings[counts_at : counts_at + count],
+            marks=postings[marks_at : marks_at + count],
+            first_occurrence=first_occurrence,
+            end_occurrence=end_occurrence,
         )
 
 

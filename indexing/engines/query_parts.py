@@ -27,12 +27,12 @@ class AnyFilter(NamedTuple):
     negated: bool = False
 
 
-class Demand(NamedTuple):
-    """One word, phrase or set of alternatives of a query, weighed against the others."""
+class WeightedClause(NamedTuple):
+    """One word, phrase or set of alternatives of a query, with its weight among the others."""
 
     patterns: tuple[Pattern, ...]  # any of them will do
-    weight: float  # those of the needed demands add up to 1
-    is_needed: bool  # having it makes a page a match; others only add to a score
+    weight: float  # those of the clauses that make a match add up to 1
+    makes_match: bool  # having it can make a page a match; the others only add to a score
     is_essential: bool  # a page without it is a partial match
     is_required: bool  # a page without it is no match
 

@@ -7,14 +7,14 @@ from collections.abc import Iterable
 import numpy as np
 
 from sitebee.indexing.arrays import Array, run_bounds, spread
-from sitebee.indexing.engines.tree import Pattern, Term
+from sitebee.indexing.engines.query_parts import Pattern, Term
 from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.posting_marks import FLAGS, POSITION_SHIFT, flag_table
 from sitebee.indexing.segment.snapshot import Postings, Snapshot
 from sitebee.indexing.text.words import PART
 from sitebee.search.query import budget
 
-_MARKS = flag_table(lambda zone, kind: posting_marks.ZONE_MARKS[zone], np.uint8)
+_MARKS = flag_table(lambda text_field, kind: posting_marks.FIELD_MARKS[text_field], np.uint8)
 
 
 class Phrases:

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from sitebee.indexing.arrays import Array, run_bounds
-from sitebee.indexing.engines.tree import Filter, Pattern, sites_of
+from sitebee.indexing.engines.query_parts import Filter, Pattern, sites_of
 from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.snapshot import Postings, Snapshot
 from sitebee.search.query.planner import Plan
-from sitebee.search.rank.phrases import Phrases, doc_bounds
+from sitebee.search.rank.retrieve.phrases import Phrases, doc_bounds
 
 _LABELS = {"lang": "language", "type": "type"}
 
 
-class Finder:
+class PatternFinder:
     """For one query. It looks for each pattern once, however often the query has it."""
 
     def __init__(self, snapshot: Snapshot, phrases: Phrases | None = None, within: list[int] | None = None) -> None:

@@ -13,9 +13,9 @@ from sitebee.indexing.signals.template import blank_out
 
 _SKETCH_SIZE = 128
 _PROBES = 4
-_RIVALS_PER_PROBE = 8
+_CANDIDATES_PER_PROBE = 8
 _FEWEST_WORDS = 30
-_SAME = 0.85
+_LEAST_SIMILARITY = 0.85  # Jaccard
 
 
 def sketch(content: Content, template: frozenset[str]) -> Sequence[int]:
@@ -37,25 +37,27 @@ def sketch(content: Content, template: frozenset[str]) -> Sequence[int]:
     return array("Q", triples[run_bounds(triples)[:-1][:_SKETCH_SIZE]].tobytes())
 
 
-def near_copies(sketches: Iterable[tuple[int, Sequence[int]]]) -> dict[int, int]:
+def originals(sketches: Iterable[tuple[int, Sequence[int]]]) -> dict[int, int]:
     """Map each page to an earlier one that it nearly repeats."""
-    originals: dict[int, int] = {}
+    original_of: dict[int, int] = {}
     by_hash: defaultdict[int, list[tuple[int, Sequence[int]]]] = defaultdict(list)
     for page, hashes in sketches:
-        rivals = dict(rival for probe in hashes[:_PROBES] for rival in by_hash[probe][:_RIVALS_PER_PROBE])
+        candidates = dict(
+            candidate for probe in hashes[:_PROBES] for candidate in by_hash[probe][:_CANDIDATES_PER_PROBE]
+        )
         ours = set(hashes)
-        original = next((other for other, theirs in rivals.items() if are_alike(ours, theirs)), None)
+        original = next((other for other, theirs in candidates.items() if are_near_copies(ours, theirs)), None)
         if original is None:
             for probe in hashes[:_PROBES]:
                 by_hash[probe].append((page, hashes))
         else:
-            originals[page] = original
-    return originals
+            original_of[page] = original
+    return original_of
 
 
-def are_alike(ours: set[int], theirs: Sequence[int]) -> bool:
+def are_near_copies(ours: set[int], theirs: Sequence[int]) -> bool:
     shared = ours.intersection(theirs)
-    if len(shared) < _SAME * len(ours):
+    if len(shared) < _LEAST_SIMILARITY * len(ours):
         return False
     sample = sorted(ours.union(theirs))[:_SKETCH_SIZE]
-    return len(shared.intersection(sample)) >= _SAME * len(sample)
+    return len(shared.intersection(sample)) >= _LEAST_SIMILARITY * len(sample)

@@ -6,13 +6,13 @@ import msgspec
 import numpy as np
 
 from sitebee.indexing.arrays import Array, run_bounds
-from sitebee.indexing.engines.tree import Pattern
-from sitebee.indexing.segment.posting_marks import FLAGS, POSITION_SHIFT, Zone, flag_table
+from sitebee.indexing.engines.query_parts import Pattern
+from sitebee.indexing.segment.posting_marks import FLAGS, POSITION_SHIFT, TextField, flag_table
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.indexing.text.words import PART
 from sitebee.search.query import budget
-from sitebee.search.rank.phrases import doc_bounds
-from sitebee.search.rank.scoring import Found
+from sitebee.search.rank.matches import ClausePostings
+from sitebee.search.rank.retrieve.phrases import doc_bounds
 from sitebee.search.rank.weights import Weights
 
 # Each passage gets one byte of word bits for each of these.
@@ -20,15 +20,17 @@ _PRESENT, _SIDE_BY_SIDE, _IN_ORDER, _IN_HEADING = range(4)
 _WORDS_WEIGHED = 8
 _WORDS_MARKED = 64
 _NEAR = 2  # positions
-# A needle is one of the query's patterns. A key is an occurrence, followed by its needle's number.
-_NEEDLE_BITS = 8
-_NEEDLE_MASK, _KEY_SHIFT = (1 << _NEEDLE_BITS) - 1, POSITION_SHIFT + _NEEDLE_BITS
-_PLACES = flag_table(lambda zone, kind: 1 | (zone != Zone.BODY and kind != PART) << 8 * _IN_HEADING, np.int64)
+# Patterns are numbered, and those of one clause and width share a number. A key is an occurrence, then that number.
+_PATTERN_BITS = 8
+_PATTERN_MASK, _KEY_SHIFT = (1 << _PATTERN_BITS) - 1, POSITION_SHIFT + _PATTERN_BITS
+_PLACES = flag_table(
+    lambda text_field, kind: 1 | (text_field != TextField.BODY and kind != PART) << 8 * _IN_HEADING, np.int64
+)
 # What a word adds to a passage's claim to be shown, for each of its four bits.
 _APPEAL = np.array([0.3, 0.3, 0.3, 0.1])
 
 
-class Best(msgspec.Struct, gc=False):
+class BestPassage(msgspec.Struct, gc=False):
     """Matches are (position, width), counted from the start of the passage."""
 
     passage: int = 0  # 0 if no word is in the text
@@ -39,32 +41,32 @@ class Best(msgspec.Struct, gc=False):
 class PassageScan:
     """Its rows are those passages of the docs that hold any of the words."""
 
-    def __init__(self, snapshot: Snapshot, found: list[Found], docs: list[int]) -> None:
+    def __init__(self, snapshot: Snapshot, by_clause: list[ClausePostings], docs: list[int]) -> None:
         self._snapshot, docs = snapshot, sorted(docs)
-        needed = [entry for entry in found if entry.demand.is_needed and entry.demand.weight]
-        self._has_pairs = len(needed) > 1
-        rarest = sorted([(-entry.demand.weight, at) for at, entry in enumerate(needed)])[:_WORDS_MARKED]
+        scanned = [entry for entry in by_clause if entry.clause.makes_match and entry.clause.weight]
+        self._has_pairs = len(scanned) > 1
+        rarest = sorted([(-entry.clause.weight, at) for at, entry in enumerate(scanned)])[:_WORDS_MARKED]
         worths, total = [0.0], sum([weight for weight, _ in rarest[:_WORDS_WEIGHED]])
         for weight, _ in rarest[:_WORDS_WEIGHED]:
             worths += [worth + weight / total for worth in worths]
         self._worth = np.array(worths)  # of each byte of word bits
 
-        needles: dict[tuple[int, int, int], int] = {}  # (bit, place in the query, width), numbered
+        patterns: dict[tuple[int, int, int], int] = {}  # (bit, place in the query, width), numbered
         lists = []
         seen: set[Pattern] = set()
-        counts, share = [len(needed[at].parts) for _, at in rarest], None
+        counts, share = [len(scanned[at].by_pattern) for _, at in rarest], None
         if sum(counts) * len(docs) > budget.SCAN_LOOKUPS:
             share = _fair_share(np.array(counts), budget.SCAN_LOOKUPS // len(docs))
         for rank, (_, at) in enumerate(rarest):
-            for pattern, part in zip(needed[at].demand.patterns[:share], needed[at].parts, strict=False):
+            for pattern, postings in zip(scanned[at].clause.patterns[:share], scanned[at].by_pattern, strict=False):
                 if rank >= _WORDS_WEIGHED and pattern in seen:
                     continue
                 seen.add(pattern)
-                needle = (1 << rank) * (rank < _WORDS_WEIGHED), at, pattern.width
-                if needle in needles or len(needles) <= _NEEDLE_MASK:
-                    number = needles.setdefault(needle, len(needles))
-                    lists += [(number, segment, occurrences) for segment, occurrences in part.occurrences]
-        self._needles = list(needles)
+                traits = (1 << rank) * (rank < _WORDS_WEIGHED), at, pattern.width
+                if traits in patterns or len(patterns) <= _PATTERN_MASK:
+                    number = patterns.setdefault(traits, len(patterns))
+                    lists += [(number, segment, occurrences) for segment, occurrences in postings.occurrences]
+        self._patterns = list(patterns)
         self._numbers = {doc: number for number, doc in enumerate(docs)}
         self._keys = self._gather(docs, lists)
         if len(self._keys):
@@ -84,9 +86,9 @@ class PassageScan:
         bounds, best = self._doc_rows.tolist(), np.maximum.reduceat(gains, self._doc_rows).tolist()
         return [best[at] if bounds[at] < bounds[at + 1] else 0 for at in map(self._numbers.__getitem__, docs)]
 
-    def best(self, docs: list[int]) -> list[Best]:
+    def best(self, docs: list[int]) -> list[BestPassage]:
         if not len(self._keys):
-            return [Best()] * len(docs)
+            return [BestPassage()] * len(docs)
         present, in_heading = self._bits[:, _PRESENT], self._bits[:, _IN_HEADING]
         first_rows, sizes = self._doc_rows[:-1], self._doc_rows[1:] - self._doc_rows[:-1]
         in_title = self._passages.take(first_rows, mode="clip") == self._doc_passages[:-1]
@@ -98,7 +100,7 @@ class PassageScan:
         chosen = []
         for doc in docs:
             number = self._numbers[doc]
-            row, end, best = bounds[number], bounds[number + 1], Best()
+            row, end, best = bounds[number], bounds[number + 1], BestPassage()
             if has_title[number]:
                 best.title_matches = self._matches(row, row + 1)
                 row += 1
@@ -111,9 +113,9 @@ class PassageScan:
         return chosen
 
     def _matches(self, row: int, end: int) -> list[tuple[int, int]]:
-        start, needles = self._passage_starts.item(self._passages.item(row)), self._needles
+        start, patterns = self._passage_starts.item(self._passages.item(row)), self._patterns
         keys = self._keys[self._row_keys.item(row) : self._row_keys.item(end)].tolist()
-        return [((key >> _KEY_SHIFT) - start, needles[key & _NEEDLE_MASK][2]) for key in keys]
+        return [((key >> _KEY_SHIFT) - start, patterns[key & _PATTERN_MASK][2]) for key in keys]
 
     def _gather(self, docs: list[int], lists: list[tuple[int, int, Array]]) -> Array:
         """The keys of all that fall inside the docs, in order of position."""
@@ -123,20 +125,20 @@ class PassageScan:
         if sum([len(occurrences) for _, _, occurrences in lists]) > budget.SCAN_OCCURRENCES:
             stretches = _shortened(stretches)
         pieces, tags = [], []
-        for (needle, segment, occurrences), stretch in zip(lists, stretches, strict=True):
+        for (number, segment, occurrences), stretch in zip(lists, stretches, strict=True):
             edges = stretch.tolist()
             pieces.append(b"".join(map(occurrences.data.__getitem__, map(slice, edges[::2], edges[1::2]))))
-            tags.append(snapshot.position_bases[segment] << _KEY_SHIFT | needle)
+            tags.append(snapshot.position_bases[segment] << _KEY_SHIFT | number)
         keys: Array = np.frombuffer(b"".join(pieces), np.uint32).astype(np.int64)
-        keys <<= _NEEDLE_BITS
+        keys <<= _PATTERN_BITS
         keys += np.array(tags, np.int64).repeat([len(piece) // 4 for piece in pieces])
         keys.sort()
         return keys
 
     def _sum_up(self, docs: list[int]) -> None:
         positions = self._keys >> _KEY_SHIFT
-        bits, places, widths = np.array(self._needles).T.take(self._keys & _NEEDLE_MASK, axis=1)
-        evidence = bits * _PLACES[(self._keys >> _NEEDLE_BITS) & FLAGS]
+        bits, places, widths = np.array(self._patterns).T.take(self._keys & _PATTERN_MASK, axis=1)
+        evidence = bits * _PLACES[(self._keys >> _PATTERN_BITS) & FLAGS]
         if self._has_pairs:
             steps, gaps = places[1:] - places[:-1], positions[1:] - (positions + widths)[:-1]
             together = ((steps != 0) & (gaps < _NEAR)) * (1 << 8 * _SIDE_BY_SIDE)
@@ -167,8 +169,8 @@ def _shortened(stretches: list[Array]) -> list[Array]:
     return np.split(edges, list(accumulate(map(len, stretches[:-1]))))
 
 
-def _fair_share(wishes: Array, total: int) -> int:
-    """The most that each may have, when they add up to over the total. Small wishes are met in full."""
-    ordered = np.sort(wishes)
+def _fair_share(sizes: Array, total: int) -> int:
+    """The most that each may have, when they add up to over the total. Small sizes are met in full."""
+    ordered = np.sort(sizes)
     shares = (total - ordered.cumsum() + ordered) // np.arange(len(ordered), 0, -1)
     return max(int(shares[(shares < ordered).argmax()]), 1)

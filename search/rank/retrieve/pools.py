@@ -1,0 +1,64 @@
+"""What a search needs of an index, on disk or in a cluster: pools of pages in which to rank."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from sitebee.indexing.arrays import Array
+from sitebee.indexing.engines.query_parts import Pattern, WeightedClause
+from sitebee.indexing.segment.snapshot import Snapshot
+from sitebee.search.query.planner import Plan
+from sitebee.search.query.spelling import Words
+from sitebee.search.rank.scoring import Scorer
+
+
+class Request(NamedTuple):
+    """Which hits the caller wants, and what with them."""
+
+    start: int
+    end: int
+    sort: Literal["relevance", "date"]
+    facets: bool
+    snippets: bool
+    explain: bool
+
+
+class Pool(NamedTuple):
+    """Pages that are ranked together. Of their matches, those from `start` to `end` become hits."""
+
+    scorer: Scorer  # which holds the pages' snapshot
+    start: int
+    end: int
+    sort: Literal["relevance", "date", "as given"] = "relevance"
+    clauses: Sequence[WeightedClause] | None = None  # weighed by the whole index, if the pool is only a part
+
+
+class Counts(NamedTuple):
+    """Of all of a query's matches."""
+
+    total: int
+    facets: dict[str, dict[str, int]] | None
+    # For each of some docs, the matches on its site. None if all matches are on one site.
+    on_same_site: Callable[[Snapshot, Array], list[int]] | None = None
+
+
+class Shortlist(NamedTuple):
+    pools: list[Pool]  # in the order of their hits
+    counts: Counts | None = None  # None if the one pool is the whole index, so that its matches can be counted
+    cut_short: bool = False
+
+
+class IndexView(Protocol):
+    """The index at one commit."""
+
+    @property
+    def words(self) -> Words: ...
+
+    def shortlist(self, plan: Plan, request: Request) -> Shortlist: ...
+
+    def urls_with(self, pattern: Pattern) -> list[str]: ...
+
+
+class Index(Protocol):
+    def latest(self) -> IndexView: ...
+
+    def close(self) -> None: ...

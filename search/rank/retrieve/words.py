@@ -1,0 +1,102 @@
+"""Retrieval by words: every page that matches the plan, scored from postings alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sitebee.indexing.arrays import Array
+from sitebee.indexing.engines.query_parts import Pattern, WeightedClause
+from sitebee.search.query.planner import Plan
+from sitebee.search.query.term_weights import least_coverage, weigh
+from sitebee.search.rank.fuse import fuse
+from sitebee.search.rank.matches import ClausePostings, Matches
+from sitebee.search.rank.retrieve.accumulator import Accumulator
+from sitebee.search.rank.retrieve.matching import PatternFinder, union
+from sitebee.search.rank.retrieve.names import by_names
+from sitebee.search.rank.retrieve.phrases import Phrases
+from sitebee.search.rank.scoring import Scorer
+
+
+def by_words(scorer: Scorer, plan: Plan, clauses: Sequence[WeightedClause] | None = None) -> Matches:
+    """`clauses` are given when the snapshot is too small a sample to weigh words by."""
+    phrases, within = Phrases(scorer.snapshot), None
+    # Excluded words are not counted: all together they have no more occurrences than the index has.
+    exact = {pattern for clause in plan.clauses for pattern in clause.patterns if pattern.exact}
+    exact.update(pattern for pattern in plan.excluded if len(pattern.terms) > 1)
+    if exact and not phrases.are_affordable(exact):
+        within = phrases.affordable_docs(exact, _likeliest(scorer, plan, phrases))
+    matches = _match(scorer, plan, clauses, PatternFinder(scorer.snapshot, phrases, within))
+    matches.cut_short = within is not None
+    return matches
+
+
+def _likeliest(scorer: Scorer, plan: Plan, phrases: Phrases) -> Array:
+    """The docs that match if each phrase is taken for its rarest word and none is excluded, best first."""
+
+    def loosened(pattern: Pattern) -> Pattern:
+        return Pattern(((0, phrases.rarest(pattern)),)) if pattern.exact else pattern
+
+    clauses = [
+        clause._replace(patterns=tuple(dict.fromkeys(map(loosened, clause.patterns)))) for clause in plan.clauses
+    ]
+    plan = replace(plan, clauses=clauses, excluded=[pattern for pattern in plan.excluded if len(pattern.terms) == 1])
+    rough = _match(scorer, plan, None, PatternFinder(scorer.snapshot))
+    rough = fuse(scorer, rough, [by_names(scorer, plan, rough.clauses)])
+    docs: Array = rough.docs[np.lexsort((-rough.relevance * rough.factor, ~rough.complete))]
+    return docs
+
+
+def _match(scorer: Scorer, plan: Plan, clauses: Sequence[WeightedClause] | None, finder: PatternFinder) -> Matches:
+    by_pattern = [list(map(finder.find, clause.patterns)) for clause in plan.clauses]
+    unions = list(map(union, by_pattern))
+    clauses = clauses or weigh(plan, [len(found.docs) for found in unions], scorer.totals.page_count, scorer.weights)
+    by_clause = list(map(ClausePostings, clauses, unions, by_pattern))
+    if deciding := _deciding_docs(by_clause, clauses):
+        matches = _score(scorer, by_clause, clauses, deciding)
+    else:
+        docs = np.flatnonzero(scorer.snapshot.live) if plan.only_filters else np.zeros(0, np.intp)
+        matches = _all_complete(by_clause, docs, np.ones(len(docs)))
+    passing = finder.allowed(plan, matches.docs)
+    return matches if passing is None else matches.where(passing)
+
+
+def _score(
+    scorer: Scorer, by_clause: list[ClausePostings], clauses: Sequence[WeightedClause], deciding: list[Array]
+) -> Matches:
+    sums = Accumulator(scorer.snapshot.size, [entry.postings for entry in by_clause], deciding)
+    relevance = sums.sum([clause.weight for clause in clauses], scorer.word_gains(sums.postings))
+    if [clause.makes_match for clause in clauses].count(True) == 1:
+        return _all_complete(by_clause, sums.candidates, relevance)
+
+    coverage = sums.sum([clause.weight * clause.makes_match for clause in clauses])
+    complete = sums.has_all([clause.is_essential for clause in clauses])
+    good = complete | (coverage >= least_coverage(clauses, coverage.item(coverage.argmax())))
+    if any(required := [clause.is_required for clause in clauses]):
+        good &= sums.has_all(required)
+    kept = good.nonzero()[0]
+    return Matches(
+        by_clause=by_clause,
+        docs=sums.candidates[kept],
+        relevance=relevance[kept],
+        factor=coverage[kept].astype(np.float32) ** scorer.weights.coverage_power,
+        complete=complete[kept],
+    )
+
+
+def _all_complete(by_clause: list[ClausePostings], docs: Array, relevance: Array) -> Matches:
+    complete = np.ones(len(docs), bool)
+    return Matches(
+        by_clause=by_clause, docs=docs, relevance=relevance, factor=complete.astype(np.float32), complete=complete
+    )
+
+
+def _deciding_docs(by_clause: list[ClausePostings], clauses: Sequence[WeightedClause]) -> list[Array]:
+    """The docs of the clauses that can make a page a match. The commonest cannot, even all together."""
+    deciding = [entry for entry in by_clause if entry.clause.makes_match and len(entry.postings.docs)]
+    if len(deciding) > 1:
+        deciding.sort(key=lambda entry: -entry.clause.weight)
+        short = least_coverage(clauses, deciding[0].clause.weight)
+        while len(deciding) > 1 and (short := short - deciding[-1].clause.weight) > 0:
+            deciding.pop()
+    return [entry.postings.docs for entry in deciding]
