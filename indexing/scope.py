@@ -63,7 +63,7 @@ class Scope:
         """Whether a URL is on the site's host and under its path, whatever its patterns say."""
         return self.has_host(url) and self._is_under_prefix(split_origin(url)[1])
 
-    def refusal(self, url: str) -> str | None:
+    def refusal(self, url: str, *, any_type: bool = False) -> str | None:
         """Why a URL is out of scope, or None when it is in."""
         if not self.has_host(url):
             return "it is on another site"
@@ -76,7 +76,8 @@ class Scope:
             return ban
         if self._include and not self._include.match(unquote(path)):
             return "no include pattern matches it"
-        return "its name marks it as an image, media file or archive" if _MEDIA_FILE.match(path) else None
+        is_media = not any_type and _MEDIA_FILE.match(path)
+        return "its name marks it as an image, media file or archive" if is_media else None
 
     def ban(self, path: str) -> str | None:
         """Why a path may not be fetched even as a page's script or data, or None."""

@@ -73,7 +73,7 @@ with starlette.testclient.TestClient(sitebee.web.create_app()) as client:
 
 
 def test_without_any_extra_the_main_job_is_quiet_and_each_extra_is_asked_for_by_name(sitebee, website):
-    absent = ["playwright", "scrapy_playwright", "opensearchpy", "psycopg", "mcp", "docx", "pptx", "openpyxl"]
+    absent = ["playwright", "scrapy_playwright", "opensearchpy", "psycopg", "mcp"]
     blocker = sitebee.write({"sitecustomize.py": f"import sys; sys.modules.update(dict.fromkeys({absent}))"}, "blocker")
     sitebee.env["PYTHONPATH"] = str(blocker)
     site = website({"/": page("Home", "honey")})

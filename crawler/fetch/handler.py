@@ -19,7 +19,7 @@ from scrapy.http import Response
 
 from sitebee.crawler.fetch.bodies import Body, NoDiskSpace
 from sitebee.crawler.fetch.dns import PrivateAddress, Resolver, public_socket
-from sitebee.indexing.extract.source import SNIFF_BYTES, could_be_read, kind_of
+from sitebee.indexing.extract.kinds import SNIFF_BYTES, could_be_read, file_name_in, kind_of, telling_name
 from sitebee.indexing.fate import Fate
 
 SLOWEST_BYTES_PER_SECOND = 20_000  # each of these earns a response one more second than the timeout
@@ -51,6 +51,7 @@ class Transfer:
     sent: float = 0
     answered: float = 0
     kind: str | None = None
+    file_name: str = ""
     fate: Fate | None = None  # set when there is no whole body to read
     detail: str = ""
     may_pass: bool = False  # worth another try
@@ -149,7 +150,9 @@ async def _read(answer: aiohttp.ClientResponse, url: str, transfer: Transfer, de
             await answer.read()
         return None
     is_page = transfer.want in (Want.PAGE, Want.HEAD)
-    if is_page and not could_be_read(content_type):
+    transfer.file_name = file_name_in(answer.headers.get("Content-Disposition", ""))
+    name = telling_name(url, transfer.file_name)
+    if is_page and not could_be_read(content_type, name):
         return _refuse(transfer, Fate.UNSUPPORTED, content_type)
     too_large = f"over {transfer.max_bytes:,} bytes"
     if (length or 0) > transfer.max_bytes and transfer.want is Want.ANYTHING:
@@ -160,7 +163,7 @@ async def _read(answer: aiohttp.ClientResponse, url: str, transfer: Transfer, de
         body.add(await answer.content.readany())
         size, at_end = body.size, answer.content.at_eof()
         if is_page and transfer.kind is None and (at_end or size >= SNIFF_BYTES or (length or 0) > transfer.max_bytes):
-            transfer.kind = kind_of(content_type, url, body.read())
+            transfer.kind = kind_of(content_type, name, body.read())
             if transfer.kind is None or (transfer.want is Want.HEAD and transfer.kind != "html"):
                 return _refuse(transfer, Fate.UNSUPPORTED, content_type)
         if transfer.want is Want.HEAD and (head := _head_of(body.read())):

@@ -1,4 +1,4 @@
-"""The parts of a file that its readers are not shown. Light to import: the crawler counts them."""
+"""The parts of a file that are hidden from its readers, or damaged. Light to import: the crawler counts them."""
 
 import re
 from collections import Counter
@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from sitebee.indexing.extract.source import Reading
 
 HIDDEN_SHEET, HIDDEN_SLIDE, SPEAKER_NOTE = "hidden sheet", "hidden slide", "speaker note"
-_COUNTED = re.compile(rf"(?:left out:|,) (\d+) ({HIDDEN_SHEET}|{HIDDEN_SLIDE}|{SPEAKER_NOTE})")
+UNREADABLE_PAGE, UNREADABLE_SHEET = "unreadable page", "unreadable sheet"
+_PARTS = (HIDDEN_SHEET, HIDDEN_SLIDE, SPEAKER_NOTE, UNREADABLE_PAGE, UNREADABLE_SHEET)
+_COUNTED = re.compile(rf"(?:left out:|,) (\d+) ({'|'.join(_PARTS)})")
 
 
 @dataclass

@@ -1,21 +1,48 @@
 """Which reader takes a body. Light to import: the crawler needs no parser."""
 
 import re
-from importlib.util import find_spec
+from contextlib import suppress
+from email.message import Message
+from email.utils import collapse_rfc2231_value
+from urllib.parse import quote, unquote
 
 SNIFF_BYTES = 1024
+ZIP_START = b"PK\x03\x04"
+OLE_START = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # of Office files before 2007, and of locked ones since
 
-_OFFICE_TYPES = {"wordprocessingml": "docx", "presentationml": "pptx", "spreadsheetml": "xlsx"}
-_OFFICE_MODULES = {"docx": "docx", "pptx": "pptx", "xlsx": "openpyxl"}
-KINDS_BY_SUFFIX = {
-    **dict.fromkeys(["html", "htm", "xhtml", "shtml"], "html"),
-    **dict.fromkeys(["md", "markdown"], "markdown"),
-    "txt": "text",
-    "pdf": "pdf",
-    "docx": "docx",
-    "pptx": "pptx",
-    "xlsx": "xlsx",
+_OFFICE_OPEN_XML = "application/vnd.openxmlformats-officedocument"
+_OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
+# Each kind's suffixes and media types.
+_KINDS = {
+    "html": ("html htm xhtml shtml", ""),
+    "text": ("txt", "text/plain"),
+    "markdown": ("md markdown", "text/markdown text/x-markdown"),
+    "mdx": ("mdx", "text/mdx"),
+    "rst": ("rst", "text/x-rst text/prs.fallenstein.rst"),
+    "ipynb": ("ipynb", "application/x-ipynb+json"),
+    "csv": ("csv tsv", "text/csv application/csv text/comma-separated-values text/tab-separated-values"),
+    "pdf": ("pdf", "application/pdf"),
+    "rtf": ("rtf", "application/rtf text/rtf"),
+    "doc": ("doc", "application/msword"),
+    "xls": ("xls", "application/vnd.ms-excel"),
+    "docx": ("docx docm", f"{_OFFICE_OPEN_XML}.wordprocessingml.document"),
+    "pptx": ("pptx pptm ppsx", f"{_OFFICE_OPEN_XML}.presentationml.presentation"),
+    "xlsx": ("xlsx xlsm", f"{_OFFICE_OPEN_XML}.spreadsheetml.sheet"),
+    "odt": ("odt", f"{_OPEN_DOCUMENT}.text"),
+    "odp": ("odp", f"{_OPEN_DOCUMENT}.presentation"),
+    "ods": ("ods", f"{_OPEN_DOCUMENT}.spreadsheet"),
+    "epub": ("epub", "application/epub+zip"),
 }
+KINDS_BY_SUFFIX = {suffix: kind for kind, (suffixes, _) in _KINDS.items() for suffix in suffixes.split()}
+_KINDS_BY_TYPE = {media_type: kind for kind, (_, types) in _KINDS.items() for media_type in types.split()}
+_CONTAINERS = ("doc", "xls", "docx", "pptx", "xlsx", "odt", "odp", "ods", "epub")
+_MARKUP = ("markdown", "mdx", "rst")  # may start with a tag
+_UNTELLING_TYPES = re.compile(r"|text/(html|plain)|\w+/(octet-stream|(x-|force-)?download)")
+_UNTELLING_SUFFIXES = ("", "php", "asp", "aspx", "ashx", "jsp", "cgi", "cfm", "do", "action")
+# OpenDocument and EPUB start with a member that names their type, and Office's files with one of their own.
+_OWN_TYPE = re.compile(rb"mimetype(application/[a-z.+]+)")
+_OFFICE_MEMBERS = (b"[Content_Types].xml", b"_rels/", b"docProps/", b"word/", b"ppt/", b"xl/")
+_FIRST_MEMBER = 30  # where its name starts
 _NEVER_READ = re.compile(r"(image|audio|video|font)/|.*(css|script|json|wasm)$")
 _PROLOGUE = rb"\s*+(?>(?:<!--.*?-->|<\?[^>]*>|<!(?!doctype html)[^>]*>)\s*)*+"
 _HTML_START = re.compile(
@@ -27,34 +54,77 @@ LISTING_ROOT = r"<(\w+:)?(urlset|sitemapindex|rss|feed|RDF)[\s>]"
 _LISTING_START = re.compile(_PROLOGUE + LISTING_ROOT.encode(), re.S)
 
 
-def could_be_read(content_type: str) -> bool:
-    """False when the headers alone rule a response out."""
-    return not _NEVER_READ.match(_media_type(content_type))
-
-
-def kind_of(content_type: str, url: str, start: bytes) -> str | None:
-    """Which reader takes a body with these first bytes. They outrank the Content-Type, which is often wrong."""
+def could_be_read(content_type: str, name: str = "") -> bool:
+    """False when the headers alone rule a response out. `name` is a URL or a file's name."""
     media_type = _media_type(content_type)
-    by_suffix = KINDS_BY_SUFFIX.get(url.partition("?")[0].rpartition(".")[2].lower())
+    is_notebook = media_type == "application/json" and suffix_of(name) == "ipynb"
+    return is_notebook or media_type in _KINDS_BY_TYPE or not _NEVER_READ.match(media_type)
+
+
+def kind_of(content_type: str, name: str, start: bytes) -> str | None:
+    """Which reader takes a body with these first bytes. They outrank the Content-Type, which is often wrong."""
+    media_type, suffix = _media_type(content_type), suffix_of(name)
+    by_type, by_suffix = _KINDS_BY_TYPE.get(media_type), KINDS_BY_SUFFIX.get(suffix)
     start = start[:SNIFF_BYTES].removeprefix(b"\xef\xbb\xbf")
     if start.lstrip().startswith(b"%PDF-"):
         return "pdf"
-    if start.startswith(b"PK\x03\x04"):
-        kind = next((kind for name, kind in _OFFICE_TYPES.items() if name in media_type), by_suffix)
-        return kind if kind in _OFFICE_MODULES and find_spec(_OFFICE_MODULES[kind]) else None
+    if start.startswith(b"{\\rtf"):
+        return "rtf"
+    if start.startswith((ZIP_START, OLE_START)):
+        declared = next((kind for kind in (by_suffix, by_type) if kind in _CONTAINERS), None)
+        is_unnamed = suffix in _UNTELLING_SUFFIXES and _UNTELLING_TYPES.fullmatch(media_type)
+        return declared or (_container_kind(start) if is_unnamed else None)
     if _LISTING_START.match(start):
         return "listing"
-    if media_type in ("text/markdown", "text/x-markdown") or (by_suffix == "markdown" and "html" not in media_type):
-        return "markdown"
-    if _HTML_START.match(start):
+    # Servers send text/plain for what they do not know, and Windows calls a CSV file an Excel file.
+    declared = by_type if by_type not in (None, "text", "xls") else by_suffix or by_type
+    if "html" in media_type:
+        declared = "html"
+    if declared not in _MARKUP and _HTML_START.match(start):
         return "html"
-    if media_type == "application/pdf" or (by_suffix == "pdf" and "html" not in media_type):
+    if declared == "pdf":
         return "pdf"
     if start.count(0) > len(start) // 100 + 2 and not start.startswith((b"\xff\xfe", b"\xfe\xff")):
         return None
-    if "html" in media_type or by_suffix == "html":
-        return "html"
-    return "text" if media_type == "text/plain" or by_suffix == "text" else None
+    # Programs export plain text under the suffixes that Word and Excel open.
+    is_text = not start.lstrip().startswith((b"<", b"MIME-Version"))
+    return {"xls": "csv", "doc": "text", "rtf": "text"}.get(declared or "", declared) if is_text else declared
+
+
+def file_name_in(disposition: str) -> str:
+    """From a Content-Disposition header. `filename*` outranks `filename`, and a path is cut off (RFC 6266)."""
+    if not disposition:
+        return ""
+    header = Message()
+    header["Content-Disposition"] = disposition.encode(errors="replace").decode()
+    with suppress(ValueError, TypeError):  # of broken continuations and charsets
+        # Encoded parameters come last.
+        for key, value in reversed(header.get_params([], "Content-Disposition")):
+            if key.lower() == "filename":
+                name = collapse_rfc2231_value(value) if isinstance(value, tuple) else unquote(value)
+                return re.split(r"[/\\]", name)[-1]
+    return ""
+
+
+def telling_name(url: str, file_name: str) -> str:
+    """The one whose suffix says what the file is."""
+    name = quote(file_name, errors="replace")
+    return name if suffix_of(name) else url
+
+
+def suffix_of(name: str) -> str:
+    _, dot, suffix = name.partition("?")[0].rpartition("/")[2].rpartition(".")
+    return suffix.lower() if dot else ""
+
+
+def _container_kind(start: bytes) -> str | None:
+    """It may be the wrong one of Office's kinds: the reader, which has the whole file, looks again."""
+    if start.startswith(OLE_START):
+        return "doc"
+    if own_type := _OWN_TYPE.match(start, _FIRST_MEMBER):
+        kind = _KINDS_BY_TYPE.get(own_type[1].decode())
+        return kind if kind in _CONTAINERS else None
+    return "docx" if start.startswith(_OFFICE_MEMBERS, _FIRST_MEMBER) else None
 
 
 def _media_type(content_type: str) -> str:

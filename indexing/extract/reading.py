@@ -13,7 +13,6 @@ from sitebee.indexing.extract.html import read_html
 from sitebee.indexing.extract.kinds import kind_of
 from sitebee.indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source
 from sitebee.indexing.fate import Fate
-from sitebee.indexing.text.cleaning import one_line
 from sitebee.indexing.urls import split_origin
 
 MAX_TITLE_LENGTH = 300
@@ -52,8 +51,8 @@ def read(source: Source) -> Reading:
         if expiry and is_past(expiry) and reading.fate is Fate.INDEXED:
             reading.fate, reading.detail = Fate.EXPIRED, iso_moment(expiry)
         if reading.fate is Fate.INDEXED:
-            reading.detail = _what_is_cut(document, source.rules)
-        _complete(document, source.rules)
+            reading.detail = "; ".join(filter(None, [_what_is_cut(document, source.rules), reading.detail]))
+        _complete(document, source)
         reading.likeness = _likeness(document)
     return reading
 
@@ -76,9 +75,9 @@ def _what_is_cut(document: Document, rules: Rules) -> str:
     return f"only its first {MAX_TEXT_LENGTH:,} characters are indexed" if is_long else ""
 
 
-def _complete(document: Document, rules: Rules) -> None:
-    file_name = one_line(unquote(document.url.partition("?")[0].rstrip("/").rpartition("/")[2]))
-    document.title = (document.title or _first_heading(document) or file_name)[:MAX_TITLE_LENGTH]
+def _complete(document: Document, source: Source) -> None:
+    rules = source.rules
+    document.title = (document.title or _first_heading(document) or source.name)[:MAX_TITLE_LENGTH]
     document.language = _language(document)
     if rules.titles_only:
         document.navigation += dict.fromkeys(url for url, _ in document.links)

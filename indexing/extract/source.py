@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from sitebee.indexing.document import Document
 from sitebee.indexing.extract.directives import robots_directives as robots_directives
-from sitebee.indexing.extract.kinds import KINDS_BY_SUFFIX as KINDS_BY_SUFFIX
-from sitebee.indexing.extract.kinds import SNIFF_BYTES as SNIFF_BYTES
-from sitebee.indexing.extract.kinds import could_be_read as could_be_read
-from sitebee.indexing.extract.kinds import kind_of as kind_of
 from sitebee.indexing.fate import Fate
+from sitebee.indexing.text.cleaning import one_line
 from sitebee.settings.site_options import SiteOptions
 
 # Raise this when extraction changes what it stores: the next crawl then reads every page again.
@@ -38,6 +36,11 @@ class Source(NamedTuple):
     robots: frozenset[str] = frozenset()  # directives from X-Robots-Tag
     rules: Rules = Rules()
     file_name: str = ""  # from Content-Disposition
+
+    @property
+    def name(self) -> str:
+        """What the file is called."""
+        return one_line(self.file_name or unquote(self.url.partition("?")[0].rstrip("/").rpartition("/")[2]))
 
 
 @dataclass

@@ -109,7 +109,7 @@ def _why_never_visited(db: sa.Connection, site: Site, url: str, linkers: list[tu
     if site.state != ACTIVE:
         return "not crawled", f"its site is {site.state}"
     if site.folder:
-        return "not in the folder", "there is no such file, or it is hidden or of a type that is not read"
+        return "not in the folder", "there is no such file, or it is hidden, or a support file such as an image"
     depth = site.options.depth
     if linkers and depth is not None and min(linkers)[0] >= depth:
         return "depth limit", f"it is more than {depth} links from the start"

@@ -1,19 +1,45 @@
 """Reading a body as the crawler would, and small files of each type."""
 
 from io import BytesIO
+from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
+from sitebee.indexing.extract.documents import convert
+from sitebee.indexing.extract.kinds import kind_of
 from sitebee.indexing.extract.reading import read
-from sitebee.indexing.extract.source import Rules, Source, kind_of
+from sitebee.indexing.extract.source import Rules, Source
 
 FOLDER = "https://site.test/docs/"
+# Saved by LibreOffice from the .fod* files beside them: soffice --headless --convert-to doc report.fodt
+FILES = Path(__file__).with_name("files")
 
 
 def reading_of(body, name="page.html", content_type="", **rules):
     body = body.encode() if isinstance(body, str) else body
     url = FOLDER + name
     return read(Source(url, body, kind_of(content_type, url, body), content_type, rules=Rules(**rules)))
+
+
+def sample(name):
+    return (FILES / name).read_bytes()
+
+
+def html_of(body, name):
+    """What a file is converted to."""
+    body = body.encode() if isinstance(body, str) else body
+    return convert(Source(FOLDER + name, body, kind_of("", name, body))).html
+
+
+def with_part(body, name, old, new):
+    """A zip archive with a change to one of its members."""
+    with ZipFile(BytesIO(body)) as archive, ZipFile(buffer := BytesIO(), "w") as changed:
+        assert old.encode() in archive.read(name)
+        for member in archive.namelist():
+            part = archive.read(member)
+            changed.writestr(member, part.replace(old.encode(), new.encode()) if member == name else part)
+    return buffer.getvalue()
 
 
 def document_of(body, *arguments, **options):
@@ -30,21 +56,27 @@ def targets_of(body, **options):
 
 
 def pdf(*pages, title="", encrypted=False):
-    """Each page is lines of ASCII text."""
+    """Each page is lines of ASCII text. A line may start with operators and a bar, as in "/F 20 Tf|Heading"."""
     kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
-    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"
+    font += "/C<</Type/Font/Subtype/Type1/BaseFont/Courier>>>>>>"
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
         f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>",
         f"<</Title({title})>>",
     ]
     for text in pages:
-        stream = "BT /F 12 Tf 14 TL 50 700 Td " + " ".join(f"({line}) Tj T*" for line in text.splitlines()) + " ET"
+        stream = "BT /F 12 Tf 14 TL 50 700 Td " + " ".join(map(_shown, text.splitlines())) + " ET"
         objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]{font}/Contents {len(objects) + 2} 0 R>>")
         objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
     lock = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O({'o' * 32})/U({'u' * 32})>>/ID[(a)(a)]" if encrypted else ""
     body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R/Info 3 0 R{lock}>>\n%%EOF".encode()
+
+
+def _shown(line):
+    operators, _, text = line.rpartition("|")
+    return f"{operators} ({text}) Tj T*"
 
 
 def saved(office_file):

@@ -44,6 +44,8 @@ NOINDEX = [
     "---\nrobots:\n- noarchive\n- noindex\n---\n",
     "---\nrobots:\n  index: false\n  follow: true\n---\n",
     "---\nrobots: none\n---\n",
+    "---\nsearch:\n  exclude: true\n---\n",
+    "---\npagefind: false\n---\n",
     '+++\n[params]\nrobots = [\n  "noindex",\n]\n+++\n',
 ]
 
@@ -88,3 +90,39 @@ def test_rules_and_unclosed_front_matter_cost_no_text(text):
 )
 def test_the_title_is_read_as_its_author_meant(value, title):
     assert document_of(f"---\ntitle: {value}\nseo:\n  title: Other\n---\nText", "a.md").title == title
+
+
+@pytest.mark.parametrize(
+    ("front", "tags"),
+    [
+        ("---\ntags: [ops, 'a, b', C#] # old\nkeywords: hive care, ops\n---", ["ops", "a, b", "C#", "hive care"]),
+        (
+            "---\ntags:\n  - honey bees # old\n  - 2024\ncategory: Field notes\n---",
+            ["honey bees", "2024", "Field notes"],
+        ),
+        ("---\ncategories: ops cache\n---", ["ops", "cache"]),
+        ('+++\n[taxonomies]\ntags = [\n  "ops",\n  "cache",\n]\n+++', ["ops", "cache"]),
+        ("---\ntags: []\nkeywords:\nhide:\n  - tags\n---", None),
+    ],
+)
+def test_tags_categories_and_keywords_are_tags(front, tags):
+    assert document_of(f"{front}\nText", "a.md").fields.get("tag") == tags
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "---\ndate: 2024-05-06 23:30:00 -0800\nlast_modified_at: '2024/6/7'\ndescription: >\n  On\n  bees\n---",
+        "---\npubDate: 'May 06 2024'\nupdatedDate: 7 June 2024\nsummary: On bees\n---",
+        "---\ndate:\n  created: 2024-05-06\n  updated: 2024-06-07\ndescription: On bees\n---",
+        '+++\ndate = 2024-05-06T10:00:00Z\nlastmod = 2024-06-07\ndescription = "On bees"\n+++',
+    ],
+)
+def test_front_matter_gives_dates_and_a_description(front):
+    document = document_of(f"{front}\nText", "a.md")
+    assert (document.published, document.modified, document.description) == ("2024-05-06", "2024-06-07", "On bees")
+
+
+@pytest.mark.parametrize("date", ["01/02/2024", "2024-13-45", "soon"])
+def test_a_date_that_is_unclear_is_not_guessed(date):
+    assert document_of(f"---\ndate: {date}\n---\nText", "a.md").published == ""

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.conftest import BASE
-from tests.extract.samples import workbook
+from tests.extract.samples import pdf, sample, workbook
 from tests.recrawl.conftest import zoo_files
 from tests.website import Reply, page
 
@@ -84,6 +84,33 @@ def test_hidden_parts_are_counted_in_every_run(sitebee):
     for _ in range(2):
         assert "Parts of files left out: 2 hidden sheets." in sitebee.call("index", folder, "--base-url", BASE)
     assert sitebee.found("wages") == []
+
+
+def test_files_that_cannot_be_read_are_counted_by_kind_in_every_run(sitebee):
+    unread = ["a.ppt", "b.PPT", "c.7z", "LICENSE", "old/d.key"]
+    quiet = ["a.png", "b.css", "b.css.gz", "~$open.docx", "old/e.png"]
+    folder = sitebee.write({"index.html": page("Home")} | dict.fromkeys(unread + quiet, "x"))
+    for _ in range(2):
+        printed = sitebee.call("index", folder, "--base-url", BASE, "--exclude", "/old/")
+        assert "Skipped: 4 (4 unsupported file type)" in printed
+        assert "Files not read: 2 .ppt, 1 .7z, 1 with no suffix, 3 support files" in printed
+    assert "unsupported file type" in sitebee.call("why", f"{BASE}c.7z")
+
+
+def test_downloads_are_read_and_titled_by_the_names_that_their_server_gives(sitebee, website):
+    def download(name, body):
+        disposition = f'attachment; filename="{name}"'
+        return Reply(body, headers={"Content-Type": "application/octet-stream", "Content-Disposition": disposition})
+
+    files = {
+        "/get?id=1": download("Council minutes.pdf", pdf("")),
+        "/get?id=2": download("Stock.csv", "item;count\nsmoker;2"),
+        "/get?id=3": download("talk.odp", sample("talk.odp")),
+    }
+    site = website({"/": page("Home", links=list(files)), **files})
+    assert "left out: 1 hidden slide, 1 speaker note" in sitebee.run("crawl", site.url)
+    titles = [[hit.title for hit in sitebee.search(word).hits] for word in ("minutes", "smoker", "secret")]
+    assert titles == [["Council minutes.pdf"], ["Stock.csv"], []]
 
 
 def test_a_crawled_draft_is_left_out_too(sitebee, website):

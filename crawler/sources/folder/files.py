@@ -10,7 +10,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sitebee.crawler.fetch.robots import MAX_ROBOTS_BYTES, Robots
-from sitebee.indexing.extract.source import KINDS_BY_SUFFIX, Reading
+from sitebee.crawler.sources.folder.unread import is_support_file
+from sitebee.indexing.extract.kinds import KINDS_BY_SUFFIX, suffix_of
+from sitebee.indexing.extract.source import Reading
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.scope import Scope
 from sitebee.indexing.store.site_rows import Site
@@ -32,6 +34,9 @@ _PRIVATE_PATHS = {
     holds: re.compile("|".join(translate(f"*/{name}") for name in names), re.IGNORECASE)
     for holds, names in _PRIVATE_NAMES.items()
 }
+_HIDDEN_STARTS = (".", "~$")  # the second is Office's, for a file that is open
+_SYSTEM_FILES = ("Thumbs.db", "desktop.ini")  # which Windows hides
+_UNSUPPORTED = Reading(Fate.UNSUPPORTED)
 _INDEX_FILE = re.compile(r"(?<=/)index\.\w+$", re.IGNORECASE)
 
 
@@ -67,7 +72,12 @@ class Folder:
         self._served_at = "/" if site.url.startswith("file:") else split_origin(site.url)[1]
         self._robots = self._read_robots()
         self.unreadable: list[str] = []  # URLs of folders
+        self.support_files: list[str] = []  # URLs
         self.files = list(self._walk(str(root), site.url, None))
+
+    @property
+    def has_pages(self) -> bool:
+        return any(file.problem is not _UNSUPPORTED for file in self.files)
 
     def _read_robots(self) -> Robots | None:
         if not os.path.isfile(path := self._root / ROBOTS_FILE):  # noqa: PTH113 (it never raises)
@@ -83,17 +93,24 @@ class Folder:
             self.unreadable.append(url)
             return
         for entry in entries:
-            if entry.name.startswith(".") or entry.name == ROBOTS_FILE or entry.path == self._data_dir:
+            if entry.name.startswith(_HIDDEN_STARTS) or entry.name in _SYSTEM_FILES:
+                continue
+            if entry.name == ROBOTS_FILE or entry.path == self._data_dir:
                 continue
             address = url + quote_file_name(entry.name)
-            is_page = entry.name.rpartition(".")[2].lower() in KINDS_BY_SUFFIX
+            is_page = suffix_of(address) in KINDS_BY_SUFFIX
             try:
                 if entry.is_symlink() and not Path(entry.path).resolve().is_relative_to(self._root):
                     if is_page or entry.is_dir():
                         yield File(entry.path, address, problem=Reading(Fate.OUT_OF_SCOPE, "a link out of the folder"))
                 elif entry.is_dir(follow_symlinks=False):
                     yield from self._enter(entry, f"{address}/", inclusion)
-                elif is_page and entry.is_file():
+                elif not is_page and entry.is_file():
+                    if is_support_file(address):
+                        self.support_files.append(address)
+                    else:
+                        yield File(entry.path, address, problem=_UNSUPPORTED)
+                elif entry.is_file():
                     if inclusion and inclusion.wanted.refusal(address):
                         yield File(entry.path, address, problem=inclusion.otherwise)
                     elif rule := self._forbidding_rule(address):

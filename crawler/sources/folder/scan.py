@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from sitebee.crawler.sources.folder.files import ROBOTS_FILE, File, Folder
+from sitebee.crawler.sources.folder.unread import describe_unread
 from sitebee.crawler.state.run_end import Ending, Stop
 from sitebee.crawler.state.site_state import Ledger
 from sitebee.crawler.state.visits import Visit
 from sitebee.indexing.batches import batches
-from sitebee.indexing.extract.hidden_parts import PartialReading, describe_parts, parts_in
+from sitebee.indexing.extract.hidden_parts import describe_parts, parts_in
 from sitebee.indexing.extract.source import Reading, Rules
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.scope import Scope
@@ -32,6 +33,7 @@ _FOLDERS_NAMED = 5
 async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> None:
     site, options = ledger.site, session.store.options
     scope, rules = Scope(site.url, site.options), Rules.of(site.options)
+    is_filtered = site.options.include or site.options.exclude
     # Once, so that a link that is repointed meanwhile does not mix two releases.
     root = Path(os.path.realpath(site.folder))
     if not root.is_dir():
@@ -43,25 +45,24 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
         raise Stop(Outcome.FAILED, f"The folder's robots.txt cannot be read ({error.strerror}).") from None
     files, unreadable = folder.files, folder.unreadable
     left_out = {file.url: file.problem for file in files if file.problem and file.url.endswith("/")}
-    if not files and not ending.accept:
-        raise Stop(Outcome.FAILED, "The folder is unreadable." if unreadable else "The folder holds no pages.")
+    support_files = sum(not (is_filtered and scope.refusal(url, any_type=True)) for url in folder.support_files)
+    if not folder.has_pages and not ending.accept:
+        no_pages = f"The folder holds no pages. {describe_unread([file.url for file in files], support_files)}"
+        raise Stop(Outcome.FAILED, "The folder is unreadable." if unreadable else no_pages.strip())
     base = page_key(site.url)
     has_new_base = not any(key.startswith(base) for key, page in ledger.kept() if not ledger.is_new(page))
     ending.accept |= has_new_base
 
     def record(url: str, reading: Reading, file: File | None = None) -> None:
-        if isinstance(reading, PartialReading):
-            reading.detail = "; ".join(filter(None, [reading.detail, describe_parts(reading.left_out)]))
         day = time.strftime("%Y-%m-%d", time.gmtime(file.modified / 1e9)) if file else ""
         depth = 0 if url.removeprefix(site.url) in ("index.html", "index.htm") else 1
         ledger.record(Visit(url, depth, reading, file.stamp if file else "", day=day))
 
     def changed_files() -> Iterator[File]:
-        is_filtered = site.options.include or site.options.exclude
         for file in files:
             key = page_key(file.url)
             page = ledger.current(key)
-            if is_filtered and scope.refusal(file.url):
+            if is_filtered and scope.refusal(file.url, any_type=True):
                 continue
             ledger.reached.add(key)
             if not (page and page.etag == file.stamp and page.url == file.url and ledger.is_readable_as_stored(page)):
@@ -99,7 +100,8 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
         else:
             record(page.url, _why_absent(page.url, left_out))
     ledger.notes += (f"The folder for {url} cannot be read." for url in unreadable[:_FOLDERS_NAMED])
-    ledger.notes += _notes_on_what_is_left_out(ledger, [url for url in left_out if page_key(url) in ledger.reached])
+    folders = [url for url in left_out if page_key(url) in ledger.reached]
+    ledger.notes += _notes_on_what_is_left_out(ledger, folders, support_files)
     ending.is_complete = True
 
 
@@ -111,13 +113,15 @@ def _why_absent(url: str, left_out: dict[str, Reading]) -> Reading:
     return next((left_out[parent] for parent in parents if parent in left_out), gone)
 
 
-def _notes_on_what_is_left_out(ledger: Ledger, folders: list[str]) -> Iterator[str]:
+def _notes_on_what_is_left_out(ledger: Ledger, folders: list[str], support_files: int) -> Iterator[str]:
     if folders:
         names = ", ".join(unquote(url.removeprefix(ledger.site.url)) for url in folders[:_FOLDERS_NAMED])
         yield (
             f"Folders left out: {len(folders):,} ({names}{', ...' * (len(folders) > _FOLDERS_NAMED)}). "
             "To index one with the rest, use --include NAME --include /."
         )
-    pages = filter(None, map(ledger.current, ledger.reached))
+    pages = list(filter(None, map(ledger.current, ledger.reached)))
+    if unread := describe_unread([page.url for page in pages if page.fate is Fate.UNSUPPORTED], support_files):
+        yield unread
     if parts := sum((parts_in(page.detail) for page in pages if page.detail), Counter[str]()):
         yield f"Parts of files {describe_parts(parts)}."

@@ -81,7 +81,8 @@ class Looker:
         if transfer.kind is None:
             return Visit(url, depth, Reading(_FATES_BY_STATUS.get(response.status, Fate.HTTP_ERROR), answer.problem))
         content_type = answer.header("Content-Type")
-        source = Source(url, response.body, transfer.kind, content_type, answer.directives(), self._rules)
+        robots = answer.directives()
+        source = Source(url, response.body, transfer.kind, content_type, robots, self._rules, transfer.file_name)
         if self._render and source.kind == "html":
             rendered = await self._render(source)
             if isinstance(rendered, Reading):

@@ -317,7 +317,7 @@ class SiteCrawl:
         if self._trapped:
             notes.append(f"URLs skipped as a crawler trap: {self._trapped:,}, such as {self._trap_example}.")
         if self._cut_short:
-            notes.append(f"Pages too long to read in full: {self._cut_short:,}, such as {self._cut_example}.")
+            notes.append(f"Pages not read in full: {self._cut_short:,}, such as {self._cut_example}.")
         if self._ledger.kept_count == 1 and not self._options.titles_only and frontier.has_met_outsiders():
             notes.append(f"Links outside {self._scope.prefix} were not followed. Start higher up to take them in.")
 

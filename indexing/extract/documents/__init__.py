@@ -1,0 +1,89 @@
+"""Files that are not HTML. Each is converted to HTML, and then read as a page is."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from importlib import import_module
+from itertools import accumulate
+
+from sitebee.indexing.document import Document, Heading
+from sitebee.indexing.extract.directives import robots_directives
+from sitebee.indexing.extract.documents.converted import Converted, Refused
+from sitebee.indexing.extract.hidden_parts import PartialReading, describe_parts
+from sitebee.indexing.extract.html import MAX_DESCRIPTION_LENGTH, read_markup
+from sitebee.indexing.extract.source import Reading, Source
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.text.cleaning import one_line
+
+# Each has a `convert(source)`, and is imported on first need: most sites have few of these types.
+_MODULES = {
+    "text": "plain_text",
+    "csv": "delimited",
+    "markdown": "markdown",
+    "mdx": "markdown",
+    "rst": "rst",
+    "ipynb": "notebook",
+    "pdf": "pdf",
+}
+_SPACES_AND_SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+
+
+def read_document(source: Source) -> Reading:
+    try:
+        file = convert(source)
+    except Refused as refusal:
+        return Reading(refusal.fate, refusal.detail)
+    if file.about.unpublished:
+        return Reading(Fate.UNPUBLISHED, f"its front matter says {file.about.unpublished}")
+    robots = robots_directives(file.about.robots)
+    reading = read_markup(source._replace(robots=source.robots | robots), file.html, whole=True)
+    if not (document := reading.document):
+        return reading
+    _describe(document, file, source)
+    if "nofollow" in robots or not file.has_web_links:
+        document.links, document.navigation = [], []
+    if "noindex" in robots:
+        reading.fate, reading.detail = Fate.NOINDEX, "robots in its front matter"
+    elif not document.text and source.kind == "pdf":
+        reading.fate, reading.detail = Fate.INDEXED, "it holds no text, so only its name is indexed"
+        if source.file_name and source.name != document.title:
+            document.description = source.name
+    elif reading.fate is Fate.EMPTY:
+        reading.detail = "it holds no text"
+    if file.left_out and reading.fate in (Fate.INDEXED, Fate.EMPTY):
+        reading.detail = "; ".join(filter(None, [reading.detail, describe_parts(file.left_out)]))
+    return PartialReading(**vars(reading), left_out=file.left_out) if file.left_out else reading
+
+
+def convert(source: Source) -> Converted:
+    """Raises Refused for a file that is damaged, locked or too large."""
+    file: Converted = import_module(f"{__name__}.{_MODULES.get(source.kind, 'office')}").convert(source)
+    return file
+
+
+def _describe(document: Document, file: Converted, source: Source) -> None:
+    about = file.about
+    document.type = file.type or source.kind
+    document.title = one_line(about.title) or document.title
+    document.description = one_line(about.description)[:MAX_DESCRIPTION_LENGTH] or document.description
+    document.published = about.published or document.published
+    document.modified = about.modified or document.modified
+    if about.tags:
+        document.fields["tag"] = list(dict.fromkeys([*document.fields.get("tag", ()), *about.tags]))
+    if file.places:
+        document.headings = sorted([*document.headings, *_places(document, file.places)], key=lambda h: h["line"])
+
+
+def _places(document: Document, places: list[tuple[str, str]]) -> Iterator[Heading]:
+    """Those that no heading marks. They are found by counting letters, of which reading adds and drops none."""
+    line_ends = list(accumulate(map(_letters, document.text.split("\n"))))
+    marked = {heading["line"] for heading in document.headings}
+    reached = 0
+    for text, anchor in places:
+        line, letters = bisect_right(line_ends, reached), _letters(text)
+        if letters and line < len(line_ends) and line not in marked:
+            yield Heading(line=line, level=0, text="", anchor=anchor)
+        reached += letters
+
+
+def _letters(text: str) -> int:
+    return len(one_line(text).encode().translate(None, _SPACES_AND_SIGNS))

@@ -1,0 +1,41 @@
+"""What a converter hands back."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sitebee.indexing.fate import Fate
+
+
+class Metadata(NamedTuple):
+    """What a file says of itself, in its front matter or its properties."""
+
+    title: str = ""
+    description: str = ""
+    published: str = ""  # ISO dates
+    modified: str = ""
+    tags: tuple[str, ...] = ()
+    unpublished: str = ""  # the words that withhold the page
+    robots: str = ""  # as in a robots meta tag
+
+    def or_else(self, other: "Metadata") -> "Metadata":
+        return other._replace(**{name: value for name, value in self._asdict().items() if value})
+
+
+@dataclass
+class Converted:
+    html: str
+    about: Metadata = field(default_factory=Metadata)
+    type: str = ""  # when the whole file shows another than its first bytes did
+    left_out: Counter[str] = field(default_factory=Counter)
+    places: list[tuple[str, str]] = field(default_factory=list)  # of a PDF: each page's text and anchor
+    has_web_links: bool = False  # those of an Office file often lead into its author's disk
+
+
+class Refused(Exception):
+    def __init__(self, fate: Fate, detail: str) -> None:
+        self.fate, self.detail = fate, detail
+
+
+def locked() -> Refused:
+    return Refused(Fate.UNREADABLE, "it is protected by a password")

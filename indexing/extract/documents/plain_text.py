@@ -1,0 +1,37 @@
+"""Plain text, and the decoding of every type that is written in it."""
+
+import re
+from html import escape
+
+from frostwork.encoding import autodetect_encoding
+from w3lib.encoding import html_to_unicode, http_content_type_encoding
+
+from sitebee.indexing.extract.documents.converted import Converted
+from sitebee.indexing.extract.source import MAX_TEXT_LENGTH, Source
+
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # in saved terminal output
+
+
+def convert(source: Source) -> Converted:
+    return Converted(paragraphs(text_of(source)))
+
+
+def paragraphs(text: str) -> str:
+    return "<p>" + re.sub(r"\n\s*\n", "</p><p>", escape(text, quote=False)) + "</p>"
+
+
+def text_of(source: Source) -> str:
+    """With bare line feeds. There is enough to fill a document and to show that there was more."""
+    # Given a charset, w3lib obeys only a byte order mark before it, and no <meta> that the text mentions.
+    charset = http_content_type_encoding(source.content_type) or autodetect_encoding(source.body, url=source.url)
+    text = html_to_unicode(f"text/plain; charset={charset}", source.body)[1]
+    return without_colours(text[: 2 * MAX_TEXT_LENGTH]).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def without_colours(text: str) -> str:
+    return _COLOUR_CODE.sub("", text)
+
+
+def code_html(code: str, language: str = "") -> str:
+    attribute = f' class="language-{escape(language)}"' if language else ""
+    return f"<pre><code{attribute}>{escape(code, quote=False)}</code></pre>"
