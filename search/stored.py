@@ -12,6 +12,7 @@ from sitebee.indexing.masks import BLANK, Mask, folder_address, mask_of
 from sitebee.indexing.quoting import quotable
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import rows_for_url
+from sitebee.indexing.store.privacy import is_hidden
 from sitebee.indexing.store.schema import contents, pages, sites
 from sitebee.indexing.store.site_rows import Site, select_sites
 from sitebee.indexing.urls import normalize, page_key
@@ -28,7 +29,7 @@ def stored_page(store: Store, url: str, *, public_only: bool, quotable_only: boo
     """With `public_only` the page is masked, and holds only the text that may be quoted."""
     with store.read() as db:
         for site, row in _rows_for_address(db, url, public_only):
-            if row is not None and row.fate in KEPT and not (public_only and site.private):
+            if row is not None and row.fate in KEPT and not (public_only and is_hidden(db, site, row.url)):
                 # A crawl may have removed it since.
                 found = db.execute(_PAGES.where(pages.c.id == row.id)).first()
                 mask = mask_of(site.id, site.url) if public_only else None

@@ -33,6 +33,11 @@ class PrivateScopes:
         return self._by_host[host]
 
 
+def is_hidden(db: sa.Connection, site: Site, url: str) -> bool:
+    """Whether visitors may not see this page of this site."""
+    return site.private or PrivateScopes(db).hide(url, site.url)
+
+
 class _PrivateScope:
     def __init__(self, site: Site) -> None:
         self._scope = Scope(site.url, site.options)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,14 +10,15 @@ import sqlalchemy as sa
 from sitebee.indexing.content import Content, is_past, unpack
 from sitebee.indexing.extract.dates import iso_moment
 from sitebee.indexing.fate import BROKEN, KEPT, Fate
-from sitebee.indexing.scope import Scope, parse_seed
+from sitebee.indexing.scope import Scope
 from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.lookup import rows_for_url
+from sitebee.indexing.store.lookup import rows_for_url, url_of
 from sitebee.indexing.store.pages import load_links
+from sitebee.indexing.store.removals import is_removed
 from sitebee.indexing.store.runs import recent_runs
 from sitebee.indexing.store.schema import contents, pages, sites
 from sitebee.indexing.store.site_rows import ACTIVE, Site, select_sites
-from sitebee.indexing.urls import normalize, page_key, quote_file_name
+from sitebee.indexing.urls import page_key
 from sitebee.reports.status import iso_time
 
 MOST_LINKERS = 20
@@ -44,7 +44,7 @@ def why(store: Store, address: str) -> Why:
 def why_each(store: Store, addresses: Iterable[str]) -> list[Why]:
     """In order. A site's links are read once, however many of its URLs are asked about."""
     with store.read() as db:
-        asked = [(url, rows_for_url(db, url)[:1]) for url in (_url_of(db, address) for address in addresses)]
+        asked = [(url, rows_for_url(db, url)[:1]) for url in (url_of(db, address) for address in addresses)]
         keys = {page_key(url) for url, _ in asked}
         owners = {site.id: site for _, found in asked for site, _ in found}
         linkers = {site.id: _linkers(db, site, keys) for site in owners.values()}
@@ -55,6 +55,8 @@ def why_each(store: Store, addresses: Iterable[str]) -> list[Why]:
                 sources = linkers[site.id].get(page_key(url), [])
                 answer = _from_row(db, row) if row else Why(url, False, *_why_never_visited(db, site, url, sources))
                 _add_linkers(answer, site, sources)
+            if is_removed(db, url):
+                answer.reason, answer.detail = Fate.REMOVED.label, "`sitebee remove --undo` lets it in again"
             answers.append(answer)
     return answers
 
@@ -75,15 +77,6 @@ def _add_linkers(answer: Why, site: Site, sources: list[tuple[int, str]]) -> Why
     answer.site, answer.link_count = site.name, len(sources)
     answer.linked_from = [source for _, source in sorted(sources)[:MOST_LINKERS]]
     return answer
-
-
-def _url_of(db: sa.Connection, address: str) -> str:
-    """A path in an indexed folder stands for its URL."""
-    if "://" not in address and "\0" not in address:
-        path = Path(address).absolute()
-        for site in select_sites(db, sites.c.folder.in_([str(parent) for parent in path.parents])):
-            return site.url + "/".join(map(quote_file_name, path.relative_to(site.folder).parts))
-    return normalize(address) or parse_seed(address).url
 
 
 def _from_row(db: sa.Connection, row: sa.Row[*tuple[Any, ...]]) -> Why:

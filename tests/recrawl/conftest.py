@@ -96,6 +96,8 @@ class Operator(Sitebee):
     def let_days_pass(self, days):
         seconds = int(days * 86_400)
         self.sql("UPDATE pages SET checked_at = checked_at - ?", seconds)
+        self.sql("UPDATE pages SET failing_since = failing_since - ? WHERE failing_since > 0", seconds)
+        self.sql("UPDATE sites SET accepted_at = max(accepted_at - ?, 0)", seconds)
         self.sql("UPDATE sites SET due_at = max(due_at - ?, 0), held_since = held_since - ?", seconds, seconds)
 
     def index_files(self):
