@@ -1,5 +1,6 @@
 """The worker processes that turn bytes into readings."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from sitebee.indexing.extract.source import Reading, Rules, Source
@@ -17,13 +18,20 @@ class Parsers(Workers):
     async def read(self, source: Source) -> Reading:
         return await self._read_one("read", source)
 
+    async def read_sources(self, sources: list[Source]) -> list[Reading]:
+        return await self._read_each("read_sources", "read", [(source,) for source in sources])
+
     async def read_files(self, files: list[tuple[str, str]], rules: Rules) -> list[Reading]:
-        """Paths and their URLs, in one job. If that fails they go one by one, so that a bad file costs only itself."""
-        if len(files) > 1:
+        """Paths and their URLs."""
+        return await self._read_each("read_files", "read_file", [(path, url, rules) for path, url in files])
+
+    async def _read_each(self, together: str, alone: str, calls: Sequence[tuple[object, ...]]) -> list[Reading]:
+        """In one job. If that fails they go one by one, so that a bad page costs only itself."""
+        if len(calls) > 1:
             with suppress(JobFailed):
-                readings: list[Reading] = await self.run("read_files", files, rules)
+                readings: list[Reading] = await self.run(together, calls)
                 return readings
-        return [await self._read_one("read_file", path, url, rules) for path, url in files]
+        return [await self._read_one(alone, *arguments) for arguments in calls]
 
     async def _read_one(self, function: str, *arguments: object) -> Reading:
         try:

@@ -2,12 +2,14 @@
 
 from contextvars import ContextVar
 from dataclasses import dataclass, fields
+from typing import Self
 
 from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.crawler import Crawler
 from twisted.python.failure import Failure
 
+from sitebee.crawler.sources.records.items import ItemRecords
 from sitebee.indexing.document import Document
 
 _FIELDS = frozenset(field.name for field in fields(Document))
@@ -35,16 +37,30 @@ _trip: ContextVar[_Trip] = ContextVar("trip")
 
 
 class StorePipeline:
+    """Stores the pages of sitebee's spider. The items of any other spider become records."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._records: ItemRecords | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
     async def process_item(self, item: object) -> object:
-        if isinstance(item, Document):
-            _trip.get().document = Document(**{name: getattr(item, name) for name in _FIELDS})
-        elif ItemAdapter.is_item(item):
-            _trip.get().document = Document(
-                **{key: value for key, value in ItemAdapter(item).items() if key in _FIELDS}
-            )
-        else:
+        if not (isinstance(item, Document) or ItemAdapter.is_item(item)):
             raise TypeError(f"an earlier pipeline returned {type(item).__name__} instead of the item")
+        values = vars(item) if isinstance(item, Document) else dict(ItemAdapter(item))
+        if trip := _trip.get(None):
+            trip.document = Document(**{key: value for key, value in values.items() if key in _FIELDS})
+        else:
+            self._records = self._records or ItemRecords(self._crawler)
+            await self._records.add(values)
         return item
+
+    async def close_spider(self) -> None:
+        if self._records:
+            await self._records.flush()
 
 
 class ItemPipeline:

@@ -1,66 +1,83 @@
-"""Starting runs from the CLI. Each returns whether the run succeeded."""
+"""Runs the spider for a job. Twisted's reactor cannot restart, so each run takes up a process."""
 
-import asyncio
+import os
+import pickle
 import signal
+import subprocess
 import sys
-from itertools import count
-from typing import Any
+import threading
+from contextlib import closing
+from tempfile import TemporaryFile
 
+from sitebee.crawler.job import Job
 from sitebee.crawler.parsers import Parsers
-from sitebee.crawler.scheduler import Session
-from sitebee.crawler.summary import STOPPED_EARLY, Summary
-from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.sites import ask_for_full_visit
-
-_POLL_SECONDS = 1
+from sitebee.crawler.report import Report
+from sitebee.indexing.workers import python_command
+from sitebee.settings import SitebeeError
+from sitebee.settings.scrapy_options import READY_OPTIONS
 
 
-def run_spider(**arguments: Any) -> bool:
-    """As `scrapy crawl site`, from any directory. A reactor cannot restart, so this works once in a process."""
-    from scrapy.crawler import AsyncCrawlerProcess
-    from scrapy.settings import Settings
+def run_here(job: Job) -> Report:
+    """Works once in a process, and only in its main thread."""
+    with closing(Parsers(job.options.workers)) as parsers:
+        if job.urls:  # they load on another core while this one loads Scrapy
+            parsers.warm_up(1 if job.options.delay else None)
+        from scrapy.crawler import AsyncCrawlerProcess
+        from scrapy.settings import Settings
 
-    settings = Settings()
-    settings.setmodule("sitebee.settings.scrapy_settings", priority="project")
-    process = AsyncCrawlerProcess(settings)
-    crawler = process.create_crawler("site")
-    process.crawl(crawler, **arguments)
-    process.start()
-    return not (process.bootstrap_failed or crawler.stats.get_value("finish_reason_error"))
+        from sitebee.crawler.spider import SiteSpider
+
+        settings = Settings()
+        settings.setmodule("sitebee.settings.scrapy_settings", priority="project")
+        settings.setdict({READY_OPTIONS: job.options, "LOG_ENABLED": job.verbose}, priority="project")
+        process = AsyncCrawlerProcess(settings)
+        crawler = process.create_crawler(SiteSpider)
+        process.crawl(crawler, job=job, parsers=parsers)
+        process.start()
+    if not isinstance(spider := crawler.spider, SiteSpider) or process.bootstrap_failed:
+        raise SitebeeError("Scrapy could not start.")
+    if spider.error:
+        raise spider.error
+    return spider.report
 
 
-def run_folder(store: Store, parsers: Parsers, site_id: int, *, accept: bool) -> bool:
-    """A folder needs no Scrapy, which would take longer to load than a small change takes to index."""
-    import uvloop
+def run_in_child(job: Job) -> Report:
+    """The child stops, and keeps its progress, when its input ends: on Ctrl-C here, or if this process dies."""
+    command = python_command("from sitebee.crawler.runner import serve_parent; serve_parent()")
+    with TemporaryFile() as outcome, TemporaryFile() as log:
+        errors = None if job.verbose else log
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=outcome, stderr=errors, process_group=0) as child:
+            assert child.stdin
+            try:
+                pickle.dump(job, child.stdin)
+                child.stdin.flush()
+                child.wait()
+            finally:
+                child.stdin.close()
+                child.wait()
+        outcome.seek(0)
+        log.seek(0)
+        if child.returncode:
+            last_words = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise SitebeeError(f"The crawl's process ended with status {child.returncode}. {last_words}".strip())
+        result: Report | SitebeeError = pickle.load(outcome)
+    if isinstance(result, SitebeeError):
+        raise result
+    return result
 
-    summary = Summary(named=True)
 
-    async def run() -> None:
-        if task := asyncio.current_task():
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-        session = Session(store, parsers, summary, accept=accept)
+def serve_parent() -> None:
+    job = pickle.load(sys.stdin.buffer)
+    outcome = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+
+    def stop_with_parent() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+    with outcome:
         try:
-            for attempt in count():
-                ask_for_full_visit(store, [site_id])
-                await session.run([site_id])
-                if not summary.busy:
-                    break
-                # The other process listed the folder earlier, and so may miss what has changed since.
-                if not attempt:
-                    print("Waiting for another process that is indexing this folder.", file=sys.stderr)
-                await asyncio.sleep(_POLL_SECONDS)
-        except asyncio.CancelledError:
-            await session.keep_progress()
-            raise
-        finally:
-            session.close()
-
-    try:
-        uvloop.run(run())
-    except (KeyboardInterrupt, asyncio.CancelledError):
-        summary.show(STOPPED_EARLY)
-        raise KeyboardInterrupt from None
-    finally:
-        summary.clear_progress()
-    summary.show()
-    return summary.succeeded
+            pickle.dump(run_here(job), outcome)
+        except SitebeeError as error:
+            pickle.dump(error, outcome)

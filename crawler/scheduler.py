@@ -16,11 +16,11 @@ from sitebee.crawler.state.write_buffer import Journal, SiteLost
 from sitebee.crawler.summary import Summary
 from sitebee.indexing.indexer import Indexer
 from sitebee.indexing.store.clock import forget_the_future
-from sitebee.indexing.store.database import Store, StoreError
+from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.leases import Leases, due_sites, free_leases_of_the_dead
 from sitebee.indexing.store.runs import Outcome
 from sitebee.indexing.store.site_rows import Site
-from sitebee.settings import SitebeeError
+from sitebee.settings import SitebeeError, StoreError
 
 _TICK = 0.25  # seconds between writes to the store
 _SITES_PER_TICK = 100
@@ -30,10 +30,10 @@ _QUICK_RUN_SECONDS = 30
 _PAGES_WORTH_WARMING = 500
 
 logger = logging.getLogger(__name__)
-VisitWebSite = Callable[[Ledger, Ending], Awaitable[None]]
+VisitWebSite = Callable[[Ledger], Awaitable[Ending]]
 
 
-class Session:
+class Scheduler:
     def __init__(self, store: Store, parsers: Parsers, summary: Summary, *, accept: bool = False) -> None:
         self.store, self.parsers, self.summary, self._accept = store, parsers, summary, accept
         self._leases = Leases(store)
@@ -92,7 +92,7 @@ class Session:
 
     async def _visit_waiting(self, tasks: asyncio.TaskGroup, due_by: float, web: VisitWebSite | None) -> bool:
         """Returns whether any of them was free."""
-        window = min(self.store.options.sites_at_once, _open_file_limit() // _FILES_PER_SITE)
+        window = min(self.store.options.sites_at_once, _open_file_limit() // _FILES_PER_SITE) if web else 1
         claimed_any = False
         while self._waiting or self._running:
             room = min(window - len(self._running), _SITES_PER_TICK, len(self._waiting))
@@ -101,7 +101,7 @@ class Session:
                 self._running[site.id] = tasks.create_task(self._visit(site, web))
                 self._running[site.id].add_done_callback(partial(self._end, site))
                 claimed_any = True
-            self.summary.sites_left = len(self._waiting) + len(self._running)
+            self.summary.progress.sites_left = len(self._waiting) + len(self._running)
             self._journal.is_shared = len(self._running) > 1
             if self._waiting and len(self._running) < window:
                 await asyncio.sleep(_TICK * len(claimed) / _SITES_PER_TICK)
@@ -112,34 +112,32 @@ class Session:
 
     async def _visit(self, site: Site, web: VisitWebSite | None) -> None:
         with suppress(SiteLost):
-            ledger, ending = Ledger(site, self._journal), Ending(accept=self._accept)
+            ledger = Ledger(site, self._journal)
             if ledger.excluded:
                 await self._indexer.catch_up(wait=False)
-            ending.stop = await self._look_through(ledger, ending, web)
+            ending = await self._visit_pages(ledger, web)
             self._closing.add(site.id)
             if len(self._running) == 1 and not self._waiting:
                 self._finishing.set()
                 if ledger.touched and ledger.kept_count - site.pages > _PAGES_WORTH_WARMING:
                     self.parsers.close()
                     self._indexer.warm_up()
-            self.summary.add(await close_run(ledger, ending))
+            self.summary.add(await close_run(ledger, ending, accept=self._accept))
             return
         self.summary.lose(site.name)
 
-    async def _look_through(self, ledger: Ledger, ending: Ending, web: VisitWebSite | None) -> Stop | None:
+    async def _visit_pages(self, ledger: Ledger, web: VisitWebSite | None) -> Ending:
         try:
-            if ledger.site.folder:
-                await visit_folder(ledger, ending, self)
-            elif web:
-                await web(ledger, ending)
+            if web and not ledger.site.folder:
+                return await web(ledger)
+            return await visit_folder(ledger, self.parsers, self.summary.progress, accept=self._accept)
         except Stop as stop:
-            return stop
+            return Ending(stop)
         except (StoreError, SiteLost):
             raise
         except Exception as error:
             logger.exception("Unexpected error on %s", ledger.site.name)
-            return Stop(Outcome.FAILED, f"Unexpected error: {error!r}.", is_our_fault=True)
-        return None
+            return Ending(Stop(Outcome.FAILED, f"Unexpected error: {error!r}.", is_our_fault=True))
 
     def _end(self, site: Site, task: asyncio.Task[None]) -> None:
         if task.cancelled() and site.id in self._journal.lost:
@@ -160,7 +158,7 @@ class Session:
                 renewed = time.monotonic()
             for site_id in visiting & self._journal.lost:
                 self._running[site_id].cancel()
-            self.summary.show_progress()
+            self.summary.progress.draw()
 
     async def _follow_with_index(self) -> None:
         """A lone site's pages are indexed again at its end, with their links, so until then this takes little."""
@@ -170,7 +168,7 @@ class Session:
                 await asyncio.wait_for(self._finishing.wait(), rest)
                 return
             is_alone, started = len(self._running) + len(self._waiting) <= 1, time.monotonic()
-            may_end_soon = started - begun < min(self.summary.visited / _EARLY_PAGES, _QUICK_RUN_SECONDS)
+            may_end_soon = started - begun < min(self.summary.progress.visited / _EARLY_PAGES, _QUICK_RUN_SECONDS)
             if not (is_alone and may_end_soon):
                 await self._indexer.catch_up(most_changes=_EARLY_PAGES if is_alone else None, wait=False)
             rest = max(1.0, (time.monotonic() - started) * (10 if is_alone else 4))

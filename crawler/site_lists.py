@@ -2,7 +2,6 @@
 
 import csv
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
@@ -15,7 +14,7 @@ from sitebee.indexing.scope import Seed, parse_seed
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.sites import add_sites
 from sitebee.indexing.text.cleaning import one_line
-from sitebee.settings import SitebeeError
+from sitebee.settings import InputError
 from sitebee.settings.site_options import LISTED_SITE_LIMITS
 
 MAX_LIST_BYTES = 512 * 2**20
@@ -41,24 +40,23 @@ class SiteList(NamedTuple):
     problems: list[tuple[int, str]]  # line number, and what is wrong there
 
 
-def import_sites(store: Store, path: Path, options: Mapping[str, Any]) -> list[int]:
-    """Register the good lines and report the others."""
+def import_sites(store: Store, path: Path, options: Mapping[str, Any]) -> tuple[list[int], list[str]]:
+    """Register the good lines. Returns the sites' ids, and what is wrong with the other lines."""
     try:
         if path.stat().st_size > MAX_LIST_BYTES:
-            raise SitebeeError(f"{path} is over {MAX_LIST_BYTES >> 20} MB. Split it.")
+            raise InputError(f"{path} is over {MAX_LIST_BYTES >> 20} MB. Split it.")
         data = path.read_bytes()
     except OSError as error:
-        raise SitebeeError(f"Cannot read {path}: {error.strerror}.") from None
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-        raise SitebeeError(f"{path} is a workbook or an archive. Save the list as CSV or plain text.")
+        raise InputError(f"{path} is a workbook or an archive. Save the list as CSV or plain text.")
     seeds, problems = parse_site_list(data)
-    for number, problem in problems[:_PROBLEMS_SHOWN]:
-        print(one_line(f"{path.name}, line {number}: {problem}"), file=sys.stderr)
-    if seeds and (more := [str(number) for number, _ in problems[_PROBLEMS_SHOWN:]]):
-        print(f"{path.name}: also bad are lines {', '.join(more)}", file=sys.stderr)
+    bad_lines = [one_line(f"{path.name}, line {number}: {problem}") for number, problem in problems[:_PROBLEMS_SHOWN]]
     if not seeds:
-        raise SitebeeError(f"{path} names no sites. Each line should hold a domain or a URL.")
-    return add_sites(store, seeds, options, LISTED_SITE_LIMITS)
+        raise InputError(" ".join([f"{path} names no sites. Each line should hold a domain or a URL.", *bad_lines[:1]]))
+    if more := [str(number) for number, _ in problems[_PROBLEMS_SHOWN:]]:
+        bad_lines.append(f"{path.name}: also bad are lines {', '.join(more)}")
+    return add_sites(store, seeds, options, LISTED_SITE_LIMITS), bad_lines
 
 
 def parse_site_list(data: bytes) -> SiteList:
@@ -81,7 +79,7 @@ def parse_site_list(data: bytes) -> SiteList:
         for address in addresses:
             try:
                 found.seeds.append(parse_seed(address))
-            except SitebeeError as error:
+            except InputError as error:
                 found.problems.append((number, str(error)))
         if addresses or (in_heading and _is_header(cells, column)):
             in_heading = False

@@ -1,4 +1,4 @@
-"""`scrapy crawl site`: turns its arguments into sites, and runs a session over them."""
+"""`scrapy crawl site`: turns its arguments into sites, and visits them."""
 
 import asyncio
 import gc
@@ -11,13 +11,16 @@ from typing import Any
 from scrapy import Spider
 from scrapy.core.engine import EngineState
 from scrapy.exceptions import CloseSpider
+from scrapy.settings import BaseSettings
 
 from sitebee.crawler.fetch.dns import Resolver
 from sitebee.crawler.fetch.fetcher import Network
 from sitebee.crawler.fetch.throttle import Pacer
+from sitebee.crawler.job import Job
 from sitebee.crawler.parsers import Parsers
-from sitebee.crawler.pipeline import ItemPipeline
-from sitebee.crawler.scheduler import Session
+from sitebee.crawler.pipeline import ItemPipeline, StorePipeline
+from sitebee.crawler.report import Report
+from sitebee.crawler.scheduler import Scheduler
 from sitebee.crawler.site_lists import import_sites
 from sitebee.crawler.sources.web.site_crawl import SiteCrawl
 from sitebee.crawler.state.run_end import Ending, Stop
@@ -26,9 +29,11 @@ from sitebee.crawler.summary import STOPPED_EARLY, Summary
 from sitebee.indexing.scope import parse_seed
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.sites import add_sites, any_has_pages, ask_for_full_visit
-from sitebee.settings import SitebeeError
-from sitebee.settings.options import load_options
+from sitebee.settings import InputError, SitebeeError
+from sitebee.settings.scrapy_options import default_settings, options_in
 from sitebee.settings.site_options import parse_switch
+
+_SCRAPYD_ARGUMENTS = ("_job", "_version")
 
 
 class SiteSpider(Spider):
@@ -39,39 +44,41 @@ class SiteSpider(Spider):
 
     name = "site"
 
-    def __init__(
-        self,
-        url: str = "",
-        sites: str = "",
-        accept: object = False,
-        site_ids: list[int] | None = None,
-        parsers: Parsers | None = None,
-        **options: Any,
-    ) -> None:
+    def __init__(self, job: Job | None = None, parsers: Parsers | None = None, **arguments: Any) -> None:
+        """The Python API gives a `job`, and takes the `report` and any `error` from here instead of seeing them."""
         super().__init__()
-        self._parsers = parsers
-        self._urls, self._list, self._site_ids, self._site_options = url.split(), sites, site_ids, options
-        self._accept = str(accept)
+        self.report = Report(ok=False)
+        self.error: SitebeeError | None = None
         self.resolver = Resolver()
-        self._session: Session | None = None
+        self._given_job, self._parsers, self._arguments = job, parsers, arguments
+        self._scheduler: Scheduler | None = None
         self._work: asyncio.Task[None] | None = None
         self._summary = Summary()
-        self._problem = ""
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        try:
+            settings.setdict(default_settings(options_in(settings)), priority="default")
+        except SitebeeError as error:
+            sys.exit(str(error))
+        # Wherever else a project names it, that place counts.
+        settings.setdefault_in_component_priority_dict("ITEM_PIPELINES", StorePipeline, 900)
 
     async def start(self) -> AsyncIterator[Any]:
         # Scrapy's queue is not used: each site keeps its own, and its pages go straight to the item pipeline.
-        out = sys.stderr if self.settings["FEEDS"] else sys.stdout
-        self._summary = Summary(named=bool(self._urls), listed=bool(self._list), out=out)
         self._work = asyncio.create_task(self._crawl())
         try:
             await self._work
-        except (SitebeeError, OSError, UnicodeError) as error:
-            self._problem = str(error)
+        except SitebeeError as error:
+            self.error = error
+        except (OSError, UnicodeError) as error:
+            self.error = SitebeeError(str(error))
         except Exception as error:
             # Scrapy would log it and exit with 0.
             self.logger.exception("Unexpected error")
-            self._problem = f"Unexpected error: {error!r}."
-        if self._problem or not self._summary.succeeded:
+            self.error = SitebeeError(f"Unexpected error: {error!r}.")
+        if self.error or not self._summary.report().ok:
             raise CloseSpider("failed", error=True)
         return
         yield
@@ -79,50 +86,69 @@ class SiteSpider(Spider):
     async def closed(self, reason: str) -> None:
         if self._work:
             await asyncio.wait([self._work])
-        is_cut_short = self._work is None or self._work.cancelled()
-        if is_cut_short:
-            self._problem = STOPPED_EARLY if reason == "shutdown" else f"{reason}: {STOPPED_EARLY}"
+        problem = str(self.error or "")
+        if is_cut_short := self._work is None or self._work.cancelled():
+            problem = STOPPED_EARLY if reason == "shutdown" else f"{reason}: {STOPPED_EARLY}"
             self.crawler.stats.set_value("finish_reason_error", reason == "shutdown")
-        if session := self._session:
+        if scheduler := self._scheduler:
             if is_cut_short:
-                await session.keep_progress()
-            session.close()
-            session.store.close()
+                await scheduler.keep_progress()
+            scheduler.close()
+            scheduler.store.close()
         await self.resolver.close()
-        self._summary.show(self._problem)
+        self.report = self._summary.report(problem)
+        if not self._given_job:
+            self.report.show(sys.stderr if self.settings["FEEDS"] else sys.stdout)
+
+    def _job_of_arguments(self) -> Job:
+        arguments = dict(self._arguments)
+        for name in _SCRAPYD_ARGUMENTS:
+            arguments.pop(name, None)
+        urls, site_list = tuple(arguments.pop("url", "").split()), arguments.pop("sites", "")
+        accept = parse_switch(str(arguments.pop("accept", False)), "accept")
+        if arguments and not (urls or site_list):
+            raise InputError(f"{', '.join(arguments)}: site options need -a url=URL or -a sites=FILE.")
+        if depth := self.settings.getint("DEPTH_LIMIT"):
+            arguments.setdefault("depth", depth)
+        return Job(options_in(self.settings), urls, site_list, arguments, accept=accept)
+
+    def _register(self, store: Store, job: Job) -> list[int] | None:
+        """Returns the sites to visit. None means any that are due."""
+        site_ids = add_sites(store, list(map(parse_seed, job.urls)), job.site_options) if job.urls else []
+        if site_ids:
+            ask_for_full_visit(store, site_ids)
+        if job.site_list:
+            listed, self._summary.bad_lines = import_sites(store, Path(job.site_list), job.site_options)
+            site_ids += listed
+        return [*site_ids, *job.site_ids] or None
 
     async def _crawl(self) -> None:
-        options, settings = load_options(), self.settings
-        if self._site_options and not (self._urls or self._list):
-            raise SitebeeError(f"{', '.join(self._site_options)}: site options need -a url=URL or -a sites=FILE.")
-        if settings.getint("DEPTH_LIMIT"):
-            self._site_options.setdefault("depth", settings.getint("DEPTH_LIMIT"))
-        accept = parse_switch(self._accept, "accept")
-        seeds = [parse_seed(url) for url in self._urls]
-        store = Store(options, create=bool(seeds or self._list))
+        job, settings = self._given_job or self._job_of_arguments(), self.settings
+        options = job.options
+        self._summary = summary = Summary(named=bool(job.urls), listed=bool(job.site_list), verbose=job.verbose)
+        for url in job.urls:
+            parse_seed(url)  # before a data directory is made for it
+        store = Store(options, create=bool(job.urls or job.site_list))
         parsers = self._parsers or Parsers(options.workers)
-        self._session = session = Session(store, parsers, self._summary, accept=accept)
+        self._scheduler = scheduler = Scheduler(store, parsers, summary, accept=job.accept)
         parsers.warm_up(1)
-        site_ids = self._site_ids
-        if seeds:
-            site_ids = add_sites(store, seeds, self._site_options)
-            ask_for_full_visit(store, site_ids)
-        if self._list:
-            site_ids = (site_ids or []) + import_sites(store, Path(self._list), self._site_options)
-        self._summary.had_pages = any_has_pages(store, site_ids)
+        site_ids = self._register(store, job)
+        summary.had_pages = any_has_pages(store, site_ids)
         delay, connections = (settings.getfloat("DOWNLOAD_DELAY"), settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"))
         pacer = Pacer(delay, connections, options.connections_per_address, options.max_wait)
         network, pipeline = Network(self.crawler, pacer, self.resolver), ItemPipeline(self.crawler)
 
-        async def visit(ledger: Ledger, ending: Ending) -> None:
+        async def visit(ledger: Ledger) -> Ending:
             try:
                 # A feed export is expected to hold every page, not only those that changed.
-                crawl = SiteCrawl(ledger, session, network, pipeline, read_all=bool(settings["FEEDS"]))
+                crawl = SiteCrawl(
+                    ledger, parsers, summary.progress, network, pipeline, read_all=bool(settings["FEEDS"])
+                )
             except Stop as stop:
                 stop.is_our_fault = True  # the site has not been asked anything yet
                 raise
             try:
-                await crawl.run(ending)
+                return await crawl.run()
             except RuntimeError:
                 # A closing engine refuses requests a moment before the cancellation gets here.
                 if self.crawler.engine.state is EngineState.SPIDER_CLOSING:
@@ -134,4 +160,4 @@ class SiteSpider(Spider):
         gc.set_threshold(20_000)
         # Scrapy builds a record for each request and item, and only then looks at the level.
         logging.getLogger("scrapy").setLevel(settings["LOG_LEVEL"])
-        await session.run(site_ids, visit)
+        await scheduler.run(site_ids, visit)

@@ -1,35 +1,51 @@
 """`sitebee recrawl --watch`: starts a run, as a child process, whenever sites are due."""
 
 import math
+import pickle
 import signal
 import subprocess
 import sys
 import threading
 import time
+from contextlib import closing, suppress
 
+from sitebee.crawler.job import Job
+from sitebee.crawler.runner import run_here
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.leases import due_sites, free_leases_of_the_dead
+from sitebee.indexing.store.sites import ask_for_full_visit
+from sitebee.indexing.workers import python_command
 from sitebee.settings import SitebeeError
+from sitebee.settings.options import Options
 
-_RECRAWL = [sys.executable, "-P", "-m", "sitebee.cli", "recrawl"]
+_RECRAWL = "from sitebee.crawler.watch import recrawl; recrawl()"
 _POLL_SECONDS = 1
 _MOST_RUNS = 3
 _LONGEST_PAUSE = 600
 _SECONDS_TO_STOP = 20
 
 
-def watch(store: Store) -> None:
+def watch(options: Options, *, revisit_all: bool = False) -> None:
     """Until SIGTERM or Ctrl-C. A long run does not hold up other sites."""
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
-    watcher = _Watcher(store)
-    try:
+    with Store(options, create=True) as store, closing(_Watcher(store)) as watcher:
+        if revisit_all:
+            ask_for_full_visit(store)
         while not stopping.is_set():
             watcher.start_run_if_needed()
             stopping.wait(_POLL_SECONDS)
-    finally:
-        watcher.close()
+
+
+def recrawl() -> None:
+    """One run, in a process of its own, with the options that come on its input."""
+    try:
+        report = run_here(Job(pickle.load(sys.stdin.buffer)))
+    except SitebeeError as error:
+        sys.exit(f"sitebee: {error}")
+    report.show()
+    sys.exit(not report.ok)
 
 
 class _Watcher:
@@ -56,7 +72,11 @@ class _Watcher:
         is_idle = not self._runs and time.monotonic() - self._next_start > _LONGEST_PAUSE
         is_needed = due.difference(*self._runs.values()) or is_idle
         if is_needed and len(self._runs) < _MOST_RUNS and time.monotonic() >= self._next_start:
-            self._runs[subprocess.Popen(_RECRAWL, process_group=0)] = due
+            run = subprocess.Popen(python_command(_RECRAWL), stdin=subprocess.PIPE, process_group=0)
+            self._runs[run] = due
+            assert run.stdin
+            with suppress(BrokenPipeError), run.stdin:
+                pickle.dump(self._store.options, run.stdin)
             self._next_start = time.monotonic()
 
     def close(self) -> None:

@@ -8,10 +8,12 @@ import sqlalchemy as sa
 
 from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import IndexUnavailable
+from sitebee.indexing.event_loop import run_to_end
 from sitebee.indexing.store import changes
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.locks import POLL_SECONDS
 from sitebee.indexing.store.schema import sites
+from sitebee.indexing.store.site_rows import IS_COLLECTION
 from sitebee.indexing.workers import JobFailed
 from sitebee.settings import SitebeeError
 
@@ -73,7 +75,7 @@ class Indexer:
         """`catch_up` with what the owner has changed between runs, and with all that follows from it."""
         is_stale = sites.c.signals_stale & sites.c.run_started_at.is_(None) & sites.c.lease_owner.is_(None)
         with self._store.read() as db:
-            stale = db.scalars(sa.select(sites.c.id).where(is_stale)).all()
+            stale = db.scalars(sa.select(sites.c.id).where(is_stale, ~IS_COLLECTION)).all()
         for site_id in stale:
             from sitebee.indexing.signals.update import update_idle_signals
 
@@ -119,7 +121,7 @@ def _open_writer(store: Store) -> IndexWriter:
 
 
 def update_index(store: Store, *, rebuild: bool = False) -> None:
-    """`Indexer.publish`, for callers without an event loop."""
+    """`Indexer.publish`, for callers that do not await."""
 
     async def run() -> None:
         indexer = Indexer(store)
@@ -128,4 +130,4 @@ def update_index(store: Store, *, rebuild: bool = False) -> None:
         finally:
             indexer.close()
 
-    asyncio.run(run())
+    run_to_end(run())

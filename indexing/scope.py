@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sitebee.indexing.urls import normalize, site_host, split_origin
-from sitebee.settings import SitebeeError
+from sitebee.settings import InputError
 from sitebee.settings.site_options import SiteOptions
 
 # Only these endings make the seed a file, so that /docs/v1.2 and /Vue.js stay folders.
@@ -37,12 +37,12 @@ def parse_seed(text: str) -> Seed:
     full = f"https://{text.removeprefix('//')}" if bare else text
     authority = re.split("[/?#]", full)[2]
     if "@" in authority:
-        raise SitebeeError("A site's address cannot hold a user name or password. For logins use auth_env.")
+        raise InputError("A site's address cannot hold a user name or password. For logins use auth_env.")
     if bare and authority.endswith(":80"):
         full, bare = full.replace("https", "http", 1), False
     url = normalize(full)
     if url is None or url.startswith("file:") or authority.endswith(":"):
-        raise SitebeeError(f"{text!r} is not a web address like example.org or https://example.org/docs/.")
+        raise InputError(f"{text!r} is not a web address like example.org or https://example.org/docs/.")
     return Seed(url, bare)
 
 

@@ -14,10 +14,7 @@ from collections import deque
 from functools import partial
 from typing import Any
 
-_BOOT = """import sys
-sys.path[:] = sys.argv[5:]
-from sitebee.indexing.worker_loop import serve
-serve(sys.argv[1], *map(int, sys.argv[2:5]))"""
+_SERVE = "from sitebee.indexing.worker_loop import serve; serve(sys.argv[1], *map(int, sys.argv[2:]))"
 _SOCKET_BUFFER = 4 * 2**20
 # Left to itself, glibc tidies up after each page's tree, returns its memory, and faults it in again for the next.
 _TUNING = {
@@ -26,6 +23,11 @@ _TUNING = {
     "MALLOC_TRIM_THRESHOLD_": "16777216",
     "MALLOC_MMAP_THRESHOLD_": "2097152",
 }
+
+
+def python_command(code: str) -> list[str]:
+    """Runs code in a new process that imports from where this one does."""
+    return [sys.executable, "-c", f"import sys; sys.path[:] = {list(map(str, sys.path))!a}; {code}"]
 
 
 class JobFailed(Exception):
@@ -94,7 +96,7 @@ class _Worker(asyncio.Protocol):
             for end in (self._socket, theirs):
                 end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
             self._process = subprocess.Popen(
-                [sys.executable, "-c", _BOOT, module, str(theirs.fileno()), str(seconds), str(memory), *sys.path],
+                [*python_command(_SERVE), module, str(theirs.fileno()), str(seconds), str(memory)],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

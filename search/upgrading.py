@@ -1,9 +1,7 @@
 """What a search does about an index that is out of date or gone. The ordinary search path never imports this."""
 
-import asyncio
 import logging
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import IndexUnavailable
@@ -26,7 +24,7 @@ def upgrade(options: Options, index: OlderIndex) -> None:
             # A node that only searches may have an empty store of its own, which must not replace a good index.
             if _head(store).store_id != index.store_id:
                 raise SitebeeError(f"It was not made from the page store {store.name}.")
-            _update_index(store)
+            update_index(store)
     except (SitebeeError, OSError) as error:
         raise IndexUnavailable(
             f"{index.name} was written by an older sitebee, and cannot be upgraded from here. "
@@ -46,15 +44,3 @@ def is_latest(options: Options, cursor: Cursor) -> bool:
 def _head(store: Store) -> Cursor:
     with store.read() as db:
         return changes.log(db).head
-
-
-def _update_index(store: Store) -> None:
-    """It runs an event loop, which a thread that has one already cannot do."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        with ThreadPoolExecutor(1, "upgrade") as thread:
-            return thread.submit(update_index, store).result()
-    return update_index(store)

@@ -2,13 +2,14 @@
 
 import os
 import tomllib
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
-from sitebee.settings import VERSION, SitebeeError
+from sitebee.settings import VERSION, InputError
 
 CONFIG_FILE = "sitebee.toml"
 ROBOTS_TOKEN = "sitebee"
@@ -72,16 +73,34 @@ def load_options(**flags: Any) -> Options:
     for name in Options.__struct_fields__:
         if text := os.environ.get(f"SITEBEE_{name.upper()}", "").strip():
             values[name] = _from_environment(name, text)
-    values.update({name: value for name, value in flags.items() if value is not None})
-    try:
-        return msgspec.convert(values, Options, strict=False)
-    except msgspec.ValidationError as error:
-        raise SitebeeError(f"Bad option in {CONFIG_FILE} or a SITEBEE_* variable: {describe(error)}") from None
+    return _checked({name: value for name, value in values.items() if flags.get(name) is None}, flags)
 
 
-def options_for(data: str | os.PathLike[str] | Options | None) -> Options:
-    """From a data directory, or ready options; with neither, the configured ones."""
-    return data if isinstance(data, Options) else load_options(data=data and os.fspath(data))
+Data = str | os.PathLike[str] | Options | None
+
+
+def options_for(data: Data, **given: Any) -> Options:
+    """From a data directory, or ready options; with neither, the configured ones. `given` outranks them."""
+    if not isinstance(data, Options):
+        return load_options(data=data and os.fspath(data), **given)
+    return _checked(msgspec.structs.asdict(data), given) if given else data
+
+
+def _checked(values: dict[str, Any], given: dict[str, Any]) -> Options:
+    given = {name: plain_value(value) for name, value in given.items() if value is not None}
+    for layer, origin in ((values, f" in {CONFIG_FILE} or a SITEBEE_* variable"), (given, "")):
+        try:
+            msgspec.convert(layer, Options, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"Bad option{origin}: {describe(error)}") from None
+    return msgspec.convert(values | given, Options, strict=False)
+
+
+def plain_value(value: object) -> object:
+    """Python's own types for a path and for a length of time, as options hold them."""
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def describe(error: msgspec.ValidationError) -> str:
@@ -104,7 +123,7 @@ def _read_config() -> dict[str, Any]:
     try:
         values = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
-        raise SitebeeError(f"Cannot read {path} as UTF-8 TOML: {error}") from None
+        raise InputError(f"Cannot read {path} as UTF-8 TOML: {error}") from None
     if isinstance(values.get("data"), str):
         values["data"] = str(path.parent / Path(values["data"]).expanduser())
     return values

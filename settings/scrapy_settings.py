@@ -1,25 +1,10 @@
-"""Scrapy's settings, derived from sitebee's options. `scrapy crawl -s NAME=VALUE` overrides them."""
-
-import sys
-
-from sitebee.settings import SitebeeError
-from sitebee.settings.options import load_options
-
-try:
-    _options = load_options()
-except SitebeeError as error:
-    sys.exit(str(error))
+"""Scrapy's settings for a project that has only sitebee's spider. The spider adds those that follow from options."""
 
 BOT_NAME = "sitebee"
 SPIDER_MODULES = ["sitebee.crawler.spider"]
 ITEM_PIPELINES = {"sitebee.crawler.pipeline.StorePipeline": 900}
 
-USER_AGENT = _options.user_agent
-DOWNLOAD_DELAY = _options.delay
 DOWNLOAD_DELAY_JITTER = 0
-CONCURRENT_REQUESTS_PER_DOMAIN = _options.connections
-DOWNLOAD_TIMEOUT = _options.timeout
-DOWNLOAD_MAXSIZE = _options.max_bytes
 DOWNLOAD_VERIFY_CERTIFICATES = True
 
 # Scope, robots.txt, retries and redirects are decided for each site by the crawler's own modules, which

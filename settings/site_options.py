@@ -1,14 +1,14 @@
 """Options that belong to one site and are stored with it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
-from sitebee.settings import SitebeeError
-from sitebee.settings.options import Count, describe
+from sitebee.settings import InputError
+from sitebee.settings.options import Count, describe, plain_value
 
 DAY = 86_400
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
@@ -67,7 +67,7 @@ def parse_duration(text: str, name: str = "time") -> float:
     """Seconds in "90", "15m", "6h", "1d" or "2w"."""
     match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw]?)", text.strip().lower())
     if not match:
-        raise SitebeeError(f"{name}: {text!r} is not a duration. Write it like 90s, 15m, 6h, 1d or 2w.")
+        raise InputError(f"{name}: {text!r} is not a duration. Write it like 90s, 15m, 6h, 1d or 2w.")
     return float(match[1]) * _UNITS[match[2]]
 
 
@@ -75,15 +75,15 @@ def parse_switch(text: str, name: str) -> bool:
     try:
         return _SWITCH_WORDS[text.strip().lower()]
     except KeyError:
-        raise SitebeeError(f"{name}: {text!r} is neither 1 nor 0.") from None
+        raise InputError(f"{name}: {text!r} is neither 1 nor 0.") from None
 
 
 def checked_site_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """Typed values for the options that were given, as text or otherwise. None counts as not given."""
-    values = {name.replace("-", "_"): value for name, value in given.items() if value is not None}
+    values = {name.replace("-", "_"): plain_value(value) for name, value in given.items() if value is not None}
     for name, value in values.items():
         if name in _LISTS:
-            entries = [value] if isinstance(value, str) else value
+            entries = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
             values[name] = [entry for entry in entries if entry or name in ADDING_OPTIONS]
         elif value == "none" and name in ("depth", "max_time", "max_interval"):
             values[name] = None
@@ -94,5 +94,5 @@ def checked_site_options(given: Mapping[str, Any]) -> dict[str, Any]:
     try:
         options = msgspec.convert(values, SiteOptions, strict=False)
     except msgspec.ValidationError as error:
-        raise SitebeeError(f"Bad site option: {describe(error)}") from None
+        raise InputError(f"Bad site option: {describe(error)}") from None
     return {name: getattr(options, name) for name in values}

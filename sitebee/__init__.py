@@ -1,25 +1,56 @@
-"""Search an index: `with Searcher("data") as searcher: searcher.search("thread pool")`."""
+"""Site search in one install.
+
+sitebee.crawl("https://example.org/docs/", data="data")
+with sitebee.Searcher("data") as searcher:
+    hits = searcher.search("thread pool").hits
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sitebee.api import add_records, crawl, index_folder, recrawl, remove_records
+    from sitebee.crawler.report import Report
     from sitebee.indexing.engines import IndexUnavailable
     from sitebee.search.results import Hit, Page, Results
     from sitebee.search.searcher import Searcher
-    from sitebee.settings import SitebeeError
+    from sitebee.settings import InputError, SitebeeError, StoreError
 
-__all__ = ["Hit", "IndexUnavailable", "Page", "Results", "Searcher", "SitebeeError"]
+__all__ = [
+    "Hit",
+    "IndexUnavailable",
+    "InputError",
+    "Page",
+    "Report",
+    "Results",
+    "Searcher",
+    "SitebeeError",
+    "StoreError",
+    "add_records",
+    "crawl",
+    "index_folder",
+    "recrawl",
+    "remove_records",
+]
 
-# Loaded on first use, so that `sitebee --help` does not wait for NumPy.
+# Each is loaded on first use, so that `import sitebee` and `sitebee --help` do not wait for NumPy.
 _HOMES = {
-    "Searcher": "sitebee.search.searcher",
-    "IndexUnavailable": "sitebee.indexing.engines",
-    "SitebeeError": "sitebee.settings",
+    **dict.fromkeys(["add_records", "crawl", "index_folder", "recrawl", "remove_records"], "api"),
+    **dict.fromkeys(["Hit", "Page", "Results"], "search.results"),
+    **dict.fromkeys(["InputError", "SitebeeError", "StoreError"], "settings"),
+    "IndexUnavailable": "indexing.engines",
+    "Report": "crawler.report",
+    "Searcher": "search.searcher",
 }
 
 
-def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module 'sitebee' has no attribute {name!r}")
-    return getattr(import_module(_HOMES.get(name, "sitebee.search.results")), name)
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:  # a type checker would take any misspelt name for one of these
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'sitebee' has no attribute {name!r}")
+        return getattr(import_module(f"sitebee.{_HOMES[name]}"), name)

@@ -30,15 +30,16 @@ class Stop(Exception):
         self.is_our_fault = is_our_fault
 
 
-@dataclass
+@dataclass(frozen=True)
 class Ending:
-    """How the visiting ended."""
+    """How the visiting of a site ended."""
 
     stop: Stop | None = None
     is_complete: bool = False  # every link was followed to its end
-    accept: bool = False  # the owner vouches for whatever has changed
+    is_vouched_for: bool = False  # the owner has asked for whatever has changed
     not_before: float = 0  # a wait that the site asked for and that is not over
     site_values: dict[str, object] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -51,13 +52,13 @@ class SiteReport:
     notes: list[str]
 
 
-async def close_run(ledger: Ledger, ending: Ending) -> SiteReport:
+async def close_run(ledger: Ledger, ending: Ending, *, accept: bool) -> SiteReport:
     """Raises SiteLost if the site is no longer ours."""
     site = ledger.site
     run = Run(site.id, site.run_started_at or time.time(), time.time(), Outcome.OK)
     if ending.stop:
         run.outcome, run.message = ending.stop.outcome, str(ending.stop)
-    judgment = await _judge(ledger, ending)
+    judgment = await _judge(ledger, ending, accept)
     run.changed, run.removed = judgment.applied
     run.removed += sum(page.fate is Fate.INDEXED for page in ledger.excluded)
     if judgment.advice:
@@ -66,14 +67,14 @@ async def close_run(ledger: Ledger, ending: Ending) -> SiteReport:
     states = list(ledger.known.values())
     if ledger.touched and states:
         await _update_signals(ledger, states)
-    report = _report(ledger, run, states)
+    report = _report(ledger, run, states, ending.notes)
     values = ending.site_values | judgment.site_values
     values |= _site_values(site, run, ending.not_before, awaits_confirmation=judgment.awaits_confirmation)
     await ledger.journal.stamp(Stamp(site, run, values))
     return report
 
 
-async def _judge(ledger: Ledger, ending: Ending) -> Judgment:
+async def _judge(ledger: Ledger, ending: Ending, accept: bool) -> Judgment:
     stop = ending.stop
     if stop and stop.outcome is Outcome.DEFERRED:
         # A deferred run stays open, and is judged when it has been finished.
@@ -85,7 +86,7 @@ async def _judge(ledger: Ledger, ending: Ending) -> Judgment:
         is_complete=ending.is_complete,
         was_stopped=stop is not None,
         is_our_fault=stop is not None and stop.is_our_fault,
-        is_vouched_for=ending.accept and is_known,
+        is_vouched_for=(accept or ending.is_vouched_for) and is_known,
     )
 
 
@@ -115,7 +116,7 @@ def _site_values(site: Site, run: Run, not_before: float, *, awaits_confirmation
     return values | {"indexed_at": now, "revisit_all": False} if run.outcome is Outcome.OK else values
 
 
-def _report(ledger: Ledger, run: Run, states: list[PageState]) -> SiteReport:
+def _report(ledger: Ledger, run: Run, states: list[PageState], notes: list[str]) -> SiteReport:
     site = ledger.site
     skipped: Counter[str] = Counter()
     failed: Counter[str] = Counter()
@@ -132,9 +133,9 @@ def _report(ledger: Ledger, run: Run, states: list[PageState]) -> SiteReport:
     if not run.pages and run.outcome is Outcome.OK and not run.removed:
         run.outcome, run.message = Outcome.FAILED, _why_nothing(ledger, states)
     elif shells > run.pages and not site.options.render:
-        ledger.notes.append(_ADVICE[Fate.NEEDS_JAVASCRIPT].strip())
-    run.message = run.message or " ".join(ledger.notes)
-    return SiteReport(site.name, run, site.pages > 0, skipped, failed, ledger.notes)
+        notes = [*notes, _ADVICE[Fate.NEEDS_JAVASCRIPT].strip()]
+    run.message = run.message or " ".join(notes)
+    return SiteReport(site.name, run, site.pages > 0, skipped, failed, notes)
 
 
 def _why_nothing(ledger: Ledger, states: list[PageState]) -> str:

@@ -39,7 +39,6 @@ class Ledger:
         self.revisit_all = site.revisit_all or site.held_since is not None
         self.excluded = self._erase_excluded()
         self.touched = Touched(is_known=not (site.signals_stale or (self.excluded and not site.options.titles_only)))
-        self.notes: list[str] = []
         self.known: dict[str, PageState] = {}
         self.staged: dict[str, PageState] = {}
         self.reached: set[str] = set()  # whether or not they were due
@@ -161,8 +160,8 @@ class Ledger:
         if visit.reading.fate is Fate.INDEXED and self.is_removed(visit.url):
             # Its links are still followed, as those of a page with noindex are.
             visit = replace(visit, reading=Reading(Fate.REMOVED, document=visit.reading.document))
-        page = PageState(visit.url, visit.reading.fate, self.site.id, depth=visit.depth, recipe=self._recipe)
-        version = describe(visit, page)
+        page, version = describe(visit, self.site.id)
+        page.recipe = self._recipe
         if page.fate is Fate.NOINDEX:
             page.likeness = visit.reading.likeness
         # A page read only for its title costs little to read again, and validators would be a fifth of its row.

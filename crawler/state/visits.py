@@ -29,12 +29,13 @@ class Visit:
     asks_to_sign_in: bool = False
 
 
-def describe(visit: Visit, state: PageState) -> Version:
-    """Fill in a page's state from a visit, and pack the rest."""
+def describe(visit: Visit, site_id: int) -> tuple[PageState, Version]:
+    """The stored form of a visit."""
     reading, document = visit.reading, visit.reading.document
+    state = PageState(visit.url, reading.fate, site_id, depth=visit.depth)
     state.detail = one_line(reading.detail)[:_LONGEST_DETAIL]
     if document is None:
-        return Version()
+        return state, Version()
     version = Version()
     if document.links or document.navigation or document.canonical:
         links = encode(Links(document.links, document.navigation, document.canonical))
@@ -45,7 +46,7 @@ def describe(visit: Visit, state: PageState) -> Version:
         state.likeness = reading.likeness
         if not version.content:
             state.digest >>= 33  # it only has to tell one title from the next, and small numbers are stored short
-    return version
+    return state, version
 
 
 def _describe_text(document: Document, state: PageState, version: Version) -> None:

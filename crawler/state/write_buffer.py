@@ -7,10 +7,11 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 
 from sitebee.indexing.store import pages
-from sitebee.indexing.store.database import Store, StoreError
+from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.leases import Leases
 from sitebee.indexing.store.pages import Write
 from sitebee.indexing.store.runs import Stamp, stamp_sites
+from sitebee.settings import StoreError
 
 _MOST_WRITES = 1000
 _MOST_BYTES = 4 * 2**20

@@ -1,6 +1,7 @@
 """The one way in: runs in a worker process and turns a Source into a Reading."""
 
 import re
+from itertools import starmap
 from pathlib import Path
 from urllib.parse import unquote
 from zlib import crc32
@@ -57,9 +58,12 @@ def read(source: Source) -> Reading:
     return reading
 
 
-def read_files(files: list[tuple[str, str]], rules: Rules) -> list[Reading]:
-    """Paths and their URLs."""
-    return [read_file(path, url, rules) for path, url in files]
+def read_sources(calls: list[tuple[Source]]) -> list[Reading]:
+    return list(starmap(read, calls))
+
+
+def read_files(calls: list[tuple[str, str, Rules]]) -> list[Reading]:
+    return list(starmap(read_file, calls))
 
 
 def read_file(path: str, url: str, rules: Rules) -> Reading:

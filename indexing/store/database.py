@@ -12,16 +12,12 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from sitebee.indexing.store import schema
 from sitebee.indexing.store.locks import AdvisoryLock, FolderLock, Lock
-from sitebee.settings import SitebeeError
+from sitebee.settings import SitebeeError, StoreError
 from sitebee.settings.options import Options
 
 STORE_FILE = "store.sqlite"
 _BUSY_SECONDS = 120
 _version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True))
-
-
-class StoreError(SitebeeError):
-    pass
 
 
 class Store:

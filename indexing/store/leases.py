@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sitebee.indexing.batches import chunks
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.schema import sites
-from sitebee.indexing.store.site_rows import ACTIVE, RELEASED, Site, select_sites
+from sitebee.indexing.store.site_rows import ACTIVE, IS_COLLECTION, RELEASED, Site, select_sites
 
 _OWNED = (
     sa.select(sites.c.id)
@@ -92,7 +92,7 @@ def dead_owners(store: Store) -> set[str]:
 
 
 def is_due(moment: float) -> sa.ColumnElement[bool]:
-    return sa.and_(sites.c.state == ACTIVE, sites.c.due_at <= moment)
+    return sa.and_(sites.c.state == ACTIVE, ~IS_COLLECTION, sites.c.due_at <= moment)
 
 
 def due_sites(store: Store, moment: float, *, only_free: bool = False) -> list[int]:

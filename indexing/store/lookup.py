@@ -9,14 +9,14 @@ import sqlalchemy as sa
 from sitebee.indexing.scope import Scope, parse_seed
 from sitebee.indexing.store.pages import url_hash
 from sitebee.indexing.store.schema import pages, sites
-from sitebee.indexing.store.site_rows import Site, select_sites
+from sitebee.indexing.store.site_rows import ANY_HOST, Site, select_sites
 from sitebee.indexing.urls import host_and_parents, normalize, page_key, quote_file_name, site_host
 
 
 def sites_holding(db: sa.Connection, url: str) -> list[Site]:
-    """The sites on the URL's host."""
-    related = select_sites(db, sites.c.host.in_(host_and_parents(site_host(url))))
-    return [site for site in related if Scope(site.url, site.options).has_host(url)]
+    """The sites on the URL's host, and the collections."""
+    related = select_sites(db, sites.c.host.in_([*host_and_parents(site_host(url)), ANY_HOST]))
+    return [site for site in related if site.is_collection or Scope(site.url, site.options).has_host(url)]
 
 
 def url_of(db: sa.Connection, address: str) -> str:
@@ -34,7 +34,9 @@ def rows_for_url(db: sa.Connection, url: str) -> list[tuple[Site, sa.Row[*tuple[
     found = []
     for site in sites_holding(db, url):
         rows = db.execute(pages.select().where(pages.c.site_id == site.id, pages.c.key == url_hash(url))).all()
-        found.append((site, next((row for row in rows if page_key(row.url) == page_key(url)), None)))
+        row = next((row for row in rows if page_key(row.url) == page_key(url)), None)
+        if row or not site.is_collection:
+            found.append((site, row))
 
     def unlikeliness(entry: tuple[Site, Any]) -> tuple[int, bool]:
         site, row = entry

@@ -74,10 +74,20 @@ def url_hash(url: str) -> int:
 
 
 def load_states(db: sa.Connection, site_id: int) -> list[PageState]:
-    states = [PageState(*row) for row in db.execute(_STATES, {"site_id": site_id})]
+    return sorted(_states(db, _STATES, site_id), key=lambda state: state.id)
+
+
+def find_states(db: sa.Connection, site_id: int, urls: Sequence[str]) -> dict[str, PageState]:
+    """By page key, for those of a few hundred URLs that the site has a row for."""
+    keys, query = set(map(page_key, urls)), _STATES.where(pages.c.key.in_(set(map(url_hash, urls))))
+    return {key: state for state in _states(db, query, site_id) if (key := page_key(state.url)) in keys}
+
+
+def _states(db: sa.Connection, query: sa.Executable, site_id: int) -> list[PageState]:
+    states = [PageState(*row) for row in db.execute(query, {"site_id": site_id})]
     for state in states:
         state.fate, state.failure = Fate(state.fate), _FATES[state.failure]
-    return sorted(states, key=lambda state: state.id)
+    return states
 
 
 def load_links(db: sa.Connection, page_ids: Sequence[int], having: str = "") -> Iterator[tuple[int, Links]]:

@@ -9,7 +9,7 @@ from sitebee.indexing.scope import Scope
 from sitebee.indexing.store import changes
 from sitebee.indexing.store.pages import delete_rows
 from sitebee.indexing.store.schema import pages, sites
-from sitebee.indexing.store.site_rows import Site, select_sites
+from sitebee.indexing.store.site_rows import ANY_HOST, IS_COLLECTION, Site, select_sites
 from sitebee.indexing.urls import host_and_parents, site_host
 
 
@@ -77,9 +77,9 @@ def _reindex(db: sa.Connection, site_of_page: dict[int, int]) -> None:
 
 def _hidden_copies(db: sa.Connection, site_id: int) -> dict[int, int]:
     """The pages of public sites that this one hides, each with its site."""
-    for site in select_sites(db, sites.c.id == site_id, sites.c.private):
+    for site in select_sites(db, sites.c.id == site_id, sites.c.private, ~IS_COLLECTION):
         scope = _PrivateScope(site)
-        is_related: sa.ColumnElement[bool] = sites.c.host.in_(host_and_parents(site.host))
+        is_related: sa.ColumnElement[bool] = sites.c.host.in_([*host_and_parents(site.host), ANY_HOST])
         if site.options.subdomains:
             is_related |= sites.c.host.endswith(f".{site.host}", autoescape=True)
         return {

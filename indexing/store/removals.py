@@ -80,7 +80,7 @@ def is_removed(db: sa.Connection, url: str) -> bool:
 
 def removed_addresses(db: sa.Connection, site: Site) -> frozenset[str]:
     """As alias keys."""
-    on_site: sa.ColumnElement[Any] = removals.c.host == site.host
+    on_site: sa.ColumnElement[Any] = sa.true() if site.is_collection else removals.c.host == site.host
     if site.options.subdomains:
         on_site |= removals.c.host.endswith(f".{site.host}", autoescape=True)
     return frozenset(db.scalars(sa.select(removals.c.key).where(on_site)))

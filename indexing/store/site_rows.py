@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,8 @@ from sitebee.indexing.store.schema import sites
 from sitebee.settings.site_options import SiteOptions
 
 ACTIVE, PENDING, REJECTED = "active", "pending", "rejected"
+ANY_HOST = "*"  # the host of a collection of records
+IS_COLLECTION = sites.c.host == ANY_HOST
 RELEASED = {"lease_owner": None, "lease_until": 0}
 
 
@@ -53,11 +55,24 @@ class Site:
         return msgspec.convert(self.given_options, SiteOptions)
 
     @property
+    def is_collection(self) -> bool:
+        return self.host == ANY_HOST
+
+    @property
+    def is_recrawled(self) -> bool:
+        return self.state == ACTIVE and not self.is_collection
+
+    @property
     def name(self) -> str:
-        return self.folder or (self.url.partition("://")[2].removesuffix("/") if self.bare else self.url)
+        is_short = self.bare or self.is_collection
+        return self.folder or (self.url.partition("://")[2].removesuffix("/") if is_short else self.url)
 
 
-SITE_COLUMNS = [column for column in sites.c if column.name != "template"]
+def collection_url(name: str) -> str:
+    return f"records://{name}/"
+
+
+SITE_COLUMNS = [sites.c[field.name.removeprefix("given_")] for field in fields(Site)]
 
 
 def select_sites(db: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Site]:

@@ -20,9 +20,9 @@ from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.privacy import hide_copies, overlaps_following
 from sitebee.indexing.store.removals import erase_excluded
 from sitebee.indexing.store.schema import contents, pages, runs, sites, staged
-from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, RELEASED, Site, select_sites
+from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, RELEASED, Site, collection_url, select_sites
 from sitebee.indexing.urls import normalize, site_host
-from sitebee.settings import SitebeeError
+from sitebee.settings import InputError
 from sitebee.settings.site_options import ADDING_OPTIONS, SiteOptions, checked_site_options
 
 # These do not bear on which pages a site has, or on how they are read.
@@ -41,13 +41,14 @@ def find_site(store: Store, name: str) -> Site:
                 return found[0]
             if found:
                 choices = ", ".join(f"{site.name} (id {site.id})" for site in found[:10])
-                raise SitebeeError(f"{name} could be any of: {choices}.")
-    raise SitebeeError(f"There is no site {name}. `sitebee sites list` shows them.")
+                raise InputError(f"{name} could be any of: {choices}.")
+    raise InputError(f"There is no site {name}. `sitebee sites list` shows them.")
 
 
 def _meanings(db: sa.Connection, name: str) -> Iterator[sa.ColumnElement[bool]]:
     if name.isascii() and name.isdigit() and len(name) < 18:
         yield sites.c.id == int(name)
+    yield sites.c.key == collection_url(name)
     with suppress(RuntimeError, ValueError):  # it is no path
         if name:
             folder = Path(name).expanduser()
@@ -56,7 +57,7 @@ def _meanings(db: sa.Connection, name: str) -> Iterator[sa.ColumnElement[bool]]:
     yield sites.c.url == normalize(name.rstrip("/") + "/")
     try:
         seed = parse_seed(name)
-    except SitebeeError:
+    except InputError:
         return
     yield sites.c.key == seed.key
     if seed.key == f"{site_host(seed.url)}/":
@@ -67,7 +68,7 @@ def add_sites(
     store: Store, seeds: Sequence[Seed], options: Mapping[str, Any], defaults: Mapping[str, Any] | None = None
 ) -> list[int]:
     """Register the owner's sites, or update those already there. `defaults` apply to new sites only."""
-    given = _checked(options)
+    given = checked_options(options)
     first = {**(defaults or {}), **given}
     ids: list[int] = []
     for batch in chunks(list({seed.key: seed for seed in seeds}.items())):
@@ -77,7 +78,7 @@ def add_sites(
             for key, seed in batch:
                 if site := known.get(key):
                     address = {} if seed.bare else {"url": seed.url, "bare": False}
-                    _update(db, site, given, state=ACTIVE, submitted=False, **address)
+                    update_site(db, site, given, state=ACTIVE, submitted=False, **address)
             if new := [new_site(key, seed.url, first, bare=seed.bare) for key, seed in batch if key not in known]:
                 db.execute(sites.insert(), new)
             for row in db.execute(_IDS.where(keys)).all():
@@ -90,14 +91,14 @@ def add_sites(
 def add_folder(store: Store, folder: Path, base_url: str | None, options: Mapping[str, Any]) -> int:
     """A folder keeps its base URL until it is given another, and takes over from an earlier build of its site."""
     folder = path_as_given(folder)
-    given, key = _checked(options), folder.as_uri()
-    url = None if base_url is None else _base_url(base_url)
+    given, key = checked_options(options), folder.as_uri()
+    url = None if base_url is None else checked_base_url(base_url)
     with store.write() as db:
         same_url = select_sites(db, sites.c.url == url, sites.c.folder != "") if url else []
         earlier = (site for site in same_url if _is_succeeded_by(db, site, folder))
         for site in chain(select_sites(db, sites.c.key == key), _sites_in(db, folder), earlier):
             url = url or site.url
-            _update(db, site, given, key=key, folder=str(folder), url=url, host=site_host(url))
+            update_site(db, site, given, key=key, folder=str(folder), url=url, host=site_host(url))
             return site.id
         row = new_site(key, url or str(normalize(key.rstrip("/") + "/")), given, folder=str(folder))
         site_id = int(db.execute(sites.insert().values(row).returning(sites.c.id)).scalar_one())
@@ -189,7 +190,7 @@ def _remove_pages(db: sa.Connection, site_id: int) -> None:
         db.execute(table.delete().where(table.c.site_id == site_id))
 
 
-def _update(db: sa.Connection, site: Site, given: dict[str, Any], **values: Any) -> None:
+def update_site(db: sa.Connection, site: Site, given: dict[str, Any], **values: Any) -> None:
     options = _combined(site.given_options, given)
     values["private"] = _is_private(options, was_private=site.private)
     values = {name: value for name, value in values.items() if value != getattr(site, name)}
@@ -224,7 +225,7 @@ def _is_private(options: dict[str, Any], *, was_private: bool) -> bool:
     return was_private or typed.logs_in if typed.public is None else not typed.public
 
 
-def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
+def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
     given = checked_site_options(options)
     if given.get("ca_file"):
         given["ca_file"] = str(Path(given["ca_file"]).expanduser().resolve())
@@ -235,8 +236,8 @@ def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
     return given
 
 
-def _base_url(text: str) -> str:
+def checked_base_url(text: str) -> str:
     url = normalize(text) if "://" in text else parse_seed(text).url
     if url is None or "?" in url:
-        raise SitebeeError(f"{text!r} is not a base URL like https://example.org/docs/.")
+        raise InputError(f"{text!r} is not a base URL like https://example.org/docs/.")
     return url.rstrip("/") + "/"

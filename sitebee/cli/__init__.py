@@ -33,11 +33,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.query += unknown  # such as -word
     elif unknown:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
-    if arguments.data:
-        # Through the environment it also reaches Scrapy's settings and child processes.
-        os.environ["SITEBEE_DATA"] = arguments.data
     try:
-        succeeded = resolve_name(f"sitebee.cli.{arguments.run}")(arguments) is not False
+        from sitebee.settings.options import load_options
+
+        options = load_options(data=arguments.data or None)
+        succeeded = resolve_name(f"sitebee.cli.{arguments.run}")(arguments, options) is not False
         sys.stdout.flush()
     except BrokenPipeError:
         _discard_output()

@@ -1,72 +1,42 @@
-"""sitebee crawl, index and recrawl. Parsers are started before the slow imports, to load on another core."""
+"""sitebee crawl, index, add and recrawl"""
 
+import signal
 from argparse import Namespace
-from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
+from sitebee import api
 from sitebee.cli.parser import site_options
-from sitebee.crawler.parsers import Parsers
-from sitebee.indexing.scope import parse_seed
-from sitebee.settings import SitebeeError
-from sitebee.settings.options import load_options
-
-if TYPE_CHECKING:
-    from sitebee.indexing.store.database import Store
+from sitebee.settings import InputError
+from sitebee.settings.options import Options
 
 
-def crawl(arguments: Namespace) -> bool:
-    options = load_options()
-    urls = [seed.url.partition("://")[2] if seed.bare else seed.url for seed in map(parse_seed, arguments.urls)]
-    with closing(Parsers(options.workers)) as parsers:
-        parsers.warm_up(1 if options.delay else None)
-        from sitebee.crawler.runner import run_spider
-
-        return run_spider(url=" ".join(urls), parsers=parsers, accept=arguments.accept, **site_options(arguments))
+def crawl(arguments: Namespace, options: Options) -> bool:
+    given = site_options(arguments)
+    return api.crawl(arguments.urls, data=options, accept=arguments.accept, verbose=True, subprocess=False, **given).ok
 
 
-def index(arguments: Namespace) -> bool:
-    if not (arguments.folder and Path(arguments.folder).is_dir()):
-        raise SitebeeError(f"{arguments.folder!r} is missing or is not a folder. Nothing was changed.")
-    folder, options = Path(arguments.folder), load_options()
-    with closing(Parsers(options.workers)) as parsers:
-        parsers.warm_up(1 if options.data_dir.exists() else None)
-        from sitebee.crawler.runner import run_folder
-        from sitebee.indexing.store.database import Store
-        from sitebee.indexing.store.sites import add_folder
-
-        with Store(options, create=True) as store:
-            site_id = add_folder(store, folder, arguments.base_url, site_options(arguments))
-            return run_folder(store, parsers, site_id, accept=arguments.accept)
+def index(arguments: Namespace, options: Options) -> bool:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that progress is kept, as on Ctrl-C
+    given = site_options(arguments)
+    return api.index_folder(
+        arguments.folder, arguments.base_url, data=options, accept=arguments.accept, verbose=True, **given
+    ).ok
 
 
-def recrawl(arguments: Namespace) -> bool:
-    from sitebee.crawler.runner import run_spider
-    from sitebee.crawler.watch import watch
-    from sitebee.indexing.store.database import Store
-    from sitebee.indexing.store.sites import ask_for_full_visit
+def add(arguments: Namespace, options: Options) -> bool:
+    from sitebee.crawler.sources.records.files import read_records
 
-    spider_arguments: dict[str, Any] = {"accept": arguments.accept}
-    if arguments.watch and (arguments.sites or arguments.accept):
-        raise SitebeeError("--watch looks after every site, and takes neither site names nor --accept.")
-    with Store(load_options(), create=arguments.watch) as store:
-        if arguments.sites:
-            spider_arguments["site_ids"] = [_active_site_id(store, name) for name in arguments.sites]
-        if arguments.all or arguments.sites or arguments.accept:
-            ask_for_full_visit(
-                store, spider_arguments.get("site_ids"), only_held=not (arguments.all or arguments.sites)
-            )
-        if arguments.watch:
-            watch(store)
-            return True
-    return run_spider(**spider_arguments)
+    records, given = read_records(Path(arguments.file)), site_options(arguments)
+    return api.add_records(arguments.name, records, base_url=arguments.base_url, data=options, verbose=True, **given).ok
 
 
-def _active_site_id(store: "Store", name: str) -> int:
-    from sitebee.indexing.store.site_rows import ACTIVE
-    from sitebee.indexing.store.sites import find_site
+def recrawl(arguments: Namespace, options: Options) -> bool:
+    if arguments.watch:
+        if arguments.sites or arguments.accept:
+            raise InputError("--watch looks after every site, and takes neither site names nor --accept.")
+        from sitebee.crawler.watch import watch
 
-    site = find_site(store, name)
-    if site.state != ACTIVE:
-        raise SitebeeError(f"{site.name} is {site.state}. `sitebee sites approve {site.id}` lets it be crawled.")
-    return site.id
+        watch(options, revisit_all=arguments.all)
+        return True
+    flags = {"all": arguments.all, "accept": arguments.accept}
+    return api.recrawl(arguments.sites, data=options, verbose=True, subprocess=False, **flags).ok

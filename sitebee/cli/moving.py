@@ -9,11 +9,10 @@ from sitebee.indexing.indexer import update_index
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.moving import copy_store
 from sitebee.settings import SitebeeError
-from sitebee.settings.options import load_options
+from sitebee.settings.options import Options
 
 
-def move_to_cluster(_: Namespace) -> None:
-    options = load_options()
+def move_to_cluster(_: Namespace, options: Options) -> None:
     if not options.database_url:
         raise SitebeeError("Set SITEBEE_DATABASE_URL, and SITEBEE_OPENSEARCH_URL, to the cluster to move into.")
     with Store(replace(options, database_url="")) as source, Store(options) as target:

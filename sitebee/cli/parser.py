@@ -97,6 +97,16 @@ def _add_crawling(commands: Any) -> None:
     )
     _command(
         commands,
+        "add shop products.csv --base-url https://example.org/",
+        "crawling:add",
+        "add records from a JSON Lines or CSV file to a collection",
+        name_={"metavar": "NAME", "help": "the collection"},
+        file_={"metavar": "FILE"},
+        base_url={"metavar": "URL", "help": "what relative URLs are relative to"},
+        **{name: FOLDER_OPTIONS[name] for name in ("keep", "drop", "public")},
+    )
+    _command(
+        commands,
         "remove https://example.org/docs/leak.html",
         "removing:remove",
         "take pages out of search now, and keep them out",

@@ -9,13 +9,13 @@ from sitebee.indexing.store.lookup import sites_holding, url_of
 from sitebee.indexing.store.removals import all_removals, remove_pages, undo_removals
 from sitebee.indexing.urls import alias_key
 from sitebee.settings import SitebeeError
-from sitebee.settings.options import load_options
+from sitebee.settings.options import Options
 
 
-def remove(arguments: Namespace) -> None:
+def remove(arguments: Namespace, options: Options) -> None:
     if bool(arguments.urls) == arguments.list:
         raise SitebeeError("Give the URLs of the pages, or --list to see what has been removed.")
-    with Store(load_options()) as store:
+    with Store(options) as store:
         with store.read() as db:
             urls = [url_of(db, address) for address in arguments.urls]
             strangers = [url for url in urls if not sites_holding(db, url)]

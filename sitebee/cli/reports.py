@@ -5,19 +5,18 @@ from argparse import Namespace
 from sitebee.cli.output import counted, due_time, json_list, local_time, say, say_json, say_table
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.schema import sites
-from sitebee.indexing.store.site_rows import ACTIVE
 from sitebee.indexing.store.sites import find_site
 from sitebee.reports import why as explanations
 from sitebee.reports.status import SiteStatus, site_statuses, totals
 from sitebee.settings import SitebeeError
-from sitebee.settings.options import load_options
+from sitebee.settings.options import Options
 
 _SITES_SHOWN = 50
 _MOST_QUERIES = 10_000
 
 
-def status(arguments: Namespace) -> None:
-    with Store(load_options()) as store:
+def status(arguments: Namespace, options: Options) -> None:
+    with Store(options) as store:
         chosen = [sites.c.id == find_site(store, arguments.site).id] if arguments.site else []
         overall = totals(store)
         if arguments.json:
@@ -35,8 +34,8 @@ def status(arguments: Namespace) -> None:
         say(f"\nAnd {overall.sites - _SITES_SHOWN:,} more: see `sitebee status SITE`, or --json for all.")
 
 
-def why(arguments: Namespace) -> None:
-    with Store(load_options()) as store:
+def why(arguments: Namespace, options: Options) -> None:
+    with Store(options) as store:
         answer = explanations.why(store, arguments.url)
     if arguments.json:
         say_json(answer)
@@ -46,8 +45,8 @@ def why(arguments: Namespace) -> None:
         say(f"  checked {answer.checked_at}")
 
 
-def broken(arguments: Namespace) -> None:
-    with Store(load_options()) as store:
+def broken(arguments: Namespace, options: Options) -> None:
+    with Store(options) as store:
         found = list(explanations.broken_links(store, find_site(store, arguments.site) if arguments.site else None))
     if arguments.json:
         say_json(found)
@@ -57,13 +56,13 @@ def broken(arguments: Namespace) -> None:
     say(counted(len(found), "broken link"))
 
 
-def queries(arguments: Namespace) -> None:
+def queries(arguments: Namespace, options: Options) -> None:
     from sitebee.web import popularity  # it loads both SQL dialects
 
     days, limit = arguments.days, arguments.limit
     if not (1 <= days <= popularity.DAYS_KEPT and 1 <= limit <= _MOST_QUERIES):
         raise SitebeeError(f"--days goes from 1 to {popularity.DAYS_KEPT}, and --limit from 1 to {_MOST_QUERIES}.")
-    with Store(load_options()) as store:
+    with Store(options) as store:
         top, unanswered = popularity.top_queries(store, days, limit), popularity.unanswered_queries(store, days, limit)
     if arguments.json:
         say_json({"days": days, "top": top, "no_results": unanswered})
@@ -82,7 +81,7 @@ def _say_site(status: SiteStatus) -> None:
     if run:
         counts = f"{run.added:,} added, {run.changed:,} changed, {run.removed:,} removed, {run.failed:,} failed"
         say(f"  last run {local_time(run.finished_at)}: {counts}")
-    if site.state == ACTIVE:
+    if site.is_recrawled:
         say(f"  next run {due_time(site.due_at)}")
     if site.held_since:
         say(f"  held since {local_time(site.held_since)}, until {local_time(status.accepted_at)}")

@@ -8,13 +8,14 @@ from sitebee.cli.output import counted, say, say_json
 from sitebee.search.results import Span
 from sitebee.search.searcher import Searcher
 from sitebee.settings import SitebeeError
+from sitebee.settings.options import Options
 
 
-def search(arguments: Namespace) -> None:
+def search(arguments: Namespace, options: Options) -> None:
     if not arguments.query:
         raise SitebeeError('Give a query, as in: sitebee search "thread pool"')
     extras = {name: getattr(arguments, name) for name in ("site", "sort", "facets", "explain")}
-    with Searcher() as searcher:
+    with Searcher(options) as searcher:
         results = searcher.search(" ".join(arguments.query), arguments.limit, arguments.page, **extras)
         is_empty = not results.total and not searcher.page_count
     if arguments.json:

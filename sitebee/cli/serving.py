@@ -8,12 +8,12 @@ from importlib.util import find_spec
 
 from sitebee.cli.output import counted, say
 from sitebee.settings import SitebeeError
-from sitebee.settings.options import Options, load_options
+from sitebee.settings.options import Options, options_for
 
 _SECONDS_TO_STOP = 10
 
 
-def serve(arguments: Namespace) -> None:
+def serve(arguments: Namespace, options: Options) -> None:
     import uvicorn
 
     from sitebee.web import create_app
@@ -21,7 +21,7 @@ def serve(arguments: Namespace) -> None:
 
     # A file that is cut short in the very middle of a search still ends the process, and should leave a trace.
     faulthandler.enable()
-    options = load_options(public_url=arguments.public_url)
+    options = options_for(options, public_url=arguments.public_url)
     with _listen(arguments.host, arguments.port) as listener:
         config = uvicorn.Config(
             create_app(options),
@@ -44,13 +44,13 @@ def serve(arguments: Namespace) -> None:
         uvicorn.Server(config).run([listener])
 
 
-def mcp(arguments: Namespace) -> None:
+def mcp(arguments: Namespace, options: Options) -> None:
     if not find_spec("mcp"):
         raise SitebeeError("This command needs sitebee's `mcp` extra.")
     from sitebee.mcp import create_server
     from sitebee.search.searcher import Searcher
 
-    with Searcher(public_only=not arguments.private) as searcher:
+    with Searcher(options, public_only=not arguments.private) as searcher:
         create_server(searcher).run()
 
 

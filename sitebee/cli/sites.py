@@ -1,5 +1,6 @@
 """sitebee sites ..."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -13,24 +14,27 @@ from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, Site
 from sitebee.reports.status import site_statuses
-from sitebee.settings.options import load_options
+from sitebee.settings.options import Options
 
 
-def add(arguments: Namespace) -> None:
+def add(arguments: Namespace, options: Options) -> None:
     seeds = [parse_seed(url) for url in arguments.urls]
-    with Store(load_options(), create=True) as store:
+    with Store(options, create=True) as store:
         _registered(store, arguments, registry.add_sites(store, seeds, site_options(arguments)))
 
 
-def import_list(arguments: Namespace) -> None:
+def import_list(arguments: Namespace, options: Options) -> None:
     from sitebee.crawler.site_lists import import_sites
 
-    with Store(load_options(), create=True) as store:
-        _registered(store, arguments, import_sites(store, Path(arguments.file), site_options(arguments)))
+    with Store(options, create=True) as store:
+        ids, bad_lines = import_sites(store, Path(arguments.file), site_options(arguments))
+        for line in bad_lines:
+            print(line, file=sys.stderr)
+        _registered(store, arguments, ids)
 
 
-def show(arguments: Namespace) -> None:
-    with Store(load_options(), create=True) as store:
+def show(arguments: Namespace, options: Options) -> None:
+    with Store(options, create=True) as store:
         found = site_statuses(store, *([sites.c.state == arguments.state] if arguments.state else []))
         if arguments.json:
             say_json(json_list(status.as_json() for status in found))
@@ -42,20 +46,20 @@ def show(arguments: Namespace) -> None:
         say_table(("id", "site", "state", "pages", "indexed", "due"), rows)
 
 
-def approve(arguments: Namespace) -> None:
-    _change(arguments, "Approved", lambda store, site: registry.set_state(store, site, ACTIVE))
+def approve(arguments: Namespace, options: Options) -> None:
+    _change(arguments, options, "Approved", lambda store, site: registry.set_state(store, site, ACTIVE))
 
 
-def reject(arguments: Namespace) -> None:
-    _change(arguments, "Rejected", lambda store, site: registry.set_state(store, site, REJECTED))
+def reject(arguments: Namespace, options: Options) -> None:
+    _change(arguments, options, "Rejected", lambda store, site: registry.set_state(store, site, REJECTED))
 
 
-def remove(arguments: Namespace) -> None:
-    _change(arguments, "Removed", registry.remove_site)
+def remove(arguments: Namespace, options: Options) -> None:
+    _change(arguments, options, "Removed", registry.remove_site)
 
 
 def _due(site: Site) -> str:
-    return due_time(site.due_at) if site.state == ACTIVE else "-"
+    return due_time(site.due_at) if site.is_recrawled else "-"
 
 
 def _registered(store: Store, arguments: Namespace, ids: list[int]) -> None:
@@ -66,8 +70,8 @@ def _registered(store: Store, arguments: Namespace, ids: list[int]) -> None:
     say(f"Registered {counted(len(ids), 'site')}. `sitebee recrawl` visits those that are due.")
 
 
-def _change(arguments: Namespace, done: str, change: Callable[[Store, Site], None]) -> None:
-    with Store(load_options()) as store:
+def _change(arguments: Namespace, options: Options, done: str, change: Callable[[Store, Site], None]) -> None:
+    with Store(options) as store:
         for site in [registry.find_site(store, name) for name in arguments.sites]:
             change(store, site)
             say(f"{done} {site.name}")

@@ -54,7 +54,7 @@ class SiteStatus:
             "submitted": site.submitted,
             "pages": site.pages,
             "last_indexed": iso_time(site.indexed_at),
-            "next_due": iso_time(site.due_at or site.created_at) if site.state == ACTIVE else None,
+            "next_due": iso_time(site.due_at or site.created_at) if site.is_recrawled else None,
             "failures": site.failures,
             "held_since": iso_time(site.held_since),
             "held_until": iso_time(self.accepted_at),

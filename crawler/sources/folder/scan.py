@@ -6,9 +6,10 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from sitebee.crawler.parsers import Parsers
+from sitebee.crawler.progress import Progress
 from sitebee.crawler.sources.folder.files import ROBOTS_FILE, File, Folder
 from sitebee.crawler.sources.folder.unread import describe_unread
 from sitebee.crawler.state.run_end import Ending, Stop
@@ -22,23 +23,20 @@ from sitebee.indexing.scope import Scope
 from sitebee.indexing.store.runs import Outcome
 from sitebee.indexing.urls import page_key
 
-if TYPE_CHECKING:
-    from sitebee.crawler.scheduler import Session
-
 _JOBS_PER_WORKER = 3
 _JOB_FILES, _JOB_BYTES = 32, 500_000
 _FOLDERS_NAMED = 5
 
 
-async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> None:
-    site, options = ledger.site, session.store.options
+async def visit_folder(ledger: Ledger, parsers: Parsers, progress: Progress, *, accept: bool) -> Ending:
+    site, options = ledger.site, ledger.journal.store.options
     scope, rules = Scope(site.url, site.options), Rules.of(site.options)
     is_filtered = site.options.include or site.options.exclude
     # Once, so that a link that is repointed meanwhile does not mix two releases.
     root = Path(os.path.realpath(site.folder))
     if not root.is_dir():
         raise Stop(Outcome.FAILED, "The folder is missing.")
-    session.parsers.warm_up(1 if ledger.known else None)
+    parsers.warm_up(1 if ledger.known else None)
     try:
         folder = Folder(site, root, options.data_dir.resolve())
     except OSError as error:
@@ -46,12 +44,11 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
     files, unreadable = folder.files, folder.unreadable
     left_out = {file.url: file.problem for file in files if file.problem and file.url.endswith("/")}
     support_files = sum(not (is_filtered and scope.refusal(url, any_type=True)) for url in folder.support_files)
-    if not folder.has_pages and not ending.accept:
+    if not folder.has_pages and not accept:
         no_pages = f"The folder holds no pages. {describe_unread([file.url for file in files], support_files)}"
         raise Stop(Outcome.FAILED, "The folder is unreadable." if unreadable else no_pages.strip())
     base = page_key(site.url)
     has_new_base = not any(key.startswith(base) for key, page in ledger.kept() if not ledger.is_new(page))
-    ending.accept |= has_new_base
 
     def record(url: str, reading: Reading, file: File | None = None) -> None:
         day = time.strftime("%Y-%m-%d", time.gmtime(file.modified / 1e9)) if file else ""
@@ -78,10 +75,10 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
         for job in jobs:
             problems = [too_large if file.size > options.max_bytes else file.problem for file in job]
             wanted = [(file.path, file.url) for file, problem in zip(job, problems, strict=True) if not problem]
-            readings = iter(await session.parsers.read_files(wanted, rules))
+            readings = iter(await parsers.read_files(wanted, rules))
             for file, problem in zip(job, problems, strict=True):
                 record(file.url, problem or next(readings), file)
-            session.summary.visited += len(job)
+            progress.visited += len(job)
 
     # A trip to a worker costs a fifth of what reading a small page does, so several share one.
     jobs = batches(changed_files(), lambda file: file.size, _JOB_FILES, _JOB_BYTES)
@@ -99,10 +96,10 @@ async def visit_folder(ledger: Ledger, ending: Ending, session: "Session") -> No
             record(page.url, Reading(Fate.OUT_OF_SCOPE, refusal))
         else:
             record(page.url, _why_absent(page.url, left_out))
-    ledger.notes += (f"The folder for {url} cannot be read." for url in unreadable[:_FOLDERS_NAMED])
+    notes = [f"The folder for {url} cannot be read." for url in unreadable[:_FOLDERS_NAMED]]
     folders = [url for url in left_out if page_key(url) in ledger.reached]
-    ledger.notes += _notes_on_what_is_left_out(ledger, folders, support_files)
-    ending.is_complete = True
+    notes += _notes_on_what_is_left_out(ledger, folders, support_files)
+    return Ending(is_complete=True, is_vouched_for=has_new_base, notes=notes)
 
 
 def _why_absent(url: str, left_out: dict[str, Reading]) -> Reading:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from sitebee.crawler.fetch.fetcher import Fetcher, Network
 from sitebee.crawler.fetch.handler import Want
+from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.pipeline import ItemPipeline, PipelineError
-from sitebee.crawler.scheduler import Session
+from sitebee.crawler.progress import Progress
 from sitebee.crawler.sources.web.dispatch import Dispatcher
 from sitebee.crawler.sources.web.frontier import Entry, Frontier
 from sitebee.crawler.sources.web.login_wall import check_login, login_wall, without_login
@@ -33,10 +34,17 @@ _TRAPS_RECORDED = 1000
 
 class SiteCrawl:
     def __init__(
-        self, ledger: Ledger, session: Session, network: Network, pipeline: ItemPipeline, *, read_all: bool
+        self,
+        ledger: Ledger,
+        parsers: Parsers,
+        progress: Progress,
+        network: Network,
+        pipeline: ItemPipeline,
+        *,
+        read_all: bool,
     ) -> None:
         """`read_all` asks for every body, changed or not."""
-        self._ledger, self._session, self._network = ledger, session, network
+        self._ledger, self._parsers, self._progress, self._network = ledger, parsers, progress, network
         self._pipeline, self._read_all = pipeline, read_all
         self._site = site = ledger.site
         self._options, self._scope = site.options, Scope(site.url, site.options)
@@ -46,7 +54,7 @@ class SiteCrawl:
             from sitebee.crawler.fetch.rendering import Renderer
 
             render = Renderer(network.crawler, self._fetcher, self._scope).render
-        self._looker = Looker(self._fetcher, session.parsers.read, Rules.of(site.options), render)
+        self._looker = Looker(self._fetcher, parsers.read, Rules.of(site.options), render)
         self._frontier = Frontier(self._scope, split_origin(site.url)[0], site.options.depth)
         self._traps = Traps(site.traps)
         self._soft_404s = Soft404s(self._looker, self._scope, titles_only=site.options.titles_only)
@@ -54,44 +62,51 @@ class SiteCrawl:
         self._changed_at: dict[str, float] = {}
         self._postponed: dict[str, Entry] | None = {}  # None once their turn has come
         self._trapped = self._cut_short = 0
-        self._trap_example = self._cut_example = ""
+        self._trap_example = self._cut_example = self._answering_url = ""
+        self._is_complete, self._notes = False, list[str]()
 
-    async def run(self, ending: Ending) -> None:
-        ledger = self._ledger
+    async def run(self) -> Ending:
+        stop = None
         try:
-            await self._visit_seed(ending)
-            if not self._options.titles_only and self._frontier.follows_links_at(0):
-                await self._read_sitemaps()
-            await self._dispatcher.drain()
-            # A page that nothing links to any more is asked after, not assumed gone.
-            ledger.orphans = {key for key, page in ledger.known.items() if key not in ledger.reached and _is_owed(page)}
-            await self._revisit(ledger.orphans)
-            if not ledger.revisit_all and self._looks_bad():
-                # Only the pages that were not due can say whether the whole site does.
-                ledger.revisit_all = True
-                await self._revisit(
-                    key for key, page in ledger.kept() if page.run != self._site.run and key not in ledger.staged
-                )
-            self._mark_earlier_soft_404s()
-            ending.is_complete = not self._frontier.queue
-            if self._options.logs_in:
-                await check_login(ledger, self._looker, self._anonymous_looker)
-            await self._visit_postponed()
-            self._check_pipeline()
-        except Stop:
+            await self._visit_all()
+        except Stop as stopped:
+            stop = stopped
             self._note_busy_page()
-            raise
         finally:
-            ending.not_before = self._fetcher.close()
-            ending.site_values["traps"] = sorted(self._traps.closed)
-            self._add_notes()
+            not_before = self._fetcher.close()
+        values: dict[str, object] = {"traps": sorted(self._traps.closed)}
+        if self._site.bare and self._answering_url:
+            values |= {"url": self._answering_url, "bare": False}
+        return Ending(stop, self._is_complete, not_before=not_before, site_values=values, notes=self._all_notes())
+
+    async def _visit_all(self) -> None:
+        ledger = self._ledger
+        await self._visit_seed()
+        if not self._options.titles_only and self._frontier.follows_links_at(0):
+            await self._read_sitemaps()
+        await self._dispatcher.drain()
+        # A page that nothing links to any more is asked after, not assumed gone.
+        ledger.orphans = {key for key, page in ledger.known.items() if key not in ledger.reached and _is_owed(page)}
+        await self._revisit(ledger.orphans)
+        if not ledger.revisit_all and self._looks_bad():
+            # Only the pages that were not due can say whether the whole site does.
+            ledger.revisit_all = True
+            await self._revisit(
+                key for key, page in ledger.kept() if page.run != self._site.run and key not in ledger.staged
+            )
+        self._mark_earlier_soft_404s()
+        self._is_complete = not self._frontier.queue
+        if self._options.logs_in:
+            await check_login(ledger, self._looker, self._anonymous_looker)
+        await self._visit_postponed()
+        self._check_pipeline()
 
     async def _read_sitemaps(self) -> None:
         def is_postponed(url: str) -> bool:
             return self._postpone(Entry(url, page_key(url), 1))
 
-        home, read = self._frontier.home, self._session.parsers.read
-        async for entries in sitemap_entries(home, self._scope, self._fetcher, read, self._ledger.notes, is_postponed):
+        home, read = self._frontier.home, self._parsers.read
+        async for entries in sitemap_entries(home, self._scope, self._fetcher, read, self._notes, is_postponed):
             self._offer_listed(entries, 0)
             if self._dispatcher.has_enough:
                 break
@@ -136,7 +151,7 @@ class SiteCrawl:
 
     def _anonymous_looker(self) -> Looker:
         fetcher = Fetcher(without_login(self._site), self._network)
-        return Looker(fetcher, self._session.parsers.read, Rules.of(self._options), None)
+        return Looker(fetcher, self._parsers.read, Rules.of(self._options), None)
 
     def _check_pipeline(self) -> None:
         states = self._ledger.known.values()
@@ -145,7 +160,7 @@ class SiteCrawl:
             message = f"An item pipeline failed on {len(failed):,} pages, such as {failed[0].url}: {failed[0].detail}."
             raise Stop(Outcome.FAILED, message, is_our_fault=True)
 
-    async def _visit_seed(self, ending: Ending) -> None:
+    async def _visit_seed(self) -> None:
         site, frontier = self._site, self._frontier
         # Secrets are never sent in the clear on a guess.
         seeds = (
@@ -170,8 +185,8 @@ class SiteCrawl:
         start = self._ledger.current(page_key(seed))
         if site.options.logs_in and start and is_denied(start, self._ledger.destination):
             raise login_wall(seed)
-        if site.bare and self._ledger.kept_count:
-            ending.site_values |= {"url": frontier.home + split_origin(seed)[1], "bare": False}
+        if self._ledger.kept_count:
+            self._answering_url = frontier.home + split_origin(seed)[1]
 
     async def _revisit(self, keys: Iterable[str]) -> None:
         for page in sorted((self._ledger.known[key] for key in keys), key=lambda page: page.depth):
@@ -202,7 +217,7 @@ class SiteCrawl:
         want = Want.HEAD if self._options.titles_only and not (needs_links or self._options.render) else Want.PAGE
         is_comparable = stored and stored.fate in KEPT and entry.key not in ledger.staged
         visit = await self._looker.look(entry.url, entry.depth, want, stored if is_comparable else None)
-        self._session.summary.visited += 1
+        self._progress.visited += 1
         if visit is None:
             ledger.confirm(entry.key, entry.depth)
         links = await self._take(entry, visit, want) if visit else None
@@ -311,15 +326,15 @@ class SiteCrawl:
             if page and page.depth and page.likeness == self._soft_404s.likeness:
                 self._ledger.record(Visit(page.url, page.depth, Reading(Fate.SOFT_404)))
 
-    def _add_notes(self) -> None:
-        notes, frontier = self._ledger.notes, self._frontier
-        notes += self._dispatcher.notes()
+    def _all_notes(self) -> list[str]:
+        notes, frontier = self._notes + self._dispatcher.notes(), self._frontier
         if self._trapped:
             notes.append(f"URLs skipped as a crawler trap: {self._trapped:,}, such as {self._trap_example}.")
         if self._cut_short:
             notes.append(f"Pages not read in full: {self._cut_short:,}, such as {self._cut_example}.")
         if self._ledger.kept_count == 1 and not self._options.titles_only and frontier.has_met_outsiders():
             notes.append(f"Links outside {self._scope.prefix} were not followed. Start higher up to take them in.")
+        return notes
 
 
 def _is_owed(page: PageState) -> bool:

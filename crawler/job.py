@@ -1,0 +1,19 @@
+"""What a run of the spider is asked to do. Light to import, and it can be sent to another process."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sitebee.settings.options import Options
+
+
+@dataclass(frozen=True)
+class Job:
+    """With no URLs, list or ids, it is to visit whichever sites are due."""
+
+    options: Options
+    urls: tuple[str, ...] = ()
+    site_list: str = ""  # a file
+    site_options: dict[str, Any] = field(default_factory=dict)  # for the URLs and the list
+    site_ids: tuple[int, ...] = ()
+    accept: bool = False
+    verbose: bool = True

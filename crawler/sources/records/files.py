@@ -1,0 +1,93 @@
+"""Files of records: JSON Lines, a JSON array, or a table as a spreadsheet saves it."""
+
+import csv
+import json
+import sys
+from collections.abc import Iterator
+from io import TextIOWrapper
+from itertools import chain, islice
+from pathlib import Path
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+from typing import IO, TextIO
+
+from frostwork.encoding import autodetect_encoding
+from w3lib.encoding import read_bom
+
+from sitebee.crawler.sources.records.record import BadRecord, Given, key_of
+from sitebee.settings import InputError
+
+_SEPARATORS = ",;\t|"
+_LINES_ABOVE_HEADER = 20
+_SAMPLE_LINES = 200  # of those that are not ASCII, to tell the encoding by
+_NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
+
+
+def read_records(path: Path) -> Iterator[Given]:
+    """One at a time. The content tells the format, whatever the file is called."""
+    try:
+        # A copy can be read twice, even if the original is a pipe.
+        with path.open("rb") as original, TemporaryFile() as raw:
+            if original.peek(4).startswith(_NOT_TEXT):
+                raise InputError(f"{path} is a workbook or an archive. Save it as CSV or JSON Lines.")
+            copyfileobj(original, raw)
+            yield from _records(_as_text(raw), path.name)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _as_text(raw: IO[bytes]) -> TextIO:
+    raw.seek(0)
+    sample = b"".join(islice((line for line in raw if not line.isascii()), _SAMPLE_LINES))
+    declared, mark = read_bom(sample)
+    raw.seek(len(mark or b""))
+    return TextIOWrapper(raw, declared or autodetect_encoding(sample), errors="replace")
+
+
+def _records(file: TextIO, name: str) -> Iterator[Given]:
+    head = list(islice(file, _LINES_ABOVE_HEADER))
+    lines, starts = chain(head, file), [line.strip()[0] for line in head if line.strip()]
+    for number, line in enumerate(head):
+        for separator in _SEPARATORS if not line.lstrip().startswith(("{", "[")) else ():
+            if "url" in map(key_of, next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])):
+                return _rows(islice(lines, number, None), separator, name, number)
+    if starts[:1] == ["["]:
+        return _array("".join(lines), name)
+    if "{" in starts:
+        return _json_lines(lines, name)
+    raise InputError(f"{name} is neither JSON Lines nor a table with a column named url. Nothing was added.")
+
+
+def _json_lines(lines: Iterator[str], name: str) -> Iterator[Given]:
+    for number, line in enumerate(lines, 1):
+        if line := line.strip().strip("\ufeff\x1a"):
+            try:
+                values = json.loads(line, strict=False)
+            except (ValueError, RecursionError) as error:
+                values = BadRecord(f"it is not one whole JSON object ({getattr(error, 'msg', error)})")
+            yield Given(f"{name}, line {number}", values)
+
+
+def _array(text: str, name: str) -> Iterator[Given]:
+    try:
+        records = json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON: {error}. Nothing was added.") from None
+    return (Given(f"{name}, record {number}", values) for number, values in enumerate(records, 1))
+
+
+def _rows(lines: Iterator[str], separator: str, name: str, skipped: int) -> Iterator[Given]:
+    csv.field_size_limit(sys.maxsize)  # a record that is too large is refused by name later
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    header = list(map(key_of, next(reader)))
+    if twice := next((key for key in header if key and header.count(key) > 1), None):
+        raise InputError(f"{name} has two columns named {twice}. Nothing was added.")
+    line = reader.line_num
+    for cells in reader:
+        place, spanned, line = f"{name}, line {skipped + line + 1}", reader.line_num - line, reader.line_num
+        if any(cell.strip() for cell in cells[len(header) :]):
+            yield Given(place, BadRecord(f"it has more cells than the header; quote a cell that holds {separator!r}"))
+        elif spanned > 1 and len(cells) < len(header):
+            yield Given(place, BadRecord(f"a quote is left open, and takes in the next {spanned - 1:,} lines"))
+        elif any(cell.strip(" \x1a") for cell in cells) and list(map(key_of, cells)) != header:
+            yield Given(place, dict(zip(header, cells, strict=False)))

@@ -1,0 +1,149 @@
+"""A record as users write it, checked and put into one form."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from html import escape
+from typing import Any, NamedTuple
+from urllib.parse import urljoin
+
+from sitebee.indexing.extract.dates import iso_day
+from sitebee.indexing.extract.source import Source
+from sitebee.indexing.text.cleaning import one_line
+from sitebee.indexing.urls import normalize
+from sitebee.settings import InputError
+
+BODIES = ("html", "markdown", "text")  # the first that a record has is read
+KEYS = frozenset({"url", "title", "description", "date", "published", "modified", "language", "fields", *BODIES})
+FIELD_PREFIX = "fields."  # for a table's columns, which cannot nest
+_DAY_FIRST = re.compile(r"(\d\d?)\.(\d\d?)\.(\d{4})\b")
+_YEAR_FIRST = re.compile(r"(\d{4})[/.年](\d\d?)[/.月](\d\d?)(?!\d)")
+_LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_]\w+)*")
+
+
+class BadRecord(ValueError):
+    pass
+
+
+class Given(NamedTuple):
+    """A record as it came, and where to find it again."""
+
+    place: str
+    values: object  # or the BadRecord that stopped it from being read
+
+
+class Record(NamedTuple):
+    source: Source
+    title: str
+    description: str
+    published: str
+    modified: str
+    language: str
+    fields: dict[str, list[str]]
+    unknown_keys: list[str]
+
+
+def numbered(records: Iterable[object]) -> Iterator[Given]:
+    if isinstance(records, Mapping | str | bytes) or not isinstance(records, Iterable):
+        raise InputError("Give a list of records, or any other iterable of them, even for one record.")
+    return (r if isinstance(r, Given) else Given(f"record {number}", r) for number, r in enumerate(records, 1))
+
+
+def checked(given: object, base_url: str | None, max_bytes: int) -> Record:
+    """Raises BadRecord."""
+    if isinstance(given, BadRecord):
+        raise given
+    if not isinstance(given, Mapping):
+        raise BadRecord(f"it is a {type(given).__name__}, and not a set of keys and values")
+    values = {key_of(name): value for name, value in given.items()}
+    url = record_url(_text(values, "url"), base_url)
+    try:
+        return _record(url, values, max_bytes)
+    except BadRecord as error:
+        raise BadRecord(f"{error} ({url})") from None
+
+
+def key_of(name: object) -> str:
+    return str(name).strip().lower()
+
+
+def record_url(address: str, base_url: str | None) -> str:
+    if not (address := address.strip()):
+        raise BadRecord("it has no url")
+    try:
+        url = normalize(urljoin(base_url, address) if base_url else address)
+    except ValueError:
+        url = None
+    if url is None or url.startswith("file:"):
+        advice = "" if base_url or ":" in address else "; give a base URL for relative ones"
+        raise BadRecord(f"{address[:200]!r} is not an http or https URL{advice}")
+    return url
+
+
+def _record(url: str, values: dict[str, Any], max_bytes: int) -> Record:
+    title, description = (one_line(_text(values, key)) for key in ("title", "description"))
+    kind, body = next(((kind, body) for kind in BODIES if (body := _text(values, kind)).strip()), ("", ""))
+    if not (body or title or description):
+        raise BadRecord("it has no title, text, html or markdown")
+    if len(data := body.encode(errors="replace")) > max_bytes:
+        raise BadRecord(f"its {kind} is over {max_bytes:,} bytes")
+    source = Source(url, data, kind, f"text/{'plain' if kind == 'text' else kind}; charset=utf-8")
+    language = _LANGUAGE.fullmatch(tag := _text(values, "language").strip().lower())
+    if tag and not language:
+        raise BadRecord(f"its language, {tag[:40]!r}, is not a code like en, ru or zh-CN")
+    return Record(
+        source if body else bare_source(url, title),
+        title,
+        description,
+        published=_day(values, "published") or _day(values, "date"),
+        modified=_day(values, "modified"),
+        language=language[1] if language else "",
+        fields=_fields(values),
+        unknown_keys=[key for key in values if key and key not in KEYS and not key.startswith(FIELD_PREFIX)],
+    )
+
+
+def bare_source(url: str, title: str) -> Source:
+    """For a record with no body. Its title still shows its language."""
+    return Source(url, f"<title>{escape(title or url)}</title>".encode(), "html", "text/html; charset=utf-8")
+
+
+def _text(values: dict[str, Any], key: str) -> str:
+    """Scrapy's selectors and item loaders give lists of strings."""
+    return "\n".join(_strings(values.get(key), key))
+
+
+def _strings(value: object, key: str) -> list[str]:
+    entries = list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
+    if any(isinstance(entry, Mapping | list | tuple | bytes) for entry in entries):
+        raise BadRecord(f"its {key} is not text")
+    # Data frames write a missing value as NaN.
+    present = (entry for entry in entries if entry is not None and not (isinstance(entry, float) and math.isnan(entry)))
+    return [str(entry).lower() if isinstance(entry, bool) else str(entry) for entry in present]
+
+
+def _day(values: dict[str, Any], key: str) -> str:
+    if not (text := _text(values, key).strip()):
+        return ""
+    day_first, year_first = _DAY_FIRST.match(text), _YEAR_FIRST.match(text)
+    parts = day_first.groups()[::-1] if day_first else year_first.groups() if year_first else ()
+    try:
+        day = date(*map(int, parts)).isoformat() if parts else iso_day(text)
+    except ValueError:
+        day = ""
+    if not day:
+        raise BadRecord(f"its {key}, {text[:40]!r}, is unclear; write it like 2027-01-31")
+    return day
+
+
+def _fields(values: dict[str, Any]) -> dict[str, list[str]]:
+    nested = values.get("fields") or {}
+    if not isinstance(nested, Mapping):
+        raise BadRecord("its fields are not a set of names and values")
+    flat = {key.removeprefix(FIELD_PREFIX): value for key, value in values.items() if key.startswith(FIELD_PREFIX)}
+    fields = {
+        one_line(key_of(name)): list(dict.fromkeys(filter(None, map(one_line, _strings(value, f"field {name}")))))
+        for name, value in {**nested, **flat}.items()
+    }
+    return {name: entries for name, entries in fields.items() if name and entries}
