@@ -6,6 +6,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ import pytest
 from tests.conftest import ROOT, require
 from tests.website import page
 
-SOURCES = ["crawler", "indexing", "search", "settings", "pyproject.toml", "README.md", "LICENSE"]
+SOURCES = ["sitebee", "crawler", "indexing", "search", "settings", "pyproject.toml", "README.md", "LICENSE"]
 
 
 def run(*command, **options):
@@ -25,13 +26,19 @@ def run(*command, **options):
 def copy_sources(target):
     target.mkdir()
     for name in SOURCES:
-        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, target / name)
+        (partial(shutil.copytree, symlinks=True) if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, target / name)
     return target
 
 
 def wheel(folder):
-    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder, copy_sources(folder / "source"))
-    return next(folder.glob("*.whl"))
+    """By way of the sdist, as `python -m build` makes it."""
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, copy_sources(folder / "source"))
+    shutil.rmtree(folder / "source")
+    return [next(folder.glob("*.whl"))]
+
+
+def editable(folder):
+    return ["--editable", copy_sources(folder / "source")]
 
 
 def git_url(folder):
@@ -40,10 +47,10 @@ def git_url(folder):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@docs.test", "-c", "commit.gpgsign=false"]
     for command in (["init"], ["add", "."], [*identity, "commit", "-m", "Everything"]):
         run("git", *command, cwd=source)
-    return f"git+{source.as_uri()}"
+    return [f"git+{source.as_uri()}"]
 
 
-@pytest.mark.parametrize("distribution", [wheel, git_url])
+@pytest.mark.parametrize("distribution", [wheel, git_url, editable])
 def test_an_installed_copy_crawls_searches_and_serves(distribution, tmp_path, website):
     venv.create(tmp_path / "env", symlinks=True)
     programs = tmp_path / "env" / "bin"
@@ -51,31 +58,31 @@ def test_an_installed_copy_crawls_searches_and_serves(distribution, tmp_path, we
     [libraries] = (tmp_path / "env").glob("lib/*/site-packages")
     (libraries / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     offline = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
-    run(programs / "python", "-m", "pip", "install", *offline, distribution(tmp_path))
-    shutil.rmtree(tmp_path / "source")
+    run(programs / "python", "-m", "pip", "install", *offline, *distribution(tmp_path))
 
     (elsewhere := tmp_path / "elsewhere").mkdir()
-    (elsewhere / "settings.py").write_text("raise SystemExit('a file of the user was imported')")
-    options = {"cwd": elsewhere, "env": os.environ | {"SITEBEE_DELAY": "0"}}
+    (elsewhere / "search").mkdir()
+    for name in ("settings.py", "search/__init__.py"):
+        (elsewhere / name).write_text("raise SystemExit('a file of the user was imported')")
+    options = {"cwd": elsewhere, "env": os.environ | {"SITEBEE_DELAY": "0", "PYTHONPATH": ""}}
     site = website({"/": page("Home", "welcome", ["/bees"]), "/bees": page("蜜蜂", "Bees make honey.")})
     run(programs / "sitebee", "crawl", site.url, **options)
     assert f"{site.url}bees" in run(programs / "sitebee", "search", "honey", **options)
-    script = """
-import sitebee.web, starlette.testclient
-from sitebee.indexing.store.database import Store, upgrade
-with search.Searcher().store.write() as db:
-    upgrade(db)
+    script = f"""
+import importlib.util, sitebee.web, starlette.testclient
+assert sitebee.crawl({site.url!r}).indexed == 2
+assert not any(map(importlib.util.find_spec, ["crawler", "indexing", "tests"]))
 with starlette.testclient.TestClient(sitebee.web.create_app()) as client:
-    print(search.__file__, "Bees make" in client.get("/?q=honey").text)
+    print(sitebee.__file__, "Bees make" in client.get("/?q=honey").text)
 """
-    location, found = run(programs / "python", "-P", "-c", script, **options).split()
-    assert (Path(location).is_relative_to(libraries), found) == (True, "True")
+    location, found = run(programs / "python", "-c", script, **options).split()
+    assert (Path(location).is_relative_to(tmp_path), found) == (True, "True")
 
 
 def test_without_any_extra_the_main_job_is_quiet_and_each_extra_is_asked_for_by_name(sitebee, website):
     absent = ["playwright", "scrapy_playwright", "opensearchpy", "psycopg", "mcp"]
     blocker = sitebee.write({"sitecustomize.py": f"import sys; sys.modules.update(dict.fromkeys({absent}))"}, "blocker")
-    sitebee.env["PYTHONPATH"] = str(blocker)
+    sitebee.env["PYTHONPATH"] = os.pathsep.join([str(blocker), *filter(None, [os.environ.get("PYTHONPATH")])])
     site = website({"/": page("Home", "honey")})
     assert sitebee.run("crawl", site.url).endswith("Skipped: 0\nFailed: 0\n")
     assert "1 result" in sitebee.run("search", "honey")

@@ -38,10 +38,12 @@ def crawl(shared):
         "DOWNLOAD_DELAY=0.2",
         "-s",
         "USER_AGENT=custom",
+        "-a",
+        "_job=as-scrapyd-gives-it",
         "-L",
         "CRITICAL",
     ]
-    shared.printed = shared.scrapy("-a", f"url={site.url}", "-O", shared.folder / "pages.jsonl", *flags)
+    shared.printed = shared.scrapy("-a", f"url={site.url}", "-O", shared.folder / "pages.jsonl", *flags, succeeds=False)
     return shared
 
 
@@ -57,7 +59,8 @@ def test_a_feed_export_holds_the_items(crawl):
 
 def test_a_users_pipeline_can_change_or_drop_a_page_and_its_bug_costs_one_page(crawl):
     assert [hit.title for hit in crawl.search("honey").hits] == ["Edited"]
-    assert crawl.reason("/draft") == crawl.reason("/bad") == "dropped by an item pipeline"
+    assert crawl.reason("/draft") == "dropped by an item pipeline"
+    assert crawl.reason("/bad") == "error in an item pipeline" and "a bug in a user's pipeline" in crawl.printed
 
 
 def test_scrapys_settings_override_our_options(crawl):
