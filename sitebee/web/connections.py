@@ -5,7 +5,7 @@ import resource
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from sitebee.web.visitors import subscriber
 
@@ -42,6 +42,7 @@ class _Connection(HttpToolsProtocol):
         super().connection_made(transport)
         self._address = subscriber(self.client[0]) if self.client else ""
         self._unanswered = self._head_bytes = 0
+        self._exchanges: list[RequestResponseCycle] = []
         self._stall()
         if len(self.connections) > self.most:
             of_greediest_address = max(self.stalled.values(), key=len)
@@ -49,7 +50,15 @@ class _Connection(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._resume()
+        # uvicorn tells only the last of several pipelined requests, and the first then writes to a closed socket.
+        for exchange in self._exchanges:
+            exchange.disconnected = True
+            exchange.message_event.set()
         super().connection_lost(exc)
+
+    def on_headers_complete(self) -> None:
+        super().on_headers_complete()
+        self._exchanges = [old for old in (*self._exchanges, self.cycle) if old and not old.response_complete]
 
     def data_received(self, data: bytes) -> None:
         self._head_bytes += len(data)

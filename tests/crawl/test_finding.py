@@ -191,7 +191,7 @@ def test_dates_in_sitemaps_and_feeds_bring_forward_pages_that_are_not_due(crawls
     site.pages["/feed"] = "<feed></feed>"
     for _ in range(2):  # a new page is always due at the next run
         crawls.crawl(site.url)
-    site.pages |= {f"/{name}": page(name, f"revised {name}") for name in names}
+    site.pages |= {f"/{name}": page(name, f"old, and revised {name}") for name in names}
     site.pages["/sitemap.xml"] = sitemap("/mapped", changed="2100-01-01")
     site.pages["/feed"] = "<feed><entry><link href='/post'/><updated>2100-01-01T10:00:00Z</updated></entry></feed>"
     crawls.update_sites(due_at=0)

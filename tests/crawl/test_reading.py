@@ -67,7 +67,7 @@ BAD = {
     "corrupt.pdf": (typed(b"%PDF-1.4 junk", "application/pdf"), "unreadable", "format"),
     "locked.pdf": (typed(pdf("secret", encrypted=True), "application/pdf"), "unreadable", "password"),
     "blank": (Reply(""), "empty", ""),
-    "forbidden": (Reply(page("No", "readable"), 403), "HTTP error", "HTTP 403"),
+    "forbidden": (Reply(page("No", "readable"), 403), "access denied", "HTTP 403"),
     "nowhere": (Reply(status=302), "HTTP error", "redirect to nowhere"),
 }
 
