@@ -28,9 +28,11 @@ NOT_RUN = re.compile(r"^(pip install|sitebee .*(serve|--watch)).*", re.M)
 
 
 @pytest.mark.parametrize("guide", GUIDES)
-def test_a_guide_works_as_written(guide, tmp_path, website):
+def test_a_guide_works_as_written(guide, tmp_path, tmp_path_factory, website):
     text = (ROOT / f"docs/{guide}.md").read_text("utf-8").replace("https://example.org", website(SITE).origin)
-    env = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "SITEBEE_DELAY": "0"}
+    # The package by itself, as an install gives it.
+    (packages := tmp_path_factory.mktemp("packages")).joinpath("sitebee").symlink_to(ROOT / "sitebee")
+    env = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}", "PYTHONPATH": str(packages), "SITEBEE_DELAY": "0"}
     printed = ""
     for language, code, saved_as in BLOCK.findall(text):
         named = FILE_NAME.match(code)

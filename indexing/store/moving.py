@@ -1,5 +1,7 @@
 """Copy a whole store into another, as from SQLite into PostgreSQL."""
 
+from collections.abc import Sequence
+
 import sqlalchemy as sa
 
 from sitebee.indexing.store.database import Store
@@ -10,7 +12,7 @@ from sitebee.settings import SitebeeError
 _ROWS_AT_ONCE = 500
 
 
-def copy_store(source: Store, target: Store) -> int:
+def copy_store(source: Store, target: Store, more_tables: Sequence[sa.Table] = ()) -> int:
     """All or nothing. The source is left as it is. Returns the number of page rows."""
     free_leases_of_the_dead(source)
     with source.read() as old, target.write() as new:
@@ -19,7 +21,7 @@ def copy_store(source: Store, target: Store) -> int:
             raise SitebeeError(f"A crawl is using {source.name}. Stop it first.")
         if new.scalar(sa.select(sites.c.id).limit(1)):
             raise SitebeeError(f"{target.name} already holds sites. Move into an empty database.")
-        for table in metadata.sorted_tables:
+        for table in [*metadata.sorted_tables, *more_tables]:
             new.execute(table.delete())
             for rows in old.execute(table.select()).mappings().partitions(_ROWS_AT_ONCE):
                 new.execute(table.insert(), list(map(dict, rows)))

@@ -58,11 +58,12 @@ def broken(arguments: Namespace, options: Options) -> None:
 
 def queries(arguments: Namespace, options: Options) -> None:
     from sitebee.web import popularity  # it loads both SQL dialects
+    from sitebee.web.tables import WebStore
 
     days, limit = arguments.days, arguments.limit
     if not (1 <= days <= popularity.DAYS_KEPT and 1 <= limit <= _MOST_QUERIES):
         raise SitebeeError(f"--days goes from 1 to {popularity.DAYS_KEPT}, and --limit from 1 to {_MOST_QUERIES}.")
-    with Store(options) as store:
+    with WebStore(options) as store:
         top, unanswered = popularity.top_queries(store, days, limit), popularity.unanswered_queries(store, days, limit)
     if arguments.json:
         say_json({"days": days, "top": top, "no_results": unanswered})

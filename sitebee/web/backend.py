@@ -14,6 +14,7 @@ from sitebee.web.counting import SearchCounter
 from sitebee.web.fair_queue import FairQueue, QueueFull
 from sitebee.web.security import visitor_address
 from sitebee.web.suggestions import Suggestions
+from sitebee.web.tables import WebStore
 from sitebee.web.throttle import TooManyRequests
 from sitebee.web.visitors import subscriber
 
@@ -36,7 +37,7 @@ class Backend:
     def store(self) -> Store:
         """Opened, or made, on first need. Searches work without it."""
         with self._opening_store:
-            self._store = self._store or Store(self.options, create=True)
+            self._store = self._store or WebStore(self.options, create=True)
             return self._store
 
     async def in_search_thread(self, request: Request, work: Callable[[], T]) -> T:

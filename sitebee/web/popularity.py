@@ -10,9 +10,9 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.schema import query_counts, query_visitors
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.settings.site_options import DAY
+from sitebee.web.tables import query_counts, query_visitors
 from sitebee.web.upserts import insert_into
 from sitebee.web.visitors import mark, marking_key
 

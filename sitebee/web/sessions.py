@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from starlette.exceptions import HTTPException
 
 from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.schema import admin_sessions
+from sitebee.web.tables import admin_sessions
 from sitebee.web.visitors import RateLimit
 
 SESSION_SECONDS = 12 * 3600

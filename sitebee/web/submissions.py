@@ -11,12 +11,13 @@ from sitebee.indexing.fate import Fate
 from sitebee.indexing.masks import mask_of
 from sitebee.indexing.scope import Scope, Seed, parse_seed
 from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.schema import pages, shelved_submissions, sites
+from sitebee.indexing.store.schema import pages, sites
 from sitebee.indexing.store.site_rows import ACTIVE, PENDING, Site, select_sites
 from sitebee.indexing.store.sites import new_site
 from sitebee.indexing.urls import site_host, without_port
 from sitebee.settings import SitebeeError
 from sitebee.settings.site_options import DAY, SUBMITTED_SITE_LIMITS, SiteOptions
+from sitebee.web.tables import shelved_submissions
 from sitebee.web.visitors import RateLimit
 
 LONGEST_URL = 500

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from sitebee.indexing.store.schema import attempts, secrets
+from sitebee.web.tables import attempts, secrets
 from sitebee.web.upserts import insert_into
 
 _MARK_BYTES = 2

@@ -28,9 +28,9 @@ def test_records_are_added_replaced_and_removed(quick, found, use, backend):
     use(backend)
     first = api.add_records("shop", [record("hive"), record("veil"), record("smoker")], **quick)
     assert (first.ok, first.indexed, first.added) == (True, 3, 3)
-    second = api.add_records("shop", [record("hive", "Pine."), record("veil"), record("hive", "Cedar.")], **quick)
+    second = api.add_records("shop", [record("hive", "Spruce."), record("veil"), record("hive", "Cedar.")], **quick)
     assert (second.indexed, second.added, second.changed) == (3, 0, 1)
-    assert [hit.url for hit in found("cedar")] == [f"{SHOP}hive"] and not found("pine")
+    assert [hit.url for hit in found("cedar")] == [f"{SHOP}hive"] and not found("spruce")
     third = api.remove_records("shop", [f"{SHOP}veil", f"{SHOP}never"], **quick)
     assert (third.indexed, third.removed, third.skipped) == (2, 1, {"not in the collection": 1})
     assert [hit.title for hit in found("product")] == ["Smoker"]

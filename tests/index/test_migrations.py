@@ -9,6 +9,7 @@ from alembic.migration import MigrationContext
 from sitebee.indexing.store import schema
 from sitebee.indexing.store.database import Store, upgrade
 from sitebee.settings.options import load_options
+from sitebee.web import tables
 from tests.searching.pages import bodies
 
 
@@ -19,7 +20,10 @@ def test_the_migrations_make_the_tables_that_a_new_store_gets(request, tmp_path,
     with engine.begin() as db:
         upgrade(db)
         context = MigrationContext.configure(db)
-        assert (context.get_current_revision(), compare_metadata(context, schema.metadata)) == (schema.REVISION, [])
+        assert (context.get_current_revision(), compare_metadata(context, [schema.metadata, tables.metadata])) == (
+            schema.REVISION,
+            [],
+        )
     engine.dispose()
     with Store(load_options(data=str(tmp_path), database_url=url)) as store, store.read() as db:
         assert len(db.execute(schema.counters.select()).all()) == 1

@@ -3,9 +3,8 @@ import shutil
 
 import pytest
 
-from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.schema import secrets
 from sitebee.settings.options import load_options
+from sitebee.web.tables import WebStore, secrets
 from tests.conftest import ROOT, Sitebee, require
 from tests.web.server import Server
 from tests.website import page
@@ -30,7 +29,7 @@ def _handbook_data(tmp_path_factory):
     built.index(HANDBOOK)
     built.index({"jars.html": page("Jars", "Glass jars for honey.")}, base="https://shop.test/", name="shop")
     # With a known key, whether two visitors' marks collide is not left to chance.
-    with Store(load_options(data=str(built.data))) as store, store.write() as db:
+    with WebStore(load_options(data=str(built.data))) as store, store.write() as db:
         db.execute(secrets.insert().values(name="visitors", value=b"fixed"))
     return built.data
 

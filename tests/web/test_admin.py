@@ -1,7 +1,7 @@
 import pytest
 
-from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.schema import admin_sessions, sites
+from sitebee.indexing.store.schema import sites
+from sitebee.web.tables import WebStore, admin_sessions
 from tests.web.conftest import MARKUP
 from tests.web.server import TOKEN, eventually, select, texts
 
@@ -44,7 +44,7 @@ def test_a_session_holds_on_any_node_until_sign_out(owner, serve):
 
 def test_a_session_ends_with_a_new_token_or_with_age(owner, serve):
     assert serve(admin_token="another").get("admin", cookie_of(owner)).status_code == 401
-    with Store(owner.options) as store, store.write() as db:
+    with WebStore(owner.options) as store, store.write() as db:
         db.execute(admin_sessions.update().values(expires_at=1))
     assert owner.get("admin").status_code == 401
 
@@ -67,7 +67,7 @@ def test_a_change_needs_the_session_its_form_token_and_our_own_origin(owner, ser
 
 
 def test_rejecting_a_crawled_site_takes_its_pages_out_of_search(owner):
-    with Store(owner.options) as store, store.write() as db:
+    with WebStore(owner.options) as store, store.write() as db:
         db.execute(sites.update().where(sites.c.host == "shop.test").values(submitted=True))
     owner.post("admin", action="reject", **form_of(owner, "#sites"))
     assert owner.get("api/search", q="honey", site="shop.test").json()["total"] == 0

@@ -7,9 +7,9 @@ from protego import Protego
 
 from sitebee.indexing.indexer import update_index
 from sitebee.indexing.store.changes import record_site
-from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.sites import find_site
+from sitebee.web.tables import WebStore
 from tests.website import page
 
 
@@ -90,7 +90,7 @@ def test_a_private_site_is_in_no_hit_count_completion_or_popular_query(server, s
     server.stop()
     server = serve()
     assert server.get("api/search", q="glass").json()["total"] == 1
-    with Store(server.options) as store:
+    with WebStore(server.options) as store:
         shop = find_site(store, "shop.test")
         with store.write() as db:
             db.execute(sites.update().where(sites.c.id == shop.id).values(private=True))

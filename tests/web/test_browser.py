@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from sitebee.indexing.store.database import Store
 from sitebee.web.popularity import top_queries
+from sitebee.web.tables import WebStore
 from tests.web.conftest import MARKUP
 from tests.web.server import TOKEN, eventually
 from tests.website import Reply
@@ -18,7 +18,7 @@ HOSTILE_STYLE = (
 
 
 def counted(server):
-    with Store(server.options) as store:
+    with WebStore(server.options) as store:
         return {count.query: count.searches for count in top_queries(store)}
 
 

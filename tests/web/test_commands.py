@@ -6,10 +6,10 @@ import httpx
 from mcp import Client, StdioServerParameters
 
 from sitebee import Searcher
-from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.schema import sites
 from sitebee.mcp import TEXT_AT_ONCE, create_server
 from sitebee.settings.options import load_options
+from sitebee.web.tables import WebStore
 from tests.conftest import BIN, ROOT
 from tests.website import page
 
@@ -39,7 +39,7 @@ def test_a_busy_port_or_a_bad_option_is_explained(sitebee):
 
 
 def test_an_assistant_can_search_and_read_public_pages_only(handbook, sitebee):
-    with Store(load_options(data=str(sitebee.data))) as store, store.write() as db:
+    with WebStore(load_options(data=str(sitebee.data))) as store, store.write() as db:
         db.execute(sites.update().where(sites.c.host == "shop.test").values(private=True))
 
     async def converse():

@@ -1,7 +1,7 @@
 import sqlite3
 import time
 
-from sitebee.indexing.store.database import STORE_FILE, Store
+from sitebee.indexing.store.database import STORE_FILE
 from sitebee.settings.options import load_options
 from sitebee.settings.site_options import DAY
 from sitebee.web import popularity
@@ -12,7 +12,7 @@ from tests.web.server import eventually, texts
 
 def counted(server):
     server.stop()
-    with Store(server.options) as store:
+    with WebStore(server.options) as store:
         return {count.query: count.searches for count in popularity.top_queries(store)}
 
 
@@ -107,7 +107,7 @@ def test_searches_go_on_when_the_store_is_ruined(server, sitebee):
 
 
 def test_old_searches_leave_the_rankings_and_at_last_the_store(handbook, sitebee):
-    with Store(load_options(data=str(sitebee.data))) as store:
+    with WebStore(load_options(data=str(sitebee.data))) as store:
         ages = {"today": 0, "last quarter": 90, "long ago": 400}
         popularity.save_searches(store, [Search(q, "a", True, time.time() - days * DAY) for q, days in ages.items()])
         popularity.forget_old_searches(store)

@@ -4,13 +4,13 @@ import pytest
 
 from sitebee.indexing.addresses import is_public
 from sitebee.indexing.scope import parse_seed
-from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_rows import select_sites
 from sitebee.indexing.store.sites import add_sites, new_site
 from sitebee.settings.options import load_options
 from sitebee.settings.site_options import SUBMITTED_SITE_LIMITS
 from sitebee.web import submissions
+from sitebee.web.tables import WebStore
 from tests.web.server import texts
 from tests.website import page, redirect
 
@@ -35,7 +35,7 @@ def state(server, url):
 
 
 def submitted(server):
-    with Store(server.options) as store, store.read() as db:
+    with WebStore(server.options) as store, store.read() as db:
         return select_sites(db, sites.c.submitted)
 
 
@@ -74,7 +74,7 @@ def test_a_submitted_site_cannot_redirect_us_to_a_private_address(serve, website
 def test_the_crawler_refuses_a_private_literal_or_dns_answer_unless_the_site_is_the_owners(sitebee, website):
     inner, owners = website({"/": page("Inner", "secret")}), website({"/": page("Intranet", "canteen")})
     seeds = [parse_seed(f"http://{host}:{inner.port}/") for host in ("127.0.0.1", "localhost", "name.localhost")]
-    with Store(load_options(data=str(sitebee.data)), create=True) as store:
+    with WebStore(load_options(data=str(sitebee.data)), create=True) as store:
         add_sites(store, [parse_seed(owners.url)], {})
         with store.write() as db:
             db.execute(sites.insert(), [new_site(seed.key, seed.url, {}, submitted=True) for seed in seeds])
@@ -133,7 +133,7 @@ def test_the_queue_has_a_cap(handbook, serve, auto_approve):
 
 
 def test_a_private_site_looks_like_one_that_we_have_never_heard_of(server):
-    with Store(server.options) as store:
+    with WebStore(server.options) as store:
         add_sites(store, [parse_seed("https://staff.test/")], {"auth_env": "STAFF_LOGIN"})
 
     def story(host):

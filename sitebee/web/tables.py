@@ -1,0 +1,72 @@
+"""What the web app remembers. It lives in the page store, so that any node can answer any request."""
+
+import sqlalchemy as sa
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+
+from sitebee.indexing.store.database import Store
+from sitebee.settings.options import Options
+
+metadata = MetaData()
+
+secrets = Table(
+    "secrets",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", LargeBinary, nullable=False),
+)
+
+query_counts = Table(
+    "query_counts",
+    metadata,
+    Column("day", Integer, primary_key=True),  # since 1970, in UTC
+    Column("query", Text, primary_key=True),
+    Column("searches", BigInteger, nullable=False),
+    Column("misses", BigInteger, nullable=False),  # searches that found nothing
+)
+
+# Marks are explained in visitors.py.
+query_visitors = Table(
+    "query_visitors",
+    metadata,
+    Column("query", Text, primary_key=True),
+    Column("mark", Integer, primary_key=True),
+    Column("day", Integer, nullable=False),
+)
+
+# Recent submissions and sign-ins, for rate limits.
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("action", Text, nullable=False),
+    Column("mark", Integer, nullable=False),
+    Column("expires_at", Double, nullable=False),
+    Index("ix_attempts_mark", "mark"),
+)
+
+# Proposals that fall inside a private site. They must look like any other, and change nothing.
+shelved_submissions = Table(
+    "shelved_submissions",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("host", Text, nullable=False, index=True),
+)
+
+admin_sessions = Table(
+    "admin_sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("expires_at", Double, nullable=False),
+)
+
+
+class WebStore(Store):
+    """The page store, with these tables added on first use."""
+
+    def __init__(self, options: Options, *, create: bool = False) -> None:
+        super().__init__(options, create=create)
+        with self.read() as db:
+            is_complete = metadata.tables.keys() <= set(sa.inspect(db).get_table_names())
+        if not is_complete:
+            with self.lock("migration"), self.write() as db:
+                metadata.create_all(db)
