@@ -7,6 +7,7 @@ from sitebee.settings.site_options import DAY
 from sitebee.web import popularity
 from sitebee.web.counting import without_half_typed
 from sitebee.web.popularity import Search
+from sitebee.web.tables import WebStore
 from tests.web.server import eventually, texts
 
 
