@@ -4,7 +4,7 @@ It is one file for each segment: a MessagePack header, then large arrays that ar
 """
 
 from collections.abc import Mapping
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -45,6 +45,12 @@ class PassageWriter:
         del self._waiting[:count]
 
 
+class NameTable(NamedTuple):
+    first_doc: int  # its entries count docs from here
+    keys: Array  # sorted
+    entries: Array  # doc << 8 | marks
+
+
 class _Header(msgspec.Struct):
     columns: dict[str, tuple[str, memoryview]]  # dtype and compressed values
     labels: dict[str, list[str]]
@@ -57,9 +63,8 @@ class Forward:
     def __init__(self, header: _Header, arrays: dict[str, Array]) -> None:
         self._header, self._arrays = header, arrays
         self.labels = header.labels
-        self.occurrences, self.name_keys, self.name_entries = (
-            arrays[name] for name in ("occurrences", "name_keys", "name_entries")
-        )
+        self.occurrences = arrays["occurrences"]
+        self.name_tables = [NameTable(0, arrays["name_keys"], arrays["name_entries"])]
         self._text, self._block_bounds = arrays["text"].data, arrays["block_bounds"].data.cast("B").cast("I")
 
     @classmethod

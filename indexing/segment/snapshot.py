@@ -142,12 +142,12 @@ class Snapshot:
         wanted = np.array(list(weights), np.uint32)
         entries, facts = [], []
         for base, segment in zip(self.doc_bases, self.segments, strict=False):
-            keys, table = segment.forward.name_keys, segment.forward.name_entries
-            starts, ends = keys.searchsorted(wanted).tolist(), keys.searchsorted(wanted, "right").tolist()
-            for weight, start, end in zip(weights.values(), starts, ends, strict=True):
-                if start < end:
-                    entries.append(table[start:end])
-                    facts.append((end - start, base << 8, weight))
+            for first_doc, keys, table in segment.forward.name_tables:
+                starts, ends = keys.searchsorted(wanted).tolist(), keys.searchsorted(wanted, "right").tolist()
+                for weight, start, end in zip(weights.values(), starts, ends, strict=True):
+                    if start < end:
+                        entries.append(table[start:end])
+                        facts.append((end - start, base + first_doc << 8, weight))
         if not entries:
             return _NONE, _NONE
         sizes, bases, values = zip(*facts, strict=True)

@@ -17,5 +17,5 @@ PHRASE_STEPS, PHRASE_STEPS_PER_POSITION = 5_000_000, 0.5
 SCAN_LOOKUPS = 400_000  # patterns times pages
 SCAN_OCCURRENCES = 600_000
 
-# Ranking OpenSearch's candidates, each of which is a segment of its own
-CANDIDATE_LOOKUPS = 200_000  # terms times pages
+# Ranking OpenSearch's candidates, whose postings come page by page
+CANDIDATE_LOOKUPS = 120_000  # terms times pages

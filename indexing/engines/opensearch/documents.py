@@ -1,4 +1,4 @@
-"""A page as an OpenSearch document, and back again as a segment of one page."""
+"""A page as an OpenSearch document."""
 
 from base64 import b64decode, b64encode
 from collections.abc import Iterable
@@ -12,17 +12,15 @@ from sitebee.indexing.masks import mask_of
 from sitebee.indexing.packing import compress, decompress
 from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.batch import analyse_batch
-from sitebee.indexing.segment.forward import Forward
 from sitebee.indexing.segment.inversion import Inverted
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
-from sitebee.indexing.segment.segment import Segment, TermEntry, filter_paths
+from sitebee.indexing.segment.segment import filter_paths
 from sitebee.indexing.text.words import PART, latin_stemmer
 from sitebee.indexing.urls import site_host, split_origin
 
 STATE_ID = "state"  # the one document that is not a page
 _GAP = "~"  # a position without a term
-_FIRST_DOC = memoryview(bytes(1))
 _PROMINENCE = [
     3 * bool(marks & (posting_marks.IN_TITLE | posting_marks.IN_TITLE_PART))
     + (marks & ~posting_marks.IN_TITLE_PART).bit_count()
@@ -72,7 +70,9 @@ MAPPING = {
 }
 
 
-class _Packed(msgspec.Struct, array_like=True):
+class PackedPage(msgspec.Struct, array_like=True):
+    """A segment of one page, which OpenSearch stores and hands back."""
+
     terms: bytes  # each between line feeds
     counts: bytes
     marks: bytes
@@ -84,32 +84,14 @@ def encode_pages(pages: list[IndexPage], private: bool) -> list[bytes]:
     return [msgspec.json.encode(_document(page, private)) for page in pages]
 
 
-def decode_segment(encoded: str) -> Segment:
-    packed = msgspec.msgpack.decode(decompress(b64decode(encoded)), type=_Packed)
-    counts, marks = memoryview(packed.counts), memoryview(packed.marks)
-    bounds = np.frombuffer(packed.occurrence_bounds, "<u4")
-
-    def lookup(term: bytes) -> TermEntry | None:
-        offset = packed.terms.find(b"\n%b\n" % term)
-        if offset < 0:
-            return None
-        at = packed.terms.count(b"\n", 0, offset)
-        return TermEntry(
-            gaps=_FIRST_DOC,
-            last_doc=0,
-            counts=counts[at : at + 1],
-            marks=marks[at : at + 1],
-            first_occurrence=bounds.item(at),
-            end_occurrence=bounds.item(at + 1),
-        )
-
-    return Segment(Forward.from_buffer(memoryview(packed.forward)), lookup)
+def decode_page(encoded: str) -> PackedPage:
+    return msgspec.msgpack.decode(decompress(b64decode(encoded)), type=PackedPage)
 
 
 def _document(page: IndexPage, private: bool) -> dict[str, Any]:
     inverted, forward = analyse_batch([page])
     terms, host, mask = inverted.terms, site_host(page.url), mask_of(page.site_id, page.site_url)
-    packed = _Packed(
+    packed = PackedPage(
         terms="\n".join(["", *terms, ""]).encode(),
         counts=inverted.counts.tobytes(),
         marks=inverted.marks.tobytes(),
@@ -117,15 +99,16 @@ def _document(page: IndexPage, private: bool) -> dict[str, Any]:
         forward=b"".join(forward.pieces()),
     )
     positions = _positions(inverted)
-    is_page_name = forward.name_entries & (posting_marks.IN_TITLE | posting_marks.IN_URL | posting_marks.IN_LINK_2) != 0
+    [names] = forward.name_tables
+    is_page_name = names.entries & (posting_marks.IN_TITLE | posting_marks.IN_URL | posting_marks.IN_LINK_2) != 0
     return {
         "terms": _counted(terms, inverted.counts.tolist()),
         "prominent": _counted(terms, map(_PROMINENCE.__getitem__, inverted.marks.tolist())),
         "text": " ".join(positions),
         "title": " ".join(positions[: int(inverted.title_lengths[0])]),
         "title_terms": [terms[at] for at in np.flatnonzero(posting_marks.is_in_title(inverted.marks))],
-        "names": forward.name_keys.tolist(),
-        "page_names": forward.name_keys[is_page_name].tolist(),
+        "names": names.keys.tolist(),
+        "page_names": names.keys[is_page_name].tolist(),
         "private_words" if private else "words": list(inverted.spellings),
         "site": host,
         "sites": sites_of(host),

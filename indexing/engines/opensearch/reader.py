@@ -3,7 +3,7 @@
 import math
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,8 @@ from rapidfuzz.distance import OSA
 
 from sitebee.indexing.engines.opensearch import queries
 from sitebee.indexing.engines.opensearch.client import Client, Json
-from sitebee.indexing.engines.opensearch.documents import decode_segment
+from sitebee.indexing.engines.opensearch.documents import PackedPage, decode_page
+from sitebee.indexing.engines.opensearch.joining import joined_segments
 from sitebee.indexing.engines.opensearch.queries import Selection
 from sitebee.indexing.engines.opensearch.state import State, read_state
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern, Term, Totals, WeightedClause
@@ -31,7 +32,7 @@ class MatchCounts(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    snapshot: Snapshot  # in the engine's order
+    pages: list[PackedPage]  # in the engine's order
     copy_sets: list[int]  # one page stands for each. Their field in the index is "group".
 
 
@@ -124,6 +125,12 @@ class OpenSearchView:
         paging = {"from": start, "size": min(end, DEEPEST_HIT) - start}
         return self._candidates(self._ranked(selection, after, "group", ["day"] * by_date, **paging))
 
+    def snapshot(self, candidates: Candidates, terms: Iterable[str]) -> Snapshot:
+        """The candidates as an index in which only these terms can be looked up."""
+        segments = joined_segments(candidates.pages, terms)
+        snapshot = Snapshot(segments, [np.zeros(0, int)] * len(segments))
+        return snapshot.for_visitors if self._public_only else snapshot
+
     def urls_with(self, pattern: Pattern) -> list[str]:
         urls: list[str] = []
         last, field = [0], "public_url" if self._public_only else "url"
@@ -153,8 +160,7 @@ class OpenSearchView:
         segments: dict[int, str] = {}
         for hit in hits:
             segments.setdefault(hit["fields"]["group"][0], hit["_source"]["segment"])
-        snapshot = Snapshot(list(map(decode_segment, segments.values())), [np.zeros(0, int)] * len(segments))
-        return Candidates(snapshot.for_visitors if self._public_only else snapshot, list(segments))
+        return Candidates(list(map(decode_page, segments.values())), list(segments))
 
     def _search(self, query: Json, **options: object) -> Json:
         body = {"size": 0, "track_total_hits": False, "query": {"bool": {"must": query, "filter": self._visible}}}

@@ -52,9 +52,11 @@ class _ClusterView:
             facets=found.facets if request.facets else None,
             on_same_site=partial(self._on_same_site, selection) if found.site_count > 1 else None,
         )
+        terms = _terms(plan)
         wanted_end = min(request.end, found.total)
-        end = min(wanted_end, request.start + _affordable_hits(plan))
-        pools = self._pools(selection, clauses, request._replace(end=end), has_several_sites=found.site_count > 1)
+        end = min(wanted_end, request.start + max(budget.CANDIDATE_LOOKUPS // max(len(terms), 1), CANDIDATES))
+        sites = SITES_PROMOTED if found.site_count > 1 else 0
+        pools = self._pools(selection, clauses, terms, request._replace(end=end), sites)
         is_whole = (
             sent == clauses and set(selection.excluded) == set(plan.excluded) and selection.filters == plan.filters
         )
@@ -77,23 +79,26 @@ class _ClusterView:
         return complete if request.sort == "date" and engine.count(complete, (), 0).total else selection
 
     def _pools(
-        self, selection: Selection, clauses: list[WeightedClause], request: Request, *, has_several_sites: bool
+        self, selection: Selection, clauses: list[WeightedClause], terms: set[str], request: Request, sites: int
     ) -> list[Pool]:
-        """The leading candidates, and then those that follow them in the engine's order, as far as each is needed."""
+        """The leading candidates, and then those that follow them in the engine's order, as far as each is needed.
+
+        The best page of each of the leading `sites` sites is among the leaders.
+        """
         pools, start, end, leaders, by_date = [], request.start, request.end, [], request.sort == "date"
         if start < end and not by_date:
-            head = self._engine.best(selection, CANDIDATES, sites=SITES_PROMOTED if has_several_sites else 0)
+            head = self._engine.best(selection, CANDIDATES, sites=sites)
             leaders = head.copy_sets
             if start < len(leaders):
-                pools.append(Pool(self._scorer(head), start, end, "relevance", clauses))
+                pools.append(Pool(self._scorer(head, terms), start, end, "relevance", clauses))
             start, end = max(start - len(leaders), 0), end - len(leaders)
         if start < end:
             tail = self._engine.in_order(selection, start, end, after=leaders, by_date=by_date)
-            pools.append(Pool(self._scorer(tail), 0, end - start, "as given", clauses))
+            pools.append(Pool(self._scorer(tail, terms), 0, end - start, "as given", clauses))
         return pools
 
-    def _scorer(self, candidates: Candidates) -> Scorer:
-        return Scorer(candidates.snapshot, self._weights, self._engine.totals())
+    def _scorer(self, candidates: Candidates, terms: set[str]) -> Scorer:
+        return Scorer(self._engine.snapshot(candidates, terms), self._weights, self._engine.totals())
 
     def _on_same_site(self, selection: Selection, snapshot: Snapshot, docs: Array) -> list[int]:
         hosts, host_of = snapshot.labelled("site")
@@ -102,6 +107,6 @@ class _ClusterView:
         return [max(counts.get(site, 1), 1) for site in sites]
 
 
-def _affordable_hits(plan: Plan) -> int:
-    patterns = {*plan.excluded, *(pattern for clause in plan.clauses for pattern in clause.patterns)}
-    return max(budget.CANDIDATE_LOOKUPS // max(sum(len(pattern.terms) for pattern in patterns), 1), CANDIDATES)
+def _terms(plan: Plan) -> set[str]:
+    patterns = [*plan.excluded, *(pattern for clause in plan.clauses for pattern in clause.patterns)]
+    return {stem for pattern in patterns for _, term in pattern.terms for stem in term}
