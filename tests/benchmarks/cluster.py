@@ -69,7 +69,8 @@ def check_workers(new_database, site_count, at_once):
         Path(scratch, "sites.txt").write_text("".join(hosts))
 
         def crawl(workers):
-            env = {"SITEBEE_DATABASE_URL": new_database(), "SITEBEE_DATA": scratch, "SITEBEE_DELAY": "0.1"}
+            data = f"{scratch}/{workers[0]}"  # an index belongs to one store
+            env = {"SITEBEE_DATABASE_URL": new_database(), "SITEBEE_DATA": data, "SITEBEE_DELAY": "0.1"}
             env = os.environ | env | {"SITEBEE_SITES_AT_ONCE": str(at_once), "SITEBEE_WORKERS": "1"}
             subprocess.run(
                 [SITEBEE, "sites", "import", f"{scratch}/sites.txt"], env=env, check=True, capture_output=True

@@ -91,7 +91,7 @@ def test_a_search_does_not_replace_an_older_index_from_a_store_that_did_not_make
 
 def test_an_ordinary_search_loads_nothing_that_an_upgrade_needs(sitebee):
     sitebee.index(bodies(p1="zebra"))
-    script = "import sys, search; search.Searcher(sys.argv[1]).search('zebra'); print(*sys.modules)"
+    script = "import sys, sitebee; sitebee.Searcher(sys.argv[1]).search('zebra'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, sitebee.data], text=True).split()
     assert "sitebee.search.searcher" in loaded and not {"sitebee.search.upgrading", "sqlalchemy", "asyncio"} & set(
         loaded
