@@ -11,27 +11,27 @@ import Stemmer
 from sitebee.indexing.text import chinese
 
 # Scripts written without spaces. Each character takes a position and is a term, as is each pair.
-_UNSPACED = chinese.HAN + "\u0e01-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7a3\uff66-\uff9f"
+UNSPACED = chinese.HAN + "\u0e01-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7a3\uff66-\uff9f"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
-_LETTERS = rf"[^\W{_UNSPACED}]"
+_LETTERS = rf"[^\W{UNSPACED}]"
 # An empty alternative is quicker than a question mark.
-_SPACED_WORD = rf"{_LETTERS}++(?:[{_MARKS}](?:[{_MARKS}]|{_LETTERS})*|)(?:[+＋][+＋]|[#＃](?![^\W\d])|)"
+SPACED_WORD = rf"{_LETTERS}++(?:[{_MARKS}](?:[{_MARKS}]|{_LETTERS})*|)(?:[+＋][+＋]|[#＃](?![^\W\d])|)"
 
-WORD = re.compile(rf"({_SPACED_WORD})|([{_UNSPACED}]+)")
+WORD = re.compile(rf"({SPACED_WORD})|([{UNSPACED}]+)")
 # One match for each position that the index counts.
-POSITION = re.compile(rf"{_SPACED_WORD}|[\n{_UNSPACED}]")
+POSITION = re.compile(rf"{SPACED_WORD}|[\n{UNSPACED}]")
 
 MAX_WORD_LENGTH = 100
 _CAMEL_HUMP = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{2})|[+#]+")
 _CYRILLIC = re.compile("[а-я]")
-_ACCENT = re.compile("(?<![\u0400-\u04ff])[\u0300-\u036f]+|[\u0300\u0301]")
-_PLAIN_LETTERS = str.maketrans({"ё": "е", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+ACCENT = re.compile("(?<![\u0400-\u04ff])[\u0300-\u036f]+|[\u0300\u0301]")
+PLAIN_LETTERS = str.maketrans({"ё": "е", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 # How a term stands in the text: as a word, as part of an identifier, or across Chinese words.
 WHOLE, PART, LOOSE = range(3)
 
 _SNOWBALL = frozenset("ca cs da de es et eu fi fr ga hu id it lt nl no pl pt ro sv tr".split())  # noqa: SIM905
-_BY_SCRIPT = {"GREEK": "el", "ARABIC": "ar", "DEVANAGARI": "hi", "TAMIL": "ta", "ARMENIAN": "hy"}
+STEMMER_BY_SCRIPT = {"GREEK": "el", "ARABIC": "ar", "DEVANAGARI": "hi", "TAMIL": "ta", "ARMENIAN": "hy"}
 
 
 class _Stemmers(threading.local):
@@ -59,7 +59,7 @@ def fold(word: str) -> str:
     """Without case, accents or full-width forms."""
     if not word.isascii():
         decomposed = unicodedata.normalize("NFKD", word).casefold()
-        word = unicodedata.normalize("NFC", _ACCENT.sub("", decomposed)).translate(_PLAIN_LETTERS)
+        word = unicodedata.normalize("NFC", ACCENT.sub("", decomposed)).translate(PLAIN_LETTERS)
     return (word.lower().strip("_") or "_")[:MAX_WORD_LENGTH]
 
 
@@ -68,7 +68,7 @@ def stem(folded: str, language: str) -> str:
         return folded
     if not folded.isascii():
         script = unicodedata.name(folded[0], "").partition(" ")[0]
-        language = "ru" if _CYRILLIC.search(folded) else _BY_SCRIPT.get(script, language)
+        language = "ru" if _CYRILLIC.search(folded) else STEMMER_BY_SCRIPT.get(script, language)
     stemmers = _stemmers.by_language
     if language not in stemmers:
         stemmers[language] = Stemmer.Stemmer(language, 0)

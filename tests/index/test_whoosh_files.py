@@ -7,6 +7,7 @@ from whoosh import index as whoosh_index
 from whoosh.qparser import QueryParser
 
 from sitebee import IndexUnavailable, Searcher
+from sitebee.indexing.engines import FORMAT
 from sitebee.indexing.engines.whoosh import native
 from sitebee.indexing.engines.whoosh.building import build_segment
 from sitebee.indexing.engines.whoosh.manifest import Manifest
@@ -20,7 +21,7 @@ def test_plain_whoosh_ranks_and_lists_our_index_without_sitebee(sitebee):
     sitebee.index(bodies(p1="zebra crossing", p2="zebra zebra zebra", p3="зебра 斑马"))
     script = """
 import sys
-sys.modules["indexing"] = sys.modules["numpy"] = None
+sys.modules["sitebee"] = sys.modules["numpy"] = None
 from whoosh import index, qparser
 opened = index.open_dir(sys.argv[1])
 with opened.searcher() as searcher:
@@ -40,7 +41,7 @@ def test_wide_gaps_between_pages_read_the_same_in_both_readers(tmp_path):
     ]
     folder = tmp_path / "index"
     folder.mkdir()
-    manifest = Manifest(1, 1, ("store", 0), [build_segment(folder, PageParcel([pages]), 1, False)])
+    manifest = Manifest(FORMAT, 1, ("store", 0), [build_segment(folder, PageParcel([pages]), 1, False)])
     native.write_table_of_contents(folder, manifest)
     manifest.commit(folder)
     plain = whoosh_index.open_dir(folder)

@@ -1,13 +1,18 @@
 """Build one segment's files. Large segments are built in worker processes."""
 
 import secrets
+from collections import Counter
 from pathlib import Path
+
+import numpy as np
 
 from sitebee.indexing.engines.whoosh import layout, native
 from sitebee.indexing.engines.whoosh.encoding import encode_postings
 from sitebee.indexing.engines.whoosh.manifest import SegmentEntry, write_durably
 from sitebee.indexing.segment.batch import analyse_batch
+from sitebee.indexing.segment.forward import Forward
 from sitebee.indexing.segment.page import PageParcel
+from sitebee.indexing.text.words import latin_stemmer
 
 
 def build_segment(folder: Path, pages: PageParcel, weight: int, private: bool) -> SegmentEntry:
@@ -22,6 +27,14 @@ def build_segment(folder: Path, pages: PageParcel, weight: int, private: bool) -
         weight=weight,
         private=private,
         files={},
+        pages_by_stemmer=_pages_by_stemmer(forward),
     )
     entry.files = {ending: write_durably(entry.path(folder, ending), pieces) for ending, pieces in files.items()}
     return entry
+
+
+def _pages_by_stemmer(forward: Forward) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for language, count in zip(forward.labels["language"], np.bincount(forward.column("language")), strict=True):
+        counts[latin_stemmer(language)] += int(count)
+    return dict(counts)

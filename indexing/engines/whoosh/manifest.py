@@ -39,6 +39,7 @@ class SegmentEntry(msgspec.Struct):
     private: bool
     files: dict[str, FileCheck]  # by file ending
     deleted: bytes = b""
+    pages_by_stemmer: dict[str, int] = {}
 
     @property
     def deleted_docs(self) -> Array:

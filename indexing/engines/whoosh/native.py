@@ -3,6 +3,7 @@
 import pickle
 import warnings
 import zlib
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,21 +12,14 @@ import numpy as np
 from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.whoosh import layout
 from sitebee.indexing.engines.whoosh.manifest import INDEX_NAME, Manifest
+from sitebee.indexing.engines.whoosh.schema import schema
 from sitebee.indexing.segment.page import IndexPage
 
 with warnings.catch_warnings(action="ignore"):  # Whoosh's source raises SyntaxWarnings when first compiled
-    from whoosh import analysis, fields, formats
     from whoosh.codec.whoosh3 import W3Codec, W3Segment
     from whoosh.filedb.filestore import FileStorage
     from whoosh.index import TOC
     from whoosh.util.numeric import byte_to_length
-
-
-def _schema() -> fields.Schema:
-    # To Whoosh our marks are values that this format has none of, so it leaves them unread.
-    text = fields.FieldType(formats.Existence(), analysis.SimpleAnalyzer(), scorable=True)
-    text.multitoken_query = "and"
-    return fields.Schema(**{layout.FIELD: text}, page=fields.STORED, url=fields.STORED, title=fields.STORED)
 
 
 def column_files(pages: Iterable[IndexPage], text_lengths: Array) -> dict[str, list[bytes | memoryview]]:
@@ -47,10 +41,13 @@ def column_files(pages: Iterable[IndexPage], text_lengths: Array) -> dict[str, l
 
 
 def write_table_of_contents(folder: Path, manifest: Manifest) -> None:
-    segments = []
+    segments, stemmers = [], Counter[str]()
     for entry in manifest.segments:
         deleted = set(entry.deleted_docs.tolist()) or None
         segment = W3Segment(W3Codec(compression=0), INDEX_NAME, entry.doc_count, entry.id, deleted)
         segment._fieldlengths = {layout.FIELD: entry.text_length}
         segments.append(segment)
-    TOC(_schema(), segments, manifest.generation).write(FileStorage(str(folder)), INDEX_NAME)
+        stemmers.update(entry.pages_by_stemmer)
+    # Whoosh makes one term of a word, so it gets the stemmer that most pages have.
+    commonest = max(stemmers, key=stemmers.__getitem__, default="en")
+    TOC(schema(commonest), segments, manifest.generation).write(FileStorage(str(folder)), INDEX_NAME)
