@@ -6,6 +6,7 @@ import unicodedata
 _ASCII_CONTROLS = bytes([*range(0x0A), *range(0x0B, 0x20), 0x7F])
 _OTHER_SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
 _OTHER_SPACES += "".join(map(chr, range(0x2000, 0x200B)))
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # in saved terminal output
 _INVISIBLE = re.compile(
     "[\x00-\x09\x0b-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff]"
 )
@@ -18,9 +19,13 @@ def printable(text: str) -> str:
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
 
 
+def without_colours(text: str) -> str:
+    return _COLOUR_CODE.sub("", text)
+
+
 def one_line(text: str) -> str:
     line = " ".join(text.split())
-    return line if line.isascii() and line.isprintable() else printable(line).strip()
+    return line if line.isascii() and line.isprintable() else printable(without_colours(line)).strip()
 
 
 def single_spaced(text: str) -> str:

@@ -20,6 +20,7 @@ from sitebee.settings import InputError
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 20
 _SAMPLE_LINES = 200  # of those that are not ASCII, to tell the encoding by
+_NOT_RECORDS = ("#", "//", "```")
 _NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 
 
@@ -60,7 +61,7 @@ def _records(file: TextIO, name: str) -> Iterator[Given]:
 
 def _json_lines(lines: Iterator[str], name: str) -> Iterator[Given]:
     for number, line in enumerate(lines, 1):
-        if line := line.strip().strip("\ufeff\x1a"):
+        if (line := line.strip().strip("\ufeff\x1a")) and not line.startswith(_NOT_RECORDS):
             try:
                 values = json.loads(line, strict=False)
             except (ValueError, RecursionError) as error:
@@ -89,5 +90,5 @@ def _rows(lines: Iterator[str], separator: str, name: str, skipped: int) -> Iter
             yield Given(place, BadRecord(f"it has more cells than the header; quote a cell that holds {separator!r}"))
         elif spanned > 1 and len(cells) < len(header):
             yield Given(place, BadRecord(f"a quote is left open, and takes in the next {spanned - 1:,} lines"))
-        elif any(cell.strip(" \x1a") for cell in cells) and list(map(key_of, cells)) != header:
+        elif any(cell.strip(" \x1a`") for cell in cells) and list(map(key_of, cells)) != header:
             yield Given(place, dict(zip(header, cells, strict=False)))

@@ -129,7 +129,9 @@ def _day(values: dict[str, Any], key: str) -> str:
     day_first, year_first = _DAY_FIRST.match(text), _YEAR_FIRST.match(text)
     parts = day_first.groups()[::-1] if day_first else year_first.groups() if year_first else ()
     try:
-        day = date(*map(int, parts)).isoformat() if parts else iso_day(text)
+        day = (
+            date(*map(int, parts)).isoformat() if parts else iso_day(text) or iso_day(f"{text} 00:00")
+        )  # as in 2 Jan 2027
     except ValueError:
         day = ""
     if not day:

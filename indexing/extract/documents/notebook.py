@@ -8,9 +8,10 @@ from typing import Any
 from sitebee.indexing.extract.documents.converted import Converted, Refused
 from sitebee.indexing.extract.documents.front_matter import metadata_of, split_front_matter
 from sitebee.indexing.extract.documents.markdown import Renderer
-from sitebee.indexing.extract.documents.plain_text import code_html, without_colours
+from sitebee.indexing.extract.documents.plain_text import code_html
 from sitebee.indexing.extract.source import Source
 from sitebee.indexing.fate import Fate
+from sitebee.indexing.text.cleaning import without_colours
 
 _OPTION = re.compile(r"^#\| ?(.*)\n?", re.M)  # Quarto's
 # Jupyter Book's tags and Quarto's options that keep a part out of the published page.

@@ -8,8 +8,7 @@ from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
 from sitebee.indexing.extract.documents.converted import Converted
 from sitebee.indexing.extract.source import MAX_TEXT_LENGTH, Source
-
-_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # in saved terminal output
+from sitebee.indexing.text.cleaning import without_colours
 
 
 def convert(source: Source) -> Converted:
@@ -26,10 +25,6 @@ def text_of(source: Source) -> str:
     charset = http_content_type_encoding(source.content_type) or autodetect_encoding(source.body, url=source.url)
     text = html_to_unicode(f"text/plain; charset={charset}", source.body)[1]
     return without_colours(text[: 2 * MAX_TEXT_LENGTH]).replace("\r\n", "\n").replace("\r", "\n")
-
-
-def without_colours(text: str) -> str:
-    return _COLOUR_CODE.sub("", text)
 
 
 def code_html(code: str, language: str = "") -> str:
