@@ -5,6 +5,7 @@ import gc
 import logging
 import sys
 from collections.abc import AsyncIterator
+from contextlib import aclosing
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,10 @@ from scrapy import Spider
 from scrapy.core.engine import EngineState
 from scrapy.exceptions import CloseSpider
 from scrapy.settings import BaseSettings
+from twisted.internet.defer import AlreadyCalledError
 
-from sitebee.crawler.fetch.dns import Resolver
-from sitebee.crawler.fetch.fetcher import Network
-from sitebee.crawler.fetch.throttle import Pacer
+from sitebee.crawler.fetch.network import Network
+from sitebee.crawler.fetch.spider_settings import SPIDER_SETTINGS
 from sitebee.crawler.job import Job
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.pipeline import ItemPipeline, StorePipeline
@@ -43,13 +44,13 @@ class SiteSpider(Spider):
     """
 
     name = "site"
+    custom_settings = SPIDER_SETTINGS
 
     def __init__(self, job: Job | None = None, parsers: Parsers | None = None, **arguments: Any) -> None:
         """The Python API gives a `job`, and takes the `report` and any `error` from here instead of seeing them."""
         super().__init__()
         self.report = Report(ok=False)
         self.error: SitebeeError | None = None
-        self.resolver = Resolver()
         self._given_job, self._parsers, self._arguments = job, parsers, arguments
         self._scheduler: Scheduler | None = None
         self._work: asyncio.Task[None] | None = None
@@ -95,7 +96,6 @@ class SiteSpider(Spider):
                 await scheduler.keep_progress()
             scheduler.close()
             scheduler.store.close()
-        await self.resolver.close()
         self.report = self._summary.report(problem)
         if not self._given_job:
             self.report.show(sys.stderr if self.settings["FEEDS"] else sys.stdout)
@@ -134,9 +134,7 @@ class SiteSpider(Spider):
         parsers.warm_up(1)
         site_ids = self._register(store, job)
         summary.had_pages = any_has_pages(store, site_ids)
-        delay, connections = (settings.getfloat("DOWNLOAD_DELAY"), settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"))
-        pacer = Pacer(delay, connections, options.connections_per_address, options.max_wait)
-        network, pipeline = Network(self.crawler, pacer, self.resolver), ItemPipeline(self.crawler)
+        network, pipeline = Network(self.crawler, options), ItemPipeline(self.crawler)
 
         async def visit(ledger: Ledger) -> Ending:
             try:
@@ -149,8 +147,8 @@ class SiteSpider(Spider):
                 raise
             try:
                 return await crawl.run()
-            except RuntimeError:
-                # A closing engine refuses requests a moment before the cancellation gets here.
+            except (RuntimeError, AlreadyCalledError):
+                # A closing engine refuses items a moment before the cancellation gets here.
                 if self.crawler.engine.state is EngineState.SPIDER_CLOSING:
                     raise asyncio.CancelledError from None
                 raise
@@ -160,4 +158,5 @@ class SiteSpider(Spider):
         gc.set_threshold(20_000)
         # Scrapy builds a record for each request and item, and only then looks at the level.
         logging.getLogger("scrapy").setLevel(settings["LOG_LEVEL"])
-        await scheduler.run(site_ids, visit)
+        async with aclosing(network):
+            await scheduler.run(site_ids, visit)

@@ -34,6 +34,7 @@ class Fate(IntEnum):
     BUSY = 25
     PIPELINE_ERROR = 26
     REMOVED = 27
+    IGNORED = 28
 
     @property
     def label(self) -> str:
@@ -56,6 +57,7 @@ _LABELS = {
     Fate.REPLACED: "replaced by a text that other pages show too",
     Fate.BUSY: "asked for a long wait",
     Fate.PIPELINE_ERROR: "error in an item pipeline",
+    Fate.IGNORED: "ignored by a downloader middleware",
     Fate.REMOVED: "removed by the owner",
     Fate.DROPPED: "dropped by an item pipeline",
 }
@@ -72,7 +74,8 @@ TRANSIENT = frozenset(
         Fate.TOO_LARGE,
         Fate.DENIED,
         Fate.BUSY,
+        Fate.IGNORED,
         Fate.PIPELINE_ERROR,
     }
 )
-BROKEN = TRANSIENT | {Fate.NOT_FOUND, Fate.SOFT_404, Fate.TAKEN_DOWN, Fate.REPLACED}
+BROKEN = TRANSIENT - {Fate.IGNORED} | {Fate.NOT_FOUND, Fate.SOFT_404, Fate.TAKEN_DOWN, Fate.REPLACED}

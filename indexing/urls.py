@@ -27,15 +27,19 @@ _TRACKING = re.compile(
 )
 _PLAIN_HREF = re.compile(r"(/|(?:\.\./)*)((?:[\w~-][\w.~-]*/)*(?:[\w~-][\w.~-]*)?)", re.ASCII)
 _PLAIN_NAME = re.compile(r"[\w.~-]+", re.ASCII)
+_SLASHES = re.compile("//+")
 _INDEX_FILE = re.compile(r"/(?:(?:index|default)\.(?:x?html?|php|aspx?|jsp))?(?=\?|$)", re.IGNORECASE)
 
 
-def normalize(url: str, *, keep_tracking: bool = False, encoding: str = "utf-8") -> str | None:
+def normalize(
+    url: str, *, keep_tracking: bool = False, keep_route: bool = False, encoding: str = "utf-8"
+) -> str | None:
     """The standard spelling of an absolute http, https or file URL; None for anything else.
 
     `encoding` is that of the page with the link, which browsers use for the query string.
     """
     try:
+        route = _standard_route(url.strip()) if keep_route else ""
         parts = urlsplit(url.strip())
         if parts.scheme == "file":
             origin = "file://"
@@ -52,19 +56,41 @@ def normalize(url: str, *, keep_tracking: bool = False, encoding: str = "utf-8")
         path = _PATH_SESSION.sub("", path)
         query = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
     path = _without_dots(path)
-    url = f"{origin}{path}?{query}" if query else origin + path
+    url = f"{origin}{path}?{query}{route}" if query else origin + path + route
     return url if len(url) <= MAX_URL_LENGTH else None
 
 
 def resolve(base: str, href: str, *, keep_tracking: bool = False, encoding: str = "utf-8") -> str | None:
     """Where a link on the page at `base` leads. Only local pages may link to local files."""
-    before_query, mark, query = href.strip().partition("?")
-    try:
-        joined = urljoin(base, before_query.replace("\\", "/") + mark + query)
-    except ValueError:
-        return None
-    url = normalize(joined, keep_tracking=keep_tracking, encoding=encoding)
+    url = normalize(_join(base, href), keep_tracking=keep_tracking, encoding=encoding)
     return None if url and url.startswith("file:") and not base.startswith("file:") else url
+
+
+def as_sent(base: str, href: str) -> str | None:
+    """The web address to request for a reference. Its path and query stay as they are spelt, as some servers insist."""
+    url = normalize(joined := _join(base, href), keep_tracking=True)
+    if url is None or url.startswith("file:"):
+        return None
+    parts = urlsplit(joined)
+    rest = _without_dots(parts.path) + (parts.query and f"?{parts.query}")
+    return split_origin(url)[0] + quote(rest, string.punctuation, errors="replace")
+
+
+def route_of(url: str) -> str:
+    """The fragment by which a script chooses the page, like #/guide or #!guide. Empty for any other."""
+    _, mark, fragment = url.partition("#")
+    return mark + fragment if fragment.startswith(("/", "!")) else ""
+
+
+def with_anchor(url: str, anchor: str) -> str:
+    """The address of a place on a page. A route has taken the fragment, so it gets ?id=, as docsify has it."""
+    if route := route_of(url):
+        return url if "?" in route else f"{url}?id={anchor}"
+    return f"{url}#{anchor}"
+
+
+def without_query(url: str) -> str:
+    return url.partition("?")[0]
 
 
 class LinkResolver:
@@ -73,7 +99,7 @@ class LinkResolver:
     def __init__(self, base: str, encoding: str = "utf-8") -> None:
         self._base, self._encoding = base, encoding
         self._origin, path = split_origin(base)
-        self._folders = path.partition("?")[0].split("/")[:-1]
+        self._folders = path.partition("#")[0].partition("?")[0].split("/")[:-1]
 
     def __call__(self, href: str) -> str | None:
         plain = _PLAIN_HREF.fullmatch(href) if 0 < len(href) < 1024 else None
@@ -136,13 +162,38 @@ def page_key(url: str) -> str:
 
 
 def alias_key(url: str) -> str:
-    """Equal for URLs that are usually one page: /a, /a/ and /a/index.html."""
-    return _INDEX_FILE.sub("", page_key(url), count=1)
+    """Equal for URLs that are usually one page: /a, /a/, //a and /a/index.html."""
+    key = page_key(url)
+    if "//" in key:
+        address, mark, query = key.partition("?")
+        key = _SLASHES.sub("/", address) + mark + query
+    return _INDEX_FILE.sub("", key, count=1)
 
 
 def quote_file_name(name: str) -> str:
     """As a segment of a normalized URL."""
     return name if _PLAIN_NAME.fullmatch(name) else quote(os.fsencode(name), _PATH_SAFE.replace("%", ""))
+
+
+def _join(base: str, href: str) -> str:
+    """Empty if either is malformed. Dot segments may remain."""
+    before_query, mark, query = href.strip().partition("?")
+    href = before_query.replace("\\", "/") + mark + query
+    try:
+        link = urlsplit(href)
+        if link.scheme or link.netloc or link.path[:1] in ("", "/") or base.startswith("file:"):
+            return urljoin(base, href)
+        # urljoin would drop empty segments, to which a server may give a meaning.
+        page = urlsplit(base)
+        return f"{page.scheme}://{page.netloc}{page.path.rpartition('/')[0]}/{href}"
+    except ValueError:
+        return ""
+
+
+def _standard_route(url: str) -> str:
+    """Empty for the route of the page itself."""
+    route = route_of(url)[1:].partition("#")[0]
+    return "" if route in ("", "/", "!", "!/") else "#" + _escaped(route, _PATH_SAFE + "?[]", "utf-8")
 
 
 def _escaped(text: str, safe: str, encoding: str) -> str:

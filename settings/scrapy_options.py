@@ -21,5 +21,6 @@ def default_settings(options: Options) -> dict[str, object]:
         "DOWNLOAD_DELAY": options.delay,
         "CONCURRENT_REQUESTS_PER_DOMAIN": options.connections,
         "DOWNLOAD_TIMEOUT": options.timeout,
+        "DOWNLOAD_VERIFY_CERTIFICATES": True,
         "DOWNLOAD_MAXSIZE": options.max_bytes,
     }

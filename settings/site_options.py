@@ -14,12 +14,15 @@ DAY = 86_400
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 _SWITCH_WORDS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(["0", "false", "no", "off"], False)
 _DURATIONS = ("interval", "max_interval", "max_time")
-_LISTS = ("include", "exclude", "keep", "drop", "header_env")
+_LISTS = ("include", "exclude", "keep", "drop", "header_env", "login_field", "allow_host")
 # These add to what is stored, since replacing them would bring back what they have left out.
 ADDING_OPTIONS = ("exclude", "drop")
 
 VariableName = Annotated[str, Meta(pattern=r"^([A-Za-z_]\w*)?\Z")]
 HeaderFromVariable = Annotated[str, Meta(pattern=r"^[A-Za-z0-9-]+=[A-Za-z_]\w*\Z")]
+FieldFromVariable = Annotated[str, Meta(pattern=r"^[^=]+=[A-Za-z_]\w*\Z")]
+WebAddress = Annotated[str, Meta(pattern=r"^(https?://[\w.:\[\]-]+([/?]\S*)?)?\Z")]
+HostName = Annotated[str, Meta(pattern=r"^(\[[\da-fA-F:]+\]|[A-Za-z\d_.-]+)(:\d+)?\Z")]
 Duration = Annotated[float, Meta(gt=0, le=3650 * DAY)]
 
 
@@ -36,6 +39,7 @@ class SiteOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
     render: bool = False
+    allow_host: tuple[HostName, ...] = ()
 
     interval: Duration = DAY
     max_interval: Duration | None = None
@@ -44,13 +48,16 @@ class SiteOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     auth_env: VariableName = ""
     cookie_env: VariableName = ""
     header_env: tuple[HeaderFromVariable, ...] = ()
+    login_env: VariableName = ""
+    login_field: tuple[FieldFromVariable, ...] = ()
+    login_url: WebAddress = ""
     public: bool | None = None  # by default, unless it has a login
     ca_file: str = ""
     proxy_env: VariableName = ""
 
     @property
     def logs_in(self) -> bool:
-        return bool(self.auth_env or self.cookie_env or self.header_env)
+        return bool(self.auth_env or self.cookie_env or self.header_env or self.login_env)
 
     @property
     def longest_interval(self) -> float:

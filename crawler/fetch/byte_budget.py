@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from typing import Self
 
 
 class Budget:
@@ -45,13 +46,19 @@ class Budget:
 
 
 class Share:
-    """What one task holds of one budget at a time."""
+    """What one task holds of one budget at a time, at most until its `with` block ends."""
 
     __slots__ = ("_budget", "size")
 
     def __init__(self) -> None:
         self._budget: Budget | None = None
         self.size = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.shrink(0)
 
     async def take(self, budget: Budget, size: int) -> None:
         self.shrink(0)

@@ -1,4 +1,4 @@
-"""Name lookups, and the guard that keeps submitted sites off private networks."""
+"""Name lookups, and the guard that keeps addresses that strangers choose off private networks."""
 
 import asyncio
 import socket
@@ -10,7 +10,9 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.helpers import is_ip_address
 
 from sitebee.indexing.addresses import is_public
+from sitebee.indexing.urls import without_port
 
+PRIVATE_ADDRESS = "refused: a private address"
 _LOOKUPS_AT_ONCE = 200  # dead name servers each hold a thread until the system gives up
 _CACHE_SIZE, _CACHE_SECONDS = 5000, 300
 
@@ -19,11 +21,16 @@ class PrivateAddress(OSError):
     pass
 
 
+def host_name(origin: str) -> str:
+    """As it is looked up."""
+    return without_port(origin.partition("://")[2]).strip("[]")
+
+
 def public_socket(address: tuple[int, int, int, str, tuple[object, ...]]) -> socket.socket:
     """aiohttp calls this for each connection with the very address that it is about to use."""
     family, kind, protocol, _, (host, *_) = address
     if not is_public(str(host)):
-        raise PrivateAddress(0, "a submitted site may not use a private address")
+        raise PrivateAddress(0, PRIVATE_ADDRESS)
     return socket.socket(family, kind, protocol)
 
 

@@ -16,7 +16,7 @@ class TooLongToWait(Exception):
         self.seconds, self.asked_by = seconds, asked_by
 
 
-class Host:
+class HostThrottle:
     """The pause runs from when a response began. Only then is it certain that the request had arrived."""
 
     def __init__(self, delay: float, connections: int, max_wait: float) -> None:
@@ -75,23 +75,23 @@ class Host:
         return max(self._last + self.pause, self.held_until) - now
 
 
-class Pacer:
+class Throttle:
     """Remembers a host while a site uses it, and for as long after as its pause lasts."""
 
     def __init__(self, delay: float, connections: int, per_address: int, max_wait: float) -> None:
         self.delay, self.connections = delay, connections
         self._per_address, self.max_wait = max(per_address, connections), max_wait
-        self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
+        self._hosts: WeakValueDictionary[str, HostThrottle] = WeakValueDictionary()
         self._addresses: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
-    def host(self, name: str) -> Host:
-        return self._hosts.setdefault(name, Host(self.delay, self.connections, self.max_wait))
+    def host(self, name: str) -> HostThrottle:
+        return self._hosts.setdefault(name, HostThrottle(self.delay, self.connections, self.max_wait))
 
     def address(self, address: str) -> asyncio.Semaphore:
         return self._addresses.setdefault(address, asyncio.Semaphore(self._per_address))
 
     @staticmethod
-    def retire(host: Host) -> None:
+    def retire(host: HostThrottle) -> None:
         lasting = max(host.pause, host.held_until - time.monotonic())
         asyncio.get_running_loop().call_later(min(lasting, 86_400), id, host)
 

@@ -145,5 +145,5 @@ def _why_nothing(ledger: Ledger, states: list[PageState]) -> str:
         return "No pages were found."
     advice = "" if ledger.site.options.render and shell else _ADVICE.get(page.fate, "")
     if page.detail in ("HTTP 401", "HTTP 403"):
-        advice = " If the site needs a login, see --auth-env, --cookie-env and --header-env."
+        advice = " If the site needs a login, see --login-env, --auth-env, --cookie-env and --header-env."
     return f"Nothing could be indexed. {page.url}: {page.fate.label}{page.detail and f' ({page.detail})'}.{advice}"

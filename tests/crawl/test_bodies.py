@@ -12,10 +12,17 @@ import pytest
 from scrapy import Request
 from scrapy.settings import Settings
 
-from sitebee.crawler.fetch.bodies import LARGE_BODY, Body, BodyBudget, BodyCache, Room
-from sitebee.crawler.fetch.byte_budget import Budget
-from sitebee.crawler.fetch.handler import HttpHandler, Transfer, Want
+from sitebee.crawler.fetch.answer import Answer
+from sitebee.crawler.fetch.bodies import LARGE_BODY, BodyBudget
+from sitebee.crawler.fetch.byte_budget import Budget, Share
+from sitebee.crawler.fetch.handler import Limits, Want
+from sitebee.crawler.fetch.lru import LruCache
+from sitebee.crawler.fetch.network import Network
+from sitebee.crawler.fetch.transport import Transport
 from sitebee.indexing.fate import Fate
+from sitebee.settings.options import Options
+from sitebee.settings.scrapy_options import default_settings
+from sitebee.settings.site_options import SiteOptions
 from tests.extract.samples import pdf
 from tests.website import Reply, page
 
@@ -29,21 +36,22 @@ REPLIES = {
 
 @asynccontextmanager
 async def downloads(budget, timeout=60):
-    """Yields a function that downloads a URL into a room. Everything must have been given back at the end."""
-    handler = HttpHandler(
-        SimpleNamespace(settings=Settings({"DOWNLOAD_TIMEOUT": timeout}), spider=SimpleNamespace(resolver=None))
-    )
+    """Yields a function that downloads a URL into a share of memory. Everything must be given back at the end."""
+    options = Options(delay=0, connections=20, timeout=timeout)
+    network = Network(SimpleNamespace(settings=Settings(default_settings(options))), options)
+    network.bodies = network.handler._bodies = budget
 
-    async def download(url, room):
-        transfer = Transfer(Want.PAGE, len(LARGE), Body(budget, room))
-        response = await handler.download_request(Request(url, meta={"transfer": transfer}))
-        return transfer.fate or response.body
+    async def download(url, memory):
+        site = SimpleNamespace(url=url, options=SiteOptions(), submitted=False, not_before=0)
+        limits = Limits(Want.PAGE, len(LARGE))
+        response = await Transport(site, network).send(Request(url), url=url, limits=limits, memory=memory, form=b"")
+        return Answer.from_response(url, response, limits).fate or response.body
 
     try:
         async with asyncio.timeout(560):
             yield download
     finally:
-        await handler.close()
+        await network.aclose()
     assert not any(part.used for part in (budget.arriving, budget.small, budget.large, budget.disk))
 
 
@@ -59,8 +67,8 @@ def test_bodies_larger_than_the_budget_come_whole_and_one_at_a_time(website, bud
     site, held = website(REPLIES), []
 
     async def parse(download, path):
-        with Room() as room:
-            body = await download(site.origin + path, room)
+        with Share() as memory:
+            body = await download(site.origin + path, memory)
             held.append(path)
             await asyncio.sleep(0.05)
             assert (body == LARGE, held) == (True, [path])
@@ -81,8 +89,8 @@ def test_waiting_for_the_budget_does_not_count_against_the_timeout(website, budg
         loop, scarce = asyncio.get_running_loop(), getattr(budget, part)
         await scarce.take(1)
         async with downloads(budget, timeout=20) as download:
-            with Room() as room:
-                task = asyncio.create_task(download(f"{site.url}length", room))
+            with Share() as memory:
+                task = asyncio.create_task(download(f"{site.url}length", memory))
                 while not scarce._waiting:
                     await asyncio.sleep(0.01)
                 monkeypatch.setattr(loop, "time", lambda clock=loop.time: clock() + 500)
@@ -104,9 +112,9 @@ def test_a_small_page_passes_large_bodies_that_are_stalled_or_waiting(website, b
 
     async def run():
         async with downloads(budget) as download:
-            with Room() as parsing, Room() as small:
+            with Share() as parsing, Share() as small:
                 await download(f"{site.url}length", parsing)
-                stalled = [asyncio.create_task(download(f"{site.url}stall", Room())) for _ in range(3)]
+                stalled = [asyncio.create_task(download(f"{site.url}stall", Share())) for _ in range(3)]
                 while len(budget.disk._waiting) < 2:
                     await asyncio.sleep(0.01)
                 assert await download(site.url, small) == site.pages["/"].encode()
@@ -143,7 +151,7 @@ def test_a_share_granted_to_a_cancelled_task_goes_back():
 
 
 def test_the_cache_drops_what_was_used_longest_ago():
-    cache = BodyCache(10)
+    cache = LruCache(10)
     for key in "abac":
         if not cache.get(key):
             cache.put(key, key.upper(), 5)

@@ -24,7 +24,7 @@ def crawl(shared):
     links += ["/outside", "away", "up", "to-file", other.url, secret.as_uri(), "http://[bad", "missing", "session"]
     copy = page("Folder", "samefolder")
     site.pages = {
-        "/robots.txt": f"Sitemap: /index.xml\nSitemap: {other.url}map.xml\nUser-agent: *\nDisallow: /docs/no",
+        "/robots.txt": "Sitemap: /index.xml\nUser-agent: *\nDisallow: /docs/no",
         "/index.xml": "<sitemapindex>"
         + "".join(f"<sitemap><loc>/{name}</loc></sitemap>" for name in ("map.gz", "map.txt", "bad.gz", "index.xml"))
         + "</sitemapindex>",

@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 from sitebee.crawler.fetch.robots import MAX_ROBOTS_BYTES
-from sitebee.crawler.fetch.throttle import Pacer
+from sitebee.crawler.fetch.throttle import Throttle
 from tests.website import Reply, page, redirect
 
 DELAY = 0.1
@@ -157,13 +157,13 @@ def test_sites_on_one_address_share_its_connections(crawls):
 
 def test_a_host_that_no_site_is_using_keeps_its_pause():
     async def wait_for_second_use():
-        pacer = Pacer(0.2, 1, 1, 10)
-        host, address, started = pacer.host("site.test"), pacer.address("shared"), time.monotonic()
+        throttle = Throttle(0.2, 1, 1, 10)
+        host, address, started = throttle.host("site.test"), throttle.address("shared"), time.monotonic()
         await host.enter(address)
         host.leave(address, started, started, overloaded=False)
-        pacer.retire(host)
+        throttle.retire(host)
         del host
-        await pacer.host("site.test").enter(address)
+        await throttle.host("site.test").enter(address)
         return time.monotonic() - started
 
     assert asyncio.run(wait_for_second_use()) >= 0.2
@@ -172,6 +172,6 @@ def test_a_host_that_no_site_is_using_keeps_its_pause():
 def test_robots_txt_is_fetched_again_after_a_day(crawls):
     site = crawls.serve("site", small_site())
     site.pages["/robots.txt"] = lambda _: FORBID if "/" in site.paths else ""
-    script = "import sitebee.cli, sitebee.crawler.fetch.robots as r; r.ROBOTS_LIFETIME = 0; exit(sitebee.cli.main())"
+    script = "import sitebee.cli, sitebee.crawler.fetch.fetcher as r; r.ROBOTS_LIFETIME = 0; exit(sitebee.cli.main())"
     crawls.run("-c", script, "crawl", site.url, program="python")
     assert crawls.reason("/b") == "forbidden by robots.txt"

@@ -5,7 +5,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable
 
-from sitebee.crawler.fetch.throttle import Pacer
+from sitebee.crawler.fetch.throttle import Throttle
 from sitebee.crawler.sources.web.frontier import Entry
 from sitebee.crawler.state.site_state import Ledger
 
@@ -14,11 +14,11 @@ _SPARE_URLS = 1000  # beyond twice the page limit, for those that turn out not t
 
 class Dispatcher:
     def __init__(
-        self, queue: deque[Entry], ledger: Ledger, pacer: Pacer, visit: Callable[[Entry], Awaitable[None]]
+        self, queue: deque[Entry], ledger: Ledger, throttle: Throttle, visit: Callable[[Entry], Awaitable[None]]
     ) -> None:
         self._queue, self._ledger, self._visit, self._options = queue, ledger, visit, ledger.site.options
         # Enough to keep the connections busy while earlier pages are parsed.
-        self._width = pacer.connections + 1 if pacer.delay else 2 * pacer.connections + 14
+        self._width = throttle.connections + 1 if throttle.delay else 2 * throttle.connections + 14
         self._most_urls = 2 * self._options.max_pages + _SPARE_URLS
         self._deadline = time.monotonic() + (self._options.max_time or float("inf"))
         self._depths: Counter[int] = Counter()  # of the visits under way

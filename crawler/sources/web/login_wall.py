@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from sitebee.crawler.fetch.handler import Want
-from sitebee.crawler.sources.web.page_fetcher import Looker
+from sitebee.crawler.sources.web.page_fetcher import PageFetcher
 from sitebee.crawler.sources.web.sign_in import is_sign_in_address
 from sitebee.crawler.state.losses import is_denied
 from sitebee.crawler.state.run_end import Stop
@@ -18,7 +18,8 @@ _PAGES_TRIED = 4
 
 
 def without_login(site: Site) -> Site:
-    return replace(site, given_options=site.given_options | {"auth_env": "", "cookie_env": "", "header_env": []})
+    no_login = {"auth_env": "", "cookie_env": "", "header_env": [], "login_env": ""}
+    return replace(site, given_options=site.given_options | no_login)
 
 
 def login_wall(url: str, count: int = 1) -> Stop:
@@ -31,7 +32,7 @@ def login_wall(url: str, count: int = 1) -> Stop:
     )
 
 
-async def check_login(ledger: Ledger, looker: Looker, anonymous: Callable[[], Looker]) -> None:
+async def check_login(ledger: Ledger, pages: PageFetcher, anonymous: Callable[[], PageFetcher]) -> None:
     """Raises Stop, unless the login is shown to work. What it then does not open is just not ours to read."""
     seen = [page for key in ledger.known if (page := ledger.current(key)) and page.run == ledger.site.run]
     barred = [page for page in seen if is_denied(page, ledger.destination) and not is_sign_in_address(page.url)]
@@ -40,18 +41,18 @@ async def check_login(ledger: Ledger, looker: Looker, anonymous: Callable[[], Lo
     # An owner who withdraws a page from a user who is signed in does not ask that user to sign in.
     is_plain = any(ledger.has_stored(page) and page.failure is not Fate.DENIED for page in barred)
     opened = sorted((page for page in seen if page.fate in KEPT and page.failure is None), key=lambda page: page.depth)
-    if is_plain or not await _needs_the_login(opened, looker, anonymous()):
+    if is_plain or not await _needs_the_login(opened, pages, anonymous()):
         raise login_wall(min(barred, key=lambda page: page.depth).url, len(barred))
 
 
-async def _needs_the_login(opened: list[PageState], looker: Looker, anonymous: Looker) -> bool:
+async def _needs_the_login(opened: list[PageState], pages: PageFetcher, anonymous: PageFetcher) -> bool:
     """Whether some page is refused without the login, and is still served with it."""
     for page in opened[:: max(len(opened) // _PAGES_TRIED, 1)]:
         if not await _is_served(page, anonymous):
-            return await _is_served(page, looker)
+            return await _is_served(page, pages)
     return False
 
 
-async def _is_served(page: PageState, looker: Looker) -> bool:
-    visit = await looker.look(page.url, page.depth, Want.PAGE, None)
+async def _is_served(page: PageState, pages: PageFetcher) -> bool:
+    visit = await pages.fetch(page.url, page.depth, Want.PAGE, None)
     return visit is not None and visit.reading.fate is Fate.INDEXED and not visit.asks_to_sign_in

@@ -1,108 +1,140 @@
-"""One look at one URL: the request, and what its answer means."""
+"""One visit to one page: its request, and the redirects that may lead back to it."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+from urllib.parse import unquote
 
-from sitebee.crawler.fetch.bodies import Room
-from sitebee.crawler.fetch.fetcher import REDIRECTS, Answer, Fetcher
+from sitebee.crawler.fetch.byte_budget import Share
+from sitebee.crawler.fetch.fetcher import Fetcher
 from sitebee.crawler.fetch.handler import Want
-from sitebee.crawler.sources.web.sign_in import is_sign_in_page
+from sitebee.crawler.fetch.lru import LruCache
+from sitebee.crawler.fetch.redirects import follow
+from sitebee.crawler.sources.web.form_login import FormLogin
+from sitebee.crawler.sources.web.page_reader import PageReader
 from sitebee.crawler.state.visits import Visit
-from sitebee.indexing.extract.dates import iso_day
-from sitebee.indexing.extract.source import Reading, Rules, Source
+from sitebee.indexing.extract.directives import changes_what_is_stored
+from sitebee.indexing.extract.source import Reading
 from sitebee.indexing.fate import Fate
+from sitebee.indexing.scope import Scope
 from sitebee.indexing.store.pages import PageState
-from sitebee.indexing.urls import normalize, page_key, split_origin
+from sitebee.indexing.urls import MAX_REDIRECTS, page_key, split_origin, without_query
 
-_SELF_REDIRECTS = 5  # between spellings of one page: to https, to www, or to add a session id
-_LONGEST_VALIDATOR = 200
-_FATES_BY_STATUS = {
-    204: Fate.EMPTY,
-    401: Fate.DENIED,
-    403: Fate.DENIED,
-    404: Fate.NOT_FOUND,
-    410: Fate.NOT_FOUND,
-    451: Fate.TAKEN_DOWN,
-}
-
-Read = Callable[[Source], Awaitable[Reading]]
-Render = Callable[[Source], Awaitable[Source | Reading]]
+_VISITS_AHEAD, _REMEMBERED = 2 * MAX_REDIRECTS, 1000
 
 
-class Looker:
-    def __init__(self, fetcher: Fetcher, read: Read, rules: Rules, render: Render | None) -> None:
-        self._fetcher, self._read, self._rules, self._render = fetcher, read, rules, render
+class _Hop(NamedTuple):
+    url: str
+    visit: Visit | None  # None when the page is as stored
+    location: str = ""  # where it redirects, spelt as the server spelt it
+    sets_cookie: bool = False
 
-    async def refusal(self, url: str) -> Reading | None:
-        robots = await self._fetcher.robots(url)
-        if isinstance(robots, str):
-            return Reading(Fate.UNREACHABLE, f"robots.txt: {robots}")
-        rule = robots.refusal(url)
-        return Reading(Fate.ROBOTS, rule) if rule else None
+    @property
+    def target(self) -> str:
+        return self.visit.reading.detail if self.visit and self.visit.reading.fate is Fate.REDIRECT else ""
 
-    async def look(self, url: str, depth: int, want: Want, stored: PageState | None) -> Visit | None:
+
+class PageFetcher:
+    """A redirect to another page is for the frontier to follow, unless it may be a detour.
+
+    A detour leads back: / sends us to /init, which sets a cookie and sends us to / again.
+    """
+
+    def __init__(
+        self,
+        fetcher: Fetcher,
+        reader: PageReader,
+        scope: Scope,
+        is_known: Callable[[str], bool],
+        login: FormLogin | None = None,
+    ) -> None:
+        """`is_known` says whether a page key is stored or queued already."""
+        self._fetcher, self._reader, self._scope, self._is_known, self._login = fetcher, reader, scope, is_known, login
+        self.refusal = fetcher.refusal
+        self._ahead = LruCache[Visit](_VISITS_AHEAD)  # met on a way that did not lead back, and soon asked for
+        self._locations = LruCache[str](_REMEMBERED)  # the server's spelling of the pages that it sent us to
+        self._leads_back = LruCache[bool](_REMEMBERED)  # by URL, without its query
+
+    async def fetch(self, url: str, depth: int, want: Want, stored: PageState | None) -> Visit | None:
         """None when the page is as `stored`. The URL itself must have passed `refusal`."""
-        with Room(renders=self._render is not None) as room:
-            return await self._look(url, depth, want, stored, room)
+        if ahead := self._ahead.pop((url, want)):
+            return replace(ahead, depth=depth)
+        login = self._login
+        session = login.session if login else None
+        visits = await self._follow(url, depth, want, stored)
+        if login and login.is_barred(visits) and await login.renew(session, lambda url: self._is_barred(url, login)):
+            visits = await self._follow(url, depth, want, stored)
+            login.note_retry(url, is_barred=login.is_barred(visits))
+        for visit in visits[1:]:
+            self._ahead.put((visit.url, want), visit)
+        if login and not login.is_barred(visits):
+            login.note_opened(url)
+        return visits[0] if visits else None
 
-    async def _look(self, url: str, depth: int, want: Want, stored: PageState | None, room: Room) -> Visit | None:
-        address, cookies = url, dict[str, str]()
-        for _ in range(_SELF_REDIRECTS):
-            validators = _validators(stored) if stored and stored.url == url and not self._render else {}
-            answer = await self._fetcher.page(address, want, validators | cookies, room)
-            status = answer.response.status
-            if status == 304 and validators:
-                if "noindex" not in answer.directives():
-                    return None
-                stored = None  # the page is the same, but its server has new orders
-                continue
-            if status in REDIRECTS and not answer.transfer.fate:
-                location = answer.location(keep_tracking=True)
-                target = location and normalize(location)
-                if not (location and target):
-                    return Visit(url, depth, Reading(Fate.HTTP_ERROR, "a redirect to nowhere, or not to http or https"))
-                visit = Visit(url, depth, Reading(Fate.REDIRECT, target), temporary=status not in (301, 308))
-            else:
-                visit = await self._visit(url, depth, answer)
-                location = target = visit.reading.detail
-            if visit.reading.fate is not Fate.REDIRECT or page_key(target) != page_key(url):
-                return visit
-            if refusal := await self.refusal(location):
-                return Visit(url, depth, refusal)
-            cookies = _cookies(answer) if split_origin(target)[0] == split_origin(url)[0] else {}
-            address, url = location, target
-            del answer
-            room.shrink(0)
-        return Visit(url, depth, Reading(Fate.REDIRECT_LOOP, "it redirects to itself"))
+    async def _is_barred(self, url: str, login: FormLogin) -> bool:
+        return login.is_barred(await self._follow(url, 1, Want.PAGE, None))
 
-    async def _visit(self, url: str, depth: int, answer: Answer) -> Visit:
-        response, transfer = answer
-        if transfer.fate:
-            return Visit(url, depth, Reading(transfer.fate, transfer.detail))
-        if transfer.kind is None:
-            return Visit(url, depth, Reading(_FATES_BY_STATUS.get(response.status, Fate.HTTP_ERROR), answer.problem))
-        content_type = answer.header("Content-Type")
-        robots = answer.directives()
-        source = Source(url, response.body, transfer.kind, content_type, robots, self._rules, transfer.file_name)
-        if self._render and source.kind == "html":
-            rendered = await self._render(source)
-            if isinstance(rendered, Reading):
-                return Visit(url, depth, rendered)
-            source = rendered
-        etag, last_modified = (_validator(answer.header(name)) for name in ("ETag", "Last-Modified"))
-        reading = await self._read(source)
-        is_sign_in = source.kind == "html" and bool(reading.document and is_sign_in_page(reading.document, source.body))
-        return Visit(url, depth, reading, etag, last_modified, iso_day(last_modified), asks_to_sign_in=is_sign_in)
+    async def _follow(self, url: str, depth: int, want: Want, stored: PageState | None) -> list[Visit]:
+        """The page's own visit, then those of the pages that it led on to. Empty when it is as `stored`."""
+        key = page_key(url)
+        location = self._locations.pop(url)
+        locations = {url: location} if location and not await self.refusal(location) else {}
 
+        async def step(url: str) -> tuple[_Hop, str | None]:
+            hop = await self._ask(url, locations.get(url, url), depth, want, stored)
+            if not (target := hop.target):
+                return hop, None
+            is_own = page_key(target) == key
+            if is_own or self._may_lead_back(hop, key, depth):
+                if not (refusal := await self.refusal(hop.location)):
+                    locations[target] = hop.location
+                    return hop, target
+                if is_own and page_key(url) == key:
+                    return _Hop(url, Visit(url, depth, refusal)), None
+            if hop.location != target:
+                self._locations.put(target, hop.location)
+            return hop, None
 
-def _cookies(answer: Answer) -> dict[str, str]:
-    """Some servers set a cookie and redirect to the same page until they see it. It lasts for that page only."""
-    pairs = (header.decode("latin-1").partition(";")[0] for header in answer.response.headers.getlist("Set-Cookie"))
-    cookie = "; ".join(pair for pair in pairs if pair.isascii() and pair.isprintable())
-    return {"Cookie": cookie} if cookie else {}
+        hops, is_loop = await follow(url, step)
+        last_own = max(number for number, hop in enumerate(hops) if page_key(hop.url) == key)
+        own = hops[last_own]
+        if is_loop and own.target and page_key(own.target) == key:
+            return [Visit(own.url, depth, Reading(Fate.REDIRECT_LOOP, "it redirects to itself"))]
+        if len(hops) == 1 or not own.target:
+            for hop in hops[:last_own]:
+                if page_key(hop.url) != key:
+                    self._leads_back.put(without_query(hop.url), True)
+            return [own.visit] if own.visit else []
+        others = {hop.url: hop.visit for hop in hops if page_key(hop.url) != key}
+        for other in others:
+            if self._leads_back.get(without_query(other)) is None and self._scope.refusal(other):
+                self._leads_back.put(without_query(other), False)
+        return list(filter(None, [own.visit, *others.values()]))
 
+    def _may_lead_back(self, hop: _Hop, key: str, depth: int) -> bool:
+        target, scope = hop.target, self._scope
+        if not (hop.sets_cookie or (hop.visit and hop.visit.temporary)):
+            return False
+        if not scope.has_host(target) or scope.ban(split_origin(target)[1]):
+            return False
+        if (leads_back := self._leads_back.get(without_query(target))) is not None:
+            return leads_back
+        if scope.refusal(target) is None:
+            return not self._is_known(page_key(target))  # it would be fetched next in any case
+        names_the_page = unquote(without_query(key[key.index("/") :])) in unquote(target.partition("?")[2])
+        return depth == 0 or hop.sets_cookie or names_the_page
 
-def _validator(value: str) -> str:
-    return value if value.isascii() and value.isprintable() and len(value) <= _LONGEST_VALIDATOR else ""
+    async def _ask(self, url: str, location: str, depth: int, want: Want, stored: PageState | None) -> _Hop:
+        address = location.partition("#")[0]
+        validators = _validators(stored) if stored and stored.url == url and not self._reader.renderer else {}
+        with Share() as memory:
+            answer = await self._fetcher.page(address, want, validators, memory)
+            if answer.response.status == 304 and validators:
+                if not changes_what_is_stored(answer.directives()):
+                    return _Hop(url, None)
+                answer = await self._fetcher.page(address, want, {}, memory)  # its server may have new orders
+            visit = await self._reader.visit(url, depth, answer)
+            return _Hop(url, visit, answer.location or visit.reading.detail, "Set-Cookie" in answer.response.headers)
 
 
 def _validators(page: PageState) -> dict[str, str]:

@@ -3,17 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sitebee.crawler.fetch.fetcher import Fetcher, Network
+from sitebee.crawler.fetch.fetcher import Fetcher
 from sitebee.crawler.fetch.handler import Want
+from sitebee.crawler.fetch.network import Network
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.pipeline import ItemPipeline, PipelineError
 from sitebee.crawler.progress import Progress
 from sitebee.crawler.sources.web.dispatch import Dispatcher
+from sitebee.crawler.sources.web.form_login import FormLogin
 from sitebee.crawler.sources.web.frontier import Entry, Frontier
 from sitebee.crawler.sources.web.login_wall import check_login, login_wall, without_login
-from sitebee.crawler.sources.web.page_fetcher import Looker
+from sitebee.crawler.sources.web.page_fetcher import PageFetcher
+from sitebee.crawler.sources.web.page_reader import PageReader
 from sitebee.crawler.sources.web.sign_in import is_sign_in_address
-from sitebee.crawler.sources.web.sitemaps import sitemap_entries
+from sitebee.crawler.sources.web.sitemaps import read_sitemaps
 from sitebee.crawler.sources.web.soft404 import Soft404s
 from sitebee.crawler.sources.web.traps import Traps
 from sitebee.crawler.state.decision import bars_the_way
@@ -49,16 +52,18 @@ class SiteCrawl:
         self._site = site = ledger.site
         self._options, self._scope = site.options, Scope(site.url, site.options)
         self._fetcher = Fetcher(site, network)
-        render = None
+        self._renderer = None
         if site.options.render and not site.submitted:
             from sitebee.crawler.fetch.rendering import Renderer
 
-            render = Renderer(network.crawler, self._fetcher, self._scope).render
-        self._looker = Looker(self._fetcher, parsers.read, Rules.of(site.options), render)
+            self._renderer = Renderer(network, self._fetcher, self._scope)
+        self._login = FormLogin(site, network, self._fetcher) if site.options.login_env else None
+        reader = PageReader(parsers.read, Rules.of(site.options), self._renderer)
+        self._pages = PageFetcher(self._fetcher, reader, self._scope, self._is_known, self._login)
         self._frontier = Frontier(self._scope, split_origin(site.url)[0], site.options.depth)
         self._traps = Traps(site.traps)
-        self._soft_404s = Soft404s(self._looker, self._scope, titles_only=site.options.titles_only)
-        self._dispatcher = Dispatcher(self._frontier.queue, ledger, network.pacer, self._visit)
+        self._soft_404s = Soft404s(self._pages, self._scope, titles_only=site.options.titles_only)
+        self._dispatcher = Dispatcher(self._frontier.queue, ledger, network.throttle, self._visit)
         self._changed_at: dict[str, float] = {}
         self._postponed: dict[str, Entry] | None = {}  # None once their turn has come
         self._trapped = self._cut_short = 0
@@ -73,7 +78,7 @@ class SiteCrawl:
             stop = stopped
             self._note_busy_page()
         finally:
-            not_before = self._fetcher.close()
+            not_before = self._fetcher.transport.close()
         values: dict[str, object] = {"traps": sorted(self._traps.closed)}
         if self._site.bare and self._answering_url:
             values |= {"url": self._answering_url, "bare": False}
@@ -97,7 +102,7 @@ class SiteCrawl:
         self._mark_earlier_soft_404s()
         self._is_complete = not self._frontier.queue
         if self._options.logs_in:
-            await check_login(ledger, self._looker, self._anonymous_looker)
+            await check_login(ledger, self._pages, self._anonymous_pages)
         await self._visit_postponed()
         self._check_pipeline()
 
@@ -106,8 +111,9 @@ class SiteCrawl:
             return self._postpone(Entry(url, page_key(url), 1))
 
         home, read = self._frontier.home, self._parsers.read
-        async for entries in sitemap_entries(home, self._scope, self._fetcher, read, self._notes, is_postponed):
-            self._offer_listed(entries, 0)
+        async for sitemap in read_sitemaps(home, self._scope, self._fetcher, read, is_postponed):
+            self._notes += sitemap.notes
+            self._offer_listed(sitemap.entries, 0)
             if self._dispatcher.has_enough:
                 break
 
@@ -139,19 +145,23 @@ class SiteCrawl:
                 await self._visit(entry)
                 await self._dispatcher.drain()
         except Stop as stop:
-            if not (stop.outcome is Outcome.DEFERRED and has_answers and self._fetcher.busy_url):
+            if not (stop.outcome is Outcome.DEFERRED and has_answers and self._fetcher.transport.busy_url):
                 raise
             self._note_busy_page()
 
     def _note_busy_page(self) -> None:
-        url = self._fetcher.busy_url
+        url = self._fetcher.transport.busy_url
         if url and not url.endswith("/robots.txt"):
             page = self._ledger.current(page_key(url))
             self._ledger.record(Visit(url, page.depth if page else 1, Reading(Fate.BUSY, "Retry-After")))
 
-    def _anonymous_looker(self) -> Looker:
-        fetcher = Fetcher(without_login(self._site), self._network)
-        return Looker(fetcher, self._parsers.read, Rules.of(self._options), None)
+    def _anonymous_pages(self) -> PageFetcher:
+        fetcher = Fetcher(without_login(self._site), self._network, uses_cache=False)
+        reader = PageReader(self._parsers.read, Rules.of(self._options))
+        return PageFetcher(fetcher, reader, self._scope, self._is_known)
+
+    def _is_known(self, key: str) -> bool:
+        return key in self._frontier.queued or self._ledger.is_kept(key)
 
     def _check_pipeline(self) -> None:
         states = self._ledger.known.values()
@@ -174,10 +184,16 @@ class SiteCrawl:
                 break
         if isinstance(problem, str):
             causes = "; over http: ".join(dict.fromkeys(problems))
-            raise Stop(
-                Outcome.FAILED,
-                f"Cannot reach {split_origin(seed)[0]}/robots.txt ({causes}), so nothing may be fetched.",
-            )
+            message = f"Cannot reach {split_origin(seed)[0]}/robots.txt ({causes}), so nothing may be fetched."
+            if site.bare and site.options.logs_in and not problem.startswith(("HTTP", "bad TLS")):
+                message += (
+                    " Plain http was not tried, since it would send the secret in the clear. "
+                    f"If the site has no https, give its address as {seed.replace('https:', 'http:', 1)}."
+                )
+            raise Stop(Outcome.FAILED, message)
+        if self._login:
+            await self._login.sign_in()
+            self._fetcher.forget_robots()  # it may have been behind the login too
         frontier.home = split_origin(seed)[0]
         frontier.push(seed, 0)
         while frontier.queue and frontier.queue[0].depth == 0:
@@ -197,7 +213,7 @@ class SiteCrawl:
         ledger, frontier = self._ledger, self._frontier
         ledger.reached.add(entry.key)
         page = ledger.current(entry.key)
-        if refusal := self._own_refusal(entry) or await self._looker.refusal(entry.url):
+        if refusal := self._own_refusal(entry) or await self._pages.refusal(entry.url):
             if refusal.fate is not Fate.TRAP or self._trapped <= _TRAPS_RECORDED:
                 ledger.record(Visit(entry.url, entry.depth, refusal))
             return
@@ -216,7 +232,7 @@ class SiteCrawl:
 
         want = Want.HEAD if self._options.titles_only and not (needs_links or self._options.render) else Want.PAGE
         is_comparable = stored and stored.fate in KEPT and entry.key not in ledger.staged
-        visit = await self._looker.look(entry.url, entry.depth, want, stored if is_comparable else None)
+        visit = await self._pages.fetch(entry.url, entry.depth, want, stored if is_comparable else None)
         self._progress.visited += 1
         if visit is None:
             ledger.confirm(entry.key, entry.depth)
@@ -328,6 +344,7 @@ class SiteCrawl:
 
     def _all_notes(self) -> list[str]:
         notes, frontier = self._notes + self._dispatcher.notes(), self._frontier
+        notes += self._renderer.notes() if self._renderer else []
         if self._trapped:
             notes.append(f"URLs skipped as a crawler trap: {self._trapped:,}, such as {self._trap_example}.")
         if self._cut_short:

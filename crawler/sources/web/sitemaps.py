@@ -1,64 +1,75 @@
 """Finding a site's sitemaps and reading them through."""
 
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
+from functools import partial
+from typing import NamedTuple
 
-from sitebee.crawler.fetch.bodies import Room
-from sitebee.crawler.fetch.fetcher import REDIRECTS, Fetcher
+from sitebee.crawler.fetch.byte_budget import Share
+from sitebee.crawler.fetch.fetcher import Fetcher
 from sitebee.crawler.fetch.handler import Want
 from sitebee.crawler.fetch.robots import Robots
+from sitebee.crawler.sources.web.page_reader import Read
 from sitebee.indexing.extract.source import Reading, Source
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.scope import Scope
-from sitebee.indexing.urls import resolve
+from sitebee.indexing.urls import normalize, resolve, site_host
 
 MAX_SITEMAPS = 1000
 _MOST_NOTES = 5
 
 
-async def sitemap_entries(
-    home: str,
-    scope: Scope,
-    fetcher: Fetcher,
-    read: Callable[[Source], Awaitable[Reading]],
-    notes: list[str],
-    is_postponed: Callable[[str], bool],
-) -> AsyncIterator[dict[str, float]]:
-    """For each sitemap, its URLs and when they last changed.
+class Sitemap(NamedTuple):
+    entries: dict[str, float]  # URLs, and when they last changed
+    notes: list[str]  # for the owner
 
-    A sitemap on another site is not fetched. The usual places are tried if those in robots.txt give nothing.
+
+async def read_sitemaps(
+    home: str, scope: Scope, fetcher: Fetcher, read: Read, is_postponed: Callable[[str], bool]
+) -> AsyncIterator[Sitemap]:
+    """Those that robots.txt names, on whatever host, and those that they list or redirect to.
+
+    If they give nothing, the usual places are tried. Those never lead to another site.
     """
     robots = await fetcher.robots(f"{home}/")
     named = (resolve(f"{home}/", url) for url in (robots.sitemaps if isinstance(robots, Robots) else ()) if url)
     waiting = deque(filter(None, named))
-    usual = [f"{home}{scope.prefix}sitemap.xml", f"{home}/sitemap.xml"]
+    hosts = set(map(site_host, waiting))
     met: set[str] = set()
     has_entries = has_guessed = False
+    notes = 0
+
+    async def may_follow(url: str) -> bool:
+        return (scope.has_host(url) or not has_guessed) and not await fetcher.refusal(url)
+
+    async def fetch(url: str) -> Reading:
+        if refusal := await fetcher.refusal(url):
+            return Reading(Fate.EMPTY) if scope.has_host(url) else refusal
+        with Share() as memory:
+            get = partial(fetcher.get, want=Want.ANYTHING, retry=not has_guessed, memory=memory)
+            answer = await fetcher.follow(url, get, may_follow)
+            if answer.response.status < 300 and answer.response.body:
+                met.add(url := normalize(answer.url) or url)
+                hosts.add(site_host(url))
+                return await read(Source(url, answer.response.body, "listing", answer.header("Content-Type")))
+            is_amiss = (answer.fate or answer.response.status >= 300) and not has_guessed
+            return Reading(Fate.EMPTY, answer.problem if is_amiss else answer.detail)
+
     while waiting or not (has_entries or has_guessed):
         if not waiting:
-            waiting, has_guessed = deque(usual), True
+            waiting, has_guessed = deque([f"{home}{scope.prefix}sitemap.xml", f"{home}/sitemap.xml"]), True
         url = waiting.popleft()
-        if url in met or not scope.has_host(url):
+        if url in met or not (scope.has_host(url) or site_host(url) in hosts):
             continue
-        if len(met) == MAX_SITEMAPS:
-            notes.append(f"Only the first {MAX_SITEMAPS:,} sitemaps were read.")
+        if len(met) >= MAX_SITEMAPS:
+            yield Sitemap({}, [f"Only the first {MAX_SITEMAPS:,} sitemaps were read."])
             return
         met.add(url)
-        robots = await fetcher.robots(url)
-        if isinstance(robots, str) or robots.refusal(url) or is_postponed(url):
+        if is_postponed(url):
             continue
-        with Room() as room:
-            answer = await fetcher.get(url, Want.ANYTHING, retry=not has_guessed, room=room)
-            reading = Reading(answer.transfer.fate or Fate.EMPTY, answer.transfer.detail)
-            if answer.response.status in REDIRECTS:
-                waiting.extend(filter(None, [answer.location()]))
-            elif answer.response.body:
-                reading = await read(Source(url, answer.response.body, "listing", answer.header("Content-Type")))
-            elif answer.response.status >= 400 and not has_guessed:
-                reading.detail = answer.problem
-            del answer  # its body must not outlast its room
-        if reading.detail and len(notes) < _MOST_NOTES:
-            notes.append(f"The sitemap {url} was not read in full: {reading.detail}.")
+        reading = await fetch(url)
         waiting += reading.sitemaps
-        has_entries |= bool(reading.entries)
-        yield reading.entries
+        has_entries |= any(map(scope.has_host, reading.entries))
+        notes += bool(reading.detail)
+        note = f"The sitemap {url} was not read in full: {reading.detail}."
+        yield Sitemap(reading.entries, [note] if reading.detail and notes <= _MOST_NOTES else [])

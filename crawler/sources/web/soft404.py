@@ -4,12 +4,12 @@ import re
 import secrets
 
 from sitebee.crawler.fetch.handler import Want
-from sitebee.crawler.sources.web.page_fetcher import Looker
+from sitebee.crawler.sources.web.page_fetcher import PageFetcher
 from sitebee.crawler.state.visits import Visit
 from sitebee.indexing.extract.source import Reading
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.scope import Scope
-from sitebee.indexing.urls import alias_key, split_origin
+from sitebee.indexing.urls import alias_key, route_of, split_origin
 
 _NOT_FOUND = re.compile(
     r"\b404\b|not found|no such page|(?:not|n't) (?:exist|be found)|не найден|не существует"
@@ -21,9 +21,9 @@ _NOT_FOUND = re.compile(
 class Soft404s:
     """When a page looks like one, ask once for a page that cannot exist, and learn what that looks like."""
 
-    def __init__(self, looker: Looker, scope: Scope, *, titles_only: bool) -> None:
+    def __init__(self, pages: PageFetcher, scope: Scope, *, titles_only: bool) -> None:
         self.likeness = 0
-        self._looker, self._scope, self._titles_only, self._has_probed = looker, scope, titles_only, False
+        self._pages, self._scope, self._titles_only, self._has_probed = pages, scope, titles_only, False
         self._first_with: dict[int, str] = {}
         self._front_page = 0
 
@@ -36,7 +36,7 @@ class Soft404s:
         if not self._has_probed and (was_one or self._is_repeat(visit) or _says_not_found(visit.reading)):
             self._has_probed = True
             self._first_with.clear()
-            found = await self._probe(split_origin(visit.url)[0])
+            found = await self._probe(visit.url)
             # A site that answers everything with its front page makes copies, not errors.
             self.likeness = 0 if found == self._front_page else found
         return likeness == self.likeness
@@ -45,18 +45,21 @@ class Soft404s:
         address = alias_key(visit.url)
         return not self._titles_only and self._first_with.setdefault(visit.reading.likeness, address) != address
 
-    async def _probe(self, origin: str) -> int:
-        reading = await self._look(f"{origin}{self._scope.prefix}sitebee-missing-{secrets.token_hex(4)}")
+    async def _probe(self, like: str) -> int:
+        route = route_of(like)
+        folder = like.removesuffix(route) + route[: route.find("/") + 1 or 2] if route else ""
+        folder = folder or split_origin(like)[0] + self._scope.prefix
+        reading = await self._fetch(f"{folder}sitebee-missing-{secrets.token_hex(4)}")
         if reading.fate is Fate.REDIRECT and self._scope.refusal(reading.detail) is None:
             # It may lead to an error page, or to a real one.
-            reading = await self._look(reading.detail)
+            reading = await self._fetch(reading.detail)
             return reading.likeness if _says_not_found(reading) else 0
         return reading.likeness
 
-    async def _look(self, url: str) -> Reading:
-        if refusal := await self._looker.refusal(url):
+    async def _fetch(self, url: str) -> Reading:
+        if refusal := await self._pages.refusal(url):
             return refusal
-        visit = await self._looker.look(url, 1, Want.PAGE, None)
+        visit = await self._pages.fetch(url, 1, Want.PAGE, None)
         return visit.reading if visit else Reading(Fate.EMPTY)
 
 
