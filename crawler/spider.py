@@ -60,7 +60,8 @@ class SiteSpider(Spider):
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         try:
-            settings.setdict(default_settings(options_in(settings)), priority="default")
+            # Just above Scrapy's defaults, which a runner applies once more when it is given a ready crawler.
+            settings.setdict(default_settings(options_in(settings)), priority="command")
         except SitebeeError as error:
             sys.exit(str(error))
         # Wherever else a project names it, that place counts.
