@@ -76,6 +76,13 @@ def test_a_file_that_is_cut_short_is_unreadable(name):
     assert reading_of(sample(name)[:1500], name).fate is Fate.UNREADABLE
 
 
+def test_an_archive_that_understates_its_size_is_refused():
+    body = bytearray(sample("prices.xlsx"))
+    entry = body.rindex(b"xl/worksheets/sheet1.xml") - 46  # in the central directory
+    body[entry + 24 : entry + 28] = (10).to_bytes(4, "little")
+    assert reading_of(bytes(body), "a.xlsx").fate is Fate.UNREADABLE
+
+
 def test_word_gives_headings_and_merged_and_nested_cells_once():
     file = pytest.importorskip("docx").Document()
     file.add_heading("Report", 1)

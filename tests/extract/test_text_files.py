@@ -50,6 +50,10 @@ def test_a_charset_that_the_text_only_mentions_is_not_obeyed(name):
     assert RUSSIAN in document_of(f'Write `<meta charset="windows-1251">`. {RUSSIAN}', name).text
 
 
+def test_a_zero_byte_leaves_no_mark():
+    assert lines_of("Wax\0", "a.csv") == ["Wax"]
+
+
 def test_the_servers_charset_is_obeyed():
     assert lines_of("да".encode("koi8-r"), "a.txt", "text/plain; charset=koi8-r") == ["да"]
 

@@ -55,7 +55,9 @@ def _inlines(inlines: Iterable[anydoc.Inline] | None) -> str:
 def _inline(inline: anydoc.Inline) -> str:
     if inline.kind == "link":
         target, text = inline.target, _inlines(inline.content)
-        return f'<a href="{escape(target.value)}">{text}</a>' if target and target.kind == "external" else text
+        if target and target.kind == "external":
+            return f'<a href="{escape(target.value)}">{text}</a>'
+        return f" {text} " if text.isdigit() else text  # a book's note number would stick to its word
     if inline.kind in ("line_break", "note_ref", "checkbox", "image"):
         return " "
     text = escape(inline.text or "", quote=False)

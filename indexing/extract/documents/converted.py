@@ -37,5 +37,9 @@ class Refused(Exception):
         self.fate, self.detail = fate, detail
 
 
+def damaged() -> Refused:
+    return Refused(Fate.UNREADABLE, "it is damaged, or is no document")
+
+
 def locked() -> Refused:
     return Refused(Fate.UNREADABLE, "it is protected by a password")

@@ -6,7 +6,7 @@ import anydoc
 
 from sitebee.indexing.extract.documents import packages, rtf, word97
 from sitebee.indexing.extract.documents.blocks import document_html
-from sitebee.indexing.extract.documents.converted import Converted, Metadata, Refused, locked
+from sitebee.indexing.extract.documents.converted import Converted, Metadata, Refused, damaged, locked
 from sitebee.indexing.extract.documents.sheets import sheets_html
 from sitebee.indexing.extract.documents.titles import real_title
 from sitebee.indexing.extract.kinds import OLE_START, ZIP_START
@@ -25,7 +25,7 @@ def convert(source: Source) -> Converted:
     about = about._replace(title=real_title(about.title))
     found = anydoc.format_from_bytes(body)
     if found is None:
-        raise Refused(Fate.UNREADABLE, "it is damaged, or is no document")
+        raise damaged()
     if found in ("ppt", "pdf"):  # anydoc would give the hidden slides of a .ppt
         raise Refused(Fate.UNSUPPORTED, f".{found}")
     if found in ("xlsx", "ods"):

@@ -1,6 +1,7 @@
 """The zip archives of Office, OpenDocument and EPUB: their size, their properties and their hidden parts."""
 
 import re
+import zlib
 from collections import Counter
 from io import BytesIO
 from zipfile import BadZipFile, ZipFile
@@ -9,11 +10,13 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from sitebee.indexing.extract.dates import iso_day
-from sitebee.indexing.extract.documents.converted import Metadata, Refused, locked
+from sitebee.indexing.extract.documents.converted import Metadata, Refused, damaged, locked
 from sitebee.indexing.extract.hidden_parts import HIDDEN_SLIDE, SPEAKER_NOTE
 from sitebee.indexing.fate import Fate
 
 MAX_UNZIPPED_BYTES = 256 * 2**20
+_CHUNK_BYTES = 2**20
+_ENCRYPTED = 1
 _PARSER = etree.XMLParser(resolve_entities=False, no_network=True, recover=True, huge_tree=True)
 _PROPERTIES = re.compile(r"docProps/core\.xml|meta\.xml|.*\.opf")
 _MEDIA = re.compile(r"(.*/)?(media|Pictures|Thumbnails|fonts|embeddings)/")
@@ -27,12 +30,7 @@ _ODF = {
 
 def properties(body: bytes) -> Metadata:
     """Refuses an archive that is damaged, locked or a bomb, so it comes before any other reading."""
-    try:
-        archive = ZipFile(BytesIO(body))
-    except BadZipFile:
-        raise Refused(Fate.UNREADABLE, "it is damaged, or is no document") from None
-    if sum(member.file_size for member in archive.infolist()) > MAX_UNZIPPED_BYTES:
-        raise Refused(Fate.TOO_LARGE, f"over {MAX_UNZIPPED_BYTES >> 20} MB unzipped")
+    archive = _sound_archive(body)
     names = archive.namelist()
     if "META-INF/manifest.xml" in names and b"encryption-data" in archive.read("META-INF/manifest.xml"):
         raise locked()
@@ -44,6 +42,24 @@ def properties(body: bytes) -> Metadata:
         return Metadata(title, published=iso_day(date))
     # The date of creation is often that of a template.
     return Metadata(title, modified=iso_day(modified or date))
+
+
+def _sound_archive(body: bytes) -> ZipFile:
+    try:
+        archive = ZipFile(BytesIO(body))
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNZIPPED_BYTES:
+            raise Refused(Fate.TOO_LARGE, f"over {MAX_UNZIPPED_BYTES >> 20} MB unzipped")
+        # A member that is larger than it says fails its checksum here. Other readers would unzip it all.
+        for member in archive.infolist():
+            if member.flag_bits & _ENCRYPTED:
+                raise locked()
+            if not _MEDIA.match(member.filename):
+                with archive.open(member) as part:
+                    while part.read(_CHUNK_BYTES):
+                        pass
+    except (BadZipFile, EOFError, NotImplementedError, ValueError, zlib.error):
+        raise damaged() from None
+    return archive
 
 
 def as_shown(body: bytes) -> tuple[bytes, Counter[str]]:

@@ -24,7 +24,8 @@ def text_of(source: Source) -> str:
     # Given a charset, w3lib obeys only a byte order mark before it, and no <meta> that the text mentions.
     charset = http_content_type_encoding(source.content_type) or autodetect_encoding(source.body, url=source.url)
     text = html_to_unicode(f"text/plain; charset={charset}", source.body)[1]
-    return without_colours(text[: 2 * MAX_TEXT_LENGTH]).replace("\r\n", "\n").replace("\r", "\n")
+    text = text[: 2 * MAX_TEXT_LENGTH].replace("\0", "")  # which pads the fields of some exports
+    return without_colours(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def code_html(code: str, language: str = "") -> str:

@@ -7,12 +7,13 @@ import re
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
+from datetime import date, timedelta
 from io import BytesIO
 from typing import NamedTuple
 
 from olefile import OleFileIO
 
-from sitebee.indexing.extract.documents.converted import Metadata, Refused, locked
+from sitebee.indexing.extract.documents.converted import Metadata, Refused, damaged, locked
 from sitebee.indexing.extract.documents.plain_text import paragraphs
 from sitebee.indexing.fate import Fate
 
@@ -26,6 +27,7 @@ _OPERAND_BYTES = (1, 1, 2, 4, 2, 2, 0, 3)  # by the top three bits of a Sprm; 0 
 _OPTIONAL_HYPHEN = "\x1f"  # takes the place of a character, and shows as nothing
 _FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*")
 _TITLE, _CODE_PAGE, _LAST_SAVED = 2, 1, 13  # in the summary information, which an .xls has too
+_FIRST_SET, _STRING = 44, 0x1E
 
 
 class _Piece(NamedTuple):
@@ -38,17 +40,30 @@ def properties(body: bytes) -> Metadata:
     try:
         file = OleFileIO(BytesIO(body))
     except (OSError, ValueError):
-        raise Refused(Fate.UNREADABLE, "it is damaged, or is no document") from None
+        raise damaged() from None
     if file.exists("EncryptedPackage"):  # a locked .docx, .pptx or .xlsx
         raise locked()
     try:
-        summary = file.getproperties("\x05SummaryInformation", convert_time=True)
-        title, saved = summary.get(_TITLE, ""), summary.get(_LAST_SAVED)
-        if isinstance(title, bytes):
-            title = title.decode(f"cp{summary.get(_CODE_PAGE, 1252) & 0xFFFF}", "replace")
-        return Metadata(title, modified=saved.date().isoformat() if saved and saved.year > 1980 else "")
-    except (OSError, LookupError):
+        return _summary(file.openstream("\x05SummaryInformation").read())
+    except (OSError, LookupError, OverflowError, struct.error):
         return Metadata()
+
+
+def _summary(stream: bytes) -> Metadata:
+    """A property set of [MS-OLEPS]. olefile's own reader can loop for minutes on one that is damaged."""
+    [start] = struct.unpack_from("<I", stream, _FIRST_SET)
+    [count] = struct.unpack_from("<I", stream, start + 4)
+    places = struct.iter_unpack("<II", stream[start + 8 : start + 8 + 8 * count])
+    values = {name: start + offset + 4 for name, offset in places}  # each follows its type
+    title = modified = ""
+    if (at := values.get(_TITLE)) and stream[at - 4] == _STRING:
+        [code_page] = struct.unpack_from("<H", stream, values[_CODE_PAGE])
+        [length] = struct.unpack_from("<I", stream, at)
+        encoding = "utf-16-le" if code_page == 1200 else f"cp{code_page}"
+        title = stream[at + 4 : at + 4 + length].decode(encoding, "replace")
+    if (at := values.get(_LAST_SAVED)) and (ticks := struct.unpack_from("<Q", stream, at)[0]):
+        modified = (date(1601, 1, 1) + timedelta(microseconds=ticks // 10)).isoformat()
+    return Metadata(title.partition("\0")[0], modified=modified)
 
 
 def as_shown(body: bytes) -> tuple[bytes, str]:
