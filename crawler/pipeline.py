@@ -12,7 +12,7 @@ from twisted.python.failure import Failure
 from sitebee.crawler.sources.records.items import ItemRecords
 from sitebee.indexing.document import Document
 
-_FIELDS = frozenset(field.name for field in fields(Document))
+_FIELDS = frozenset(field.name for field in fields(Document)) - {"structure"}
 
 
 @dataclass(repr=False)
@@ -74,11 +74,15 @@ class ItemPipeline:
     async def process(self, document: Document) -> Document | None:
         """The page as it reached StorePipeline, or None if it was dropped first. Raises PipelineError."""
         _trip.set(trip := _Trip())
-        await self._crawler.engine.scraper.start_itemproc_async(PageItem(**vars(document)), response=None)
+        item = PageItem(**vars(document))
+        del item.structure  # packed bytes, which neither a pipeline nor a feed export can use
+        await self._crawler.engine.scraper.start_itemproc_async(item, response=None)
         if trip.error:
             raise PipelineError(repr(trip.error))
         if not (trip.document or trip.is_dropped):
             raise PipelineError("StorePipeline is not in ITEM_PIPELINES")
+        if trip.document and trip.document.text == document.text:
+            trip.document.structure = document.structure
         return trip.document
 
     def _dropped(self) -> None:

@@ -34,3 +34,8 @@ class Document:
     unavailable_after: int | None = None  # seconds since 1970
     nosnippet: list[tuple[int, str]] = field(default_factory=list)  # text never to quote, and where it starts
     fields: dict[str, list[str]] = field(default_factory=dict)  # "tag", "version" and the owner's own
+    breadcrumbs: list[str] = field(default_factory=list)
+    site_name: str = ""
+    alternates: dict[str, str] = field(default_factory=dict)  # the page's URL in each language, by hreflang
+    comments: str = ""  # its readers' comments, which are searched but are not its text
+    structure: bytes = field(default_factory=bytes, repr=False)  # packed; whoever changes the text clears it

@@ -35,6 +35,7 @@ class Fate(IntEnum):
     PIPELINE_ERROR = 26
     REMOVED = 27
     IGNORED = 28
+    BY_PRODUCT = 29
 
     @property
     def label(self) -> str:
@@ -42,6 +43,7 @@ class Fate(IntEnum):
 
 
 _LABELS = {
+    Fate.BY_PRODUCT: "by-product of a site generator",
     Fate.SOFT_404: "not-found page served as 200",
     Fate.ROBOTS: "forbidden by robots.txt",
     Fate.TRAP: "crawler trap",

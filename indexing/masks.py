@@ -80,7 +80,12 @@ class Mask:
     def content(self, content: Content) -> Content:
         if not self._secrets:
             return content
-        return replace(content, description=self.text(content.description), text=self.text(content.text))
+        return replace(
+            content,
+            **{name: self.text(getattr(content, name)) for name in ("description", "text", "site_name", "comments")},
+            fields={name: list(map(self.text, values)) for name, values in content.fields.items()},
+            breadcrumbs=list(map(self.text, content.breadcrumbs)),
+        )
 
     def _holds(self, url: str) -> bool:
         return url.startswith(self._site_url)

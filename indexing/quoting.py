@@ -14,11 +14,11 @@ def quotable(content: Content) -> Content:
     description = "" if description_is_hidden(content) else content.description
     lines, numbers = list[str](), dict[int, int]()
     for number, line in enumerate(hidden_blanked(content).split("\n")):
-        if shown := " ".join(line.replace("\0", " ").split()):
+        if words := " ".join(line.replace("\0", " ").split()):
             # A heading's anchor is often made from its words.
             if "\0" not in line:
                 numbers[number] = len(lines)
-            lines.append(shown)
+            lines.append(words)
     text = "\n".join(lines)[: content.max_snippet]
     whole_lines = len(lines) if len(text) == len("\n".join(lines)) else text.count("\n")
     headings = [
@@ -26,7 +26,8 @@ def quotable(content: Content) -> Content:
         for line, level, anchor in content.headings
         if numbers.get(line, whole_lines) < whole_lines
     ]
-    return replace(content, description=description[: content.max_snippet], text=text, headings=headings, nosnippet=[])
+    shown = replace(content, description=description[: content.max_snippet], text=text, headings=headings)
+    return replace(shown, nosnippet=[], structure=b"", comments=content.comments * (content.max_snippet is None))
 
 
 def hidden_blanked(content: Content) -> str:

@@ -170,6 +170,12 @@ def alias_key(url: str) -> str:
     return _INDEX_FILE.sub("", key, count=1)
 
 
+def directory_of_index(url: str) -> str:
+    """/a/ for /a/index.html, and nothing for any other file."""
+    directory, _, name = url.rpartition("/")
+    return f"{directory}/" if name in ("index.html", "index.htm") else ""
+
+
 def quote_file_name(name: str) -> str:
     """As a segment of a normalized URL."""
     return name if _PLAIN_NAME.fullmatch(name) else quote(os.fsencode(name), _PATH_SAFE.replace("%", ""))

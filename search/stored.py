@@ -6,7 +6,6 @@ from typing import Any
 import sqlalchemy as sa
 
 from sitebee.indexing.content import Content, Links, unpack
-from sitebee.indexing.document import Heading
 from sitebee.indexing.fate import KEPT, Fate
 from sitebee.indexing.masks import BLANK, Mask, folder_address, mask_of
 from sitebee.indexing.quoting import quotable
@@ -85,18 +84,12 @@ def _page(row: _Row, mask: Mask | None = None, *, quotable_only: bool = False) -
     if quotable_only and content.limits_quoting:
         # The store does not say where on the page a link stands, so any link's text may be hidden.
         content, links = quotable(content), [(target, "") for target in dict(links)]
-    lines = content.text.split("\n")
-    headings = [
-        Heading(line=line, level=level, text=lines[line], anchor=anchor)
-        for line, level, anchor in content.headings
-        if level and line < len(lines)
-    ]
     return Page(
         url=url,
         title=title,
         description=content.description,
         text=content.text,
-        headings=headings,
+        headings=content.outline(),
         links=links,
         language=row.language,
         type=row.type,

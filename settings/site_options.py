@@ -17,6 +17,8 @@ _DURATIONS = ("interval", "max_interval", "max_time")
 _LISTS = ("include", "exclude", "keep", "drop", "header_env", "login_field", "allow_host")
 # These add to what is stored, since replacing them would bring back what they have left out.
 ADDING_OPTIONS = ("exclude", "drop")
+RESERVED_FIELDS = ("site", "language", "type", "path")
+_FIELD_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 
 VariableName = Annotated[str, Meta(pattern=r"^([A-Za-z_]\w*)?\Z")]
 HeaderFromVariable = Annotated[str, Meta(pattern=r"^[A-Za-z0-9-]+=[A-Za-z_]\w*\Z")]
@@ -38,6 +40,7 @@ class SiteOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     exclude: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
+    fields: dict[str, str] = {}  # a selector for each
     render: bool = False
     allow_host: tuple[HostName, ...] = ()
 
@@ -85,11 +88,28 @@ def parse_switch(text: str, name: str) -> bool:
         raise InputError(f"{name}: {text!r} is neither 1 nor 0.") from None
 
 
+def _fields(given: object) -> object:
+    """From a mapping, or from one or more NAME=SELECTOR."""
+    if isinstance(given, str | list | tuple):
+        pairs = [str(entry).partition("=") for entry in ([given] if isinstance(given, str) else given) if entry]
+        given = {name.strip(): selector.strip() for name, _, selector in pairs}
+    for name, selector in given.items() if isinstance(given, Mapping) else ():
+        if name in RESERVED_FIELDS:
+            raise InputError(f"fields: {name} is a built-in filter. Choose another name.")
+        if not (selector and _FIELD_NAME.fullmatch(str(name))):
+            raise InputError(f"fields: {name!r} is not a lower-case name with a selector, like brand=.maker.")
+    return given
+
+
 def checked_site_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """Typed values for the options that were given, as text or otherwise. None counts as not given."""
     values = {name.replace("-", "_"): plain_value(value) for name, value in given.items() if value is not None}
+    if "field" in values:  # as a flag is spelt
+        values["fields"] = values.pop("field")
     for name, value in values.items():
-        if name in _LISTS:
+        if name == "fields":
+            values[name] = _fields(value)
+        elif name in _LISTS:
             entries = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
             values[name] = [entry for entry in entries if entry or name in ADDING_OPTIONS]
         elif value == "none" and name in ("depth", "max_time", "max_interval"):

@@ -12,7 +12,9 @@ from sitebee.indexing.store.pages import PageState
 SEVERAL = 3
 _SIZE_SPREAD, _SIZE_SLACK = 0.1, 64  # how far copies of one error page differ in length: a share, and bytes
 # No accident looks like these, so they are no loss, and are applied whatever else has happened.
-CERTAIN = frozenset({Fate.OUT_OF_SCOPE, Fate.DROPPED, Fate.REMOVED, Fate.UNPUBLISHED, Fate.EXPIRED, Fate.TAKEN_DOWN})
+CERTAIN = frozenset(
+    {Fate.OUT_OF_SCOPE, Fate.DROPPED, Fate.REMOVED, Fate.UNPUBLISHED, Fate.EXPIRED, Fate.TAKEN_DOWN, Fate.BY_PRODUCT}
+)
 VANISHED = frozenset({Fate.NOT_FOUND, Fate.SOFT_404, Fate.EMPTY, Fate.NEEDS_JAVASCRIPT, Fate.UNSUPPORTED})
 
 

@@ -9,6 +9,7 @@ from sitebee.crawler.state import schedule
 from sitebee.crawler.state.commit import Commit, certain_changes, commit
 from sitebee.crawler.state.review import Judgment, judge_run
 from sitebee.crawler.state.site_state import Ledger
+from sitebee.indexing.extract.source import LITTLE_KEPT
 from sitebee.indexing.fate import BROKEN, Fate
 from sitebee.indexing.store.pages import PageState
 from sitebee.indexing.store.runs import Outcome, Run, Stamp
@@ -134,6 +135,8 @@ def _report(ledger: Ledger, run: Run, states: list[PageState], notes: list[str])
         run.outcome, run.message = Outcome.FAILED, _why_nothing(ledger, states)
     elif shells > run.pages and not site.options.render:
         notes = [*notes, _ADVICE[Fate.NEEDS_JAVASCRIPT].strip()]
+    if thin := [page.url for page in states if page.fate is Fate.INDEXED and LITTLE_KEPT in page.detail]:
+        notes = [*notes, f"Pages whose markup holds far more text than was kept: {len(thin):,}, such as {thin[0]}."]
     run.message = run.message or " ".join(notes)
     return SiteReport(site.name, run, site.pages > 0, skipped, failed, notes)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from zlib import crc32
 
-from msgspec.msgpack import encode
+from msgspec.structs import replace
 
 from sitebee.indexing.content import Content, Links, day_number
 from sitebee.indexing.document import Document
@@ -37,12 +37,12 @@ def describe(visit: Visit, site_id: int) -> tuple[PageState, Version]:
     if document is None:
         return state, Version()
     version = Version()
-    if document.links or document.navigation or document.canonical:
-        links = encode(Links(document.links, document.navigation, document.canonical))
+    if document.links or document.navigation or document.canonical or document.alternates:
+        links = Links.of(document).encoded()
         version.links, state.links_digest = compress(links), crc32(links) >> 1
     if reading.fate is Fate.INDEXED:
         _describe_text(document, state, version)
-        version.day = day_number(document.modified or document.published or visit.day)
+        version.day = day_number(document.modified or document.published or ("" if reading.is_built else visit.day))
         state.likeness = reading.likeness
         if not version.content:
             state.digest >>= 33  # it only has to tell one title from the next, and small numbers are stored short
@@ -50,27 +50,19 @@ def describe(visit: Visit, site_id: int) -> tuple[PageState, Version]:
 
 
 def _describe_text(document: Document, state: PageState, version: Version) -> None:
-    content = _content(document).encoded()
+    stored = Content.of(document)
+    # Copies may differ in their markup. A change in that alone is stored as one in the links is, and not indexed.
+    content = replace(stored, structure=b"").encoded()
+    if stored.structure:
+        state.links_digest = crc32(stored.structure, state.links_digest) >> 1
     state.title = one_line(document.title)
     state.digest = hash64(f"{state.title}\n{document.language}\n".encode() + content)
     version.language, version.type, version.link_share = document.language, document.type, document.link_share
-    if document.text or document.description:
-        version.content, state.size = compress(content), len(content)
+    if document.text or document.description or document.fields or document.comments:
+        version.content, state.size = compress(stored.encoded()), len(content)
         version.twin = _twin(document)
     elif document.unavailable_after:
         version.content = compress(content)  # a bare title expires too
-
-
-def _content(document: Document) -> Content:
-    headings = [(heading["line"], heading["level"], heading["anchor"]) for heading in document.headings]
-    content = Content(document.description, document.text, headings, document.published, document.modified)
-    content.max_snippet, content.unavailable_after = document.max_snippet, document.unavailable_after
-    if all(document.text.startswith(text, start) for start, text in document.nosnippet):
-        content.nosnippet = [(start, start + len(text)) for start, text in document.nosnippet]
-    else:
-        # An item pipeline has moved the hidden text, so no part is known to be safe to quote.
-        content.max_snippet = 0
-    return content
 
 
 def _twin(document: Document) -> int:

@@ -1,9 +1,18 @@
 """Dates as pages, feeds and servers write them."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
+
+_LONGEST_DATE = 100
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?!\d)", re.ASCII)
+_MONTH_NAMED = re.compile(
+    r"(?:(?P<before>\d\d?)\w{0,2}\.? )?(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+    r"(?(before)|\s(?P<after>\d\d?)\w{0,2}),? (?P<year>\d{4})",
+    re.IGNORECASE | re.ASCII,
+)
 
 
 def parse_date(text: str) -> datetime | None:
@@ -23,3 +32,14 @@ def iso_moment(seconds: int) -> str:
 def iso_day(text: str) -> str:
     moment = parse_date(text) if text else None
     return moment.date().isoformat() if moment else ""
+
+
+def written_day(text: str) -> str:
+    """As `iso_day`, but also for the looser ways in which pages write a day. Empty for a placeholder like year 1."""
+    text = text.strip()[:_LONGEST_DATE]
+    day = iso_day(text)
+    if not day and (found := _YEAR_FIRST.match(text)):
+        day = iso_day(f"{found[1]}-{found[2]:0>2}-{found[3]:0>2}")
+    elif not day and (found := _MONTH_NAMED.search(text)):
+        day = iso_day(f"{found['before'] or found['after']} {found['month']} {found['year']} 00:00 GMT")
+    return day if "1000" < day < "2200" and day != "1970-01-01" else ""

@@ -1,229 +1,225 @@
-"""A marked tree as lines of text, headings and links.
+"""A page's content as lines of text, with its headings, its links and its structure.
 
-One XSLT pass walks the tree in C and writes a single string with marker characters. Walking
-it from Python costs several times as much.
+The parser lays the text out in C and reports where each element of interest lies in it. Walking the tree from
+Python costs several times as much.
 """
 
 import re
-from functools import cache, lru_cache
-from itertools import accumulate, compress, islice
+import unicodedata
+from collections.abc import Container
+from dataclasses import dataclass
+from itertools import compress
+from operator import itemgetter, sub
 
-from lxml import etree
-from lxml.etree import _Element as Element
+from sitebee.indexing.document import DEFINITION, Heading
+from sitebee.indexing.extract import blocks, tree
+from sitebee.indexing.extract.anchors import anchor_before, own_anchor
+from sitebee.indexing.extract.conventions import PERMALINK_SIGNS
+from sitebee.indexing.extract.page import HIDDEN, TEX
+from sitebee.indexing.extract.source import MAX_TEXT_LENGTH
+from sitebee.indexing.extract.tree import HEADINGS, Element, Text, is_shown
+from sitebee.indexing.structure import Cuts, Kind, Structure
+from sitebee.indexing.text.cleaning import printable, with_stand_ins
 
-from sitebee.indexing.document import DEFINITION, Document
-from sitebee.indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH
-from sitebee.indexing.text.cleaning import one_line, printable, single_spaced
-from sitebee.indexing.urls import LinkResolver
+# Tags that the layout treats specially hand their place to tags that it treats as any other block.
+_STAND_INS = {
+    "li": ("nav", Kind.ITEM),
+    "blockquote": ("aside", Kind.QUOTE),
+    "pre": ("address", Kind.CODE_BLOCK),
+    "table": ("main", Kind.TABLE),
+    "tr": ("header", Kind.ROW),
+    "td": ("footer", Kind.CELL),
+    "th": ("details", Kind.HEADER_CELL),
+    TEX: ("big", Kind.MATH),
+}
+_DEFINED_TERM = "summary"
+_NEW_TAGS = {
+    _DEFINED_TERM: "div",
+    "menu": "ul",
+    **dict.fromkeys(tree.OTHER_BLOCKS, "div"),
+    **{stand_in: "div" if stand_in in tree.BLOCKS else "span" for stand_in, _ in _STAND_INS.values()},
+    **{tag: stand_in for tag, (stand_in, _) in _STAND_INS.items()},
+}
+_KINDS = {
+    "a#href": Kind.LINK,
+    **dict.fromkeys(("code", "kbd", "samp", "tt"), Kind.CODE),
+    **dict.fromkeys(("b", "strong"), Kind.STRONG),
+    **dict.fromkeys(("i", "em"), Kind.EMPHASIS),
+    **dict.fromkeys(HEADINGS, Kind.HEADING),
+    "dt": Kind.TERM,
+    "dd": Kind.DESCRIPTION,
+    "ul": Kind.BULLETS,
+    "ol": Kind.NUMBERS,
+    _DEFINED_TERM: Kind.DEFINED_TERM,
+    **dict(_STAND_INS.values()),
+}
+_HIDDEN_LABEL = "-"
+_LABELS = {tag: (kind.value,) for tag, kind in _KINDS.items()}
+_LABELS_WITH_HIDDEN = _LABELS | {f"#{HIDDEN}": (_HIDDEN_LABEL,)}
+_LEVELS = {tag: level for level, tag in enumerate(HEADINGS, 1)}
+_PREPARED = frozenset({*_NEW_TAGS, *HEADINGS, "dt", "ol"})
+# For bytes.translate: a 1 for each span of these kinds, and a 0 for the rest.
+_IS_LINK = bytes(chr(code) == Kind.LINK for code in range(256))
+_IS_NAMED = bytes(chr(code) in (Kind.HEADING, Kind.DEFINED_TERM) for code in range(256))
+_GAP = re.compile("\0[\0 ]*")
+_start, _end, _label = itemgetter(0), itemgetter(1), itemgetter(2)
 
-BLOCKS = frozenset(
-    "address article aside blockquote body br caption center dd details dir div dl dt fieldset figcaption "  # noqa: SIM905
-    "figure footer form header hr label legend li main menu ol p pre section summary table td th tr ul".split()
-)
-SPACED = "spaced"  # an element of our own, which stands apart from its neighbours without ending the line
-_SKIPPED = "script|style|template|svg|title|select|textarea|button|datalist|rt|rp|noembed|noframes"
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-MAX_LINK_TEXT_LENGTH = 100
-_MOST_SHARED_TARGETS = 20_000
-
-# C1 controls: HTML character references cannot produce these, and they are removed from the source.
-_BREAK, _LINK, _MENU_LINK, _HEADING, _HEADING_END, _HIDDEN = _MARKERS = "\x80\x82\x83\x84\x86\x87"
-_EDGES = f" {_BREAK}"
-_MARKED_HEADING = re.compile(f"{_HEADING}(\\d)([^{_HEADING_END}]*){_HEADING_END}")
-_MARKED_HIDDEN = re.compile(f"{_HIDDEN}([^{_HIDDEN}]*){_HIDDEN}")
-_QUERY_ONLY = re.compile(rf"{_LINK}{_MENU_LINK}?\s*\?")
-_PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "\uf0c1", "[edit]", "[source]"})
-
-
-def _stylesheet(may_hide: bool) -> str:
-    def ref(marker: str) -> str:
-        return f"&#{ord(marker)};"
-
-    block, link, menu_link = ref(_BREAK), ref(_LINK), ref(_MENU_LINK)
-    inside = "<x:apply-templates/>"
-    href, src = (f'<x:value-of select="@{name}"/>' for name in ("href", "src"))
-    links_only = """<x:for-each select="descendant::a/@href|descendant::area/@href|descendant::iframe/@src">"""
-    templates = {
-        "|".join(BLOCKS): f"{block}{inside}{block}",
-        _SKIPPED: "",
-        SPACED: f"<x:text> </x:text>{inside}<x:text> </x:text>",
-        "a": f"{link}{href}{link}{inside}{link}{link}",
-        "area": f"{link}{menu_link}{href}{link}{link}{link}",
-        "frame|iframe": f"{link}{menu_link}{src}{link}{link}{link}",
-        "nav|noscript": f'{block}{links_only}{link}{menu_link}<x:value-of select="."/>{link}</x:for-each>{link}{link}',
-        "h1|h2|h3|h4|h5|h6|h7": f"""{block}<x:if test="normalize-space()">{ref(_HEADING)}"""
-        f"""<x:value-of select="substring(name(), 2)"/><x:value-of select="@id"/>{ref(_HEADING_END)}</x:if>"""
-        f"{inside}{block}",
-        # The question of an accordion, as opposed to "Copy" or "Submit".
-        "button[parent::h2 or parent::h3 or parent::h4 or parent::h5 or parent::dt or parent::h7][not(../text()"
-        "[normalize-space()] or ../*[2])]": inside,
-    }
-    if may_hide:
-        templates["text()[ancestor::*/@data-nosnippet]"] = f'{ref(_HIDDEN)}<x:value-of select="."/>{ref(_HIDDEN)}'
-    body = "".join(f'<x:template match="{match}">{rule}</x:template>' for match, rule in templates.items())
-    return f"""<x:stylesheet version="1.0" xmlns:x="http://www.w3.org/1999/XSL/Transform">
-        <x:output method="text" encoding="utf-8"/>{body}</x:stylesheet>"""
-
-
-@cache
-def _transform(may_hide: bool) -> etree.XSLT:
-    return etree.XSLT(etree.XML(_stylesheet(may_hide)), access_control=etree.XSLTAccessControl.DENY_ALL)
+_Span = tuple[int, int, str]
+_Named = tuple[Element, int, str]  # a heading or a defined term, its level and its anchor
 
 
-def without_markers(html: str) -> str:
-    for marker in _MARKERS:
-        html = html.replace(marker, "")
-    return html
+@dataclass
+class Flat:
+    text: str
+    headings: list[Heading]
+    hidden: list[tuple[int, str]]
+    structure: Structure
+    hrefs: list[str]  # of the links that have text
+    link_texts: list[str]
+    bare_hrefs: list[str]  # of those that have none
 
 
-class _Targets(dict[str, str | None]):
-    """Where each href leads. Pages of one folder repeat most of each other's links, so they share these."""
+def flatten(content: Element, *, may_hide: bool) -> Flat:
+    """`content` is from `tree.gather`, and is used up. Only with `may_hide` is data-nosnippet looked for."""
+    named, details = _prepare(content)
+    raw, spans = _laid_out(content, _LABELS_WITH_HIDDEN if may_hide else _LABELS)
+    hidden = [span for span in spans if span[2] == _HIDDEN_LABEL] if may_hide else []
+    spans = [span for span in spans if span[2] != _HIDDEN_LABEL] if hidden else spans
+    kinds, starts, ends = "".join(map(_label, spans)), list(map(_start, spans)), list(map(_end, spans))
 
-    def __init__(self, link_to: LinkResolver) -> None:
-        self._link_to = link_to
+    # A link may lie inside another, and then ends first.
+    links = sorted(compress(spans, kinds.encode().translate(_IS_LINK)), key=_start)
+    link_texts = [raw[start:end] for start, end, _ in links]
+    hrefs, bare_hrefs = _hrefs(content, len(links))
+    if not PERMALINK_SIGNS.isdisjoint(link_texts):
+        raw, link_texts = _without_permalinks(raw, links, link_texts)
+    details[Kind.LINK.value] = hrefs
 
-    def __missing__(self, href: str) -> str | None:
-        address, mark, _ = href.partition("#")
-        if mark:
-            return self[address]
-        if href[:1] == _MENU_LINK:
-            url = self[href[1:]]
-            url = url and _MENU_LINK + url
-        else:
-            url = self._link_to(href) if href.strip() else None
-        self[href] = url
-        return url
-
-
-@lru_cache(maxsize=64)
-def _shared_targets(folder: str, encoding: str) -> _Targets:
-    return _Targets(LinkResolver(folder, encoding))
-
-
-def fill(document: Document, root: Element, base: str, encoding: str, *, may_hide: bool) -> None:
-    """Set the document's text, headings and links. Only with `may_hide` is data-nosnippet looked for."""
-    _prepare_headings(root)
-    marked = str(_transform(may_hide)(root))
-    if may_hide:
-        marked = _MARKED_HIDDEN.sub(_tightened, marked)
-    # Text and link targets alternate. An empty target ends a link.
-    pieces = marked.split(_LINK)
-    texts, hrefs = pieces[::2], pieces[1::2]
-    link_texts = list(compress(texts[1:], hrefs))
-    if not _PERMALINK_SIGNS.isdisjoint(link_texts):
-        texts[1:] = [
-            "" if href and text in _PERMALINK_SIGNS else text for href, text in zip(hrefs, texts[1:], strict=True)
-        ]
-    _fill_text(document, "".join(texts)[: 4 * MAX_TEXT_LENGTH])  # with room for markers and indentation
-    document.link_share = min(100, 100 * sum(map(len, link_texts)) // (len(document.text) + 1))
-
-    hrefs = list(filter(None, hrefs))[: 4 * MAX_LINKS]
-    targets = _shared_targets(base[: base.partition("?")[0].rindex("/") + 1], encoding)
-    # A link that is only a query belongs to the page, not to its folder.
-    if max(len(targets), len(hrefs)) > _MOST_SHARED_TARGETS or _QUERY_ONLY.search(_LINK + _LINK.join(hrefs)):
-        targets = _Targets(LinkResolver(base, encoding))
-    _fill_links(document, dict.fromkeys(zip(map(targets.__getitem__, hrefs), link_texts, strict=False)))
+    text, runs = _tidied(raw)
+    cuts = Cuts(runs)
+    steps, lengths = list(map(sub, ends, [0, *ends])), list(map(sub, ends, starts))
+    details = {kind: values for kind, values in details.items() if any(values)}
+    structure = Structure(min(len(text), MAX_TEXT_LENGTH), kinds, steps, lengths, runs, details)
+    headings = _headings(text, cuts, sorted(compress(spans, kinds.encode().translate(_IS_NAMED))), named)
+    return Flat(text, headings, _hidden_parts(text, cuts, hidden), structure, hrefs, link_texts, bare_hrefs)
 
 
-def _tightened(hidden: re.Match[str]) -> str:
-    """With the markers inside the spaces, the text is laid out as it would be without them."""
-    words = hidden[1].strip()
-    if not words or words in _PERMALINK_SIGNS:
-        return hidden[1]
-    return hidden[1].replace(words, f"{_HIDDEN}{words}{_HIDDEN}", 1)
+def _prepare(content: Element) -> tuple[list[_Named], dict[str, list[str]]]:
+    """Make the tree fit for the layout. Returns its headings, and the details of each kind of span."""
+    found = list(content.iter_elements(_PREPARED))
+    tags = list(map(tree.tag_of, found))
+
+    def having(wanted: Container[str]) -> list[Element]:
+        return list(compress(found, map(wanted.__contains__, tags)))
+
+    present, details = set(tags), dict[str, list[str]]()
+    if "pre" in present:
+        details[Kind.CODE_BLOCK.value] = blocks.code_details(having(("pre",)))
+        tags = list(map(tree.tag_of, found))  # blocks inside code have become spans
+    if "tr" in present:
+        cells = blocks.cell_details(having(("td", "th")))
+        details |= {Kind.CELL.value: cells["td"], Kind.HEADER_CELL.value: cells["th"]}
+    if "ol" in present:
+        details[Kind.NUMBERS.value] = [blocks.first_number(ol) for ol in having(("ol",)) if is_shown(ol)]
+    named: list[_Named] = []
+    for element, tag in zip(found, tags, strict=True):
+        if tag in _NEW_TAGS:
+            element.tag = _NEW_TAGS[tag]
+        elif tag in _LEVELS:
+            anchor = element.attr("id") or own_anchor(element) or anchor_before(element)
+            named.append((element, _LEVELS[tag], anchor))
+        elif tag == "dt" and (term := _defined_term(element)):
+            named.append(term)
+    for element, level, _ in named:
+        if level == DEFINITION:
+            element.tag = _DEFINED_TERM
+    tree.set_blocks_apart(content)
+    return named, details
 
 
-def _fill_links(document: Document, found: dict[tuple[str | None, str], None]) -> None:
-    links: dict[tuple[str, str], None] = {}
-    navigation: dict[str, None] = {}
-    own = document.url
-    for url, text in found:
-        if url is None or url == own:
-            continue
-        if url[0] == _MENU_LINK:
-            navigation[url[1:]] = None
-        else:
-            links[url, _link_text(text)] = None
-    navigation.pop(own, None)
-    document.links = list(islice(links, MAX_LINKS))
-    document.navigation = list(islice(navigation, MAX_LINKS - len(document.links)))
+def _defined_term(term: Element) -> _Named | None:
+    """A term is a heading of its own level if it can be linked to, or is set apart without being a link."""
+    if len(term) == 1 and type(term[0]) is Text:
+        anchor = term.attr("id")
+    elif not (anchor := own_anchor(term)) and term.find() and not term.find("a"):
+        return term, DEFINITION, ""
+    return (term, DEFINITION, anchor) if anchor else None
 
 
-@lru_cache(maxsize=2**14)
-def _link_text(marked: str) -> str:
-    if marked.isprintable():
-        return " ".join(marked.split())[:MAX_LINK_TEXT_LENGTH]
-    return one_line(_MARKED_HEADING.sub("", marked).replace(_BREAK, " "))[:MAX_LINK_TEXT_LENGTH]
+def _hrefs(content: Element, with_text: int) -> tuple[list[str], list[str]]:
+    """Of the links that have text, whose number is known, and of the others."""
+    hrefs, bare_hrefs = tree.hrefs_in(content), list[str]()
+    if len(hrefs) != with_text:
+        hrefs = []
+        for link in content.iter_elements("a"):
+            if href := link.attr("href"):
+                (hrefs if is_shown(link) else bare_hrefs).append(href)
+    return hrefs, bare_hrefs
 
 
-def _fill_text(document: Document, marked: str) -> None:
-    blocks = _BREAK.join(filter(None, map(str.strip, marked.split(_BREAK))))
-    # Before the first heading, then level, anchor and text for each.
-    lead, *sections = _MARKED_HEADING.split(single_spaced(blocks))
-    parts = [lead.strip(_EDGES)]
-    line = parts[0].count(_BREAK) + bool(parts[0])
-    for level, anchor, section in zip(sections[::3], sections[1::3], sections[2::3], strict=True):
-        if section := section.strip(_EDGES):
-            text = section.partition(_BREAK)[0]
-            document.headings.append({"line": line, "level": int(level), "text": text, "anchor": anchor})
-            parts.append(section)
-            line += section.count(_BREAK) + 1
-    raw = "\n".join(filter(None, parts)).replace(_BREAK, "\n")
-    document.text, document.nosnippet = _split_hidden(raw) if _HIDDEN in raw else (printable(raw), [])
-    for heading in document.headings:
-        if not (heading["text"].isascii() and len(raw) == len(document.text) and heading["anchor"].isprintable()):
-            heading["text"], heading["anchor"] = printable(heading["text"]), printable(heading["anchor"])
+def _without_permalinks(raw: str, links: list[_Span], link_texts: list[str]) -> tuple[str, list[str]]:
+    """Their signs become invisible characters, which tidying takes out."""
+    parts, reached = list[str](), 0
+    for start, end, _ in compress(links, map(PERMALINK_SIGNS.__contains__, link_texts)):
+        if start >= reached:
+            parts += (raw[reached:start], "\0" * (end - start))
+            reached = end
+    return "".join(parts) + raw[reached:], ["" if text in PERMALINK_SIGNS else text for text in link_texts]
 
 
-def _split_hidden(raw: str) -> tuple[str, list[tuple[int, str]]]:
-    """The text, and its hidden stretches. Those with only space between them become one."""
-    pieces = list(map(printable, raw.split(_HIDDEN)))
-    text, bounds = "".join(pieces), list(accumulate(map(len, pieces)))
-    spans: list[tuple[int, int]] = []
-    for start, end in zip(bounds[::2], bounds[1::2], strict=False):
+def _laid_out(content: Element, labels: dict[str, tuple[str]]) -> tuple[str, list[_Span]]:
+    """With plain spaces only, and with a NUL for each invisible character."""
+    raw, spans = tree.laid_out(content, labels)
+    raw = with_stand_ins(raw)
+    if raw.isascii() or unicodedata.is_normalized("NFC", raw):
+        return raw, spans
+    # Composing the letters afterwards would shift the spans.
+    for node in content.descendants:
+        if isinstance(node, Text):
+            node.data = unicodedata.normalize("NFC", node.data)
+    raw, spans = tree.laid_out(content, labels)
+    return with_stand_ins(raw), spans
+
+
+def _tidied(raw: str) -> tuple[str, list[int]]:
+    """Without invisible characters, blank lines and repeated spaces; and the lengths kept and cut, in turn."""
+    # A gap is whatever is more than one space or line feed. Turned into NULs, gaps are quick to find.
+    flat = f"\0{raw}\0".replace("\n", " ").replace(" \0", "\0\0").replace("  ", "\0\0")
+    parts, runs, reached = list[str](), list[int](), 0
+    for found in _GAP.finditer(flat):
+        start, end = max(found.start() - 1, 0), min(found.end() - 1, len(raw))
+        gap = raw[start:end] if start and end < len(raw) else ""
+        stays = "\n" if "\n" in gap else " " if " " in gap else ""
+        parts += (raw[reached:start], stays)
+        runs += (start - reached + len(stays), end - start - len(stays))
+        reached = end
+    return "".join(parts), runs
+
+
+def _headings(text: str, cuts: Cuts, spans: list[_Span], named: list[_Named]) -> list[Heading]:
+    if len(spans) != len(named):
+        named = [entry for entry in named if is_shown(entry[0])]
+    headings: dict[int, Heading] = {}
+    line = reached = 0
+    for (start, end, _), (_, level, anchor) in zip(spans, named, strict=False):
+        start = cuts.place(start)
+        if text.startswith("\n", start):
+            start += 1
+        if start < cuts.place(end):
+            line, reached = line + text.count("\n", reached, start), start
+            line_end = text.find("\n", start)
+            words = text[text.rfind("\n", 0, start) + 1 : line_end if line_end > 0 else None]
+            anchor = anchor if anchor.isprintable() else printable(anchor).replace("\n", "")
+            headings[line] = {"line": line, "level": level, "text": words, "anchor": anchor}
+    return list(headings.values())
+
+
+def _hidden_parts(text: str, cuts: Cuts, spans: list[_Span]) -> list[tuple[int, str]]:
+    """Those that overlap, or have only space between them, become one."""
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted((cuts.place(start), cuts.place(end)) for start, end, _ in spans):
+        if merged and not text[merged[-1][1] : start].strip():
+            start, end = merged[-1][0], max(end, merged.pop()[1])
         if start < end:
-            is_sequel = spans and not text[spans[-1][1] : start].strip()
-            spans.append((spans.pop()[0] if is_sequel else start, end))
-    return text, [(start, text[start:end]) for start, end in spans]
-
-
-def _prepare_headings(root: Element) -> None:
-    """Give each heading the id to link to, and make defined terms headings of their own level."""
-    for element in list(root.iter("dt", *_HEADINGS)):
-        if element.tag != "dt":
-            if not element.get("id") and (anchor := _own_anchor(element) or _anchor_before(element)):
-                element.set("id", printable(anchor))
-        elif len(element) or element.get("id"):
-            anchor = _own_anchor(element)
-            if anchor or next(element.iter("a"), None) is None:
-                element.tag = f"h{DEFINITION}"
-                element.set("id", printable(anchor))
-
-
-def _own_anchor(element: Element) -> str:
-    for inner in element.iter():
-        if anchor := inner.get("id") or (inner.tag == "a" and inner.get("name")):
-            return anchor
-    return ""
-
-
-def _anchor_before(element: Element) -> str:
-    """The id of an enclosing section or an empty anchor that starts where this element does."""
-    while (parent := element.getparent()) is not None and parent.tag not in ("body", "html"):
-        anchor, at_start = _empty_anchor_before(element)
-        if anchor or not at_start or (parent.text or "").strip():
-            return anchor or (parent.get("id", "") if parent.tag == "section" else "")
-        if anchor := parent.get("id") or (parent.tag == "a" and parent.get("name")) or "":
-            return anchor
-        element = parent
-    return _empty_anchor_before(element)[0]
-
-
-def _empty_anchor_before(element: Element) -> tuple[str, bool]:
-    """An anchor with no text between it and the element, and whether no text at all precedes it."""
-    for sibling in islice(element.itersiblings(preceding=True), 8):
-        if (sibling.tail or "").strip() or any(text.strip() for text in sibling.itertext()):
-            return "", False
-        if anchor := _own_anchor(sibling):
-            return anchor, False
-    return "", True
+            merged.append((start, end))
+    return [(start, text[start:end]) for start, end in merged]

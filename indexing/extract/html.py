@@ -1,39 +1,32 @@
 """An HTML page: its head, and the main text and links of its body."""
 
 import re
+from itertools import chain
 
-from lxml import etree
-from lxml.etree import _Element as Element
+from msgspec.msgpack import encode
 from w3lib.encoding import html_to_unicode
 
 from sitebee.indexing.document import Document
-from sitebee.indexing.extract import flatten, regions
-from sitebee.indexing.extract.dates import iso_day
+from sitebee.indexing.extract import articles, by_products, conventions, decoration, fields, regions, shells, tree
 from sitebee.indexing.extract.directives import robots_directives
-from sitebee.indexing.extract.source import Reading, Source
+from sitebee.indexing.extract.flatten import flatten
+from sitebee.indexing.extract.head import Head
+from sitebee.indexing.extract.links import PageLinks
+from sitebee.indexing.extract.page import HIDDEN, Page
+from sitebee.indexing.extract.source import LITTLE_KEPT, MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source
+from sitebee.indexing.extract.titles import real_title
+from sitebee.indexing.extract.tree import Element, attribute
 from sitebee.indexing.fate import Fate
-from sitebee.indexing.text.cleaning import one_line
-from sitebee.indexing.urls import LinkResolver, resolve, site_host
-from sitebee.settings.options import ROBOTS_TOKEN
+from sitebee.indexing.text.names import title_segments
+from sitebee.indexing.urls import LinkResolver, resolve
 
-MAX_DESCRIPTION_LENGTH = 500
-_PARSER = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False)
-_DEEPEST_NESTING = 1000
-_NESTABLE = re.compile(
-    r"</?(?!(?:a|script|style|title|meta|base|br|h\d|p|nav|html|link|area|i?frame)\b)([a-z]\w*)[^<>]*>", re.I
-)
-_NOSNIPPET = re.compile("-(?i:nosnippet)")  # the plain first character lets the search skip ahead
 _REFRESH = re.compile(r"""\s*+(?=[\d.])(\d{0,9}+)[\d.]*+\s*+[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
 _PROMPT_REFRESH = 10  # seconds; a slower refresh is a link on a page meant to be read
-_PUBLISHED = ("article:published_time", "datepublished", "dcterms.created", "dc.created", "dc.date", "date")
-_MODIFIED = ("article:modified_time", "datemodified", "og:updated_time", "dcterms.modified", "last-modified")
-_MOST_RELATED = 100
-_FEED_TYPES = ("rss+xml", "atom+xml")
-_LONGEST_SHELL_TEXT = 200
-_MOUNT_POINTS = ("root", "app", "__next", "__nuxt", "___gatsby")
-_SHELL_TEXT = re.compile(
-    r"(loading|загрузка|加载中)?\W*|(?=.*(enable|need|requir|включ|启用)).*\bjavascript\b.*", re.IGNORECASE | re.DOTALL
-)
+_REDIRECT_NOTICE = re.compile(r"redirect|has moved|moved to|перенаправ|重定向", re.IGNORECASE)
+_SCRIPT_REDIRECT = re.compile(r"""location(?:\.href\s*=|\s*=|\.(?:replace|assign)\()\s*["']([^"']+)""")
+_LONGEST_STUB_TEXT = 300
+_MOST_RELATED = 300
+_FAR_MORE, _LEAST_LOSS = 4, 1000  # times what was kept; characters
 
 
 def read_html(source: Source) -> Reading:
@@ -43,132 +36,162 @@ def read_html(source: Source) -> Reading:
 
 def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bool = False) -> Reading:
     """With `whole` the markup is all content, as that of a converted file is: no part is taken for chrome."""
-    root = _parse(flatten.without_markers(html))
-    document = Document(source.url)
-    head = _Head(root, source.url)
-    head.describe(document)
-    link_to = LinkResolver(head.base, encoding)
-    refresh = _REFRESH.match(head.meta.get("refresh", ""))
-    refresh_target = refresh and link_to(refresh[2].strip())
-    if refresh and refresh_target not in (None, source.url) and int(refresh[1] or 0) <= _PROMPT_REFRESH:
-        return Reading(Fate.REDIRECT, str(refresh_target))
+    page = Page(html, is_xml="xml" in source.content_type or html.startswith("<?xml"))
+    head, fallbacks = Head(page), shells.fallbacks(page)
+    base = (head.base and resolve(source.url, head.base)) or source.url
+    link_to = LinkResolver(base, encoding)
+    delay, refresh_target = _refresh(head.first("refresh"), link_to)
+    if refresh_target not in ("", source.url) and delay <= _PROMPT_REFRESH:
+        return Reading(Fate.REDIRECT, refresh_target)
 
-    if not whole:
-        regions.mark(root, source.rules, html)
-    may_hide = bool(_NOSNIPPET.search(html))
-    flatten.fill(document, root, head.base, encoding, may_hide=may_hide)
-    is_shell = not whole and _is_shell(document, root)
-    if is_shell and _show_fallback(root):
-        document.headings, is_shell = [], False
-        flatten.fill(document, root, head.base, encoding, may_hide=may_hide)
-    for url in (*map(link_to, head.related[:_MOST_RELATED]), refresh_target):
-        if url and url != source.url and url not in document.navigation and url not in dict(document.links):
-            document.navigation.append(url)
-    document.canonical = (head.canonical and link_to(head.canonical)) or ""
+    hrefs = _read_fallbacks(fallbacks, head)
+    if fallbacks and not whole and shells.show_fallbacks(page, fallbacks):
+        page.look_again()
+    if not page.spread_hidden():
+        head.robots |= robots_directives("nosnippet")
+    document = _described(source.url, page, head, link_to)
+    by_product = "" if whole else _by_product(page, source, head.title)
+    content, comments = _content(page, head, document, source.rules, html, whole=whole)
+    links = PageLinks(source.url, base, encoding)
+    _fill(document, page, content, comments, links, base)
+    document.title = real_title(document, page, head)
+
+    document.navigation = links.navigation(hrefs + _chrome_hrefs(page), MAX_LINKS - len(document.links))
+    is_shell = shells.is_shell_text(document.text) and shells.is_shell(page, source.url, document.navigation)
+    related = [*map(link_to, head.related[:_MOST_RELATED]), *document.alternates.values(), refresh_target]
+    if any(related):
+        known = {source.url, *document.navigation, *dict(document.links)}
+        document.navigation += [url for url in dict.fromkeys(related) if url and url not in known]
     if "nofollow" in head.robots:
         document.links, document.navigation = [], []
+
     if "noindex" in head.robots:
         return Reading(Fate.NOINDEX, "robots meta tag", document)
-    if source.rules.titles_only and document.title:
-        return Reading(Fate.INDEXED, "", document, robots=source.robots | head.robots)
-    if is_shell:
+    if decoration.is_all_ignored(page):
+        return Reading(Fate.NOINDEX, "its whole body is marked to be ignored", document)
+    if not whole and (target := _stub_target(document, page, fallbacks, link_to)):
+        return Reading(Fate.REDIRECT, target)
+    if by_product:
+        return Reading(Fate.BY_PRODUCT, by_product, document)
+    if is_shell and not (whole or (source.rules.titles_only and document.title)):
         return Reading(Fate.NEEDS_JAVASCRIPT, "", document)
     fate = Fate.INDEXED if document.text or document.title else Fate.EMPTY
-    return Reading(fate, "", document, robots=source.robots | head.robots)
+    detail = "" if source.rules.titles_only or source.rules.keep else _loss(page, document)
+    is_built = bool(conventions.STATIC_GENERATORS.search(head.generator))
+    return Reading(fate, detail, document, robots=source.robots | head.robots, is_built=is_built)
 
 
-def _parse(html: str) -> Element:
-    root = _tree(html)
-    last, depth = root, 0
-    while (child := next(last.iterchildren(reversed=True), None)) is not None:
-        last, depth = child, depth + 1
-    if depth < _DEEPEST_NESTING:
-        return root
-    # libxml2 silently stops at about 2,000 unclosed tags, so read the page without them.
-    return _tree(_NESTABLE.sub(_stand_in, html))
+def _refresh(value: str, link_to: LinkResolver) -> tuple[int, str]:
+    """The delay and the target, which is empty if there is none."""
+    refresh = _REFRESH.match(value)
+    return (int(refresh[1] or 0), link_to(refresh[2].strip()) or "") if refresh else (0, "")
 
 
-def _stand_in(tag: re.Match[str]) -> str:
-    """Where a data-nosnippet element ends is lost with its tags, so it then holds for the whole page."""
-    rule = "<meta name=robots content=nosnippet>" if _NOSNIPPET.search(tag[0]) else ""
-    return f"{rule}<br>" if tag[1].lower() in flatten.BLOCKS else rule
+def _read_fallbacks(fallbacks: list[tuple[Element, Element]], head: Head) -> list[str]:
+    """Robots tags in <noscript> are obeyed. Returns the targets of its links."""
+    hrefs = []
+    for _, markup in fallbacks:
+        for element in markup.iter_elements(("meta", "a", "area", "iframe")):
+            if element.tag == "meta" and element.attr("name"):
+                head.read_meta(element)
+            elif "nofollow" not in attribute(element, "rel").lower():
+                hrefs.append(element.attr("href") or attribute(element, "src"))
+    return hrefs
 
 
-def _tree(html: str) -> Element:
-    """As parsel parses, but with plain elements: those of lxml.html cost a Python call each to make."""
-    root = etree.fromstring(html.encode() or b" ", _PARSER)
-    if root is None:
-        return etree.Element("html")
-    # Whatever follows </html> becomes a second root.
-    root.extend(list(root.itersiblings()))
-    return root
+def _chrome_hrefs(page: Page) -> list[str]:
+    frames = page.tags["frame"] + page.tags["iframe"]
+    areas = [attribute(area, "href") for area in page.tags["area"]]
+    return tree.hrefs_in(page.root) + areas + [attribute(frame, "src") for frame in frames]
 
 
-def _is_shell(document: Document, root: Element) -> bool:
-    if len(document.text) > _LONGEST_SHELL_TEXT or not _SHELL_TEXT.fullmatch(document.text):
-        return False
-    # A frameset or a picture under a menu has no text either. A tracker's frame is on another site.
-    has_own_menu = any(site_host(url) == site_host(document.url) for url in document.navigation)
-    if has_own_menu and not any(div.get("id") in _MOUNT_POINTS for div in root.iter("div")):
-        return False
-    return any("json" not in script.get("type", "") for script in root.iter("script"))
+def _described(url: str, page: Page, head: Head, link_to: LinkResolver) -> Document:
+    document = Document(url, head.title, head.description(), language=head.language())
+    document.published, document.modified = head.dates()
+    document.canonical = (head.canonical and link_to(head.canonical)) or ""
+    alternates = ((language, link_to(href)) for language, href in list(head.alternates.items())[:_MOST_RELATED])
+    document.alternates = {language: target for language, target in alternates if target}
+    document.site_name = head.site_name[: fields.MAX_VALUE_LENGTH]
+    return document
 
 
-def _show_fallback(root: Element) -> bool:
-    """Some applications serve the whole page in <noscript>. Returns whether this one does."""
-    fallbacks = [element for element in root.iter("noscript") if _is_content(element)]
-    for element in fallbacks:
-        element.tag = "div"
-    return bool(fallbacks)
+def _by_product(page: Page, source: Source, title: str) -> str:
+    for kind in by_products.suspected(source.url, source.rules.wanted):
+        names = (*title_segments(title), *(heading.text.strip("¶# \n") for heading in page.tags["h1"]))
+        has_title = kind.title and any(re.search(kind.title, name, re.IGNORECASE) for name in names)
+        if has_title or (kind.proof and (page.root.matches(kind.proof) or page.root.select_one(kind.proof))):
+            return by_products.explanation(kind)
+    return ""
 
 
-def _is_content(noscript: Element) -> bool:
-    text = one_line(" ".join(noscript.xpath(".//text()[not(parent::style)]")))
-    return len(text) > _LONGEST_SHELL_TEXT and not _SHELL_TEXT.fullmatch(text[:_LONGEST_SHELL_TEXT])
+def _content(
+    page: Page, head: Head, document: Document, rules: Rules, html: str, *, whole: bool
+) -> tuple[list[Element], list[Element]]:
+    """The parts that hold the page's text, and those that hold its readers' comments."""
+    kept, dropped, own_fields = list[Element](), list[Element](), dict[str, list[str]]()
+    if rules.fields or ((rules.keep or rules.drop) and not whole):
+        from sitebee.indexing.extract.selectors import Selection
+
+        selection = Selection(page.root)
+        own_fields = {name: fields.field_values(selection.values(rule)) for name, rule in rules.fields}
+        if not whole:
+            kept, dropped = selection.elements(rules.keep), selection.elements(rules.drop)
+    for link in page.marked("a[rel*=nofollow i],area[rel*=nofollow i]"):
+        link.attrs.pop("href", None)
+    page.remove_what_is_not_text()
+    document.fields = fields.tidy_fields(fields.declared_fields(page, head) | own_fields)
+    document.breadcrumbs = fields.breadcrumbs(page, head)
+    kept = regions.in_order(page, kept)
+    for element in dropped:
+        decoration.drop(page, element)
+    decoration.remove(page, html)
+    if kept or whole:
+        return kept or page.tags["body"], []
+    return articles.narrowed(page, head, regions.main_content(page))
 
 
-class _Head:
-    def __init__(self, root: Element, url: str) -> None:
-        self.meta: dict[str, str] = {}
-        self.robots: set[str] = set()
-        self.related: list[str] = []  # feeds, and the next page of an endless scroll
-        self.title = self.canonical = base = ""
-        self._root = root
-        # Broken markup pushes head elements into the body, where browsers still honour them.
-        for element in root.iter("title", "meta", "base", "link"):
-            if element.tag == "meta":
-                self._read_meta(element)
-            elif element.tag == "link":
-                self._read_link(element)
-            elif element.tag == "base":
-                base = base or element.get("href", "")
-            elif not self.title and next(element.iterancestors("svg"), None) is None:
-                self.title = one_line("".join(element.itertext()))
-        self.base = (base and resolve(url, base)) or url
+def _fill(
+    document: Document, page: Page, content: list[Element], comments: list[Element], links: PageLinks, base: str
+) -> None:
+    """What is left in the page afterwards is its chrome."""
+    may_hide = bool(page.marked(f"[{HIDDEN}]"))
+    if comments:
+        remarks = tree.gather(page.root, comments)
+        for hidden in remarks.select(f"[{HIDDEN}]"):
+            decoration.drop(page, hidden)
+        document.comments = flatten(remarks, may_hide=False).text[:MAX_TEXT_LENGTH]
+    gathered = tree.gather(page.root, content)
+    flat = flatten(gathered, may_hide=may_hide)
+    page.set_aside(gathered)
+    document.text, document.headings, document.nosnippet = flat.text, flat.headings, flat.hidden
+    document.links = links.content(flat.hrefs + flat.bare_hrefs, flat.link_texts + [""] * len(flat.bare_hrefs))
+    linked = len("".join(flat.link_texts))
+    document.link_share = min(100, 100 * linked // (len(flat.text) + 1))
+    if flat.structure.kinds:
+        flat.structure.base = "" if base == document.url else base
+        document.structure = encode(flat.structure)
 
-    def describe(self, document: Document) -> None:
-        document.title = self.title or one_line(self._first("og:title"))
-        document.description = one_line(self._first("description", "og:description"))[:MAX_DESCRIPTION_LENGTH]
-        declared = self._root.get("lang") or self._root.get("xml:lang") or self._first("content-language")
-        language = re.match(r"\s*([a-z]{2,3})(?![a-z])", declared.lower())
-        document.language = language[1] if language else ""
-        document.published = iso_day(self._first(*_PUBLISHED))
-        document.modified = iso_day(self._first(*_MODIFIED))
 
-    def _first(self, *names: str) -> str:
-        return next((self.meta[name] for name in names if name in self.meta), "")
+def _stub_target(
+    document: Document, page: Page, fallbacks: list[tuple[Element, Element]], link_to: LinkResolver
+) -> str:
+    """Where a page leads that only says "Redirecting", and leaves the move to a script."""
+    if len(document.text) > _LONGEST_STUB_TEXT or not _REDIRECT_NOTICE.search(f"{document.title} {document.text}"):
+        return ""
+    metas = (meta for _, markup in fallbacks for meta in markup.select("meta[http-equiv=refresh i]"))
+    moves = filter(None, (_SCRIPT_REDIRECT.search(script.text) for script in page.tags["script"]))
+    targets = chain(
+        (_refresh(attribute(meta, "content"), link_to)[1] for meta in metas), (link_to(m[1]) for m in moves)
+    )
+    return next((target for target in targets if target and target != document.url), "")
 
-    def _read_meta(self, element: Element) -> None:
-        get = element.get
-        name = (get("name") or get("property") or get("http-equiv") or get("itemprop") or "").strip().lower()
-        if name in ("robots", ROBOTS_TOKEN):
-            self.robots |= robots_directives(get("content", ""))
-        elif next(element.iterancestors("noscript"), None) is None:
-            self.meta.setdefault(name, get("content", ""))
 
-    def _read_link(self, element: Element) -> None:
-        relations = element.get("rel", "").lower().split()
-        if "canonical" in relations:
-            self.canonical = self.canonical or element.get("href", "")
-        elif "next" in relations or ("alternate" in relations and element.get("type", "").endswith(_FEED_TYPES)):
-            self.related.append(element.get("href", ""))
+def _loss(page: Page, document: Document) -> str:
+    """Says so if the markup holds far more text than was kept, not counting links."""
+    kept = len(document.text) + len(document.comments)
+    enough = max(_FAR_MORE * kept, _LEAST_LOSS)
+    if page.unshown_length + len(page.root.text) < enough:
+        return ""
+    page.root.remove("a,select")
+    lost = page.unshown_length + len(" ".join(page.root.text.split())) - len(document.comments)
+    return f"{LITTLE_KEPT}: {kept:,} characters of {kept + lost:,}; --keep names the content" if lost >= enough else ""

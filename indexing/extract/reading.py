@@ -8,11 +8,12 @@ from zlib import crc32
 
 from sitebee.indexing.content import is_past
 from sitebee.indexing.document import Document
-from sitebee.indexing.extract import directives
+from sitebee.indexing.extract import by_products, directives
 from sitebee.indexing.extract.dates import iso_moment
 from sitebee.indexing.extract.html import read_html
 from sitebee.indexing.extract.kinds import kind_of
 from sitebee.indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source
+from sitebee.indexing.extract.titles import main_heading
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.urls import split_origin
 
@@ -53,6 +54,9 @@ def read(source: Source) -> Reading:
             reading.fate, reading.detail = Fate.EXPIRED, iso_moment(expiry)
         if reading.fate is Fate.INDEXED:
             reading.detail = "; ".join(filter(None, [_what_is_cut(document, source.rules), reading.detail]))
+            suspected = by_products.suspected(source.url, source.rules.wanted)
+            if kind := next((kind for kind in suspected if not (kind.proof or kind.title)), None):
+                reading.fate, reading.detail = Fate.BY_PRODUCT, by_products.explanation(kind)
         _complete(document, source)
         reading.likeness = _likeness(document)
     return reading
@@ -81,12 +85,14 @@ def _what_is_cut(document: Document, rules: Rules) -> str:
 
 def _complete(document: Document, source: Source) -> None:
     rules = source.rules
-    document.title = (document.title or _first_heading(document) or source.name)[:MAX_TITLE_LENGTH]
+    document.title = (document.title or main_heading(document, 6) or source.name)[:MAX_TITLE_LENGTH]
     document.language = _language(document)
     if rules.titles_only:
         document.navigation += dict.fromkeys(url for url, _ in document.links)
         document.description, document.text, document.headings, document.links = "", "", [], []
         document.link_share, document.nosnippet = 0, []
+        document.structure, document.comments, document.site_name = b"", "", ""
+        document.breadcrumbs, document.fields, document.alternates = [], {}, {}
     elif len(document.text) > MAX_TEXT_LENGTH:
         document.text = document.text[:MAX_TEXT_LENGTH]
         last_line = document.text.count("\n")
@@ -94,15 +100,6 @@ def _complete(document: Document, source: Source) -> None:
         document.nosnippet = [
             (start, text[: MAX_TEXT_LENGTH - start]) for start, text in document.nosnippet if start < MAX_TEXT_LENGTH
         ]
-
-
-def _first_heading(document: Document) -> str:
-    """A title is always shown, so a heading with hidden text cannot serve as one."""
-    hidden, line, reached = set[int](), 0, 0
-    for start, text in document.nosnippet:
-        line, reached = line + document.text.count("\n", reached, start), start
-        hidden.update(range(line, line + text.count("\n") + 1))
-    return next((h["text"] for h in document.headings if 1 <= h["level"] <= 6 and h["line"] not in hidden), "")
 
 
 def _language(document: Document) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sitebee.indexing.document import Document
+from sitebee.indexing.extract.by_products import naming_by_products
 from sitebee.indexing.extract.directives import robots_directives as robots_directives
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.text.cleaning import one_line
@@ -14,6 +15,7 @@ from sitebee.settings.site_options import SiteOptions
 EXTRACTION_VERSION = 2
 MAX_TEXT_LENGTH = 5_000_000
 MAX_LINKS = 100_000
+LITTLE_KEPT = "its markup holds far more text than was kept"  # how the detail of such a page starts
 
 
 class Rules(NamedTuple):
@@ -22,10 +24,13 @@ class Rules(NamedTuple):
     titles_only: bool = False
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
+    fields: tuple[tuple[str, str], ...] = ()  # names and selectors
+    wanted: tuple[str, ...] = ()  # the include patterns that name a generator's by-product
 
     @classmethod
     def of(cls, options: SiteOptions) -> "Rules":
-        return cls(options.titles_only, options.keep, options.drop)
+        fields, wanted = tuple(sorted(options.fields.items())), naming_by_products(options.include)
+        return cls(options.titles_only, options.keep, options.drop, fields, wanted)
 
 
 class Source(NamedTuple):
@@ -52,3 +57,4 @@ class Reading:
     sitemaps: list[str] = field(default_factory=list)  # of a sitemap index
     likeness: int = 0  # equal for pages that differ only in times, request ids and their own address
     robots: frozenset[str] = frozenset()  # directives, with those that the page itself holds
+    is_built: bool = False  # by a generator, so that its file's time is that of the build

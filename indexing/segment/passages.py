@@ -145,6 +145,9 @@ def _add_text(result: Outline, content: Content, template: frozenset[str]) -> No
             result.sections.append(Section(anchor, text_field, _PASSAGE.findall(text + "\n")))
         result.size += len(text)
     result.names += [(_MARKS_BY_SEQUEL[sequel], name) for name, sequel in set(_DEFINED_TERM.findall(content.text))]
+    if comments := printable(content.comments):
+        result.sections.append(Section("", TextField.BODY, _PASSAGE.findall(comments + "\n")))
+        result.size += len(comments)
     description = one_line(content.description)
     if description and description not in template and description[:80] not in content.text:
         passages = _PASSAGE.findall(description + "\n")

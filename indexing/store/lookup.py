@@ -6,11 +6,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from sitebee.indexing.fate import KEPT
 from sitebee.indexing.scope import Scope, parse_seed
 from sitebee.indexing.store.pages import url_hash
 from sitebee.indexing.store.schema import pages, sites
 from sitebee.indexing.store.site_rows import ANY_HOST, Site, select_sites
-from sitebee.indexing.urls import host_and_parents, normalize, page_key, quote_file_name, site_host
+from sitebee.indexing.urls import directory_of_index, host_and_parents, normalize, page_key, quote_file_name, site_host
 
 
 def sites_holding(db: sa.Connection, url: str) -> list[Site]:
@@ -33,8 +34,12 @@ def rows_for_url(db: sa.Connection, url: str) -> list[tuple[Site, sa.Row[*tuple[
     """Each site on the URL's host, with its row for the URL if it has one. The likeliest comes first."""
     found = []
     for site in sites_holding(db, url):
-        rows = db.execute(pages.select().where(pages.c.site_id == site.id, pages.c.key == url_hash(url))).all()
-        row = next((row for row in rows if page_key(row.url) == page_key(url)), None)
+        row = _row(db, site, url)
+        if site.folder and (row is None or row.fate not in KEPT):
+            # A folder's index file has two addresses, and is stored under one.
+            others = [f"{url}index.html", f"{url}index.htm"] if url.endswith("/") else [directory_of_index(url)]
+            rows = (_row(db, site, other) for other in others if other)
+            row = next((other for other in rows if other and (other.etag or other.fate in KEPT)), row)
         if row or not site.is_collection:
             found.append((site, row))
 
@@ -43,3 +48,8 @@ def rows_for_url(db: sa.Connection, url: str) -> list[tuple[Site, sa.Row[*tuple[
         return 1000 if row is None else row.fate, Scope(site.url, site.options).refusal(url) is not None
 
     return sorted(found, key=unlikeliness)
+
+
+def _row(db: sa.Connection, site: Site, url: str) -> sa.Row[*tuple[Any, ...]] | None:
+    rows = db.execute(pages.select().where(pages.c.site_id == site.id, pages.c.key == url_hash(url))).all()
+    return next((row for row in rows if page_key(row.url) == page_key(url)), None)

@@ -229,10 +229,10 @@ def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
     given = checked_site_options(options)
     if given.get("ca_file"):
         given["ca_file"] = str(Path(given["ca_file"]).expanduser().resolve())
-    if given.get("keep") or given.get("drop"):
-        from sitebee.indexing.extract.regions import check_rules
+    if rules := [*given.get("keep", ()), *given.get("drop", ()), *given.get("fields", {}).values()]:
+        from sitebee.indexing.extract.selectors import check_rules
 
-        check_rules(tuple(filter(None, given.get("keep", ()) + given.get("drop", ()))))
+        check_rules(filter(None, rules))
     return given
 
 

@@ -10,6 +10,10 @@ _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # in saved terminal output
 _INVISIBLE = re.compile(
     "[\x00-\x09\x0b-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff]"
 )
+_ASCII_STAND_INS = bytes.maketrans(
+    _ASCII_CONTROLS, bytes(0x20 * (chr(code) in _OTHER_SPACES) for code in _ASCII_CONTROLS)
+)
+_UNUSUAL = re.compile(_INVISIBLE.pattern[:-1] + _OTHER_SPACES.replace("\n", "") + "]")
 
 
 def printable(text: str) -> str:
@@ -28,9 +32,16 @@ def one_line(text: str) -> str:
     return line if line.isascii() and line.isprintable() else printable(without_colours(line)).strip()
 
 
-def single_spaced(text: str) -> str:
-    """As " ".join(text.split()), but quicker for a long text, since it makes no string for each word."""
-    for space in _OTHER_SPACES:
-        if space in text:
-            text = text.replace(space, " ")
-    return " ".join(filter(None, map(str.strip, text.split("  "))))
+def with_stand_ins(text: str) -> str:
+    """Of the same length: a plain space for each other space, and a NUL for each invisible character."""
+    text = text.replace("\xa0", " ").replace("\u200b", "\0")
+    if text.isascii():
+        return text.encode().translate(_ASCII_STAND_INS).decode()
+    for character in set(_UNUSUAL.findall(text)):
+        text = text.replace(character, " " if character in _OTHER_SPACES else "\0")
+    return text
+
+
+def spaced_printable(text: str) -> str:
+    """As `printable`, but tabs stay, and other spaces become plain ones."""
+    return "\t".join(with_stand_ins(part).replace("\0", "") for part in text.split("\t"))

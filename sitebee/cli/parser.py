@@ -19,6 +19,7 @@ FOLDER_OPTIONS: dict[str, dict[str, Any]] = {
     },
     "keep": {"metavar": "SELECTOR", "help": "CSS or XPath of the content to index", **_REPEATED},
     "drop": {"metavar": "SELECTOR", "help": "CSS or XPath of content to leave out; adds up likewise", **_REPEATED},
+    "field": {"metavar": "NAME=SELECTOR", "help": "store what this CSS or XPath selects as a field", **_REPEATED},
     "interval": {"metavar": "TIME", "help": "between recrawls, such as 6h (default 1d)"},
     "public": {"help": "show it to visitors, or hide it (default: shown unless it has a login)", **_SWITCH},
 }

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sitebee.indexing.extract.regions import check_rules
+from sitebee.indexing.extract.selectors import check_rules
 from sitebee.indexing.fate import Fate
 from sitebee.settings import SitebeeError
 from tests.extract.samples import document_of, lines_of, reading_of, targets_of

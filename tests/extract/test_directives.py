@@ -15,12 +15,11 @@ from sitebee.indexing.extract.source import Source
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.packing import decompress
 from sitebee.indexing.quoting import quotable
-from sitebee.indexing.store.pages import PageState
 from tests.extract.samples import FOLDER, document_of, pdf, reading_of
 
 
 def stored(reading):
-    return describe(Visit(FOLDER, 1, reading), PageState(FOLDER, reading.fate, 1, 0)).content
+    return describe(Visit(FOLDER, 1, reading), 1)[1].content
 
 
 def quoted(reading):

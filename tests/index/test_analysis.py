@@ -11,7 +11,7 @@ from sitebee.indexing.segment.batch import analyse_batch
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
 from sitebee.indexing.text import chinese
-from sitebee.indexing.text.cleaning import one_line, single_spaced
+from sitebee.indexing.text.cleaning import one_line
 from sitebee.indexing.text.words import POSITION, analyse
 
 PIECES = [
@@ -82,8 +82,3 @@ for query in ("zebra", "化妆包"):
         [sys.executable, "-c", script, sitebee.data], capture_output=True, text=True, env={"TMPDIR": str(scratch)}
     )
     assert (done.stdout, done.stderr, list(scratch.iterdir())) == ("1\n1 jieba\n", "", [])
-
-
-@given(st.text(st.sampled_from("ab \n") | st.characters(categories=["Z", "Cc"])))
-def test_the_quick_way_to_single_spaces_agrees_with_the_plain_one(text):
-    assert single_spaced(text) == " ".join(text.split())

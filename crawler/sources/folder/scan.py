@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.progress import Progress
 from sitebee.crawler.sources.folder.files import ROBOTS_FILE, File, Folder
+from sitebee.crawler.sources.folder.index_files import IndexFiles
 from sitebee.crawler.sources.folder.unread import describe_unread
 from sitebee.crawler.state.run_end import Ending, Stop
 from sitebee.crawler.state.site_state import Ledger
@@ -26,6 +27,7 @@ from sitebee.indexing.urls import page_key
 _JOBS_PER_WORKER = 3
 _JOB_FILES, _JOB_BYTES = 32, 500_000
 _FOLDERS_NAMED = 5
+_MOST_UNDECIDED = 300  # index files that wait in memory for the links to them
 
 
 async def visit_folder(ledger: Ledger, parsers: Parsers, progress: Progress, *, accept: bool) -> Ending:
@@ -50,19 +52,41 @@ async def visit_folder(ledger: Ledger, parsers: Parsers, progress: Progress, *, 
     base = page_key(site.url)
     has_new_base = not any(key.startswith(base) for key, page in ledger.kept() if not ledger.is_new(page))
 
+    index_files = IndexFiles(ledger, (file.url for file in files))
+    undecided: deque[tuple[File, Reading]] = deque()
+
     def record(url: str, reading: Reading, file: File | None = None) -> None:
-        day = time.strftime("%Y-%m-%d", time.gmtime(file.modified / 1e9)) if file else ""
-        depth = 0 if url.removeprefix(site.url) in ("index.html", "index.htm") else 1
+        # A build or a checkout writes every page anew, so only a document's own file says when it changed.
+        is_dated = file and reading.document and reading.document.type not in ("html", "markdown")
+        day = time.strftime("%Y-%m-%d", time.gmtime(file.modified / 1e9)) if file and is_dated else ""
+        depth = 0 if url.removeprefix(site.url) in ("", "index.html", "index.htm") else 1
+        if file and url != (earlier := index_files.stored_url(file.url)) and ledger.current(page_key(earlier)):
+            ledger.record(Visit(earlier, depth, Reading(Fate.REDIRECT, url)))
+        ledger.reached.add(page_key(url))
         ledger.record(Visit(url, depth, reading, file.stamp if file else "", day=day))
+
+    def take(file: File, reading: Reading) -> None:
+        if reading.document:
+            index_files.observe(reading.document)
+        if url := index_files.certain_url(file.url, reading.document):
+            record(url, reading, file)
+        else:
+            undecided.append((file, reading))
+            decide(_MOST_UNDECIDED)
+
+    def decide(leave: int) -> None:
+        while len(undecided) > leave:
+            file, reading = undecided.popleft()
+            record(index_files.likeliest_url(file.url), reading, file)
 
     def changed_files() -> Iterator[File]:
         for file in files:
-            key = page_key(file.url)
+            key = page_key(url := index_files.stored_url(file.url))
             page = ledger.current(key)
             if is_filtered and scope.refusal(file.url, any_type=True):
                 continue
             ledger.reached.add(key)
-            if not (page and page.etag == file.stamp and page.url == file.url and ledger.is_readable_as_stored(page)):
+            if not (page and page.etag == file.stamp and page.url == url and ledger.is_readable_as_stored(page)):
                 yield file
             elif file.problem and (page.fate, page.detail) != (file.problem.fate, file.problem.detail):
                 yield file  # it is left out for another reason now
@@ -77,7 +101,7 @@ async def visit_folder(ledger: Ledger, parsers: Parsers, progress: Progress, *, 
             wanted = [(file.path, file.url) for file, problem in zip(job, problems, strict=True) if not problem]
             readings = iter(await parsers.read_files(wanted, rules))
             for file, problem in zip(job, problems, strict=True):
-                record(file.url, problem or next(readings), file)
+                take(file, problem or next(readings))
             progress.visited += len(job)
 
     # A trip to a worker costs a fifth of what reading a small page does, so several share one.
@@ -88,6 +112,7 @@ async def visit_folder(ledger: Ledger, parsers: Parsers, progress: Progress, *, 
                 tasks.create_task(read(jobs))
     except* Exception as errors:
         raise errors.exceptions[0] from None
+    decide(0)
     for key, page in [entry for entry in ledger.kept() if entry[0] not in ledger.reached]:
         ledger.reached.add(key)
         if page.url.startswith(tuple(unreadable)):

@@ -25,7 +25,7 @@ from sitebee.crawler.state.run_end import Ending, Stop
 from sitebee.crawler.state.site_state import Ledger
 from sitebee.crawler.state.visits import Visit
 from sitebee.indexing.document import Document
-from sitebee.indexing.extract.source import Reading, Rules
+from sitebee.indexing.extract.source import LITTLE_KEPT, Reading, Rules
 from sitebee.indexing.fate import KEPT, Fate
 from sitebee.indexing.scope import Scope
 from sitebee.indexing.store.pages import PageState
@@ -267,7 +267,7 @@ class SiteCrawl:
             before = self._ledger.known.get(entry.key)
             if await self._soft_404s.is_one(visit, was_one=before is not None and before.fate is Fate.SOFT_404):
                 visit.reading = Reading(Fate.SOFT_404)
-            elif reading.detail:
+            elif reading.detail and LITTLE_KEPT not in reading.detail:
                 self._cut_short, self._cut_example = self._cut_short + 1, f"{visit.url}: {reading.detail}"
         links = []
         if document and visit.reading is reading:

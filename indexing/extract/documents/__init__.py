@@ -8,8 +8,9 @@ from itertools import accumulate
 from sitebee.indexing.document import Document, Heading
 from sitebee.indexing.extract.directives import robots_directives
 from sitebee.indexing.extract.documents.converted import Converted, Refused
+from sitebee.indexing.extract.head import MAX_DESCRIPTION_LENGTH
 from sitebee.indexing.extract.hidden_parts import PartialReading, describe_parts
-from sitebee.indexing.extract.html import MAX_DESCRIPTION_LENGTH, read_markup
+from sitebee.indexing.extract.html import read_markup
 from sitebee.indexing.extract.source import Reading, Source
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.text.cleaning import one_line

@@ -1,0 +1,62 @@
+"""Whether a folder's routing/index.html goes by that address, or by routing/."""
+
+from collections import Counter
+from collections.abc import Iterable
+from operator import itemgetter
+
+from sitebee.crawler.state.site_state import Ledger
+from sitebee.indexing.document import Document
+from sitebee.indexing.fate import KEPT
+from sitebee.indexing.urls import directory_of_index, page_key
+
+
+class IndexFiles:
+    """Its canonical decides, else the links to it, else how it is stored, else how the site's others go."""
+
+    def __init__(self, ledger: Ledger, urls: Iterable[str]) -> None:
+        self._ledger = ledger
+        # A browser shows a local directory as a list of files.
+        served = () if ledger.site.url.startswith("file:") else urls
+        self._directories = {url: directory for url in served if (directory := directory_of_index(url))}
+        if len(set(self._directories.values())) < len(self._directories):  # index.htm beside index.html
+            self._directories = {url: short for url, short in self._directories.items() if url.endswith(".html")}
+        self._spellings = {*self._directories, *self._directories.values()}
+        self._links: Counter[str] = Counter()
+        self._lead = sum(1 if self.stored_url(url) != url else -1 for url in self._directories if self._is_kept(url))
+
+    def stored_url(self, url: str) -> str:
+        """The address that a file was last recorded under."""
+        directory = self._directories.get(url)
+        page = directory and self._ledger.current(page_key(directory))
+        return directory if directory and page and page.etag else url
+
+    def observe(self, document: Document) -> None:
+        if self._spellings:
+            linked = self._spellings.intersection(document.navigation)
+            linked |= self._spellings.intersection(map(itemgetter(0), document.links))
+            self._links.update(linked)
+            # Many sites link to their root, whatever they do for the rest.
+            self._lead += sum(1 if url.endswith("/") else -1 for url in linked if url != self._ledger.site.url)
+
+    def certain_url(self, url: str, document: Document | None) -> str | None:
+        """None if it depends on the links of other pages."""
+        if url not in self._directories or document is None:
+            return self.stored_url(url)
+        # A build is often indexed under another base URL than the one that it was made for.
+        directory = self._directories[url]
+        inside = directory.removeprefix(self._ledger.site.url)
+        if document.canonical.endswith(f"/{inside}"):
+            return directory
+        return url if document.canonical.endswith(f"/{inside}{url.removeprefix(directory)}") else None
+
+    def likeliest_url(self, url: str) -> str:
+        directory = self._directories[url]
+        if lead := self._links[directory] - self._links[url]:
+            return directory if lead > 0 else url
+        if self._is_kept(url):
+            return self.stored_url(url)
+        return directory if self._lead > 0 else url
+
+    def _is_kept(self, url: str) -> bool:
+        page = self._ledger.current(page_key(self.stored_url(url)))
+        return page is not None and page.fate in KEPT

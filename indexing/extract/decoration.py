@@ -1,0 +1,99 @@
+"""What is in a page's content but is not its text: line numbers, edit links, and what its author marked."""
+
+import re
+
+from sitebee.indexing.extract import conventions, tree
+from sitebee.indexing.extract.page import HIDDEN, TEX, Page
+from sitebee.indexing.extract.tree import HEADINGS, Comment, Element, Node, Text, attribute
+
+_IGNORED = ",".join(conventions.IGNORE_MARKS)
+_SWITCHES_OFF = re.compile(rf"-- ?(?:{conventions.OFF_COMMENT}) ?--")
+_OFF, _ON = re.compile(conventions.OFF_COMMENT), re.compile(conventions.ON_COMMENT)
+_ONLY_NUMBERS = re.compile(r"[\d\s.:|]*")
+
+
+def is_all_ignored(page: Page) -> bool:
+    return any(element.tag in ("html", "body") for element in page.marked(_IGNORED))
+
+
+def remove(page: Page, html: str) -> None:
+    """The author's marks empty their elements: such text must not turn up as a comment or as a loss either."""
+    if _has_switch(html):
+        _blank_between_comments(page.root)
+    for element in page.marked(_IGNORED) + page.tags[conventions.IGNORE_TAG]:
+        is_section = element.tag in HEADINGS and element.matches(conventions.SECTION_MARKS)
+        for node in _section_of(element) if is_section else [element]:
+            drop(page, node)
+    for element in page.having(conventions.DECORATION):
+        drop(page, element)
+    for element in page.having(conventions.LINE_NUMBERS):
+        if _ONLY_NUMBERS.fullmatch(element.text):
+            element.extract()
+    for element in page.having(conventions.CODE_CONTAINERS):
+        if element.select_one(":scope > .line"):
+            element.tag = "pre"
+    for formula in page.tags["math"]:
+        _reduce_to_source(formula)
+    # Alternatives, of which a script shows one, never stand side by side as one word.
+    for span in page.marked("span[hidden]"):
+        span.insert(0, Text(" "))
+        span.append(Text(" "))
+
+
+def drop(page: Page, node: Node) -> None:
+    for text in [node, *node.descendants]:
+        if isinstance(text, Text):
+            text.data = " "
+    if isinstance(node, Element):
+        page.silence(node)
+
+
+def _section_of(heading: Element) -> list[Node]:
+    """Up to the next heading of its rank or above."""
+    ranks = HEADINGS[: HEADINGS.index(heading.tag) + 1]
+    while isinstance(parent := heading.parent, Element) and parent.tag in ("div", "header", "hgroup", "a"):
+        if parent.text.strip() != heading.text.strip():
+            break
+        heading = parent
+    section: list[Node] = [heading]
+    for node in heading.next_siblings:
+        if isinstance(node, Element) and (node.tag in ranks or tree.holds(node, *ranks)):
+            break
+        section.append(node)
+    return section
+
+
+def _has_switch(html: str) -> bool:
+    """Finding one character is many times quicker than a regular expression's search."""
+    at = 0
+    while at := html.find("!", at) + 1:
+        if _SWITCHES_OFF.match(html, at):
+            return True
+    return False
+
+
+def _blank_between_comments(root: Element) -> None:
+    """A switch that is never turned on again is taken for a slip."""
+    pending: list[Text] | None = None
+    for node in list(root.descendants):
+        if isinstance(node, Text) and pending is not None:
+            pending.append(node)
+        elif isinstance(node, Comment) and _OFF.fullmatch(node.data.strip()):
+            pending = pending or []
+        elif isinstance(node, Comment) and _ON.fullmatch(node.data.strip()):
+            for text in pending or ():
+                text.data = " "
+            pending = None
+
+
+def _reduce_to_source(formula: Element) -> None:
+    """A formula comes as MathML with its TeX attached. One copy is enough."""
+    annotation = formula.select_one("annotation[encoding='application/x-tex']")
+    is_script = attribute(formula, "type").startswith("math/tex")
+    tex = annotation.text if annotation else formula.text if is_script else attribute(formula, "alttext")
+    if tex.strip():
+        is_hidden = formula.attr(HIDDEN) or formula.select_one(f"[{HIDDEN}]")
+        if formula.parent is not None:
+            formula.replace_with(Element(TEX, {HIDDEN: "1"} if is_hidden else {}, [Text(tex)]))
+    else:
+        formula.remove("annotation,annotation-xml")

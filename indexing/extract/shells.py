@@ -1,0 +1,71 @@
+"""Pages that are empty until a script fills them, and what they offer to readers without scripts."""
+
+import re
+
+from sitebee.indexing.extract import tree
+from sitebee.indexing.extract.page import HIDDEN, Page
+from sitebee.indexing.extract.tree import Element, Text, attribute
+from sitebee.indexing.text.cleaning import one_line
+from sitebee.indexing.urls import site_host
+
+_LONGEST_SHELL_TEXT = 200
+_MOUNT_POINTS = "div#root,div#app,div#__next,div#__nuxt,div#___gatsby"
+_SHELL_TEXT = re.compile(
+    r"(loading|загрузка|加载中)?\W*|(?=.*(enabl|disabl|need|requir|turn|support|without|activ|включ|启用)).*\bjavascript\b.*",
+    re.IGNORECASE | re.DOTALL,
+)
+_FAR_MORE = 3
+
+
+def fallbacks(page: Page) -> list[tuple[Element, Element]]:
+    """Each <noscript>, and what it holds as a tree."""
+    return [(noscript, tree.parse_fragment(noscript.text)) for noscript in page.tags["noscript"]]
+
+
+def show_fallbacks(page: Page, found: list[tuple[Element, Element]]) -> bool:
+    """Some applications serve the whole page in <noscript>. Returns whether this one does, and puts it in place."""
+    offered = [(noscript, markup) for noscript, markup in found if _own_length(markup)]
+    if not offered:
+        return False
+    shown = [
+        words
+        for body in page.tags["body"]
+        for node in body.descendants
+        if isinstance(node, Text) and (words := node.data.strip()) and _is_page_text(node)
+    ]
+    offer = sum(_own_length(markup) for _, markup in offered)
+    if not is_shell_text(" ".join(shown)) and offer < max(_LONGEST_SHELL_TEXT, _FAR_MORE * sum(map(len, shown))):
+        return False
+    for noscript, markup in offered:
+        if noscript.attr(HIDDEN) is not None:
+            markup.attrs[HIDDEN] = "1"
+        noscript.replace_with(markup)
+        if not markup.closest("body") and page.tags["body"]:
+            page.tags["body"][0].append(markup)
+    return True
+
+
+def is_shell_text(text: str) -> bool:
+    return len(text) <= _LONGEST_SHELL_TEXT and bool(_SHELL_TEXT.fullmatch(text))
+
+
+def is_shell(page: Page, url: str, navigation: list[str]) -> bool:
+    """Of a page that has no text to speak of."""
+    # A frameset or a picture under a menu has no text either. A tracker's frame is on another site.
+    has_own_menu = any(site_host(target) == site_host(url) for target in navigation)
+    if has_own_menu and not any(part and part.select_one(_MOUNT_POINTS) for part in (page.root, page.content)):
+        return False
+    return any("json" not in attribute(script, "type") for script in page.tags["script"])
+
+
+def _own_length(markup: Element) -> int:
+    """Of its text outside links, unless it is only a request to turn scripts on."""
+    markup.remove("style,script")
+    for frame in markup.select("iframe"):
+        frame.clear()
+    own = tree.length(markup) - tree.linked_length(markup)
+    return 0 if not own or (own <= 2 * _LONGEST_SHELL_TEXT and _SHELL_TEXT.fullmatch(one_line(markup.text))) else own
+
+
+def _is_page_text(text: Text) -> bool:
+    return not next(tree.ancestors(text), Element("a")).closest("noscript,script,style,template,nav,header,footer,svg")
