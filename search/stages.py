@@ -1,6 +1,6 @@
 """The stages from a plan to hits, which are the same for every index: retrieve, fuse, rerank and present."""
 
-from typing import NamedTuple
+import msgspec
 
 from sitebee.search.present.counts import count
 from sitebee.search.present.hits import make_hits
@@ -14,7 +14,7 @@ from sitebee.search.rank.retrieve.words import by_words
 from sitebee.search.results import Hit
 
 
-class Answer(NamedTuple):
+class Answer(msgspec.Struct, gc=False):
     hits: list[Hit]
     counts: Counts
     cut_short: bool

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import msgspec
+
 from sitebee.indexing.urls import without_port
 
 Term = tuple[str, ...]  # one word's stems under each of the index's stemmers
@@ -27,7 +29,7 @@ class AnyFilter(NamedTuple):
     negated: bool = False
 
 
-class WeightedClause(NamedTuple):
+class WeightedClause(msgspec.Struct, gc=False, kw_only=True):
     """One word, phrase or set of alternatives of a query, with its weight among the others."""
 
     patterns: tuple[Pattern, ...]  # any of them will do

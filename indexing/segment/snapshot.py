@@ -122,7 +122,7 @@ class Snapshot:
                     return True
         return False
 
-    def starting_with(self, prefix: str, limit: int) -> list[tuple[str, int]]:
+    def starting_with(self, prefix: str, limit: int, prefix_count: int) -> list[tuple[str, int]]:
         return [found for segment in self.segments for found in segment.vocabulary.starting_with(prefix, limit)]
 
     def near(self, word: str, edits: int) -> list[tuple[str, int, int]]:

@@ -34,7 +34,7 @@ def make_hits(ranking: Ranking, plan: Plan, request: Request, counts: Counts) ->
             anchor=anchor,
             score=ranking.scores.item(place),
             matches=spans,
-            title_matches=highlights(title, passage.title_matches),
+            title_matches=highlights(title, passage.title_matches) if passage.title_matches else (),
             snippet_html=text and marked_html(text, spans),
             site=hosts[host_of.item(doc)],
             language=languages[language_of.item(doc)],

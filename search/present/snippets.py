@@ -21,11 +21,12 @@ def snippet(snapshot: Snapshot, doc: int, title: str, best: BestPassage) -> Snip
     title_passage, end_passage = snapshot.first_passages.item(doc), snapshot.first_passages.item(doc + 1)
     bound = snapshot.column("snippet_bound").item(doc)
     longest = min(bound - 1, LONGEST) if bound else LONGEST
-    number = _next_shown(snapshot, best.passage or title_passage + 1, end_passage)
+    is_hidden = snapshot.column("passage_is_hidden").data
+    number = _next_shown(is_hidden, best.passage or title_passage + 1, end_passage)
     if number >= end_passage or not longest:
         return NO_SNIPPET
     anchor, text = snapshot.passage(number)
-    found, following = best.matches, _next_shown(snapshot, number + 1, end_passage)
+    found, following = best.matches, _next_shown(is_hidden, number + 1, end_passage)
     if following < end_passage:
         length = snapshot.passage_starts.item(number + 1) - snapshot.passage_starts.item(number)
         gap = _GAP if following > number + 1 else ""
@@ -66,8 +67,7 @@ def highlights(text: str, matches: list[tuple[int, int]]) -> tuple[Span, ...]:
     return tuple(spans)
 
 
-def _next_shown(snapshot: Snapshot, number: int, end: int) -> int:
-    is_hidden = snapshot.column("passage_is_hidden").data
+def _next_shown(is_hidden: memoryview, number: int, end: int) -> int:
     while number < end and is_hidden[number]:
         number += 1
     return number

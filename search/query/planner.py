@@ -65,6 +65,7 @@ class Planner:
         self._said: list[str] = []
         self._words_left, self._synonyms_left = budget.WORDS, budget.SYNONYMS
         self._expansions: dict[str, list[Term]] = {}
+        self._terms: dict[str, Term] = {}
         self._prefix_share = 0
 
     def plan(self) -> Plan:
@@ -109,8 +110,9 @@ class Planner:
         unwanted = set(map(_prefix, excluded))
         if len(unwanted) > budget.PREFIXES:
             return False
-        for prefix in unwanted.union(self._first(list(dict.fromkeys(map(_prefix, wanted))), budget.PREFIXES)):
-            words = [prefix, *self._speller.starting_with(prefix, budget.PREFIX_EXPANSIONS)]
+        prefixes = unwanted.union(self._first(list(dict.fromkeys(map(_prefix, wanted))), budget.PREFIXES))
+        for prefix in prefixes:
+            words = [prefix, *self._speller.starting_with(prefix, budget.PREFIX_EXPANSIONS, len(prefixes))]
             self._expansions[prefix] = list(dict.fromkeys(map(self._term, words)))
         self._prefix_share = budget.EXPANSIONS // max(len(wanted), 1)
         return True
@@ -217,7 +219,9 @@ class Planner:
         return phrase_pattern(text, self._speller.stemmers)
 
     def _term(self, word: str) -> Term:
-        return term_of(word, self._speller.stemmers)
+        if word not in self._terms:
+            self._terms[word] = term_of(word, self._speller.stemmers)
+        return self._terms[word]
 
     def _with_synonym_phrases(self, expressions: list[Expression]) -> list[Expression]:
         """Turn a run of words that has synonyms, like "thread pool" or wi-fi, into one expression with OR."""

@@ -22,8 +22,8 @@ class Words(Protocol):
 
     def has(self, term: Term) -> bool: ...
 
-    def starting_with(self, prefix: str, limit: int) -> Iterable[tuple[str, int]]:
-        """Spellings and their counts."""
+    def starting_with(self, prefix: str, limit: int, prefix_count: int) -> Iterable[tuple[str, int]]:
+        """Spellings and their counts. An index that samples them shares its work among the query's prefixes."""
 
     def near(self, word: str, edits: int) -> Iterable[tuple[str, int, int]]:
         """Spellings, their distances and their counts."""
@@ -36,10 +36,10 @@ class Speller:
         self._words, self.has, self.stemmers = words, words.has, words.totals().stemmers
         self._corrections_left = _MOST_CORRECTIONS
 
-    def starting_with(self, prefix: str, limit: int) -> list[str]:
+    def starting_with(self, prefix: str, limit: int, prefix_count: int = 1) -> list[str]:
         """Commonest first."""
         counts: Counter[str] = Counter()
-        for word, count in self._words.starting_with(prefix, limit):
+        for word, count in self._words.starting_with(prefix, limit, prefix_count):
             counts[word] += count
         return sorted(counts, key=lambda word: (-counts[word], word))[:limit]
 

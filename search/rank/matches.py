@@ -49,5 +49,5 @@ class Gains(msgspec.Struct, gc=False):
     def of(self, docs: Array) -> Array:
         """The sum for each of these ascending docs, of which there is at least one."""
         at = docs.searchsorted(self.docs)
-        known = (docs.take(at, mode="clip") == self.docs).nonzero()[0]
-        return np.bincount(at[known], self.values[known], len(docs))
+        is_among = docs.take(at, mode="clip") == self.docs
+        return np.bincount(at, self.values * is_among, len(docs))[: len(docs)]

@@ -8,6 +8,7 @@ from unittest.mock import Mock
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from sitebee import Searcher
 from sitebee.indexing.engines.opensearch import fitting, queries
@@ -75,6 +76,6 @@ def test_no_plan_is_over_the_budget_or_over_the_clause_limit_of_opensearch(searc
     assert sum(len(clause.patterns) for clause in plan.clauses) <= 2 * budget.EXPANSIONS
 
     asked = fitting.alternatives([clause.patterns for clause in clauses])
-    sent = [clause._replace(patterns=patterns) for clause, patterns in zip(clauses, asked, strict=True)]
+    sent = [replace(clause, patterns=patterns) for clause, patterns in zip(clauses, asked, strict=True)]
     selection = queries.Selection(sent, 0, *fitting.conditions(plan.excluded, plan.filters), {})
     assert queries.leaf_count(queries.scored(selection, queries.matching(selection))) <= queries.MAX_LEAVES

@@ -21,7 +21,7 @@ from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.settings.options import Options
 
 DEEPEST_HIT = 10_000  # OpenSearch's own limit on paging
-_SAMPLED_PAGES = 500  # on each shard, for completions
+_SAMPLED_PAGES, _SAMPLED_FOR_QUERY = 500, 1500  # on each shard: for one prefix, and for all of a query's
 _COPIES = {"filter": {"term": {"has_copies": True}}, "aggs": {"sets": {"cardinality": {"field": "group"}}}}
 
 
@@ -74,12 +74,13 @@ class OpenSearchView:
     def has(self, term: Term) -> bool:
         return bool(self._search({"terms": {"terms": term}}, track_total_hits=1)["hits"]["total"]["value"])
 
-    def starting_with(self, prefix: str, limit: int) -> list[tuple[str, int]]:
+    def starting_with(self, prefix: str, limit: int, prefix_count: int) -> list[tuple[str, int]]:
         pattern = re.sub(r"\W", r"\\\g<0>", prefix) + ".*"
         rules = {"include": pattern, "size": limit, "execution_hint": "map"}
         counts = {field: {"terms": {"field": field, **rules}} for field in self._word_fields}
+        sample = {"shard_size": min(_SAMPLED_PAGES, _SAMPLED_FOR_QUERY // prefix_count)}
         query = queries.any_of({"prefix": {field: prefix}} for field in self._word_fields)
-        found = self._search(query, aggs={"some": {"sampler": {"shard_size": _SAMPLED_PAGES}, "aggs": counts}})
+        found = self._search(query, aggs={"some": {"sampler": sample, "aggs": counts}})
         return [(b["key"], b["doc_count"]) for field in counts for b in found["aggregations"]["some"][field]["buckets"]]
 
     def near(self, word: str, edits: int) -> list[tuple[str, int, int]]:

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.opensearch import fitting
 from sitebee.indexing.engines.opensearch.queries import Selection
@@ -42,7 +44,7 @@ class _ClusterView:
         # The engine may be asked less than the query says. Retrieval then holds its candidates to all of it.
         asked = fitting.alternatives([clause.patterns for clause in plan.clauses])
         clauses = weigh(plan, engine.frequencies(asked), engine.totals().page_count, self._weights)
-        sent = [clause._replace(patterns=patterns) for clause, patterns in zip(clauses, asked, strict=True)]
+        sent = [replace(clause, patterns=patterns) for clause, patterns in zip(clauses, asked, strict=True)]
         if not (plan.only_filters or any(clause.weight for clause in sent if clause.makes_match)):
             return Shortlist([], Counts(0, {name: {} for name in FACETS} if request.facets else None))
         selection = self._selection(plan, sent, request)
@@ -56,7 +58,7 @@ class _ClusterView:
         wanted_end = min(request.end, found.total)
         end = min(wanted_end, request.start + max(budget.CANDIDATE_LOOKUPS // max(len(terms), 1), CANDIDATES))
         sites = SITES_PROMOTED if found.site_count > 1 else 0
-        pools = self._pools(selection, clauses, terms, request._replace(end=end), sites)
+        pools = self._pools(selection, clauses, terms, replace(request, end=end), sites)
         is_whole = (
             sent == clauses and set(selection.excluded) == set(plan.excluded) and selection.filters == plan.filters
         )

@@ -1,7 +1,9 @@
 """What a search needs of an index, on disk or in a cluster: pools of pages in which to rank."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
+
+import msgspec
 
 from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.query_parts import Pattern, WeightedClause
@@ -11,7 +13,7 @@ from sitebee.search.query.spelling import Words
 from sitebee.search.rank.scoring import Scorer
 
 
-class Request(NamedTuple):
+class Request(msgspec.Struct, gc=False):
     """Which hits the caller wants, and what with them."""
 
     start: int
@@ -22,7 +24,7 @@ class Request(NamedTuple):
     explain: bool
 
 
-class Pool(NamedTuple):
+class Pool(msgspec.Struct, gc=False):
     """Pages that are ranked together. Of their matches, those from `start` to `end` become hits."""
 
     scorer: Scorer  # which holds the pages' snapshot
@@ -32,7 +34,7 @@ class Pool(NamedTuple):
     clauses: Sequence[WeightedClause] | None = None  # weighed by the whole index, if the pool is only a part
 
 
-class Counts(NamedTuple):
+class Counts(msgspec.Struct, gc=False):
     """Of all of a query's matches."""
 
     total: int
@@ -41,7 +43,7 @@ class Counts(NamedTuple):
     on_same_site: Callable[[Snapshot, Array], list[int]] | None = None
 
 
-class Shortlist(NamedTuple):
+class Shortlist(msgspec.Struct, gc=False):
     pools: list[Pool]  # in the order of their hits
     counts: Counts | None = None  # None if the one pool is the whole index, so that its matches can be counted
     cut_short: bool = False
