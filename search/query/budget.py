@@ -19,3 +19,4 @@ SCAN_OCCURRENCES = 600_000
 
 # Ranking OpenSearch's candidates, whose postings come page by page
 CANDIDATE_LOOKUPS = 120_000  # terms times pages
+LOOKUPS_PER_CLAUSE = 3  # beside its terms, for scoring and highlighting it in a page

@@ -56,7 +56,8 @@ class _ClusterView:
         )
         terms = _terms(plan)
         wanted_end = min(request.end, found.total)
-        end = min(wanted_end, request.start + max(budget.CANDIDATE_LOOKUPS // max(len(terms), 1), CANDIDATES))
+        lookups = len(terms) + budget.LOOKUPS_PER_CLAUSE * len(clauses)
+        end = min(wanted_end, request.start + max(budget.CANDIDATE_LOOKUPS // max(lookups, 1), CANDIDATES))
         sites = SITES_PROMOTED if found.site_count > 1 else 0
         pools = self._pools(selection, clauses, terms, replace(request, end=end), sites)
         is_whole = (
