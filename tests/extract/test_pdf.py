@@ -34,7 +34,7 @@ def test_a_bad_page_costs_only_itself():
     ],
 )
 def test_a_hyphen_at_a_lines_end_is_shown_as_the_rest_of_the_file_suggests(text, line):
-    assert lines_of(pdf(text), "a.pdf")[0] == line
+    assert lines_of(pdf(text), "a.pdf") == [line]
 
 
 def test_a_word_broken_across_lines_is_found_whole_and_by_its_halves(sitebee):

@@ -70,6 +70,8 @@ def _describe(document: Document, file: Converted, source: Source) -> None:
     document.modified = about.modified or document.modified
     if about.tags:
         document.fields["tag"] = list(dict.fromkeys([*document.fields.get("tag", ()), *about.tags]))
+    if file.other_spellings:
+        document.comments = "\n".join(map(one_line, file.other_spellings))
     if file.places:
         document.headings = sorted([*document.headings, *_places(document, file.places)], key=lambda h: h["line"])
 

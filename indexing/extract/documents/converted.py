@@ -29,6 +29,7 @@ class Converted:
     type: str = ""  # when the whole file shows another than its first bytes did
     left_out: Counter[str] = field(default_factory=Counter)
     places: list[tuple[str, str]] = field(default_factory=list)  # of a PDF: each page's text and anchor
+    other_spellings: list[str] = field(default_factory=list)  # which find the file, but are not its text
     has_web_links: bool = False  # those of an Office file often lead into its author's disk
 
 

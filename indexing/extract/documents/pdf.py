@@ -44,7 +44,10 @@ def convert(source: Source) -> Converted:
     about = Metadata(
         real_title(title) or real_title(layout.title) or source.name, modified=iso_day(changed.removeprefix("D:")[:8])
     )
-    return Converted(layout.html, about, left_out=+Counter({UNREADABLE_PAGE: bad_pages}), places=layout.places)
+    left_out = +Counter({UNREADABLE_PAGE: bad_pages})
+    return Converted(
+        layout.html, about, left_out=left_out, places=layout.places, other_spellings=layout.other_spellings
+    )
 
 
 def _property(pdf: pypdfium2.PdfDocument, name: str) -> str:

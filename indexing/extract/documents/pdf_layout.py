@@ -51,6 +51,7 @@ class Layout(NamedTuple):
     html: str
     title: str  # the largest heading of the first page
     places: list[tuple[str, str]]  # each page's text and anchor
+    other_spellings: list[str]  # of words that are broken across lines
 
 
 class _Block(NamedTuple):
@@ -65,7 +66,7 @@ def lay_out(pages: dict[int, list[Line]]) -> Layout:
         for line in lines:
             types[line.size, line.is_code] += len(line.text)
     if not types:
-        return Layout("", "", [])
+        return Layout("", "", [], [])
     # In a typescript, monospaced type is not code.
     is_typescript = all(is_code for _, is_code in types)
     body_size = max(types, key=lambda style: (is_typescript or not style[1], types[style]))[0]
@@ -74,6 +75,7 @@ def lay_out(pages: dict[int, list[Line]]) -> Layout:
     spellings = Spellings([_joined(lines) for lines in pages.values()])
     parts: list[str] = []
     places: list[tuple[str, str]] = []
+    other_spellings: list[str] = []
     titles: list[tuple[float, str]] = []
     for number, lines in pages.items():
         blocks = []
@@ -92,12 +94,12 @@ def lay_out(pages: dict[int, list[Line]]) -> Layout:
                 blocks.append(_Block("li", text[bullet.end() :]))
             else:
                 blocks.append(_Block("p", text))
-        if others := spellings.others(_joined(lines)):
-            blocks.append(_Block("p", ", ".join(dict.fromkeys(others))))
+        other_spellings += spellings.others(_joined(lines))
         places.append((" ".join(block.text for block in blocks), f"page={number}"))
         if blocks:
             parts.append(_page_html(number, blocks))
-    return Layout("".join(parts), max(titles, key=lambda title: title[0], default=(0, ""))[1], places)
+    title = max(titles, key=lambda title: title[0], default=(0, ""))[1]
+    return Layout("".join(parts), title, places, list(dict.fromkeys(other_spellings)))
 
 
 def _blocks(lines: list[Line], is_typescript: bool) -> Iterator[list[Line]]:
