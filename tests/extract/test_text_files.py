@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from sitebee.indexing.extract.documents import tables
 from sitebee.indexing.extract.source import MAX_TEXT_LENGTH
 from sitebee.indexing.fate import Fate
 from tests.extract.samples import document_of, html_of, lines_of, reading_of, targets_of
@@ -75,6 +76,11 @@ def test_a_markdown_heading_may_name_its_own_id():
 def test_csv_is_a_table_whatever_its_delimiter(text):
     table = "<table><tr><th>Item<th>Note<th>Price<tr><td>Wax, &lt;raw&gt;<td><td>1,5</table>"
     assert html_of(text, "a.csv") == table
+
+
+def test_rows_past_the_limit_of_cells_are_lines(monkeypatch):
+    monkeypatch.setattr(tables, "MAX_CELLS", 3)
+    assert html_of("a,b\nc,<d>\n,e", "a.csv") == "<table><tr><th>a<th>b</table><pre>c &lt;d&gt;\ne</pre>"
 
 
 def test_a_table_past_the_limit_is_cut_and_that_is_said():

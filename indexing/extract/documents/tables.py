@@ -5,29 +5,36 @@ from html import escape
 
 from sitebee.indexing.extract.source import MAX_TEXT_LENGTH
 
-# Past this, a row's cells close up: a sparse sheet must not cost more than its text.
-_MOST_EMPTY_CELLS = 1_000_000
+# Reading a cell takes some 400 bytes, however little it holds. Later rows are lines of one block.
+MAX_CELLS = 300_000
 
 
 def tables_html(tables: Iterable[tuple[str, Iterable[list[str]]]]) -> str:
     """Each table has a name, which may be empty. Rows are taken only until a document is full."""
     parts: list[str] = []
-    length = empty_cells = 0
+    length = cells = 0
     for name, rows in tables:
-        tag = "th"
+        kept: list[list[str]] = []
+        lines: list[str] = []
         for row in rows:
-            filled = list(filter(str.strip, row))
-            if not filled:
-                continue
-            if tag == "th":
-                parts.append(f"<h2>{escape(name)}</h2><table>" if name else "<table>")
-            empty_cells += len(row) - len(filled)
-            cells = row if empty_cells <= _MOST_EMPTY_CELLS else filled
-            parts.append(f"<tr><{tag}>" + f"<{tag}>".join([escape(cell, quote=False) for cell in cells]))
-            tag = "td"
-            length += len(" ".join(" ".join(filled).split())) + 1
+            if line := " ".join(" ".join(row).split()):
+                length, cells = length + len(line) + 1, cells + len(row)
+                if cells <= MAX_CELLS:
+                    kept.append(row)
+                else:
+                    lines.append(line)
             if length > MAX_TEXT_LENGTH + 1:
-                return "".join([*parts, "</table>"])
-        if tag == "td":
-            parts.append("</table>")
+                return "".join([*parts, _table_html(name, kept, lines)])
+        parts.append(_table_html(name, kept, lines))
     return "".join(parts)
+
+
+def _table_html(name: str, rows: list[list[str]], lines: list[str]) -> str:
+    heading = f"<h2>{escape(name)}</h2>" if name and (rows or lines) else ""
+    body = "".join(_row_html(row, "<td>" if number else "<th>") for number, row in enumerate(rows))
+    rest = escape("\n".join(lines), quote=False)
+    return heading + (body and f"<table>{body}</table>") + (rest and f"<pre>{rest}</pre>")
+
+
+def _row_html(row: list[str], tag: str) -> str:
+    return "<tr>" + "".join([tag + escape(cell, quote=False) for cell in row])
