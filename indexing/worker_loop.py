@@ -5,13 +5,14 @@ import pickle
 import resource
 import signal
 import socket
+import sys
 from contextlib import suppress
 from importlib import import_module
 
 
 def serve(module_name: str, descriptor: int, seconds: int, memory: int) -> None:
     """The alarm has no handler, so it ends the process even inside a C parser."""
-    if memory:
+    if memory and sys.platform == "linux":  # elsewhere the limit is refused, or counts other things
         with suppress(ValueError):  # a tighter limit is already in force
             resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
     gc.set_threshold(100_000)

@@ -11,6 +11,7 @@ import socket
 import subprocess
 import sys
 from collections import deque
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -94,7 +95,8 @@ class _Worker(asyncio.Protocol):
         self._socket, theirs = socket.socketpair()
         with theirs:
             for end in (self._socket, theirs):
-                end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
+                with suppress(OSError):  # it only saves waits, and macOS may refuse so much
+                    end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
             self._process = subprocess.Popen(
                 [*python_command(_SERVE), module, str(theirs.fileno()), str(seconds), str(memory)],
                 stdin=subprocess.DEVNULL,

@@ -20,8 +20,7 @@ from pathlib import Path
 
 from tests.benchmarks.measure import free_port
 
-# conda-forge's package asks for a JDK that it lacks on Arm, so it is installed alone, by URL.
-OPENSEARCH_PACKAGE = "https://conda.anaconda.org/conda-forge/noarch/opensearch-2.19.1-hd8ed1ab_0.conda"
+OPENSEARCH_PACKAGE = "opensearch=2.19.1"
 # Outside the home directory, where the user "nobody" can read it.
 OPENSEARCH_PREFIX = Path("/var/tmp/sitebee-opensearch")
 OPENSEARCH_HOME = OPENSEARCH_PREFIX / "libexec" / "opensearch"
@@ -40,7 +39,10 @@ def has_opensearch():
 
 def install_opensearch():
     if not (OPENSEARCH_HOME / "plugins").is_dir():
-        subprocess.run(["micromamba", "create", "-qy", "-p", OPENSEARCH_PREFIX, OPENSEARCH_PACKAGE], check=True)
+        # The package asks for a JDK that conda-forge lacks on Arm, so it is installed alone, by its address.
+        search = ["micromamba", "search", "--json", "--override-channels", "-c", "conda-forge", OPENSEARCH_PACKAGE]
+        address = json.loads(subprocess.check_output(search))["result"]["pkgs"][0]["url"]
+        subprocess.run(["micromamba", "create", "-qy", "-p", OPENSEARCH_PREFIX, address], check=True)
         (OPENSEARCH_HOME / "plugins").mkdir(exist_ok=True)
 
 

@@ -1,6 +1,8 @@
 import asyncio
 import os
 import signal
+import socket
+import sys
 from pkgutil import resolve_name
 
 import pytest
@@ -29,7 +31,12 @@ def outcomes(*jobs, **limits):
         (("builtins:int", "x"), {}, "invalid literal"),
         (("os:_exit", 1), {}, "crashed"),
         (("time:sleep", 60), {"seconds": 1}, "took over 1 seconds"),
-        (("builtins:bytearray", 2**30), {"memory": 2**28}, "MemoryError"),
+        pytest.param(
+            ("builtins:bytearray", 2**30),
+            {"memory": 2**28},
+            "MemoryError",
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the limit"),
+        ),
     ],
     ids=["raises", "crashes", "hangs", "balloons"],
 )
@@ -39,7 +46,11 @@ def test_a_bad_job_costs_only_itself(job, limits, message):
     assert isinstance(failure, JobFailed) and message in str(failure)
 
 
-def test_large_jobs_and_answers_arrive_whole():
+def test_large_jobs_and_answers_arrive_whole_even_where_a_large_socket_buffer_is_refused(monkeypatch):
+    def refuse(*_):
+        raise OSError("No buffer space available")
+
+    monkeypatch.setattr(socket.socket, "setsockopt", refuse)
     data = os.urandom(10_000_000)
     assert outcomes(("builtins:bytes", data), ("builtins:len", data)) == [data, len(data)]
 
