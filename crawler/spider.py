@@ -64,6 +64,7 @@ class SiteSpider(Spider):
             settings.setdict(default_settings(options_in(settings)), priority="command")
         except SitebeeError as error:
             sys.exit(str(error))
+        settings.set("ITEM_PIPELINES", {}, priority="command")  # likewise
         # Wherever else a project names it, that place counts.
         settings.setdefault_in_component_priority_dict("ITEM_PIPELINES", StorePipeline, 900)
 

@@ -1,7 +1,8 @@
 """What came of one request, whether a server answered it or a downloader middleware."""
 
 import string
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import Self
 from urllib.parse import quote
 
 from scrapy.exceptions import (
@@ -32,7 +33,8 @@ _DOWNLOAD_ERRORS = (
 REFUSAL_FLAGS = {Fate.UNSUPPORTED: "unsupported", Fate.TOO_LARGE: "too large", Fate.UNREADABLE: "no disk space"}
 
 
-class Answer(NamedTuple):
+@dataclass
+class Answer:
     url: str  # as we asked for it
     response: Response  # with status 0 if there was none
     kind: str | None = None
@@ -40,21 +42,27 @@ class Answer(NamedTuple):
     detail: str = ""
     may_pass: bool = False  # a failure that is worth another try
 
+    def __post_init__(self) -> None:
+        # Each look-up in Scrapy's Headers costs about as much as this copy.
+        self._headers: dict[bytes, list[bytes]] = {
+            name.lower(): values for name, values in dict.items(self.response.headers)
+        }
+
     @classmethod
     def from_response(cls, url: str, response: Response, limits: Limits) -> Self:
         if response.status not in WITH_CONTENT:
             return cls(url, response)
-        if isinstance(response, TextResponse) and "Content-Type" not in response.headers:
-            response.headers["Content-Type"] = f"text/html; charset={response.encoding}"  # a middleware made it
         answer = cls(url, response)
-        content_type, kind = answer.header("Content-Type"), None
+        if isinstance(response, TextResponse) and not answer.headers("Content-Type"):  # a middleware made it
+            answer._headers[b"content-type"] = [f"text/html; charset={response.encoding}".encode()]
+        content_type = answer.header("Content-Type")
         fate = next((fate for fate, flag in REFUSAL_FLAGS.items() if flag in response.flags), None)
         if not fate and len(response.body) > limits.max_bytes and limits.want in (Want.PAGE, Want.ANYTHING):
             fate = Fate.TOO_LARGE
         if not fate:
-            kind, fate = limits.sniff(content_type, telling_name(url, answer.file_name), response.body)
+            answer.kind, fate = limits.sniff(content_type, telling_name(url, answer.file_name), response.body)
         if not fate:
-            return cls(url, response, kind)
+            return answer
         details = {
             Fate.TOO_LARGE: f"over {limits.max_bytes:,} bytes",
             Fate.UNREADABLE: "it cannot be kept in a temporary file; the disk may be full",
@@ -72,9 +80,12 @@ class Answer(NamedTuple):
     def without_response(cls, url: str, fate: Fate, detail: str) -> Self:
         return cls(url, Response(url, 0), None, fate, detail)
 
+    def headers(self, name: str) -> list[bytes]:
+        return self._headers.get(name.lower().encode(), [])
+
     def header(self, name: str) -> str:
-        value = self.response.headers.get(name)
-        return value.decode("utf-8", "replace") if value else ""
+        values = self.headers(name)
+        return values[-1].decode("utf-8", "replace") if values else ""
 
     @property
     def file_name(self) -> str:
@@ -87,12 +98,12 @@ class Answer(NamedTuple):
     @property
     def location(self) -> str | None:
         """Where a redirect leads, spelt as the server spelt it. The bytes go back whatever their encoding."""
-        location = self.is_redirect and quote(self.response.headers.get("Location") or b"", string.punctuation)
+        location = self.is_redirect and quote(b"".join(self.headers("Location")[-1:]), string.punctuation)
         return as_sent(self.url, location) if location else None
 
     def directives(self) -> frozenset[str]:
         """What its X-Robots-Tag headers ask of us."""
-        tags = self.response.headers.getlist("X-Robots-Tag")
+        tags = self.headers("X-Robots-Tag")
         return frozenset[str]().union(*(robots_directives(tag.decode("latin-1")) for tag in tags))
 
     @property

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from pydispatch.dispatcher import getAllReceivers
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DownloadFailedError
@@ -22,6 +23,12 @@ from sitebee.settings.options import Options
 if TYPE_CHECKING:
     from sitebee.crawler.fetch.browser import Browser
 
+_SIGNALS = (
+    signals.request_reached_downloader,
+    signals.response_downloaded,
+    signals.request_left_downloader,
+    signals.response_received,
+)
 _logger = logging.getLogger(__name__)
 
 
@@ -41,6 +48,8 @@ class Network:
         self.proxies = urllib.request.getproxies()
         verify = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
         self.handler = HttpHandler(self.resolver, self.bodies, self.timeout, verify=verify)
+        # Components have connected by now. A signal that nobody hears still costs time.
+        self._heard = {signal for signal in _SIGNALS if any(getAllReceivers(crawler, signal))}
         self._logs = settings["LOG_LEVEL"] in ("DEBUG", logging.DEBUG)
 
     @cached_property
@@ -58,7 +67,7 @@ class Network:
     async def download(self, request: Request, send: Callable[[Request], Awaitable[Response]]) -> Response:
         """`send` is called beneath the middlewares, so whatever it checks holds for any request that they make of ours.
 
-        Scrapy's engine and slots are left out. They would delay each request again, at more cost than the request's.
+        Scrapy's engine and slots are left out. They would throttle each request a second time.
         """
 
         async def send_with_signals(request: Request) -> Response:
@@ -70,7 +79,7 @@ class Network:
             finally:
                 self._signal(signals.request_left_downloader, request=request)
 
-        engine = self.crawler.engine
+        engine, meta = self.crawler.engine, dict(request.meta)
         for _ in range(MAX_REDIRECTS + 1):
             try:
                 result = await engine.downloader.middleware.download_async(send_with_signals, request)
@@ -83,8 +92,9 @@ class Network:
                     _logger.debug("Crawled (%d) %s %s", result.status, request, " ".join(result.flags))
                 self._signal(signals.response_received, request=request, response=result)
                 return result
-            request = result
+            request = result.replace(meta=meta | result.meta)
         raise DownloadFailedError("downloader middlewares keep replacing the request")
 
     def _signal(self, signal: object, **arguments: object) -> None:
-        self.crawler.signals.send_catch_log(signal, spider=self.crawler.spider, **arguments)
+        if signal in self._heard:
+            self.crawler.signals.send_catch_log(signal, spider=self.crawler.spider, **arguments)

@@ -41,13 +41,16 @@ class Router:
         if not self._is_allowed(origin) and await self._is_private(split_origin(self._site.url)[0]):
             self._allowed.add(_authority(origin))
 
-    async def route(self, origin: str, meta: dict[str, Any]) -> tuple[str | None, bool]:
-        """The proxy for a request with this meta, and whether the guard must check its connection."""
+    async def route(self, origin: str, asked: str, meta: dict[str, Any]) -> tuple[str | None, bool]:
+        """The proxy for a request with this meta, and whether the guard must check its connection.
+
+        `asked` is the origin that we asked for. The owner's middleware may have put another in its place.
+        """
         if self._site.submitted:
             # A proxy would look up the name itself, and so go round the guard.
             return self.own_proxy and self._proxy(origin), True
         proxy = _checked(meta["proxy"]) if "proxy" in meta else self._proxy(origin)
-        if self._is_allowed(origin):
+        if self._is_allowed(asked):
             return proxy, False
         if proxy and await self._is_private(origin):
             raise DownloadFailedError(PRIVATE_ADDRESS)

@@ -114,13 +114,14 @@ class Transport:
             for name, values in request.headers.items()
             if values
         }
+        headers.setdefault("User-Agent", self._network.user_agent)
         secrets = self.credentials.headers(origin)
         cookies = [headers.get("Cookie"), secrets.get("Cookie"), *_cookie_pairs(request)]
         headers |= secrets
         if any(cookies):
             headers["Cookie"] = "; ".join(filter(None, cookies))
         jar = self.session if is_trusted or not self._options.logs_in else self._other_cookies
-        proxy, guarded = await self.router.route(origin, request.meta)
+        proxy, guarded = await self.router.route(origin, split_origin(url)[0], request.meta)
         body = form or request.body
         return Message(request.method, target, headers, body, jar, guarded, proxy, self._options.ca_file)
 

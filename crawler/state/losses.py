@@ -67,6 +67,8 @@ def find_losses(
     by_id = {change.before.id: change for change in changes}
     for change in changes:
         before, after = change
+        if after.failure is Fate.IGNORED:  # the owner's own choice says nothing about the site
+            continue
         is_redirect = Fate.REDIRECT in (after.fate, after.failure)
         shown = destination(after.detail) if is_redirect else None if after is before else after
         if is_denied(after, destination):

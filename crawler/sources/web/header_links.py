@@ -22,7 +22,7 @@ class HeaderLinks(NamedTuple):
 
 def header_links(answer: Answer) -> HeaderLinks:
     canonical, related, moved_to = "", [], ""
-    header = b",".join(answer.response.headers.getlist("Link")).decode("utf-8", "replace")
+    header = b",".join(answer.headers("Link")).decode("utf-8", "replace")
     for target, rest in _LINK.findall(header)[:_MOST_LINKS]:
         parameters = {name.lower(): quoted or bare for name, quoted, bare in reversed(_PARAMETER.findall(rest))}
         relations = set(parameters.get("rel", "").lower().split())

@@ -134,7 +134,7 @@ class PageFetcher:
                     return _Hop(url, None)
                 answer = await self._fetcher.page(address, want, {}, memory)  # its server may have new orders
             visit = await self._reader.visit(url, depth, answer)
-            return _Hop(url, visit, answer.location or visit.reading.detail, "Set-Cookie" in answer.response.headers)
+            return _Hop(url, visit, answer.location or visit.reading.detail, bool(answer.headers("Set-Cookie")))
 
 
 def _validators(page: PageState) -> dict[str, str]:
