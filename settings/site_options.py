@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
+from urllib.parse import unquote
 
 import msgspec
 from msgspec import Meta
@@ -101,6 +102,12 @@ def _fields(given: object) -> object:
     return given
 
 
+def _as_path(pattern: object) -> object:
+    """Patterns are matched against paths, but people paste whole addresses."""
+    whole = re.fullmatch(r"(?i)https?://[^/?#]+/?([^#]*).*", pattern) if isinstance(pattern, str) else None
+    return f"/{unquote(whole[1])}" if whole else pattern
+
+
 def checked_site_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """Typed values for the options that were given, as text or otherwise. None counts as not given."""
     values = {name.replace("-", "_"): plain_value(value) for name, value in given.items() if value is not None}
@@ -112,6 +119,8 @@ def checked_site_options(given: Mapping[str, Any]) -> dict[str, Any]:
         elif name in _LISTS:
             entries = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
             values[name] = [entry for entry in entries if entry or name in ADDING_OPTIONS]
+            if name in ("include", "exclude"):
+                values[name] = list(map(_as_path, values[name]))
         elif value == "none" and name in ("depth", "max_time", "max_interval"):
             values[name] = None
         elif name in _DURATIONS and isinstance(value, str):

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from sitebee.crawler.state.decision import kept_despite
-from sitebee.crawler.state.losses import CERTAIN, Harm, Loss, Texts, look, stand_in_mark
+from sitebee.crawler.state.losses import CERTAIN, Change, Loss, Texts, look, stand_in_mark
 from sitebee.crawler.state.outage_guard import Verdict
 from sitebee.crawler.state.site_state import Ledger, title_key
 from sitebee.indexing.fate import KEPT, Fate
@@ -34,20 +34,28 @@ def certain_changes(ledger: Ledger) -> list[str]:
     return [key for key, page in ledger.staged.items() if page.fate in CERTAIN]
 
 
-def plan_commit(ledger: Ledger, losses: Sequence[Loss], verdict: Verdict, texts: Texts, *, is_complete: bool) -> Commit:
+def plan_commit(
+    ledger: Ledger, losses: Sequence[Loss], verdict: Verdict, texts: Texts, *, is_complete: bool, is_site_at_fault: bool
+) -> Commit:
     kept_back = {page_key(loss.change.before.url): loss for loss in (*verdict.held, *verdict.unconfirmed)}
     forgotten = _stand_ins(ledger, list(kept_back.values()), texts)
+    # The note on a page says how it looks wrong, and since when.
+    notes = {
+        key: _note(ledger, loss, texts)
+        for key, loss in kept_back.items()
+        if key in ledger.staged or (loss.change.before.failure is None and is_site_at_fault)
+    }
+    applied = ledger.staged.keys() - notes
     if verdict.is_outage:
-        orders = {page_key(loss.change.before.url) for loss in losses} - kept_back.keys()
-        applied = orders.union(certain_changes(ledger))
-        return Commit(sorted(applied), sorted(ledger.staged.keys() - applied), [], forgotten)
-    notes = {key: _note(ledger, loss, texts) for key, loss in kept_back.items() if key in ledger.staged}
+        applied &= {page_key(loss.change.before.url) for loss in losses} | _withdrawals(ledger, texts)
     failed = [before for before, after in (loss.change for loss in verdict.given_up) if after is before]
     relink = not ledger.site.options.titles_only
     erasures = [erasure(page, page.failure or Fate.UNREACHABLE, page.detail, relink=relink) for page in failed]
     # Rows for URLs that hold no page, and that nothing leads to any more.
-    strays = [key for key in ledger.known if is_complete and ledger.is_stray(key)]
-    return Commit(sorted(ledger.staged.keys() - notes), list(notes), [*notes.values(), *erasures], forgotten + strays)
+    strays = [key for key in ledger.known if is_complete and not verdict.is_outage and ledger.is_stray(key)]
+    return Commit(
+        sorted(applied), sorted(ledger.staged.keys() - applied), [*notes.values(), *erasures], forgotten + strays
+    )
 
 
 async def commit(ledger: Ledger, plan: Commit) -> Applied:
@@ -76,9 +84,20 @@ async def commit(ledger: Ledger, plan: Commit) -> Applied:
     return Applied(changed, removed)
 
 
+def _withdrawals(ledger: Ledger, texts: Texts) -> set[str]:
+    """The changes that take a page, or some of its words, from visitors, and that no accident looks like."""
+    return set(certain_changes(ledger)) | {
+        key
+        for key, page in ledger.staged.items()
+        if texts.restricts_quoting(page) and not texts.is_rewritten(Change(ledger.known[key], page))
+    }
+
+
 def _note(ledger: Ledger, loss: Loss, texts: Texts) -> Write:
     before, after = loss.change
-    detail = f"“{after.title}” {stand_in_mark(after, texts)}" if loss.harm is Harm.REPLACED else after.detail
+    if after is before:
+        return kept_despite(before, loss.failure, "not reached", ledger.terms())
+    detail = f"“{after.title}” {stand_in_mark(after, texts)}" if after.fate in KEPT else after.detail
     return kept_despite(before, loss.failure, detail, ledger.terms())
 
 

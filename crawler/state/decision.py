@@ -11,6 +11,8 @@ from sitebee.indexing.fate import KEPT, TRANSIENT, Fate
 from sitebee.indexing.store.pages import PageState, Version, Write
 from sitebee.settings.site_options import SiteOptions
 
+_REFUSALS = frozenset({Fate.DENIED, Fate.SIGN_IN, Fate.NOT_FOUND, Fate.SOFT_404})  # they count as one kind
+
 
 class RunTerms(NamedTuple):
     number: int
@@ -84,7 +86,8 @@ def kept_despite(stored: PageState, failure: Fate, detail: str, run: RunTerms) -
 
 def failing_since(stored: PageState, failure: Fate, now: float) -> float:
     """Each kind of failure is timed from its own first sight."""
-    return (stored.failure is failure and stored.failing_since) or now
+    is_same = stored.failure is failure or (stored.failure in _REFUSALS and failure in _REFUSALS)
+    return (is_same and stored.failing_since) or now
 
 
 def is_new(page: PageState, run: int) -> bool:

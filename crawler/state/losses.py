@@ -15,7 +15,9 @@ _SIZE_SPREAD, _SIZE_SLACK = 0.1, 64  # how far copies of one error page differ i
 CERTAIN = frozenset(
     {Fate.OUT_OF_SCOPE, Fate.DROPPED, Fate.REMOVED, Fate.UNPUBLISHED, Fate.EXPIRED, Fate.TAKEN_DOWN, Fate.BY_PRODUCT}
 )
-VANISHED = frozenset({Fate.NOT_FOUND, Fate.SOFT_404, Fate.EMPTY, Fate.NEEDS_JAVASCRIPT, Fate.UNSUPPORTED})
+_BLANK = frozenset({Fate.EMPTY, Fate.NEEDS_JAVASCRIPT, Fate.UNSUPPORTED})
+VANISHED = _BLANK | {Fate.NOT_FOUND, Fate.SOFT_404}
+ON_ERROR_PAGE = "on what looks like an error page"  # the detail of such a noindex
 
 
 class Harm(Enum):
@@ -42,7 +44,9 @@ class Loss(NamedTuple):
     @property
     def failure(self) -> Fate:
         """What is noted on the stored page while it is kept."""
-        after = self.change.after
+        before, after = self.change
+        if after is before:
+            return after.failure or Fate.UNREACHABLE
         return after.failure or (Fate.REPLACED if after.fate in KEPT else after.fate)
 
 
@@ -52,6 +56,13 @@ class Texts(Protocol):
 
     def is_rewritten(self, change: Change) -> bool:
         """Whether the page has lost most of its own words."""
+
+    def has_become_error(self, change: Change) -> bool:
+        """Whether it has lost them to a short text that speaks of an error."""
+
+    def share_words(self, page: PageState, other: PageState) -> bool: ...
+
+    def restricts_quoting(self, page: PageState) -> bool: ...
 
 
 Destination = Callable[[str], PageState | None]  # follows redirects to a page as this run saw it
@@ -71,6 +82,8 @@ def find_losses(
             continue
         is_redirect = Fate.REDIRECT in (after.fate, after.failure)
         shown = destination(after.detail) if is_redirect else None if after is before else after
+        if after.failure is Fate.PIPELINE_ERROR:
+            continue  # it says nothing about the site
         if is_denied(after, destination):
             losses[before.id] = Loss(change, Harm.DENIED, _cause(after), shown if is_redirect else None)
         elif shown is not None and shown.fate in KEPT:
@@ -84,12 +97,15 @@ def find_losses(
         elif arrived[before.digest]:  # it was only renamed
             arrived[before.digest] -= 1
         else:
-            losses[before.id] = Loss(change, Harm.GONE, after.fate.label)
+            losses[before.id] = Loss(change, Harm.REPLACED if after.fate in _BLANK else Harm.GONE, after.fate.label)
     for before, shown in _alike(shown_instead, texts):
         change = by_id[before.id]
         harm = Harm.GONE if change.after.fate is Fate.REDIRECT else Harm.REPLACED
         reason = "now show one text" if shown.title == before.title else f"now show “{shown.title}”"
         losses[before.id] = Loss(change, harm, reason, shown)
+    for change in shown_instead:
+        if change.before.id not in losses and change.before.id == change.after.id and texts.has_become_error(change):
+            losses[change.before.id] = Loss(change, Harm.REPLACED, "now show an error", change.after)
     return list((losses | _noindex_stand_ins(list(losses.values()))).values())
 
 
@@ -100,12 +116,17 @@ def is_denied(page: PageState, destination: Destination) -> bool:
     end = destination(page.detail)
     if end is None or end.fate is Fate.ROBOTS:
         return is_sign_in_address(page.detail) and not is_sign_in_address(page.url)
-    is_sign_in = end.fate is Fate.SIGN_IN or (end.fate is Fate.NOINDEX and is_sign_in_address(end.url))
-    return is_sign_in or (is_sign_in_address(end.url) and is_sign_in_title(end.title))
+    if (end.failure or end.fate) in (Fate.SIGN_IN, Fate.DENIED, Fate.TAKEN_DOWN):
+        return True
+    return is_sign_in_address(end.url) and (end.fate is Fate.NOINDEX or is_sign_in_title(end.title))
 
 
 def is_withdrawal(page: PageState) -> bool:
-    return page.fate in (Fate.NOINDEX, Fate.ROBOTS) or (page.fate, page.detail) == (Fate.NOT_FOUND, "HTTP 410")
+    return page.fate in (Fate.NOINDEX, Fate.ROBOTS) or is_gone_for_good(page)
+
+
+def is_gone_for_good(page: PageState) -> bool:
+    return (page.fate, page.detail) == (Fate.NOT_FOUND, "HTTP 410")
 
 
 def look(page: PageState) -> int:
@@ -153,6 +174,8 @@ def _groups(changes: Sequence[Change], texts: Texts) -> Iterator[tuple[list[Chan
     for group in by_title.values():
         usual = sorted(after.size for _, after in group)[len(group) // 2]
         group = [change for change in group if _is_about(change.after.size, usual)]
+        if len(group) > 1 and not texts.share_words(group[0].after, group[-1].after):
+            continue
         # A site with one title for all its pages may well change it. The pages then keep their lengths.
         if len({before.title for before, _ in group}) > 1 or not all(_is_about(b.size, a.size) for b, a in group):
             yield group, look
@@ -164,9 +187,14 @@ def _noindex_stand_ins(losses: Sequence[Loss]) -> dict[int, Loss]:
     for loss in losses:
         before, after = loss.change
         if after.fate is Fate.NOINDEX and after.likeness not in (0, before.likeness):
-            by_text[after.likeness].append(loss)
-    groups = (group for group in by_text.values() if len(group) >= SEVERAL)
-    return {loss.change.before.id: loss._replace(harm=Harm.GONE) for group in groups for loss in group}
+            by_text[0 if after.detail.endswith(ON_ERROR_PAGE) else after.likeness].append(loss)
+    # Any other text may be the owner's notice that the pages have gone.
+    return {
+        loss.change.before.id: loss._replace(harm=Harm.GONE if text else Harm.REPLACED)
+        for text, group in by_text.items()
+        if len(group) >= SEVERAL
+        for loss in group
+    }
 
 
 def _is_about(size: int, other: int) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sitebee.crawler.state.decision import failing_since
-from sitebee.crawler.state.losses import SEVERAL, Harm, Loss
+from sitebee.crawler.state.losses import SEVERAL, Harm, Loss, is_gone_for_good
 from sitebee.indexing.fate import Fate
 
 _DOUBTED_SHARE = 0.1  # of a site, vanishing while still linked
@@ -37,21 +37,30 @@ class Verdict(NamedTuple):
 
 
 def judge(losses: Sequence[Loss], run: Circumstances) -> Verdict:
+    # No fault both answers 410 and takes the links away.
+    losses = [loss for loss in losses if not is_gone_for_good(loss.change.after) or run.is_linked(loss)]
     if not _is_most_of_site(losses, run):
         return _judge_each(losses, run)
     if run.is_vouched_for and not run.is_our_fault:
         return Verdict(given_up=losses, is_accepted=True)
     has_lasted = run.outage_since is not None and run.now - run.outage_since >= run.hold_seconds
     if has_lasted and not (run.is_our_fault or run.logs_in):
-        # A page that fails in a new way tonight is no part of what has lasted.
-        fresh = [loss for loss in losses if _failed_first_in(loss, run)]
-        if not _is_most_of_site(fresh, run):
-            return Verdict(given_up=[loss for loss in losses if not _failed_first_in(loss, run)], is_accepted=True)
+        # A page that has only lately gone wrong, or gone wrong in a new way, is no part of what has lasted.
+        old = [loss for loss in losses if run.now - since(loss, run) >= run.hold_seconds]
+        fresh = [loss for loss in losses if run.now - since(loss, run) < run.hold_seconds]
+        rest = run._replace(stored=run.stored - len(old), judged=run.judged - len(old), outage_since=run.now)
+        if old:
+            verdict = judge(fresh, rest._replace(lately_lost=0)) if fresh else Verdict()
+            return verdict._replace(given_up=[*old, *verdict.given_up], is_accepted=True)
     # Few orders among the pages that do answer are the owner's, whatever is wrong with the rest.
     orders = {loss.change.before.id for loss in losses if _is_plain_order(loss)}
     if len(orders) >= min(SEVERAL, run.stored) and len(orders) > run.judged - len(losses):
         orders = set()
     return Verdict(held=[loss for loss in losses if loss.change.before.id not in orders], is_outage=True)
+
+
+def since(loss: Loss, run: Circumstances) -> float:
+    return failing_since(loss.change.before, loss.failure, run.now)
 
 
 def is_doubtful(vanished: int, pages: int) -> bool:
@@ -74,14 +83,12 @@ def _judge_each(losses: Sequence[Loss], run: Circumstances) -> Verdict:
     if run.is_our_fault:
         return Verdict(unconfirmed=denied + gone + replaced)
     if run.is_vouched_for:
-        return Verdict(given_up=denied + gone + replaced, is_accepted=True)
-
-    def since(loss: Loss) -> float:
-        return failing_since(loss.change.before, loss.failure, run.now)
+        moved = [loss for loss in losses if loss.harm is Harm.FAILING and loss.failure is Fate.REDIRECT]
+        return Verdict(given_up=denied + gone + replaced + moved, is_accepted=True)
 
     def is_confirmed(loss: Loss) -> bool:
         """What was seen during an outage says nothing about the page."""
-        return since(loss) < run.started_at and run.outage_since is None
+        return since(loss, run) < run.started_at and run.outage_since is None
 
     gone = [loss for loss in gone if run.is_linked(loss)]
     is_doubted = is_doubtful(len(gone) + run.lately_lost, run.visited + run.lately_lost)
@@ -89,14 +96,10 @@ def _judge_each(losses: Sequence[Loss], run: Circumstances) -> Verdict:
         replaced = [loss for loss in replaced if loss.change.before.failure is Fate.REPLACED]
     return Verdict(
         held=[loss for loss in gone if is_doubted and not is_confirmed(loss)]
-        + [loss for loss in replaced if run.logs_in or run.now - since(loss) < run.hold_seconds],
+        + [loss for loss in replaced if run.logs_in or run.now - since(loss, run) < run.hold_seconds],
         unconfirmed=[loss for loss in denied if not is_confirmed(loss)],
         given_up=[loss for loss in denied if is_confirmed(loss)],
     )
-
-
-def _failed_first_in(loss: Loss, run: Circumstances) -> bool:
-    return loss.harm is Harm.FAILING and loss.change.before.failing_since >= run.started_at
 
 
 def _is_plain_order(loss: Loss) -> bool:

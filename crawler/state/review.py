@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from sitebee.crawler.state import outage_guard
 from sitebee.crawler.state.commit import Applied, commit, plan_commit
-from sitebee.crawler.state.decision import failing_since
-from sitebee.crawler.state.losses import VANISHED, Harm, Loss, is_withdrawal
+from sitebee.crawler.state.losses import VANISHED, Harm, Loss, is_gone_for_good, is_withdrawal
 from sitebee.crawler.state.outage_guard import Circumstances, Verdict
 from sitebee.crawler.state.site_state import Ledger
 from sitebee.crawler.state.still_linked import linked_addresses
@@ -24,12 +23,19 @@ class Judgment(NamedTuple):
 
 
 async def judge_run(
-    ledger: Ledger, *, is_complete: bool, was_stopped: bool, is_our_fault: bool, is_vouched_for: bool
+    ledger: Ledger,
+    *,
+    is_complete: bool,
+    was_stopped: bool,
+    is_our_fault: bool,
+    is_vouched_for: bool,
+    keeps_denied: bool,
 ) -> Judgment:
     site, terms, texts = ledger.site, ledger.terms(), ledger.texts()
     stored = [ledger.staged.get(key, page) for key, page in ledger.kept() if not ledger.is_new(page)]
     seen = [page for page in stored if page.run == site.run]
     losses = ledger.losses(texts, count_unreached=was_stopped and not is_complete)
+    losses = [loss for loss in losses if not (keeps_denied and loss.harm is Harm.DENIED)]
     run = Circumstances(
         started_at=site.run_started_at or terms.now,
         now=terms.now,
@@ -47,7 +53,8 @@ async def judge_run(
     # While some pages still answer, not getting as far as a page is no evidence against it.
     if any(page.failure is None for page in seen):
         verdict = verdict._replace(given_up=[loss for loss in verdict.given_up if loss.change.after.run == site.run])
-    applied = await commit(ledger, plan_commit(ledger, losses, verdict, texts, is_complete=is_complete))
+    plan = plan_commit(ledger, losses, verdict, texts, is_complete=is_complete, is_site_at_fault=not is_our_fault)
+    applied = await commit(ledger, plan)
     values: dict[str, object] = {"accepted_at": terms.now} if verdict.is_accepted else {}
     is_waiting = bool(verdict.unconfirmed) or any(loss.harm is Harm.GONE for loss in verdict.held)
     if is_our_fault:
@@ -64,7 +71,7 @@ async def judge_run(
 
 def _with_links(run: Circumstances, ledger: Ledger, losses: Sequence[Loss]) -> Circumstances:
     """Links are only read when so much has gone that they could matter."""
-    gone = sum(loss.harm is Harm.GONE for loss in losses)
+    gone = sum(loss.harm is Harm.GONE or is_gone_for_good(loss.change.after) for loss in losses)
     lost = [page for page in ledger.known.values() if _is_lately_lost(page, ledger)] if gone else []
     if not outage_guard.is_doubtful(gone + len(lost), run.visited):
         return run
@@ -80,9 +87,8 @@ def _is_lately_lost(page: PageState, ledger: Ledger) -> bool:
 
 
 def _held_since(verdict: Verdict, run: Circumstances) -> float:
-    if verdict.is_outage:
-        return run.outage_since or run.now
-    return min(failing_since(loss.change.before, loss.failure, run.now) for loss in verdict.held)
+    earliest = min(outage_guard.since(loss, run) for loss in verdict.held)
+    return max(earliest, run.outage_since or run.now) if verdict.is_outage else earliest
 
 
 def _advice(verdict: Verdict, run: Circumstances, since: float) -> str:

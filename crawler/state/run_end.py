@@ -41,6 +41,8 @@ class Ending:
     not_before: float = 0  # a wait that the site asked for and that is not over
     site_values: dict[str, object] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    fault: str = ""  # one of ours that struck only some pages: it fails the run, and the rest take their course
+    keeps_denied: bool = False  # the login may be to blame for pages that are refused
 
 
 @dataclass
@@ -65,12 +67,17 @@ async def close_run(ledger: Ledger, ending: Ending, *, accept: bool) -> SiteRepo
     if judgment.advice:
         run.outcome = run.outcome if ending.stop else Outcome.HELD
         run.message = f"{run.message or judgment.damage} {judgment.advice}"
+    is_up_to_date = run.outcome is Outcome.OK
+    if ending.fault and not ending.stop:
+        run.outcome, run.message = Outcome.FAILED, f"{ending.fault} {run.message}".strip()
     states = list(ledger.known.values())
     if ledger.touched and states:
         await _update_signals(ledger, states)
     report = _report(ledger, run, states, ending.notes)
     values = ending.site_values | judgment.site_values
     values |= _site_values(site, run, ending.not_before, awaits_confirmation=judgment.awaits_confirmation)
+    if ending.fault and is_up_to_date:
+        values |= {"indexed_at": run.finished_at, "revisit_all": False, "due_at": _due_as_usual(site, run, ending)}
     await ledger.journal.stamp(Stamp(site, run, values))
     return report
 
@@ -88,6 +95,7 @@ async def _judge(ledger: Ledger, ending: Ending, accept: bool) -> Judgment:
         was_stopped=stop is not None,
         is_our_fault=stop is not None and stop.is_our_fault,
         is_vouched_for=(accept or ending.is_vouched_for) and is_known,
+        keeps_denied=ending.keeps_denied,
     )
 
 
@@ -115,6 +123,10 @@ def _site_values(site: Site, run: Run, not_before: float, *, awaits_confirmation
         return values | {"due_at": not_before if not_before > now else due_at}
     values |= {"due_at": due_at, "run_started_at": None}
     return values | {"indexed_at": now, "revisit_all": False} if run.outcome is Outcome.OK else values
+
+
+def _due_as_usual(site: Site, run: Run, ending: Ending) -> float:
+    return max(ending.not_before, schedule.confirmation_due_at(run.started_at, run.finished_at, site.options))
 
 
 def _report(ledger: Ledger, run: Run, states: list[PageState], notes: list[str]) -> SiteReport:

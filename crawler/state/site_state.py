@@ -12,7 +12,8 @@ from zlib import crc32
 
 from sitebee.crawler.state import decision, schedule
 from sitebee.crawler.state.decision import Action, RunTerms, Seen
-from sitebee.crawler.state.losses import Change, Loss, Texts, find_losses
+from sitebee.crawler.state.error_pages import error_words
+from sitebee.crawler.state.losses import ON_ERROR_PAGE, Change, Loss, Texts, find_losses
 from sitebee.crawler.state.texts import StoredTexts
 from sitebee.crawler.state.visits import Visit, describe
 from sitebee.crawler.state.write_buffer import Journal, SiteLost
@@ -22,7 +23,7 @@ from sitebee.indexing.fate import KEPT, TRANSIENT, Fate
 from sitebee.indexing.signals.touched import Touched
 from sitebee.indexing.store import pages
 from sitebee.indexing.store.pages import PageState, Write
-from sitebee.indexing.store.removals import erase_excluded, removed_addresses
+from sitebee.indexing.store.removals import erase_excluded, removals_for
 from sitebee.indexing.store.site_rows import Site
 from sitebee.indexing.urls import alias_key, follow_redirects, page_key
 from sitebee.settings.site_options import DAY
@@ -67,7 +68,7 @@ class Ledger:
 
     def is_removed(self, url: str) -> bool:
         """By the owner."""
-        return bool(self._removed) and alias_key(url) in self._removed
+        return self._removals.has_url(url)
 
     def was_linked(self, key: str) -> bool:
         return key in self.reached and key not in self.orphans
@@ -157,13 +158,16 @@ class Ledger:
         return self.current(page_key(end)) if end else None
 
     def _seen(self, visit: Visit, key: str) -> Seen:
-        if visit.reading.fate is Fate.INDEXED and self.is_removed(visit.url):
+        page, version = describe(visit, self.site.id)
+        if page.fate is Fate.INDEXED and self._removals.cover(page):
             # Its links are still followed, as those of a page with noindex are.
             visit = replace(visit, reading=Reading(Fate.REMOVED, document=visit.reading.document))
-        page, version = describe(visit, self.site.id)
+            page, version = describe(visit, self.site.id)
         page.recipe = self._recipe
         if page.fate is Fate.NOINDEX:
             page.likeness = visit.reading.likeness
+            if (document := visit.reading.document) and error_words(f"{document.title} {document.text}"):
+                page.detail = f"{page.detail}, {ON_ERROR_PAGE}".removeprefix(", ")
         # A page read only for its title costs little to read again, and validators would be a fifth of its row.
         if not self.site.options.titles_only or self.site.folder:
             page.etag, page.last_modified = visit.etag, visit.last_modified
@@ -192,7 +196,7 @@ class Ledger:
 
     def _load(self) -> None:
         with self.journal.store.read() as db:
-            self._removed = removed_addresses(db, self.site)
+            self._removals = removals_for(db, self.site)
             self.known = {page_key(page.url): page for page in pages.load_states(db, self.site.id)}
             batches = pages.load_staged(db, self.site.id) if self.known else ()
             left = {page_key(write.state.url): write.state for writes in batches for write in writes}

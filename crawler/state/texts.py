@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from sitebee.crawler.state.error_pages import error_words
 from sitebee.crawler.state.losses import Change
 from sitebee.crawler.state.write_buffer import Journal
 from sitebee.indexing.content import Content, unpack
@@ -19,12 +21,34 @@ from sitebee.indexing.text.words import POSITION
 _ENDS = 2000  # characters at each end of a text: an error shows there, or in its length
 
 
+class _Glance(NamedTuple):
+    """What is remembered of each staged text, so that all of them are read only once."""
+
+    gist: int = 0
+    error_words: tuple[str, ...] = ()
+    restricts_quoting: bool = False
+
+
 class StoredTexts:
     def __init__(self, journal: Journal, site: Site, staged: Iterable[PageState]) -> None:
         self._journal, self._site, self._staged = journal, site, {page.id: page for page in staged}
 
     def gist(self, page: PageState) -> int:
-        return self._staged_gists.get(page.id, 0) if self._is_staged(page) else _gist(page, self._content(page))
+        if self._is_staged(page):
+            return self._staged_glances.get(page.id, _Glance()).gist
+        return _gist(page, self._content(page))
+
+    def has_become_error(self, change: Change) -> bool:
+        before, after = change
+        words = self._staged_glances.get(after.id, _Glance()).error_words if self._is_staged(after) else ()
+        return bool(words) and not error_words(self._own_text(before)).issuperset(words) and self.is_rewritten(change)
+
+    def restricts_quoting(self, page: PageState) -> bool:
+        return self._staged_glances.get(page.id, _Glance()).restricts_quoting
+
+    def share_words(self, page: PageState, other: PageState) -> bool:
+        words, others = self._own_words(page), self._own_words(other)
+        return 2 * len(words & others) >= min(len(words), len(others))
 
     def is_rewritten(self, change: Change) -> bool:
         before, after = change
@@ -34,8 +58,10 @@ class StoredTexts:
         return 2 * len(old & new) < len(old) or not old
 
     def _own_words(self, page: PageState) -> set[str]:
-        lines = (line for line in _body(page, self._content(page)) if line not in self._template)
-        return set(POSITION.findall(" ".join(lines)))
+        return set(POSITION.findall(self._own_text(page)))
+
+    def _own_text(self, page: PageState, content: Content | None = None) -> str:
+        return " ".join(line for line in _body(page, content or self._content(page)) if line not in self._template)
 
     @cached_property
     def _template(self) -> frozenset[str]:
@@ -43,10 +69,16 @@ class StoredTexts:
             return load_templates(db, [self._site.id])[self._site.id]
 
     @cached_property
-    def _staged_gists(self) -> dict[int, int]:
+    def _staged_glances(self) -> dict[int, _Glance]:
+        def glance(page: PageState, content: Content) -> _Glance:
+            words = error_words(self._own_text(page, content))
+            return _Glance(
+                _gist(page, content), tuple(words), content.limits_quoting or bool(content.unavailable_after)
+            )
+
         with self._read() as db:
             return {
-                write.state.id: _gist(write.state, unpack(write.version.content if write.version else None, Content))
+                write.state.id: glance(write.state, unpack(write.version.content if write.version else None, Content))
                 for writes in pages.load_staged(db, self._site.id)
                 for write in writes
             }

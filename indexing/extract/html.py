@@ -31,6 +31,15 @@ _FAR_MORE, _LEAST_LOSS = 4, 1000  # times what was kept; characters
 
 def read_html(source: Source) -> Reading:
     encoding, html = html_to_unicode(source.content_type, source.body, url=source.url)
+    if html.startswith(("---", "+++")):  # a page's source, for Jekyll or Hugo
+        from sitebee.indexing.extract.documents.front_matter import split_front_matter
+
+        about, html = split_front_matter(html.replace("\r\n", "\n"))
+        if about.unpublished:
+            return Reading(Fate.UNPUBLISHED, f"its front matter says {about.unpublished}")
+        reading = read_markup(source, html, encoding)
+        reading.robots |= robots_directives(about.robots)
+        return Reading(Fate.NOINDEX, "robots in its front matter") if "noindex" in reading.robots else reading
     return read_markup(source, html, encoding)
 
 

@@ -3,8 +3,6 @@
 import re
 from itertools import starmap
 from pathlib import Path
-from urllib.parse import unquote
-from zlib import crc32
 
 from sitebee.indexing.content import is_past
 from sitebee.indexing.document import Document
@@ -15,12 +13,10 @@ from sitebee.indexing.extract.kinds import kind_of
 from sitebee.indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source
 from sitebee.indexing.extract.titles import main_heading
 from sitebee.indexing.fate import Fate
-from sitebee.indexing.urls import split_origin
+from sitebee.indexing.text.fingerprints import fingerprint
 
 MAX_TITLE_LENGTH = 300
 _LIKENESS_LENGTH = 1500
-# Times, dates and hexadecimal ids. Starting with one set of characters lets the search skip ahead.
-_VOLATILE = re.compile(r"[\da-f](?:(?<=\d)\d*(?:[:./-]\d+)+\w*|(?<!\w.)(?:(?<=\d)|(?=[a-f-]*\d))[\da-f-]{5,}\b)")
 _SCRIPTS = {
     "ja": re.compile("[\u3041-\u30fa]+"),
     "zh": re.compile("[\u4e00-\u9fff]+"),
@@ -119,8 +115,4 @@ def _likeness(document: Document) -> int:
     """Zero for a long page: error and maintenance pages are short."""
     if len(document.text) > _LIKENESS_LENGTH:
         return 0
-    path = split_origin(document.url)[1]
-    text = f"{document.title}\n{document.text}"
-    if len(path) > 1:
-        text = text.replace(path, "/").replace(unquote(path), "/")
-    return crc32(_VOLATILE.sub("", text).encode()) >> 1 or 1
+    return fingerprint(f"{document.title}\n{document.text}", document.url)

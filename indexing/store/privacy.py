@@ -1,7 +1,11 @@
 """A private site hides what lies in its scope, also where a public site that overlaps it holds a copy."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from itertools import starmap
+from pathlib import Path
 
 import sqlalchemy as sa
 
@@ -10,7 +14,9 @@ from sitebee.indexing.store import changes
 from sitebee.indexing.store.pages import delete_rows
 from sitebee.indexing.store.schema import pages, sites
 from sitebee.indexing.store.site_rows import ANY_HOST, IS_COLLECTION, Site, select_sites
-from sitebee.indexing.urls import host_and_parents, site_host
+from sitebee.indexing.urls import host_and_parents, quote_file_name, site_host
+
+_IS_FOLDER = sites.c.folder != ""
 
 
 class PrivateScopes:
@@ -23,13 +29,19 @@ class PrivateScopes:
 
     def hide(self, url: str, site_url: str) -> bool:
         """Whether a page of the site at `site_url` lies inside a private site."""
-        return bool(self._hosts) and any(scope.hides(url, site_url) for scope in self._on(site_host(url)))
+        scopes = [*self._on(site_host(url)), *self._of_folders] if self._hosts else []
+        return any(scope.hides(url, site_url) for scope in scopes)
+
+    @cached_property
+    def _of_folders(self) -> list["_PrivateScope"]:
+        """Folders can overlap on disk whatever their URLs are."""
+        return [_PrivateScope(self._db, site) for site in select_sites(self._db, sites.c.private, _IS_FOLDER)]
 
     def _on(self, host: str) -> list["_PrivateScope"]:
         if host not in self._by_host:
             hosts = self._hosts.intersection(host_and_parents(host))
-            found = select_sites(self._db, sites.c.private, sites.c.host.in_(hosts)) if hosts else []
-            self._by_host[host] = list(map(_PrivateScope, found))
+            found = select_sites(self._db, sites.c.private, ~_IS_FOLDER, sites.c.host.in_(hosts)) if hosts else []
+            self._by_host[host] = [_PrivateScope(self._db, site) for site in found]
         return self._by_host[host]
 
 
@@ -39,13 +51,37 @@ def is_hidden(db: sa.Connection, site: Site, url: str) -> bool:
 
 
 class _PrivateScope:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, db: sa.Connection, site: Site) -> None:
         self._scope = Scope(site.url, site.options)
+        others = select_sites(db, _IS_FOLDER, ~sites.c.private) if site.folder else []
+        self._same_files = [(other.url, *bases) for other in others if (bases := _shared_files(other, site))]
 
     def hides(self, url: str, site_url: str) -> bool:
+        spellings = [(url, site_url)] + [
+            (own + url.removeprefix(theirs), own if theirs == site_url else site_url)
+            for other_url, theirs, own in self._same_files
+            if other_url == site_url and url.startswith(theirs)
+        ]
+        return any(starmap(self._holds, spellings))
+
+    def _holds(self, url: str, site_url: str) -> bool:
         """Patterns only count for a public site that has been carved out of this one with them."""
         scope = self._scope
         return scope.spans(url) and not (scope.spans(site_url) and scope.refusal(site_url) and scope.refusal(url))
+
+
+def _shared_files(site: Site, other: Site) -> tuple[str, str] | None:
+    """If one site's folder lies inside the other's: the URL of the inner folder on each."""
+    inner = max((Path(os.path.realpath(each.folder)) for each in (site, other)), key=lambda path: len(path.parts))
+
+    def url_on(each: Site) -> str:
+        parts = inner.relative_to(os.path.realpath(each.folder)).parts
+        return each.url + "".join(f"{quote_file_name(part)}/" for part in parts)
+
+    try:
+        return url_on(site), url_on(other)
+    except ValueError:
+        return None
 
 
 @contextmanager
@@ -78,8 +114,10 @@ def _reindex(db: sa.Connection, site_of_page: dict[int, int]) -> None:
 def _hidden_copies(db: sa.Connection, site_id: int) -> dict[int, int]:
     """The pages of public sites that this one hides, each with its site."""
     for site in select_sites(db, sites.c.id == site_id, sites.c.private, ~IS_COLLECTION):
-        scope = _PrivateScope(site)
+        scope = _PrivateScope(db, site)
         is_related: sa.ColumnElement[bool] = sites.c.host.in_([*host_and_parents(site.host), ANY_HOST])
+        if site.folder:
+            is_related |= _IS_FOLDER
         if site.options.subdomains:
             is_related |= sites.c.host.endswith(f".{site.host}", autoescape=True)
         return {

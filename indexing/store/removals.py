@@ -22,6 +22,20 @@ class Removal(NamedTuple):
     url: str
     along_with: str = ""  # the URL that the owner named, if this is a copy of that page or where it leads
     was_indexed: bool = False
+    digest: int = 0  # of its text, by which it is known at another address
+
+
+class Removals(NamedTuple):
+    """Those that bear on one site."""
+
+    addresses: frozenset[str]  # as alias keys
+    digests: frozenset[int]
+
+    def has_url(self, url: str) -> bool:
+        return bool(self.addresses) and alias_key(url) in self.addresses
+
+    def cover(self, page: PageState) -> bool:
+        return (page.size > 0 and page.digest in self.digests) or self.has_url(page.url)
 
 
 def remove_pages(store: Store, urls: Sequence[str]) -> list[Removal]:
@@ -37,28 +51,47 @@ def remove_pages(store: Store, urls: Sequence[str]) -> list[Removal]:
             found = {alias_key(other.url): other for other in _other_addresses(site_states, found)} | found
         for site in holders:
             doomed = [page for page in states[site.id] if page.fate in KEPT and alias_key(page.url) in found]
-            found |= {key: found[key]._replace(was_indexed=True) for key in (alias_key(page.url) for page in doomed)}
+            for key, page in ((alias_key(page.url), page) for page in doomed):
+                found[key] = found[key]._replace(was_indexed=True, digest=page.digest if page.size else 0)
             _erase(db, site, doomed, Fate.REMOVED)
             # A process that is crawling the site does not know of the removal, so it starts on it afresh.
             db.execute(sites.update().where(sites.c.id == site.id).values(RELEASED))
-        for keys in chunks(list(found)):
-            db.execute(removals.delete().where(removals.c.key.in_(keys)))
-        rows = [
-            {"key": key, "host": site_host(r.url), "url": r.url, "along_with": r.along_with} for key, r in found.items()
-        ]
-        db.execute(removals.insert(), rows)
+        _store(db, found)
     return sorted(found.values(), key=lambda removal: (removal.along_with or removal.url, removal.along_with))
+
+
+def move_removals(db: sa.Connection, old_base: str, new_base: str) -> None:
+    """What was removed from a folder stays out under its new base URL."""
+    prefix, moved = page_key(old_base), {}
+    for row in db.execute(removals.select().where(removals.c.host == site_host(old_base))):
+        if (key := page_key(row.url)).startswith(prefix):
+            url = new_base + key.removeprefix(prefix)
+            moved[alias_key(url)] = Removal(url, row.along_with or row.url, digest=row.digest)
+    _store(db, moved)
+
+
+def _store(db: sa.Connection, by_key: dict[str, Removal]) -> None:
+    known = {
+        key
+        for keys in chunks(list(by_key))
+        for key in db.scalars(sa.select(removals.c.key).where(removals.c.key.in_(keys)))
+    }
+    for key in by_key.keys() - known:
+        url, along_with, _, digest = by_key[key]
+        db.execute(
+            removals.insert().values(key=key, host=site_host(url), url=url, along_with=along_with, digest=digest)
+        )
 
 
 def undo_removals(store: Store, urls: Sequence[str]) -> list[str]:
     """Let these pages in again at their sites' next runs, which fall due now. Returns those that had been removed."""
     asked = set(map(alias_key, urls))
     with store.write() as db:
-        undone = {
-            row.key: row.url
-            for row in db.execute(removals.select())
-            if row.key in asked or (row.along_with and alias_key(row.along_with) in asked)
+        causes = {
+            row: alias_key(row.along_with) if row.along_with else row.key for row in db.execute(removals.select())
         }
+        asked |= {cause for row, cause in causes.items() if row.key in asked}
+        undone = {row.key: row.url for row, cause in causes.items() if cause in asked}
         for keys in chunks(list(undone)):
             db.execute(removals.delete().where(removals.c.key.in_(keys)))
         for site in {site.id: site for url in undone.values() for site in sites_holding(db, url)}.values():
@@ -78,12 +111,12 @@ def is_removed(db: sa.Connection, url: str) -> bool:
     return db.scalar(sa.select(removals.c.key).where(removals.c.key == alias_key(url))) is not None
 
 
-def removed_addresses(db: sa.Connection, site: Site) -> frozenset[str]:
-    """As alias keys."""
+def removals_for(db: sa.Connection, site: Site) -> Removals:
     on_site: sa.ColumnElement[Any] = sa.true() if site.is_collection else removals.c.host == site.host
     if site.options.subdomains:
         on_site |= removals.c.host.endswith(f".{site.host}", autoescape=True)
-    return frozenset(db.scalars(sa.select(removals.c.key).where(on_site)))
+    rows = db.execute(sa.select(removals.c.key, removals.c.digest).where(on_site)).all()
+    return Removals(frozenset(row.key for row in rows), frozenset(row.digest for row in rows))
 
 
 def erase_excluded(db: sa.Connection, site: Site) -> list[PageState]:

@@ -157,4 +157,5 @@ removals = Table(
     Column("host", Text, nullable=False, index=True),
     Column("url", Text, nullable=False),
     Column("along_with", Text, nullable=False),
+    Column("digest", BigInteger, nullable=False),
 )

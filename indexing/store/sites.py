@@ -18,7 +18,7 @@ from sitebee.indexing.scope import Seed, parse_seed
 from sitebee.indexing.store import changes
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.privacy import hide_copies, overlaps_following
-from sitebee.indexing.store.removals import erase_excluded
+from sitebee.indexing.store.removals import erase_excluded, move_removals
 from sitebee.indexing.store.schema import contents, pages, runs, sites, staged
 from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, RELEASED, Site, collection_url, select_sites
 from sitebee.indexing.urls import normalize, site_host
@@ -97,7 +97,8 @@ def add_folder(store: Store, folder: Path, base_url: str | None, options: Mappin
         same_url = select_sites(db, sites.c.url == url, sites.c.folder != "") if url else []
         earlier = (site for site in same_url if _is_succeeded_by(db, site, folder))
         for site in chain(select_sites(db, sites.c.key == key), _sites_in(db, folder), earlier):
-            url = url or site.url
+            if (url := url or site.url) != site.url:
+                move_removals(db, site.url, url)
             update_site(db, site, given, key=key, folder=str(folder), url=url, host=site_host(url))
             return site.id
         row = new_site(key, url or str(normalize(key.rstrip("/") + "/")), given, folder=str(folder))

@@ -7,7 +7,9 @@ from zlib import crc32
 from sitebee.indexing.urls import split_origin
 
 # Times, dates and hexadecimal ids. Starting with one set of characters lets the search skip ahead.
-_VOLATILE = re.compile(r"[\da-f](?:(?<=\d)\d*(?:[:./-]\d+)+\w*|(?<!\w.)(?:(?<=\d)|(?=[a-f-]*\d))[\da-f-]{5,}\b)")
+_VOLATILE = re.compile(
+    r"[\da-f](?:(?<=\d)\d*(?:[:./-]\d+)+\w*|(?<!\w.)(?:(?<=\d)|(?=[a-f-]*\d))[\da-f-]{5,}\b)", re.ASCII
+)
 
 
 def fingerprint(text: str, url: str) -> int:

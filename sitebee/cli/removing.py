@@ -32,7 +32,7 @@ def remove(arguments: Namespace, options: Options) -> None:
 def _remove(store: Store, urls: list[str]) -> None:
     removed = remove_pages(store, urls)
     update_index(store)
-    for url, along_with, was_indexed in removed:
+    for url, along_with, was_indexed, _ in removed:
         if along_with:
             say(f"Removed {url}, which is the same page")
         else:

@@ -47,7 +47,12 @@ def test_only_a_dropped_item_removes_a_page(sitebee, website, pytestconfig):
     assert sorted(sitebee.found("animal checked")) == sorted(sitebee.found("animal")) == ANIMALS[1:]
 
 
-WALLS = {"a redirect": redirect("/login", 302), "a form in place": SIGN_IN, "401": Reply(status=401)}
+WALLS = {
+    "a redirect": redirect("/login", 302),
+    "a form in place": SIGN_IN,
+    "401": Reply(status=401),
+    "a link": page("Wiki", "Your session has expired. Sign in with Google"),
+}
 
 
 @pytest.mark.parametrize("wall", WALLS)
@@ -66,6 +71,14 @@ def test_a_login_wall_is_never_accepted(sitebee, website, wall):
     assert sorted(sitebee.found("animal")) == ANIMALS and sitebee.found("sign") == []
 
 
+def test_a_wall_around_one_page_is_reported_and_holds_up_no_other(sitebee, website):
+    site, login = website(zoo() | {"/ant": Reply(status=403)}), {"COOKIE": "id=good"}
+    sitebee.run("crawl", site.url, "--cookie-env", "COOKIE", env=login, succeeds=False)
+    del site.pages["/bee"]
+    assert "/ant asks to sign in" in sitebee.run("recrawl", "--all", env=login, succeeds=False)
+    assert sorted(sitebee.found("animal")) == ANIMALS[2:] and sitebee.site()["last_indexed"]
+
+
 def test_a_page_that_always_asks_for_a_long_wait_goes_last(sitebee, website):
     site = website(zoo() | {"/ant": Reply(status=503, headers={"Retry-After": "3600"})})
     sitebee.run("crawl", site.url, succeeds=None)
@@ -73,7 +86,8 @@ def test_a_page_that_always_asks_for_a_long_wait_goes_last(sitebee, website):
     sitebee.run("recrawl", "--all", succeeds=None)
     assert site.paths == []  # the wait is honoured
     for edition in ("first", "second"):
-        site.pages["/hen"] = page("Hen", f"The {edition} animal.")
+        edited = {path: text.replace("<p>", "<p>" + "Edited. " * len(edition)) for path, text in zoo().items()}
+        site.pages = edited | {"/ant": site.pages["/ant"], "/hen": page("Hen", f"The {edition} animal.")}
         sitebee.sql("UPDATE sites SET not_before = 0")
         sitebee.let_days_pass(10)
         sitebee.run("recrawl", succeeds=None)

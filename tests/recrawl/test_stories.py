@@ -36,7 +36,53 @@ def to_sign_in(paths):
 
 WITHDRAWALS = status(451, ["/p0"]) | status(401, ["/p1"]) | status(403, ["/p2"])
 FEW, MANY, MOST = PATHS[:3], PATHS[:8], PATHS[:14]
+VARYING_ERRORS = [
+    "数据库连接失败，错误编号{n}",
+    "Database connection failed while loading {name}",
+    "Ошибка: {name} {n}",
+]
+BLANKS = {"nothing": "", "a script": "<script src=/app.js></script><div id=app></div>"}
+NOINDEX = '<meta name="robots" content="noindex">'
 STORIES = {
+    **{
+        f"every body becomes {text}": [
+            Night(
+                {p: page(f"Article {p[1:]}", text.format(n=7**n, name=chr(97 + n) * 5)) for n, p in enumerate(PATHS)},
+                health="held",
+            )
+        ]
+        for text in VARYING_ERRORS
+    },
+    **{
+        f"pages that turn into {name} stay": [Night(dict.fromkeys(MANY, body), health="held")] * 3
+        for name, body in BLANKS.items()
+    },
+    "a challenge with noindex is no order": [Night(dict.fromkeys(MANY, page("Just a moment...", head=NOINDEX)))] * 3,
+    "a challenge with 403 is no denial": [
+        Night(dict.fromkeys(MANY, Reply(status=403, headers={"cf-mitigated": "challenge"})))
+    ]
+    * 3,
+    "403 confirms 404": [Night(status(404, MANY)), Night(status(403, MANY), MANY)],
+    "a 302 to a page that is refused is a denial": [
+        Night({"/p0": redirect("/closed", 302)} | status(451, ["/closed"]), gone) for gone in ([], ["/p0"])
+    ],
+    "an old hold does not vouch for a new fault": [
+        *[Night(status(500, MOST), health="held")] * 3,
+        Night(broken_body(PATHS), health="held"),
+    ],
+    "an old hold is accepted without what has only just failed": [
+        *[Night(status(404, MOST), health="held")] * 3,
+        Night(status(404, PATHS), MOST, "held"),
+    ],
+    "most pages go at once with 410 and without their links": [
+        Night(magazine(PATHS[14:]) | status(410, MOST), MOST, "ok")
+    ],
+    "pages that get one title and texts of their own have just changed": [
+        Night(
+            {p: page("Release notes", "An article: " + " ".join(f"{p[1:]}new{n}" for n in range(20))) for p in FEW},
+            health="ok",
+        )
+    ],
     "451 removes at once, and 401 and 403 when confirmed": [
         Night(WITHDRAWALS, ["/p0"]),
         Night(WITHDRAWALS, FEW),

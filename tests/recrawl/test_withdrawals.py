@@ -101,3 +101,49 @@ def test_a_symbolic_link_is_followed_to_each_new_release(sitebee):
         sitebee.run(*command)
         assert sitebee.found(release) == sitebee.found("release") == ["news.html"]
     assert sitebee.site()["url"] == BASE
+
+
+def test_a_removed_page_stays_out_at_a_new_address(sitebee):
+    sitebee.index(zoo_files())
+    sitebee.call("remove", f"{BASE}ant.html", f"{BASE}bee.html")
+    (sitebee.folder / "site/ant.html").rename(sitebee.folder / "site/emmet.html")
+    sitebee.index({})
+    assert sitebee.found("ant") == []
+    edited = sitebee.write({"bee.html": page("Bee", "An edited animal.")})
+    assert "Failed: 0" in sitebee.call("index", edited, "--base-url", "https://moved.test/zoo/")
+    assert len(sitebee.found("animal")) == len(ANIMALS) - 2
+    sitebee.call("remove", "--undo", edited / "bee.html")
+    sitebee.call("index", edited)
+    assert sitebee.found("edited") == ["zoo/bee.html"]
+
+
+def test_a_private_folder_hides_its_files_under_any_base_url(sitebee):
+    sitebee.index({"open.html": page("Open", "Open house."), "staff/rota.html": page("Rota", "Say marzipan.")})
+    sitebee.call("index", sitebee.folder / "site/staff", "--no-public")
+    assert shown_to_visitors(sitebee, "house") and not shown_to_visitors(sitebee, "marzipan")
+    sitebee.call("index", sitebee.folder / "site/staff", "--public")
+    assert shown_to_visitors(sitebee, "marzipan")
+
+
+def test_a_whole_address_works_as_a_pattern(sitebee):
+    sitebee.index(zoo_files(), "--exclude", f"{BASE}ant.html")
+    assert sorted(sitebee.found("animal")) == [f"{name}.html" for name in ANIMALS[1:]]
+
+
+def test_a_draft_is_known_by_every_kind_of_front_matter(sitebee):
+    drafts = {
+        "jekyll.html": "---\npublished: false\n---\n<p>An animal.</p>",
+        "hugo.md": '{\n"title": "Hugo", "draft": true\n}\n\nAn animal.',
+        "pelican.md": "Title: Pelican\nStatus: draft\n\nAn animal.",
+    }
+    sitebee.index(drafts | {"note.md": "Status: draft\n\nAn animal of that standing."})
+    assert sitebee.found("animal") == ["note.md"]
+
+
+def test_nosnippet_applies_during_a_hold(sitebee):
+    sitebee.index(zoo_files())
+    for name in ANIMALS[1:]:
+        (sitebee.folder / f"site/{name}.html").unlink()
+    ant = page("Ant", "All about the animal called ant.", head='<meta name="robots" content="nosnippet">')
+    assert "held" in sitebee.call("index", sitebee.write({"ant.html": ant}), succeeds=False)
+    assert [hit.snippet for hit in sitebee.search("ant").hits] == [""]

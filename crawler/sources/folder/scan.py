@@ -117,7 +117,7 @@ async def visit_folder(ledger: Ledger, parsers: Parsers, progress: Progress, *, 
         ledger.reached.add(key)
         if page.url.startswith(tuple(unreadable)):
             record(page.url, Reading(Fate.UNREADABLE, "its folder cannot be read"))
-        elif refusal := page.url.startswith(site.url) and scope.refusal(page.url):
+        elif refusal := scope.refusal(page.url) if page.url.startswith(site.url) else "the base URL has changed":
             record(page.url, Reading(Fate.OUT_OF_SCOPE, refusal))
         else:
             record(page.url, _why_absent(page.url, left_out))

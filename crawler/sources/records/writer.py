@@ -17,10 +17,10 @@ from sitebee.indexing.store import pages
 from sitebee.indexing.store.collections import count_pages, lock_collection
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.pages import PageState, Write
-from sitebee.indexing.store.removals import removed_addresses
+from sitebee.indexing.store.removals import removals_for
 from sitebee.indexing.store.runs import Outcome, Run, Stamp, stamp_sites
 from sitebee.indexing.store.site_rows import Site
-from sitebee.indexing.urls import alias_key, page_key
+from sitebee.indexing.urls import page_key
 
 
 class CollectionWriter:
@@ -34,10 +34,10 @@ class CollectionWriter:
         latest = {page_key(url): Visit(url, 1, reading) for url, reading in readings}
         terms = RunTerms(self.site.run, time.time(), self.site.options, 0)
         with self.store.write() as db:
-            stored, removed = self._stored(db, [url for url, _ in readings]), removed_addresses(db, self.site)
+            stored, removed = self._stored(db, [url for url, _ in readings]), removals_for(db, self.site)
             writes = []
             for key, visit in latest.items():
-                is_removed = bool(removed) and alias_key(visit.url) in removed
+                is_removed = removed.has_url(visit.url)
                 seen = Seen(
                     *describe(Visit(visit.url, 1, Reading(Fate.REMOVED)) if is_removed else visit, self.site.id)
                 )

@@ -32,17 +32,26 @@ def login_wall(url: str, count: int = 1) -> Stop:
     )
 
 
-async def check_login(ledger: Ledger, pages: PageFetcher, anonymous: Callable[[], PageFetcher]) -> None:
-    """Raises Stop, unless the login is shown to work. What it then does not open is just not ours to read."""
+async def check_login(ledger: Ledger, pages: PageFetcher, anonymous: Callable[[], PageFetcher]) -> str:
+    """Raises Stop if the login may have stopped working. Returns what to report of a wall around only some pages."""
     seen = [page for key in ledger.known if (page := ledger.current(key)) and page.run == ledger.site.run]
-    barred = [page for page in seen if is_denied(page, ledger.destination) and not is_sign_in_address(page.url)]
+    barred = [
+        page
+        for page in seen
+        if is_denied(page, ledger.destination) and not (is_sign_in_address(page.url) or ledger.is_removed(page.url))
+    ]
     if not barred:
-        return
-    # An owner who withdraws a page from a user who is signed in does not ask that user to sign in.
-    is_plain = any(ledger.has_stored(page) and page.failure is not Fate.DENIED for page in barred)
+        return ""
+    wall = login_wall(min(barred, key=lambda page: page.depth).url, len(barred))
     opened = sorted((page for page in seen if page.fate in KEPT and page.failure is None), key=lambda page: page.depth)
-    if is_plain or not await _needs_the_login(opened, pages, anonymous()):
-        raise login_wall(min(barred, key=lambda page: page.depth).url, len(barred))
+    if await _needs_the_login(opened, pages, anonymous()):
+        # What it does not open is not ours to read. But an owner who withdraws a page from a user who is signed in
+        # does not ask that user to sign in.
+        is_asked = any(ledger.has_stored(page) and page.failure is not Fate.DENIED for page in barred)
+        return str(wall) if is_asked else ""
+    if any(ledger.has_stored(page) or not page.revisit for page in barred):
+        raise wall
+    return str(wall)  # it opens all that it did in the last run
 
 
 async def _needs_the_login(opened: list[PageState], pages: PageFetcher, anonymous: PageFetcher) -> bool:

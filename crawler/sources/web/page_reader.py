@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from sitebee.crawler.fetch.rendering import Renderer
 
 _LONGEST_VALIDATOR = 200
+_CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")  # of Cloudflare, AWS and Vercel
 _FATES_BY_STATUS = {
     204: Fate.EMPTY,
     401: Fate.DENIED,
@@ -41,6 +42,8 @@ class PageReader:
                 return Visit(url, depth, Reading(Fate.HTTP_ERROR, "a redirect to nowhere, or not to http or https"))
             # As in a browser, a route outlasts a redirect.
             return Visit(url, depth, Reading(Fate.REDIRECT, target + route_of(url)), temporary=status not in (301, 308))
+        if any(map(answer.response.headers.get, _CHALLENGE_HEADERS)):
+            return Visit(url, depth, Reading(Fate.HTTP_ERROR, f"HTTP {status}, a challenge for bots"))
         if answer.kind is None:
             return Visit(url, depth, Reading(_FATES_BY_STATUS.get(status, Fate.HTTP_ERROR), answer.problem))
         return await self._read_body(url, depth, answer, answer.kind)

@@ -13,6 +13,13 @@ _TITLE = re.compile(
     r"|authentication required|session expired",
     re.IGNORECASE,
 )
+_DEMAND = re.compile(
+    r"session (?:has )?(?:expired|timed out)|(?:please|must|need to) (?:sign|log) ?in"
+    r"|(?:sign|log) ?in (?:with|to continue|required)"
+    r"|сессия истекла|(?:необходимо|требуется) (?:войти|авторизация)|войдите"
+    r"|请先?登录|(?:登录|会话)已?(?:过期|失效|超时)",
+    re.IGNORECASE,
+)
 _FORM_WORDS = re.compile(rf"{_SIGN_IN}|passwor[dt]|пароль|密码", re.IGNORECASE)
 _PASSWORD_FIELD = re.compile(rb"""<input\b[^<>]*\btype\s*=\s*["']?password""", re.IGNORECASE)
 _ADDRESS = re.compile(
@@ -24,7 +31,7 @@ _ADDRESS = re.compile(
 def is_sign_in_page(document: Document, body: bytes) -> bool:
     """A form with several password fields changes a password, and so is for those who have signed in."""
     text = document.text
-    if len(text) <= _LONGEST_NOTICE and is_sign_in_title(document.title):
+    if len(text) <= _LONGEST_NOTICE and (is_sign_in_title(document.title) or _DEMAND.search(text)):
         return True
     if len(text) > _LONGEST_FORM_TEXT or len(_PASSWORD_FIELD.findall(body)) != 1:
         return False

@@ -67,7 +67,7 @@ class SiteCrawl:
         self._changed_at: dict[str, float] = {}
         self._postponed: dict[str, Entry] | None = {}  # None once their turn has come
         self._trapped = self._cut_short = 0
-        self._trap_example = self._cut_example = self._answering_url = ""
+        self._trap_example = self._cut_example = self._answering_url = self._login_fault = ""
         self._is_complete, self._notes = False, list[str]()
 
     async def run(self) -> Ending:
@@ -82,7 +82,15 @@ class SiteCrawl:
         values: dict[str, object] = {"traps": sorted(self._traps.closed)}
         if self._site.bare and self._answering_url:
             values |= {"url": self._answering_url, "bare": False}
-        return Ending(stop, self._is_complete, not_before=not_before, site_values=values, notes=self._all_notes())
+        return Ending(
+            stop,
+            self._is_complete,
+            not_before=not_before,
+            site_values=values,
+            notes=self._all_notes(),
+            fault=f"{self._login_fault} {self._pipeline_fault()}".strip(),
+            keeps_denied=bool(self._login_fault),
+        )
 
     async def _visit_all(self) -> None:
         ledger = self._ledger
@@ -102,9 +110,8 @@ class SiteCrawl:
         self._mark_earlier_soft_404s()
         self._is_complete = not self._frontier.queue
         if self._options.logs_in:
-            await check_login(ledger, self._pages, self._anonymous_pages)
+            self._login_fault = await check_login(ledger, self._pages, self._anonymous_pages)
         await self._visit_postponed()
-        self._check_pipeline()
 
     async def _read_sitemaps(self) -> None:
         def is_postponed(url: str) -> bool:
@@ -138,7 +145,8 @@ class SiteCrawl:
 
     async def _visit_postponed(self) -> None:
         ledger, entries, self._postponed = self._ledger, self._postponed or {}, None
-        has_answers = any(page.run == self._site.run and page.failure is None for _, page in ledger.kept())
+        seen = (ledger.staged.get(key, page) for key, page in ledger.kept())
+        has_answers = any(page.run == self._site.run and page.failure is None for page in seen)
         try:
             # The one that has waited longest goes first, since each may be the last of this run.
             for entry in sorted(entries.values(), key=lambda entry: ledger.known[entry.key].run):
@@ -163,12 +171,12 @@ class SiteCrawl:
     def _is_known(self, key: str) -> bool:
         return key in self._frontier.queued or self._ledger.is_kept(key)
 
-    def _check_pipeline(self) -> None:
+    def _pipeline_fault(self) -> str:
         states = self._ledger.known.values()
         failed = [p for p in states if p.run == self._site.run and (p.failure or p.fate) is Fate.PIPELINE_ERROR]
-        if failed:
-            message = f"An item pipeline failed on {len(failed):,} pages, such as {failed[0].url}: {failed[0].detail}."
-            raise Stop(Outcome.FAILED, message, is_our_fault=True)
+        if not failed:
+            return ""
+        return f"An item pipeline failed on {len(failed):,} pages, such as {failed[0].url}: {failed[0].detail}."
 
     async def _visit_seed(self) -> None:
         site, frontier = self._site, self._frontier

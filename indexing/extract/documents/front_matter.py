@@ -17,6 +17,7 @@ from sitebee.indexing.text.cleaning import one_line
 _OPENING = re.compile(r"[\s\ufeff]*(?:-{3,}|\+{3,})[ \t]*+(?:ya?ml|toml)?[ \t]*+(?:#.*)?\n")
 _CLOSING = re.compile(r"^(?:-{3,}|\+{3,}|\.\.\.)[ \t]*(?:#.*)?$", re.M)
 _FIELD = re.compile(r"""(\s*+)["']?([\w.-]++)["']?\s*+[:=：]\s*+(.*)""")
+_BARE_FIELDS = re.compile(r"(?:[A-Za-z][\w-]*+:.*\n)++(?=\s*?(?:\n|\Z))")
 _TABLE = re.compile(r"\[+[\w.\"' -]+\]+\s*(#.*)?")
 _FIELD_LINES = re.compile(r"""(?:(?:["']?[\w.-]++["']?[ \t]*+[:=].*|[ \t#-].*|)(?:\n|\Z))*+""")
 # Under a horizontal rule come a blank line and prose.
@@ -54,11 +55,24 @@ class _Field(NamedTuple):
 def split_front_matter(text: str) -> tuple[Metadata, str]:
     """Lines must end in a bare line feed. Front matter that is never closed is obeyed, and stays in the text."""
     if not (opening := _OPENING.match(text)):
-        return Metadata(), text
+        return _unfenced(text)
     start, closing = opening.end(), _CLOSING.search(text, opening.end())
     if closing and _NOT_PROSE.match(text, start, closing.start()):
         return _metadata(_fields(text[start : closing.start()])), text[closing.end() :]
     return _metadata(_fields(next(_FIELD_LINES.finditer(text, start))[0])), text
+
+
+def _unfenced(text: str) -> tuple[Metadata, str]:
+    """Hugo also takes a JSON object, and Pelican bare lines such as `Title: Bees`."""
+    if text.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            values, end = json.JSONDecoder().raw_decode(text)
+            return metadata_of(values), text[end:]
+    elif header := _BARE_FIELDS.match(text):
+        values = {name.lower(): value.strip() for name, _, value in (x.partition(":") for x in header[0].splitlines())}
+        if "title" in values:
+            return metadata_of(values), text[header.end() :]
+    return Metadata(), text
 
 
 def metadata_of(values: Mapping[str, object]) -> Metadata:

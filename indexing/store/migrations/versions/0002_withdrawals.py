@@ -15,6 +15,7 @@ def upgrade() -> None:
         sa.Column("host", sa.Text(), nullable=False),
         sa.Column("url", sa.Text(), nullable=False),
         sa.Column("along_with", sa.Text(), nullable=False),
+        sa.Column("digest", sa.BigInteger(), nullable=False),
     )
     op.create_index("ix_removals_host", "removals", ["host"])
     op.add_column("pages", sa.Column("failing_since", sa.Double(), nullable=False, server_default="0"))
