@@ -38,7 +38,7 @@ class BadRequest(SitebeeError, ValueError):
 class Searcher:
     """Safe to share between threads. Each search sees the latest commit.
 
-    `public_only` hides sites that are behind a login, from hits, counts, completions and corrections.
+    `public_only` hides private sites from hits, counts, completions and corrections.
     """
 
     def __init__(self, data: str | os.PathLike[str] | Options | None = None, *, public_only: bool = False) -> None:

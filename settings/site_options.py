@@ -118,9 +118,8 @@ def checked_site_options(given: Mapping[str, Any]) -> dict[str, Any]:
             values[name] = _fields(value)
         elif name in _LISTS:
             entries = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+            entries = map(_as_path, entries) if name in ("include", "exclude") else entries
             values[name] = [entry for entry in entries if entry or name in ADDING_OPTIONS]
-            if name in ("include", "exclude"):
-                values[name] = list(map(_as_path, values[name]))
         elif value == "none" and name in ("depth", "max_time", "max_interval"):
             values[name] = None
         elif name in _DURATIONS and isinstance(value, str):

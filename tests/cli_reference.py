@@ -32,7 +32,7 @@ def reference():
             if action.help == argparse.SUPPRESS:
                 continue
             value = "\\|".join(action.choices) if action.choices else action.metavar
-            name = " ".join(filter(None, [*action.option_strings[:1], value]))
+            name = " ".join(filter(None, [", ".join(action.option_strings), value]))
             # Site options, which several commands take, are described once.
             first = described.setdefault((name, action.help), command.prog) if action.help else command.prog
             if first != command.prog and action.dest in SITE_OPTIONS:

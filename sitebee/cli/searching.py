@@ -23,6 +23,8 @@ def search(arguments: Namespace, options: Options) -> None:
         return
     if results.suggestion:
         say(f"Showing results for: {results.suggestion}")
+    if results.cut_short:
+        say("The query was over a limit, so only part of it was searched.")
     say(counted(results.total, "result"))
     if is_empty:
         say("The index is empty. `sitebee status` says what went wrong.")
