@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TypedDict
 
 DEFINITION = 7  # the heading level of a defined term, such as a <dt>
+MAX_TITLE_LENGTH = 300
 
 Link = tuple[str, str]  # URL and text
 

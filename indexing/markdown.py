@@ -101,9 +101,10 @@ class _Page:
     def section(self, anchor: str) -> tuple[int, int] | None:
         """Its first line, and the line after its last."""
         names = {anchor.removeprefix("#"), unquote(anchor.removeprefix("#"))} - {""}
+        sections = [block.first for block in self._blocks if block.kind == Kind.HEADING and block.detail in names]
         for at, (line, level, name) in enumerate(self._headings):
             # An anchor is often made from the words of its heading.
-            if name in names and "\0" not in self.lines[line]:
+            if (name in names or line in sections[:1]) and "\0" not in self.lines[line]:
                 if level == DEFINITION and (end := self._end_of_entry(line)):
                     return line, end
                 ends = (later for later, rank, _ in self._headings[at + 1 :] if rank <= level and (rank or not level))

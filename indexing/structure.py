@@ -38,8 +38,8 @@ class Span(NamedTuple):
     start: int
     end: int
     kind: str
-    # A link's href, a list's first number, the empty columns before a cell, or a code block's language and
-    # a line feed and its whitespace, with an x for each word.
+    # A link's href, the id of a heading's <section>, a list's first number, the empty columns before a cell,
+    # or a code block's language, a line feed and its whitespace, with an x for each word.
     detail: str = ""
 
 

@@ -4,8 +4,9 @@ import ipaddress
 import os
 import re
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import accumulate
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 import idna
@@ -98,16 +99,41 @@ class LinkResolver:
 
     def __init__(self, base: str, encoding: str = "utf-8") -> None:
         self._base, self._encoding = base, encoding
-        self._origin, path = split_origin(base)
-        self._folders = path.partition("#")[0].partition("?")[0].split("/")[:-1]
+        origin, path = split_origin(base)
+        # The root, and each folder from there down to the page's.
+        self._folders = list(
+            accumulate(f"{name}/" for name in [origin, *path.partition("#")[0].partition("?")[0].split("/")[1:-1]])
+        )
 
     def __call__(self, href: str) -> str | None:
-        plain = _PLAIN_HREF.fullmatch(href) if 0 < len(href) < 1024 else None
+        plain = _plain_path(href) if 0 < len(href) < 1024 else None
         if not plain:
             return resolve(self._base, href, encoding=self._encoding)
-        start, rest = plain.groups()
-        kept = 1 if start == "/" else max(len(self._folders) - len(start) // 3, 1)
-        return f"{self._origin}{'/'.join(self._folders[:kept])}/{rest}"
+        return self._folders[plain[0] if plain[0] >= -len(self._folders) else 0] + plain[1]
+
+    def each(self, hrefs: Iterable[str]) -> dict[str, str | None]:
+        """Blank ones are left out."""
+        folders, highest, targets = self._folders, -len(self._folders), dict[str, str | None]()
+        for href in set(hrefs):
+            if plain := 0 < len(href) < 1024 and _plain_path(href):
+                targets[href] = folders[plain[0] if plain[0] >= highest else 0] + plain[1]
+            elif href.startswith(("https://", "http://")) and len(href) < 1024:
+                targets[href] = _absolute(href, self._encoding)
+            elif href.strip():
+                targets[href] = self(href)
+        return targets
+
+
+@lru_cache(maxsize=2**12)
+def _absolute(href: str, encoding: str) -> str | None:
+    return resolve("", href, encoding=encoding)
+
+
+@lru_cache(maxsize=2**14)
+def _plain_path(href: str) -> tuple[int, str] | None:
+    """The place of the folder that it starts from among those above a page, and the rest of it."""
+    plain = _PLAIN_HREF.fullmatch(href)
+    return plain and (0 if plain[1] == "/" else -1 - len(plain[1]) // 3, plain[2])
 
 
 @lru_cache(maxsize=4096)

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -123,6 +124,18 @@ def use(request, sitebee, monkeypatch):
             monkeypatch.setenv(variable, value)
 
     return switch
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """For one module only: while Playwright runs, its thread has an event loop and cannot start another."""
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=20_000)
+    flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    program = require(shutil.which("chromium"), "Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=flags, chromium_sandbox=os.geteuid() != 0)
 
 
 @pytest.fixture

@@ -6,10 +6,22 @@ _MOST_SIBLINGS = 16
 
 
 def own_anchor(element: Element) -> str:
-    for inner in element.iter_elements(None, True):
+    if anchor := element.attr("id") or (element.tag == "a" and element.attr("name")):
+        return anchor
+    for inner in () if is_plain(element) else element.iter_elements():
         if anchor := inner.attr("id") or (inner.tag == "a" and inner.attr("name")):
             return anchor
     return ""
+
+
+def is_plain(element: Element) -> bool:
+    """Whether it is one text and nothing else, as most headings and terms are."""
+    return len(element) == 1 and type(element[0]) is Text
+
+
+def section_anchor(heading: Element) -> str:
+    parent = heading.parent
+    return (isinstance(parent, Element) and parent.tag == "section" and parent.attr("id")) or ""
 
 
 def anchor_before(element: Element) -> str:

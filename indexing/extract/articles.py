@@ -5,28 +5,24 @@ from collections import Counter
 
 from sitebee.indexing.extract import tree
 from sitebee.indexing.extract.head import Head
-from sitebee.indexing.extract.page import ClassPattern, Page
+from sitebee.indexing.extract.page import Page
 from sitebee.indexing.extract.regions import in_order
 from sitebee.indexing.extract.tree import HEADINGS, Element, Text, attribute, holds, length
 
 # Not plain "comment", which is also what highlighters and API references call theirs.
-_COMMENTS = ClassPattern(
-    re.compile(
-        r"^(?:(?:post|article|entry|blog|user|reader|wp-block|section)[-_]+)?comments"
-        r"(?:[-_]*(?:area|section|list|wrap(?:per)?|container|block))?$"
-        r"|^comment[-_]*(?:list|section|area|thread|respond|form|body)$",
-        re.IGNORECASE,
-    )
+_COMMENTS = re.compile(
+    r"^(?:(?:post|article|entry|blog|user|reader|wp-block|section)[-_]+)?comments"
+    r"(?:[-_]*(?:area|section|list|wrap(?:per)?|container|block))?$"
+    r"|^comment[-_]*(?:list|section|area|thread|respond|form|body)$",
+    re.IGNORECASE,
 )
 _SIGNS_OF_COMMENTS = "form,time,:is(div,li,ol,ul,article):is([class*=comment],[id*=comment])"
-_BODY = ClassPattern(re.compile(r"^(?:article|entry|post|story)[-_]*(?:body|content|text)$", re.IGNORECASE))
-_EXTRA = ClassPattern(
-    re.compile(
-        r"(?:^|[-_])(?:share|sharing|sharedaddy|social|related|relatedposts|recommended|teasers?|promo|newsletter"
-        r"|subscribe|signup|advert(?:isement)?|ads?|sponsored|outbrain|taboola|trending|popular|author-?(?:bio|box)"
-        r"|read-?(?:more|next)|more-?stories)(?:$|[-_])",
-        re.IGNORECASE,
-    )
+_BODY = re.compile(r"^(?:article|entry|post|story)[-_]*(?:body|content|text)$", re.IGNORECASE)
+_EXTRA = re.compile(
+    r"(?:^|[-_])(?:share|sharing|sharedaddy|social|related|relatedposts|recommended|teasers?|promo|newsletter"
+    r"|subscribe|signup|advert(?:isement)?|ads?|sponsored|outbrain|taboola|trending|popular|author-?(?:bio|box)"
+    r"|read-?(?:more|next)|more-?stories)(?:$|[-_])",
+    re.IGNORECASE,
 )
 _PARAGRAPH = 60  # characters that make a block prose
 _LEAST_ARTICLE = 300
@@ -56,13 +52,13 @@ def narrowed(page: Page, head: Head, parts: list[Element]) -> tuple[list[Element
         for block in prose
         if not (block == core or block in around or core in block.ancestors or holds(block, "h1"))
         and isinstance(block.parent, Element)
-        and (block.parent in around or not tree.linked_length(block.parent))
+        and (block.parent in around or not holds(block.parent, "a"))
     ]
     return in_order(page, [core, *filter(None, [title])]), tree.outermost(others) + comments
 
 
 def _silence_extras(page: Page, parts: list[Element]) -> None:
-    if selector := _EXTRA.selector(page):
+    if selector := page.classes_like(_EXTRA):
         total = sum(_prose(part).total() for part in parts)
         for extra in [extra for part in parts for extra in part.select(selector) if _is_box(extra)]:
             if extra.closest("body") and 4 * _prose(extra).total() <= total and not holds(extra, "h1", *_REFERENCE):
@@ -74,12 +70,12 @@ def _is_article(page: Page, head: Head) -> bool:
         head.data.is_article
         or "article" in head.first("og:type").lower()
         or "article:published_time" in head.metas
-        or bool(_BODY.selector(page) or page.marked("[itemprop~=articleBody]"))
+        or bool(page.classes_like(_BODY) or page.marked("[itemprop~=articleBody]"))
     )
 
 
 def _comments(page: Page, parts: list[Element], *, is_article: bool) -> list[Element]:
-    selector = _COMMENTS.selector(page)
+    selector = page.classes_like(_COMMENTS)
     found = [thread for part in parts for thread in part.select(selector)] if selector else []
     # A manual's section on comments has this id too.
     named = (thread for part in parts * is_article for thread in part.select("#comments"))
@@ -134,8 +130,10 @@ def _is_section(element: Element) -> bool:
         return True
     kind = element.tag, attribute(element, "class")
     beside = (node for node in (*element.previous_siblings, *element.next_siblings) if isinstance(node, Element))
-    return any(
-        (node.tag in ("p", "ul", "ol", "table", "dl") or (node.tag, attribute(node, "class")) == kind)
-        and length(node) - tree.linked_length(node) >= _PARAGRAPH
-        for node in beside
-    )
+    for node in beside:
+        if node.tag in HEADINGS[1:] or (node.tag == "p" and not node.attrs and tree.is_shown(node)):
+            return True
+        is_like_it = node.tag in ("p", "ul", "ol", "table", "dl") or (node.tag, attribute(node, "class")) == kind
+        if is_like_it and length(node) - tree.linked_length(node) >= _PARAGRAPH:
+            return True
+    return False

@@ -9,7 +9,7 @@ from sitebee.indexing.extract import conventions, tree
 from sitebee.indexing.extract.tree import BLOCKS, Element, Node, Text, attribute
 from sitebee.indexing.text.cleaning import spaced_printable
 
-_BREAKING = BLOCKS | {"br"}
+_NUMBERS = re.compile(r"[\d\s]+")
 _WORD = re.compile(r"[^ \t\n]+")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 _WRAPPERS = 3  # around a <pre>, not counting a table that sets line numbers beside it
@@ -29,23 +29,37 @@ def code_details(pres: list[Element]) -> list[str]:
 
 
 def _code_detail(pre: Element) -> str:
-    for part in reversed(list(pre.iter_elements(_BREAKING))):
-        following = part.next_sibling
-        if part.tag == "br":
-            part.replace_with(Text("\n"))
-            continue
-        if not (part.text.endswith("\n") or (isinstance(following, Text) and following.data.startswith("\n"))):
-            part.append(Text("\n"))
-        part.tag = "span"
+    for line_break in list(pre.iter_elements("br")):
+        line_break.replace_with(Text("\n"))
+    if tree.holds(pre, *BLOCKS):
+        _write_line_feeds(pre, is_at_start=True)
     code = spaced_printable(pre.text).rstrip()
     code = code[code.rfind("\n", 0, len(code) - len(code.lstrip())) + 1 :]
     return f"{_language(pre)}\n{_WORD.sub('x', code)}"
 
 
+def _write_line_feeds(parent: Element, *, is_at_start: bool) -> bool:
+    """Make the blocks inside code spans with line feeds around them. Returns whether it ends at a line's start."""
+    for node in list(parent):
+        if isinstance(node, Text) and node.data:
+            is_at_start = node.data.endswith("\n")
+        elif isinstance(node, Element) and node.tag not in BLOCKS:
+            is_at_start = _write_line_feeds(node, is_at_start=is_at_start)
+        elif isinstance(node, Element):
+            node.tag, following = "span", node.next_sibling
+            if not is_at_start:
+                node.insert_before(Text("\n"))
+            is_fed = isinstance(following, Text) and following.data.startswith("\n")
+            if not (_write_line_feeds(node, is_at_start=True) or is_fed):
+                node.append(Text("\n"))
+            is_at_start = True
+    return is_at_start
+
+
 def _is_number_column(pre: Element) -> bool:
     """Line numbers in a table cell of their own, beside the code."""
-    cell = pre.closest("td")
-    if cell is None or not (numbers := cell.text.split()) or not all(map(str.isdecimal, numbers)):
+    cell = pre.closest("td") if _NUMBERS.fullmatch(pre.text) else None
+    if cell is None or not (numbers := pre.text.split()) or cell.text.split() != numbers:
         return False
     beside = next((node for node in cell.next_siblings if isinstance(node, Element)), None)
     counted = (str(int(numbers[0][:9]) + step) for step in range(len(numbers)))

@@ -1,4 +1,4 @@
-"""What site generators, highlighters and other search tools publish as their conventions. Data, and nothing else."""
+"""What site generators, highlighters and other search tools publish as their conventions."""
 
 import re
 from typing import NamedTuple
@@ -46,18 +46,21 @@ CODE_LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|b
 NO_LANGUAGE = frozenset({"default", "none", "text", "plaintext", "plain", "txt"})
 
 BREADCRUMB_CLASS = re.compile(r"bread-?crumb|^md-path$", re.IGNORECASE)
+TAG_LABELS = (".md-tag",)  # Material for MkDocs
+POST_DETAILS = ".md-post"  # a menu of the same theme that holds a post's date
 VERSION_METAS = ("docsearch:version", "docusaurus_version", "readthedocs-version-slug", "page-version")
 SITE_NAME_METAS = ("og:site_name", "application-name", "apple-mobile-web-app-title")
 # Sphinx and its themes end a title with "Project 1.2 documentation".
-VERSION_IN_TITLE = re.compile(r" v?(\d+(?:\.[\dx]+)+[\w.+-]*) [Dd]ocumentation$")
+VERSION_IN_TITLE = re.compile(
+    r" v?(\d+(?:\.[\dx]+)+[\w.+-]*) [Dd]ocumentation$|[Dd]ocumentation \(v?(\d+(?:\.[\dx]+)+)\)$"
+)
 PUBLISHED_METAS = (
     *("article:published_time", "datepublished", "og:published_time", "article:published", "dcterms.created"),
     *("dc.created", "dcterms.issued", "dc.date.issued", "citation_publication_date", "citation_date"),
     *("parsely-pub-date", "sailthru.date", "pubdate", "publishdate", "publish-date", "dcterms.date", "dc.date", "date"),
 )
 MODIFIED_METAS = ("article:modified_time", "datemodified", "og:updated_time", "dcterms.modified", "last-modified")
-# These put the day of the build in their meta tags.
-DATED_BY_BUILD = re.compile(r"javadoc", re.IGNORECASE)
+JAVADOC = "javadoc"  # its meta tags give the day of the build as a date, and every member of a class as a keyword
 # These write every file anew at each build, so a file's time says nothing of its page.
 STATIC_GENERATORS = re.compile(
     r"antora|asciidoctor|astro|docbook|docfx|docusaurus|docutils|doxygen|eleventy|gatsby|hexo|hugo|javadoc|jekyll"
@@ -74,6 +77,11 @@ class ByProduct(NamedTuple):
     rest: str = r"(?:\.html?|/|/index\.html?)?"  # the path from there on
     proof: str = ""  # a selector that its markup must match, where a real page could have the same name
     title: str = ""  # or a pattern that its title must match
+    is_short: bool = False  # whether it has little text, unlike a page about its subject
+
+    @property
+    def needs_markup(self) -> bool:
+        return bool(self.proof or self.title)
 
 
 _SEARCH_FORMS = (
@@ -86,16 +94,24 @@ BY_PRODUCTS = (
     ByProduct("a listing of source code", "src-html", "/.*", ".source-line-no"),
     ByProduct("a listing of source code", r"src", r"/.+\.rs\.html", "body.rustdoc"),
     ByProduct("a listing of source code", r"\w*_source", r"\.html", ".fragment .lineno"),
-    ByProduct("a file of the theme", "_static", r"/.+\.(?:LICENSE\.txt)|/webpack-macros\.html"),
-    ByProduct("a file of the theme", r"[\w.-]*LICENSE", r"(?<=\.js\.LICENSE)\.txt"),
+    ByProduct("a file of the theme", "_static", r"/webpack-macros\.html"),
+    ByProduct("the licences of a bundled script", r"[\w.~-]*\.js\.LICENSE", r"\.txt"),
     ByProduct(
         "the page for missing addresses",
         "404",
         proof=".NotFound,#app:empty",
         title=r"^\W*(?:error\W*)?(?:404\W*)?(?:(?:page|file|document) )?(?:not found|404)\W*(?:404\W*)?$",
+        is_short=True,
     ),
-    ByProduct("a search form", "search", proof=_SEARCH_FORMS),
+    ByProduct("a search form", "search", proof=_SEARCH_FORMS, is_short=True),
     ByProduct("a generated index", r"genindex(?:-\w+)?|py-modindex|http-routingtable"),
+    ByProduct(
+        "a generated list of pages",
+        "tags|archive|category",
+        r"(?:\.html|/.*)?",
+        "html[class*=-tags-][class*=-list-page],html.plugin-blog:not([class*=blog-post-page],[class*=blog-list-page]),"
+        ".md-post--excerpt",
+    ),
     ByProduct("a generated index", "bookindex|ix01", proof="div.index"),
     ByProduct(
         "a generated index",

@@ -26,12 +26,12 @@ def remove(page: Page, html: str) -> None:
             drop(page, node)
     for element in page.having(conventions.DECORATION):
         drop(page, element)
-    for element in page.having(conventions.LINE_NUMBERS):
-        if _ONLY_NUMBERS.fullmatch(element.text):
-            element.extract()
     for element in page.having(conventions.CODE_CONTAINERS):
         if element.select_one(":scope > .line"):
             element.tag = "pre"
+    for element in page.having(conventions.LINE_NUMBERS):
+        if _ONLY_NUMBERS.fullmatch(element.text) and _is_beside_code(element):
+            element.extract()
     for formula in page.tags["math"]:
         _reduce_to_source(formula)
     # Alternatives, of which a script shows one, never stand side by side as one word.
@@ -46,6 +46,12 @@ def drop(page: Page, node: Node) -> None:
             text.data = " "
     if isinstance(node, Element):
         page.silence(node)
+
+
+def _is_beside_code(element: Element) -> bool:
+    if element.closest("pre,code,td") or element.tag == "span":
+        return True
+    return isinstance(element.parent, Element) and tree.holds(element.parent, "pre", "code")
 
 
 def _section_of(heading: Element) -> list[Node]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from sitebee.indexing.extract import conventions, tree
 from sitebee.indexing.extract.head import Head
-from sitebee.indexing.extract.page import HIDDEN, ClassPattern, Page
+from sitebee.indexing.extract.page import HIDDEN, Page
 from sitebee.indexing.extract.tree import Element, attribute
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.settings.site_options import RESERVED_FIELDS
@@ -16,18 +16,18 @@ _TAG_SEPARATOR = re.compile(r"[,;，、]")
 _FROM_ATTRIBUTE = re.compile(r"([^:\[]+)\[([^\]]+)\]")
 _NOT_IN_NAME = re.compile(r"\W+")
 _RESERVED = ("tag", "tags", "version", *RESERVED_FIELDS)
-_TRAIL_CLASS = ClassPattern(conventions.BREADCRUMB_CLASS)
 _SEPARATORS = " /›»>→·|\\"
 
 
 def declared_fields(page: Page, head: Head) -> dict[str, list[str]]:
     tags = [*head.metas.get("article:tag", ())]
-    for name in ("keywords", "news_keywords"):
+    tags += (tag.text for tag in page.having(conventions.TAG_LABELS) if not tag.attr(HIDDEN))
+    for name in () if head.is_by_javadoc else ("keywords", "news_keywords"):
         tags += (tag for listed in head.metas.get(name, ()) for tag in _TAG_SEPARATOR.split(listed))
     # DocSearch allows a list here, such as "2.0,latest".
     versions = head.first(*conventions.VERSION_METAS).split(",")
     if not versions[0] and (in_title := conventions.VERSION_IN_TITLE.search(head.title)):
-        versions = [in_title[1]]
+        versions = [in_title[1] or in_title[2]]
     fields = {"tag": tags, "version": versions}
     for element in page.marked("[data-pagefind-filter]"):
         for name, value in _pagefind_filters(element):
@@ -78,7 +78,7 @@ def _trails(page: Page) -> Iterator[Element]:
     yield from (nav for nav in page.tags["nav"] if conventions.BREADCRUMB_CLASS.search(attribute(nav, "aria-label")))
     for step in page.marked("[itemprop=itemListElement]")[:1]:
         yield from filter(None, [step.closest("[itemtype$=BreadcrumbList]")])
-    if names := _TRAIL_CLASS.selector(page):
+    if names := page.classes_like(conventions.BREADCRUMB_CLASS):
         yield from (trail for trail in page.root.select(names) if not tree.holds(trail, "h1", "p", "main", "article"))
 
 

@@ -13,7 +13,7 @@ from operator import itemgetter, sub
 
 from sitebee.indexing.document import DEFINITION, Heading
 from sitebee.indexing.extract import blocks, tree
-from sitebee.indexing.extract.anchors import anchor_before, own_anchor
+from sitebee.indexing.extract.anchors import anchor_before, is_plain, own_anchor, section_anchor
 from sitebee.indexing.extract.conventions import PERMALINK_SIGNS
 from sitebee.indexing.extract.page import HIDDEN, TEX
 from sitebee.indexing.extract.source import MAX_TEXT_LENGTH
@@ -85,7 +85,7 @@ def flatten(content: Element, *, may_hide: bool) -> Flat:
     raw, spans = _laid_out(content, _LABELS_WITH_HIDDEN if may_hide else _LABELS)
     hidden = [span for span in spans if span[2] == _HIDDEN_LABEL] if may_hide else []
     spans = [span for span in spans if span[2] != _HIDDEN_LABEL] if hidden else spans
-    kinds, starts, ends = "".join(map(_label, spans)), list(map(_start, spans)), list(map(_end, spans))
+    starts, ends, kinds = list(map(_start, spans)), list(map(_end, spans)), "".join(map(_label, spans))
 
     # A link may lie inside another, and then ends first.
     links = sorted(compress(spans, kinds.encode().translate(_IS_LINK)), key=_start)
@@ -95,12 +95,21 @@ def flatten(content: Element, *, may_hide: bool) -> Flat:
         raw, link_texts = _without_permalinks(raw, links, link_texts)
     details[Kind.LINK.value] = hrefs
 
+    named_spans = sorted(compress(spans, kinds.encode().translate(_IS_NAMED)))
+    if len(named_spans) != len(named):
+        named = [entry for entry in named if is_shown(entry[0])]
+    details[Kind.HEADING.value] = [
+        other if (other := section_anchor(element)) != anchor else ""
+        for element, level, anchor in named
+        if level != DEFINITION
+    ]
+
     text, runs = _tidied(raw)
     cuts = Cuts(runs)
     steps, lengths = list(map(sub, ends, [0, *ends])), list(map(sub, ends, starts))
     details = {kind: values for kind, values in details.items() if any(values)}
     structure = Structure(min(len(text), MAX_TEXT_LENGTH), kinds, steps, lengths, runs, details)
-    headings = _headings(text, cuts, sorted(compress(spans, kinds.encode().translate(_IS_NAMED))), named)
+    headings = _headings(text, cuts, named_spans, named)
     return Flat(text, headings, _hidden_parts(text, cuts, hidden), structure, hrefs, link_texts, bare_hrefs)
 
 
@@ -126,7 +135,7 @@ def _prepare(content: Element) -> tuple[list[_Named], dict[str, list[str]]]:
         if tag in _NEW_TAGS:
             element.tag = _NEW_TAGS[tag]
         elif tag in _LEVELS:
-            anchor = element.attr("id") or own_anchor(element) or anchor_before(element)
+            anchor = own_anchor(element) or anchor_before(element)
             named.append((element, _LEVELS[tag], anchor))
         elif tag == "dt" and (term := _defined_term(element)):
             named.append(term)
@@ -139,7 +148,7 @@ def _prepare(content: Element) -> tuple[list[_Named], dict[str, list[str]]]:
 
 def _defined_term(term: Element) -> _Named | None:
     """A term is a heading of its own level if it can be linked to, or is set apart without being a link."""
-    if len(term) == 1 and type(term[0]) is Text:
+    if is_plain(term):
         anchor = term.attr("id")
     elif not (anchor := own_anchor(term)) and term.find() and not term.find("a"):
         return term, DEFINITION, ""
@@ -184,7 +193,7 @@ def _laid_out(content: Element, labels: dict[str, tuple[str]]) -> tuple[str, lis
 def _tidied(raw: str) -> tuple[str, list[int]]:
     """Without invisible characters, blank lines and repeated spaces; and the lengths kept and cut, in turn."""
     # A gap is whatever is more than one space or line feed. Turned into NULs, gaps are quick to find.
-    flat = f"\0{raw}\0".replace("\n", " ").replace(" \0", "\0\0").replace("  ", "\0\0")
+    flat = f"\0{raw}\0".replace("\n", " ").replace("  ", "\0\0").replace(" \0", "\0\0")
     parts, runs, reached = list[str](), list[int](), 0
     for found in _GAP.finditer(flat):
         start, end = max(found.start() - 1, 0), min(found.end() - 1, len(raw))
@@ -197,8 +206,6 @@ def _tidied(raw: str) -> tuple[str, list[int]]:
 
 
 def _headings(text: str, cuts: Cuts, spans: list[_Span], named: list[_Named]) -> list[Heading]:
-    if len(spans) != len(named):
-        named = [entry for entry in named if is_shown(entry[0])]
     headings: dict[int, Heading] = {}
     line = reached = 0
     for (start, end, _), (_, level, anchor) in zip(spans, named, strict=False):

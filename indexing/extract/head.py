@@ -43,6 +43,7 @@ class Head:
         self.data = LinkedData(page.tags["script"])
         self.site_name = self.first(*conventions.SITE_NAME_METAS) or one_line("".join(self.data.site_names()[:1]))
         self.generator = " ".join(self.metas.get("generator", ()))
+        self.is_by_javadoc = conventions.JAVADOC in self.generator
 
     def first(self, *names: str) -> str:
         for name in names:
@@ -60,7 +61,7 @@ class Head:
 
     def dates(self) -> tuple[str, str]:
         """The days of publication and of the last change."""
-        if conventions.DATED_BY_BUILD.search(self.generator):
+        if self.is_by_javadoc:
             return "", ""
         published = _first_day(self._declared(conventions.PUBLISHED_METAS, "datePublished", "dateCreated"))
         modified = _first_day(self._declared(conventions.MODIFIED_METAS, "dateModified"))
@@ -103,7 +104,8 @@ class Head:
         for time in self._page.tags["time"][:_MOST_TIMES]:
             parent = next(tree.ancestors(time), time)
             line = one_line(parent.text)
-            if time.closest(_ELSEWHERE) or time.attr(HIDDEN) or not self._is_in_own_article(time):
+            is_elsewhere = time.closest(_ELSEWHERE) and not time.closest(conventions.POST_DETAILS)
+            if is_elsewhere or time.attr(HIDDEN) or not self._is_in_own_article(time):
                 continue
             day = written_day(time.attr("datetime") or time.text)
             lead = line.partition(one_line(time.text) or "\0")[0][-20:] if len(line) <= _LONGEST_DATE_LINE else ""

@@ -1,13 +1,22 @@
 """An HTML page: its head, and the main text and links of its body."""
 
 import re
-from itertools import chain
 
 from msgspec.msgpack import encode
 from w3lib.encoding import html_to_unicode
 
 from sitebee.indexing.document import Document
-from sitebee.indexing.extract import articles, by_products, conventions, decoration, fields, regions, shells, tree
+from sitebee.indexing.extract import (
+    articles,
+    by_products,
+    conventions,
+    decoration,
+    fields,
+    redirects,
+    regions,
+    shells,
+    tree,
+)
 from sitebee.indexing.extract.directives import robots_directives
 from sitebee.indexing.extract.flatten import flatten
 from sitebee.indexing.extract.head import Head
@@ -20,11 +29,7 @@ from sitebee.indexing.fate import Fate
 from sitebee.indexing.text.names import title_segments
 from sitebee.indexing.urls import LinkResolver, resolve
 
-_REFRESH = re.compile(r"""\s*+(?=[\d.])(\d{0,9}+)[\d.]*+\s*+[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
-_PROMPT_REFRESH = 10  # seconds; a slower refresh is a link on a page meant to be read
-_REDIRECT_NOTICE = re.compile(r"redirect|has moved|moved to|перенаправ|重定向", re.IGNORECASE)
-_SCRIPT_REDIRECT = re.compile(r"""location(?:\.href\s*=|\s*=|\.(?:replace|assign)\()\s*["']([^"']+)""")
-_LONGEST_STUB_TEXT = 300
+_LONGEST_BY_PRODUCT_TEXT = 600
 _MOST_RELATED = 300
 _FAR_MORE, _LEAST_LOSS = 4, 1000  # times what was kept; characters
 
@@ -49,8 +54,8 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bo
     head, fallbacks = Head(page), shells.fallbacks(page)
     base = (head.base and resolve(source.url, head.base)) or source.url
     link_to = LinkResolver(base, encoding)
-    delay, refresh_target = _refresh(head.first("refresh"), link_to)
-    if refresh_target not in ("", source.url) and delay <= _PROMPT_REFRESH:
+    delay, refresh_target = redirects.refresh(head.first("refresh"), link_to)
+    if refresh_target not in ("", source.url) and delay <= redirects.PROMPT_REFRESH:
         return Reading(Fate.REDIRECT, refresh_target)
 
     hrefs = _read_fallbacks(fallbacks, head)
@@ -58,45 +63,52 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bo
         page.look_again()
     if not page.spread_hidden():
         head.robots |= robots_directives("nosnippet")
-    document = _described(source.url, page, head, link_to)
-    by_product = "" if whole else _by_product(page, source, head.title)
-    content, comments = _content(page, head, document, source.rules, html, whole=whole)
-    links = PageLinks(source.url, base, encoding)
-    _fill(document, page, content, comments, links, base)
-    document.title = real_title(document, page, head)
-
+    document, links = _described(source.url, page, head, link_to), PageLinks(source.url, link_to)
+    by_product = None if whole else _by_product(page, source, head.title)
+    if by_product is None or by_product.is_short:
+        _fill(document, page, *_content(page, head, document, source.rules, html, whole=whole), links, base)
+        document.title = real_title(document, page, head)
+    else:
+        _drop_nofollow(page)  # only its links are wanted
     document.navigation = links.navigation(hrefs + _chrome_hrefs(page), MAX_LINKS - len(document.links))
     is_shell = shells.is_shell_text(document.text) and shells.is_shell(page, source.url, document.navigation)
     related = [*map(link_to, head.related[:_MOST_RELATED]), *document.alternates.values(), refresh_target]
-    if any(related):
-        known = {source.url, *document.navigation, *dict(document.links)}
-        document.navigation += [url for url in dict.fromkeys(related) if url and url not in known]
+    document.navigation += _not_yet_linked(document, related)
     if "nofollow" in head.robots:
         document.links, document.navigation = [], []
 
+    if by_product and len(document.text) <= _LONGEST_BY_PRODUCT_TEXT:
+        return Reading(Fate.BY_PRODUCT, by_products.explanation(by_product), document)
+    if not whole and (target := redirects.stub_target(document, page, fallbacks, link_to)):
+        return Reading(Fate.REDIRECT, target)
+    return _judged(document, source, page, head, is_shell=is_shell and not whole)
+
+
+def _judged(document: Document, source: Source, page: Page, head: Head, *, is_shell: bool) -> Reading:
+    rules = source.rules
     if "noindex" in head.robots:
         return Reading(Fate.NOINDEX, "robots meta tag", document)
     if decoration.is_all_ignored(page):
         return Reading(Fate.NOINDEX, "its whole body is marked to be ignored", document)
-    if not whole and (target := _stub_target(document, page, fallbacks, link_to)):
-        return Reading(Fate.REDIRECT, target)
-    if by_product:
-        return Reading(Fate.BY_PRODUCT, by_product, document)
-    if is_shell and not (whole or (source.rules.titles_only and document.title)):
+    if is_shell and not (rules.titles_only and document.title):
         return Reading(Fate.NEEDS_JAVASCRIPT, "", document)
     fate = Fate.INDEXED if document.text or document.title else Fate.EMPTY
-    detail = "" if source.rules.titles_only or source.rules.keep else _loss(page, document)
+    detail = "" if rules.titles_only or rules.keep else _loss(page, document)
     is_built = bool(conventions.STATIC_GENERATORS.search(head.generator))
     return Reading(fate, detail, document, robots=source.robots | head.robots, is_built=is_built)
 
 
-def _refresh(value: str, link_to: LinkResolver) -> tuple[int, str]:
-    """The delay and the target, which is empty if there is none."""
-    refresh = _REFRESH.match(value)
-    return (int(refresh[1] or 0), link_to(refresh[2].strip()) or "") if refresh else (0, "")
+def _not_yet_linked(document: Document, urls: list[str | None]) -> list[str]:
+    known = {document.url, *document.navigation, *dict(document.links)} if any(urls) else set()
+    return [url for url in dict.fromkeys(urls) if url and url not in known]
 
 
-def _read_fallbacks(fallbacks: list[tuple[Element, Element]], head: Head) -> list[str]:
+def _drop_nofollow(page: Page) -> None:
+    for link in page.marked("a[rel*=nofollow i],area[rel*=nofollow i]"):
+        link.attrs.pop("href", None)
+
+
+def _read_fallbacks(fallbacks: list[shells.Fallback], head: Head) -> list[str]:
     """Robots tags in <noscript> are obeyed. Returns the targets of its links."""
     hrefs = []
     for _, markup in fallbacks:
@@ -124,13 +136,14 @@ def _described(url: str, page: Page, head: Head, link_to: LinkResolver) -> Docum
     return document
 
 
-def _by_product(page: Page, source: Source, title: str) -> str:
+def _by_product(page: Page, source: Source, title: str) -> conventions.ByProduct | None:
     for kind in by_products.suspected(source.url, source.rules.wanted):
         names = (*title_segments(title), *(heading.text.strip("¶# \n") for heading in page.tags["h1"]))
         has_title = kind.title and any(re.search(kind.title, name, re.IGNORECASE) for name in names)
-        if has_title or (kind.proof and (page.root.matches(kind.proof) or page.root.select_one(kind.proof))):
-            return by_products.explanation(kind)
-    return ""
+        has_proof = kind.proof and (page.root.matches(kind.proof) or page.root.select_one(kind.proof))
+        if has_title or has_proof or not kind.needs_markup:
+            return kind
+    return None
 
 
 def _content(
@@ -145,8 +158,7 @@ def _content(
         own_fields = {name: fields.field_values(selection.values(rule)) for name, rule in rules.fields}
         if not whole:
             kept, dropped = selection.elements(rules.keep), selection.elements(rules.drop)
-    for link in page.marked("a[rel*=nofollow i],area[rel*=nofollow i]"):
-        link.attrs.pop("href", None)
+    _drop_nofollow(page)
     page.remove_what_is_not_text()
     document.fields = fields.tidy_fields(fields.declared_fields(page, head) | own_fields)
     document.breadcrumbs = fields.breadcrumbs(page, head)
@@ -156,7 +168,8 @@ def _content(
     decoration.remove(page, html)
     if kept or whole:
         return kept or page.tags["body"], []
-    return articles.narrowed(page, head, regions.main_content(page))
+    parts = regions.main_content(page)
+    return (parts, []) if regions.marked_content(page) else articles.narrowed(page, head, parts)
 
 
 def _fill(
@@ -179,20 +192,6 @@ def _fill(
     if flat.structure.kinds:
         flat.structure.base = "" if base == document.url else base
         document.structure = encode(flat.structure)
-
-
-def _stub_target(
-    document: Document, page: Page, fallbacks: list[tuple[Element, Element]], link_to: LinkResolver
-) -> str:
-    """Where a page leads that only says "Redirecting", and leaves the move to a script."""
-    if len(document.text) > _LONGEST_STUB_TEXT or not _REDIRECT_NOTICE.search(f"{document.title} {document.text}"):
-        return ""
-    metas = (meta for _, markup in fallbacks for meta in markup.select("meta[http-equiv=refresh i]"))
-    moves = filter(None, (_SCRIPT_REDIRECT.search(script.text) for script in page.tags["script"]))
-    targets = chain(
-        (_refresh(attribute(meta, "content"), link_to)[1] for meta in metas), (link_to(m[1]) for m in moves)
-    )
-    return next((target for target in targets if target and target != document.url), "")
 
 
 def _loss(page: Page, document: Document) -> str:

@@ -16,26 +16,24 @@ _TAGS = frozenset(
     (
         *(*_CODE, *_CONTROLS, *_UNSHOWN, conventions.IGNORE_TAG),
         *("meta", "link", "base", "body", "main", "nav", "article", "h1", "time", "math", "area", "frame"),
+        *("header", "footer", "aside", "dialog"),
     )
 )
-_ATTRIBUTES = "[hidden],[itemprop],[rel]"
-_DATA_ATTRIBUTES = ",".join(
-    (_ATTRIBUTES, *conventions.IGNORE_MARKS, *conventions.BODY_MARKS, f"[{HIDDEN}]", "[data-pagefind-filter]")
-)
-_DATA = re.compile("-(?<=[Dd][Aa][Tt][Aa]-)")  # the plain first character lets the search skip ahead
+_ATTRIBUTES = f"[hidden],[itemprop],a[rel],area[rel],[{HIDDEN}]"
+_DATA_ATTRIBUTES = ",".join((_ATTRIBUTES, *conventions.IGNORE_MARKS, *conventions.BODY_MARKS, "[data-pagefind-filter]"))
 _STREAMED = re.compile(r"(.*)S:([\da-f]+)")
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]*")
 _PROSE = ("p", "li", "td", "pre", "section", "article", "main", *tree.HEADINGS)
 _QUESTION_HOLDERS = ("h2", "h3", "h4", "h5", "dt")
 _LONGEST_LABEL = 200
-_MOST_REMEMBERED = 20_000
+_MOST_BESIDE_QUESTION = 10
 
 
 class Page:
     def __init__(self, html: str, *, is_xml: bool = False) -> None:
         self.unshown_length = 0  # of text that is in the markup, but that a browser does not show as the page's
         self.content: Element | None = None
-        self._marks = _DATA_ATTRIBUTES if _DATA.search(html) else _ATTRIBUTES
+        self._marks = _DATA_ATTRIBUTES if "data-" in html else _ATTRIBUTES
         self.root = tree.parse(tree.with_end_tags(html, is_xml=True) if is_xml else html)
         self.tags = tree.by_tag(self.root, _TAGS)
         if not is_xml and self._has_swallowed_markup() and (mended := tree.with_end_tags(html, is_xml=False)) != html:
@@ -51,9 +49,8 @@ class Page:
         self._find_marks()
 
     def _find_marks(self) -> None:
-        self.classes = frozenset(" ".join(tree.classes_in(self.root)).split())
-        marked = self.root.select(self._marks) + [self.root] * self.root.matches(self._marks)
-        self._marked = [element for element in marked if element.tag != "link" or element.attr("itemprop")]
+        self._classes = _class_names(frozenset(tree.classes_in(self.root)))
+        self._marked = self.root.select(self._marks) + [self.root] * self.root.matches(self._marks)
 
     def _has_swallowed_markup(self) -> bool:
         raw = (*self.tags["title"], *self.tags["textarea"], *self.tags["iframe"], *self.tags["style"])
@@ -67,9 +64,12 @@ class Page:
 
     def having(self, selectors: tuple[str, ...]) -> list[Element]:
         """Each selector ends in a class. Trying all on every page would take longer than parsing it."""
-        by_class = _by_last_class(selectors)
-        present = by_class.keys() & self.classes
-        return self.root.select(",".join(by_class[name] for name in present)) if present else []
+        selector = _those_present(selectors, self._classes)
+        return self.root.select(selector) if selector else []
+
+    def classes_like(self, pattern: re.Pattern[str]) -> str:
+        """A selector for the page's classes that match. Empty if none does."""
+        return _those_like(pattern, self._classes)
 
     def spread_hidden(self) -> bool:
         """Mark all that is inside a data-nosnippet element, so that it stays marked wherever it is moved.
@@ -152,7 +152,7 @@ class Page:
             if place is not None and not _is_in(place, part):
                 if "B:" in attribute(place, "id"):
                     _remove_fallback(place)
-                place.insert_before(*part)
+                place.insert_before(*([part] if part.attr(HIDDEN) is not None else part))
             elif (main := next(iter(self.tags["main"]), None)) and not (_is_in(main, part) or _is_in(part, main)):
                 main.append(part)
         return bool(parts)
@@ -160,8 +160,14 @@ class Page:
     def _open_shadow_roots(self) -> bool:
         shadows = [template for template in self.tags["template"] if template.attr("shadowrootmode")]
         for template in reversed(shadows):
-            template.replace_with(tree.parse_fragment(template.inner_html))
+            replace_keeping_hidden(template, tree.parse_fragment(template.inner_html))
         return bool(shadows)
+
+
+def replace_keeping_hidden(element: Element, stand_in: Element) -> None:
+    if element.attr(HIDDEN) is not None:
+        stand_in.attrs[HIDDEN] = "1"
+    element.replace_with(stand_in)
 
 
 def _is_in(inner: Element, outer: Element) -> bool:
@@ -183,7 +189,8 @@ def _remove_fallback(place: Element) -> None:
 
 def _is_question(button: Element, parent: Element) -> bool:
     """Of an accordion, as opposed to "Copy" or "Submit"."""
-    return parent.tag in _QUESTION_HOLDERS and button.text.strip() == parent.text.strip()
+    is_in_heading = parent.tag in _QUESTION_HOLDERS and len(parent) < _MOST_BESIDE_QUESTION
+    return is_in_heading and button.text.strip() == parent.text.strip()
 
 
 def _is_loose_in_drawing(text: Text) -> bool:
@@ -199,22 +206,17 @@ def _hidden_like(text: Text) -> dict[str, str]:
     return {HIDDEN: "1"} if next(tree.ancestors(text)).attr(HIDDEN) else {}
 
 
-class ClassPattern:
-    """Finds class names. A site uses the same ones on every page, so it remembers those that do not match."""
-
-    def __init__(self, pattern: re.Pattern[str]) -> None:
-        self._pattern, self._others = pattern, set[str]()
-
-    def selector(self, page: Page) -> str:
-        """For the page's classes that match. Empty if none does."""
-        if len(self._others) > _MOST_REMEMBERED:
-            self._others.clear()
-        new = page.classes - self._others
-        found = [name for name in new if self._pattern.search(name) and _PLAIN_NAME.fullmatch(name)]
-        self._others |= new.difference(found)
-        return ",".join(f".{name}" for name in found)
+# The pages of a site have few different sets of classes.
+@lru_cache(maxsize=256)
+def _class_names(values: frozenset[str]) -> frozenset[str]:
+    return frozenset(" ".join(values).split())
 
 
-@lru_cache
-def _by_last_class(selectors: tuple[str, ...]) -> dict[str, str]:
-    return {selector.rpartition(".")[2]: selector for selector in selectors}
+@lru_cache(maxsize=1024)
+def _those_present(selectors: tuple[str, ...], classes: frozenset[str]) -> str:
+    return ",".join(selector for selector in selectors if selector.rpartition(".")[2] in classes)
+
+
+@lru_cache(maxsize=1024)
+def _those_like(pattern: re.Pattern[str], classes: frozenset[str]) -> str:
+    return ",".join(f".{name}" for name in filter(pattern.search, classes) if _PLAIN_NAME.fullmatch(name))

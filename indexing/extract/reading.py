@@ -5,7 +5,7 @@ from itertools import starmap
 from pathlib import Path
 
 from sitebee.indexing.content import is_past
-from sitebee.indexing.document import Document
+from sitebee.indexing.document import MAX_TITLE_LENGTH, Document
 from sitebee.indexing.extract import by_products, directives
 from sitebee.indexing.extract.dates import iso_moment
 from sitebee.indexing.extract.html import read_html
@@ -15,7 +15,6 @@ from sitebee.indexing.extract.titles import main_heading
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.text.fingerprints import fingerprint
 
-MAX_TITLE_LENGTH = 300
 _LIKENESS_LENGTH = 1500
 _SCRIPTS = {
     "ja": re.compile("[\u3041-\u30fa]+"),
@@ -34,6 +33,8 @@ def read(source: Source) -> Reading:
         return read_listing(source)
     if source.kind == "html":
         reading = read_html(source)
+    elif kinds := [kind for kind in by_products.suspected(source.url, source.rules.wanted) if not kind.needs_markup]:
+        return Reading(Fate.BY_PRODUCT, by_products.explanation(kinds[0]))
     else:
         from sitebee.indexing.extract.documents import read_document
 
@@ -50,9 +51,6 @@ def read(source: Source) -> Reading:
             reading.fate, reading.detail = Fate.EXPIRED, iso_moment(expiry)
         if reading.fate is Fate.INDEXED:
             reading.detail = "; ".join(filter(None, [_what_is_cut(document, source.rules), reading.detail]))
-            suspected = by_products.suspected(source.url, source.rules.wanted)
-            if kind := next((kind for kind in suspected if not (kind.proof or kind.title)), None):
-                reading.fate, reading.detail = Fate.BY_PRODUCT, by_products.explanation(kind)
         _complete(document, source)
         reading.likeness = _likeness(document)
     return reading

@@ -24,23 +24,27 @@ _LOADING = re.compile(r"\W*+(?:loading|загрузка|加载中)?\W*", re.IGNO
 _CONTENT, _MAIN, _CHROME, _LIKELY_MENU = range(4)
 
 
+def marked_content(page: Page) -> list[Element]:
+    return page.marked(_BODY_MARKS)
+
+
 def main_content(page: Page) -> list[Element]:
     """The parts that hold it, in order, with the chrome taken out of them."""
-    marked = page.marked(_BODY_MARKS)
+    marked = marked_content(page)
     mains = in_order(page, marked or [main for main in page.tags["main"] if _has_text(main)])
     # What is outside <main> goes anyway, and chrome inside it is near its top or has a tag of its own.
-    boxes = [box for main in mains for box in (*tree.near_top(main), *main.iter_elements(_LANDMARKS))]
+    boxes = [box for main in mains for box in tree.near_top(main)]
+    boxes += (box for tag in sorted(_LANDMARKS) for box in page.tags[tag] if not set(mains).isdisjoint(box.ancestors))
     chrome = []
     for box in dict.fromkeys(boxes) if mains else page.root.iter_elements(_BOXES):
-        attribute = box.attr
-        verdict = _verdict(box.tag, attribute("role"), attribute("class"), attribute("id"))
+        verdict = _verdict(box.tag, box.attr("role"), box.attr("class"), box.attr("id"))
         if verdict == _MAIN:
             mains += [box] if _has_text(box) else []
         elif verdict == _CHROME or (verdict == _LIKELY_MENU and is_mostly_links(box)):
             chrome.append(box)
     for box in [box for box in chrome if not (_is_inside_text(box) or _holds_page(box))]:
         page.silence(box)
-    if mains and not marked and not any(holds(main, "h1") for main in mains):
+    if mains and not marked and all(set(mains).isdisjoint(title.ancestors) for title in page.tags["h1"]):
         mains += [title for title in page.tags["h1"] if title.closest("body")]
     return in_order(page, mains) or page.tags["body"]
 

@@ -3,7 +3,7 @@
 import re
 
 from sitebee.indexing.extract import tree
-from sitebee.indexing.extract.page import HIDDEN, Page
+from sitebee.indexing.extract.page import Page, replace_keeping_hidden
 from sitebee.indexing.extract.tree import Element, Text, attribute
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.indexing.urls import site_host
@@ -16,13 +16,20 @@ _SHELL_TEXT = re.compile(
 )
 _FAR_MORE = 3
 
-
-def fallbacks(page: Page) -> list[tuple[Element, Element]]:
-    """Each <noscript>, and what it holds as a tree."""
-    return [(noscript, tree.parse_fragment(noscript.text)) for noscript in page.tags["noscript"]]
+Fallback = tuple[Element, Element]  # a <noscript>, and what it holds as a tree
 
 
-def show_fallbacks(page: Page, found: list[tuple[Element, Element]]) -> bool:
+def fallbacks(page: Page) -> list[Fallback]:
+    texts = ((noscript, noscript.text) for noscript in page.tags["noscript"])
+    return [(noscript, tree.parse_fragment(text)) for noscript, text in texts if not _is_bare_notice(text)]
+
+
+def _is_bare_notice(markup: str) -> bool:
+    """Most only ask for scripts to be turned on, and need no parsing."""
+    return "=" not in markup and is_shell_text(markup)
+
+
+def show_fallbacks(page: Page, found: list[Fallback]) -> bool:
     """Some applications serve the whole page in <noscript>. Returns whether this one does, and puts it in place."""
     offered = [(noscript, markup) for noscript, markup in found if _own_length(markup)]
     if not offered:
@@ -37,10 +44,8 @@ def show_fallbacks(page: Page, found: list[tuple[Element, Element]]) -> bool:
     if not is_shell_text(" ".join(shown)) and offer < max(_LONGEST_SHELL_TEXT, _FAR_MORE * sum(map(len, shown))):
         return False
     for noscript, markup in offered:
-        if noscript.attr(HIDDEN) is not None:
-            markup.attrs[HIDDEN] = "1"
-        noscript.replace_with(markup)
-        if not markup.closest("body") and page.tags["body"]:
+        replace_keeping_hidden(noscript, markup)
+        if markup.matches("head > *") and page.tags["body"]:
             page.tags["body"][0].append(markup)
     return True
 

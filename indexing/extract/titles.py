@@ -17,19 +17,19 @@ def real_title(document: Document, page: Page, head: Head) -> str:
     name = title.strip(_EDGES).casefold()
     if not name or len(name) > _LONGEST_SITE_NAME:
         return title
-    own = next((text for text in (head.first("og:title"), main_heading(document)) if _differs(text, name)), "")
-    if not own or "/" not in alias_key(document.url):
+    if name != head.site_name.casefold() and not _is_home_link(name, page, document.url):
         return title
-    if name == head.site_name.casefold():
-        return own
-    if own.casefold() in name or name in own.casefold():
-        return title
-    # Failing a declared name, a site's name is the text of the link to its front page.
+    own = (text for text in (head.first("og:title"), main_heading(document)) if text and text.casefold() != name)
+    return next(own, title) if "/" in alias_key(document.url) else title
+
+
+def _is_home_link(name: str, page: Page, url: str) -> bool:
+    """Failing a declared name, a site's name is the text of the link to its front page."""
     for link in page.root.select(_HOME_LINKS) if name in page.root.text.casefold() else ():
-        target = resolve(document.url, link.attr("href") or "/") or split_origin(document.url)[0]
-        if one_line(link.text).casefold() == name and alias_key(target) != alias_key(document.url):
-            return own
-    return title
+        target = resolve(url, link.attr("href") or "/") or split_origin(url)[0]
+        if one_line(link.text).casefold() == name and alias_key(target) != alias_key(url):
+            return True
+    return False
 
 
 def main_heading(document: Document, deepest: int = 2) -> str:
@@ -41,7 +41,3 @@ def main_heading(document: Document, deepest: int = 2) -> str:
     shown = (heading for heading in document.headings if heading["line"] not in hidden)
     name = document.title.casefold()
     return next((h["text"] for h in shown if 1 <= h["level"] <= deepest and h["text"].casefold() != name), "")
-
-
-def _differs(text: str, name: str) -> bool:
-    return bool(text) and text.casefold() != name

@@ -53,7 +53,7 @@ def with_end_tags(html: str, *, is_xml: bool) -> str:
 
 def parse_fragment(html: str) -> Element:
     """Inside a <div>."""
-    return turbohtml.parse_fragment(html, positions=False)
+    return turbohtml.parse_fragment(html, positions=False, scripting=True)
 
 
 def by_tag(root: Element, tags: Iterable[str]) -> ByTag:
@@ -73,9 +73,9 @@ def near_top(root: Element) -> list[Element]:
     return cast(list[Element], _NEAR_TOP(root))
 
 
-def classes_in(root: Element) -> set[str]:
-    """The distinct values of class attributes."""
-    return set(cast(list[str], _CLASSES(root)))
+def classes_in(root: Element) -> list[str]:
+    """The values of class attributes."""
+    return cast(list[str], _CLASSES(root))
 
 
 def attribute(element: Element, name: str) -> str:
@@ -115,8 +115,8 @@ def gather(root: Element, parts: Iterable[Element]) -> Element:
     root.append(Element("menu", None, [Element("li")]))
     item = cast(Element, root[-1][0])
     for part in parts:
-        item.append(Element("div"))
-        cast(Element, item[-1]).append(part)
+        item.append(part)
+        part.wrap(Element("div"))
     return item
 
 

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import compress, count
 
-from sitebee.indexing.content import Content
+from sitebee.indexing.content import Content, unpack
+from sitebee.indexing.document import MAX_TITLE_LENGTH
+from sitebee.indexing.quoting import quotable
 from sitebee.indexing.text.names import title_segments
 
 SAMPLE_SIZE = 100
@@ -25,6 +27,14 @@ def learn(sample: Sequence[tuple[str, Content]], current: frozenset[str]) -> fro
         for line, pages in seen.items()
         if pages >= _FEWEST_PAGES and pages >= len(sample) * (_SHARE_TO_STAY if line in current else _SHARE_TO_ENTER)
     )
+
+
+def own_title(title: str, content: bytes | None, template: frozenset[str]) -> str:
+    """A title that nearly the whole site shares gives way to the page's main heading."""
+    if not (content and template and template.issuperset(title_segments(title))):
+        return title
+    headings = (heading["text"] for heading in quotable(unpack(content, Content)).outline() if heading["level"] <= 2)
+    return next((text[:MAX_TITLE_LENGTH] for text in headings if text not in template), title)
 
 
 def blank_out(lines: list[str], template: frozenset[str]) -> None:

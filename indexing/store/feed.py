@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sitebee.indexing.batches import chunks
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.segment.page import IndexPage, PageSize
+from sitebee.indexing.signals.template import own_title
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.privacy import PrivateScopes
 from sitebee.indexing.store.schema import contents, pages, sites
@@ -50,4 +51,6 @@ def load(store: Store, page_ids: Sequence[int], *, private: bool) -> list[IndexP
         templates = load_templates(db, sorted({page.site_id for page in found if page.content}))
     for page in found:
         page.template = templates.get(page.site_id, page.template)
+        if page.depth:
+            page.title = own_title(page.title, page.content, page.template)
     return found

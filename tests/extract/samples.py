@@ -6,10 +6,13 @@ from zipfile import ZipFile
 
 import pytest
 
+from sitebee.crawler.state.visits import Visit, describe
+from sitebee.indexing.content import Content, Links, unpack
 from sitebee.indexing.extract.documents import convert
 from sitebee.indexing.extract.kinds import kind_of
 from sitebee.indexing.extract.reading import read
 from sitebee.indexing.extract.source import Rules, Source
+from sitebee.indexing.markdown import to_markdown
 
 FOLDER = "https://site.test/docs/"
 # Saved by LibreOffice from the .fod* files beside them: soffice --headless --convert-to doc report.fodt
@@ -98,3 +101,11 @@ def sitemap(*urls, changed=""):
     date = changed and f"<lastmod>{changed}</lastmod>"
     entries = "".join(f"<url><loc>{url}</loc>{date}</url>" for url in urls)
     return f'<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
+
+
+def markdown_of(body, anchor="", *, rules=None, **options):
+    """By way of the stored form."""
+    reading = reading_of(body, **rules or {})
+    version = describe(Visit(reading.document.url, 1, reading), 1)[1]
+    content, links = unpack(version.content, Content), unpack(version.links, Links)
+    return to_markdown(reading.document.url, content, links, anchor, **options)

@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -59,25 +58,13 @@ def server(handbook, serve):
     return serve()
 
 
-@pytest.fixture(scope="module")
-def _chromium():
-    """For one module only: while Playwright runs, its thread has an event loop and cannot start another."""
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=20_000)
-    flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    program = require(shutil.which("chromium"), "Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=flags, chromium_sandbox=os.geteuid() != 0)
-
-
 @pytest.fixture
-def new_tab(_handbook_data, _chromium):
+def new_tab(_handbook_data, chromium):
     """Call it with a browser context's options. A script error or a breach of a page's policy fails the test."""
     contexts, problems = [], []
 
     def open_tab(**options):
-        contexts.append(_chromium.new_context(**options))
+        contexts.append(chromium.new_context(**options))
         tab = contexts[-1].new_page()
         tab.on("pageerror", lambda error: problems.append(error))
         tab.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))

@@ -20,7 +20,8 @@ class IndexFiles:
         self._directories = {url: directory for url in served if (directory := directory_of_index(url))}
         if len(set(self._directories.values())) < len(self._directories):  # index.htm beside index.html
             self._directories = {url: short for url, short in self._directories.items() if url.endswith(".html")}
-        self._spellings = {*self._directories, *self._directories.values()}
+        self._spellings = {url: url for url in self._directories}
+        self._spellings |= {url: short for short in self._directories.values() for url in (short, short[:-1])}
         self._links: Counter[str] = Counter()
         self._lead = sum(1 if self.stored_url(url) != url else -1 for url in self._directories if self._is_kept(url))
 
@@ -32,8 +33,8 @@ class IndexFiles:
 
     def observe(self, document: Document) -> None:
         if self._spellings:
-            linked = self._spellings.intersection(document.navigation)
-            linked |= self._spellings.intersection(map(itemgetter(0), document.links))
+            targets = self._spellings.keys() & [*document.navigation, *map(itemgetter(0), document.links)]
+            linked = {self._spellings[url] for url in targets}
             self._links.update(linked)
             # Many sites link to their root, whatever they do for the rest.
             self._lead += sum(1 if url.endswith("/") else -1 for url in linked if url != self._ledger.site.url)
@@ -45,9 +46,10 @@ class IndexFiles:
         # A build is often indexed under another base URL than the one that it was made for.
         directory = self._directories[url]
         inside = directory.removeprefix(self._ledger.site.url)
-        if document.canonical.endswith(f"/{inside}"):
+        canonical = document.canonical
+        if canonical.endswith(f"/{inside}") or (inside and canonical.endswith(f"/{inside[:-1]}")):
             return directory
-        return url if document.canonical.endswith(f"/{inside}{url.removeprefix(directory)}") else None
+        return url if canonical.endswith(f"/{inside}{url.removeprefix(directory)}") else None
 
     def likeliest_url(self, url: str) -> str:
         directory = self._directories[url]
