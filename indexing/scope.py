@@ -89,6 +89,10 @@ class Scope:
         return path.startswith(self.prefix) or path.partition("?")[0] == self.prefix[:-1]
 
 
+def is_media_file(url: str) -> bool:
+    return bool(_MEDIA_FILE.match(url))
+
+
 def _prefix(seed: str) -> str:
     path = split_origin(seed)[1].partition("?")[0]
     return path[: path.rindex("/") + 1] if path.endswith("/") or _PAGE_FILE.search(path) else path + "/"

@@ -90,6 +90,11 @@ def with_anchor(url: str, anchor: str) -> str:
     return f"{url}#{anchor}"
 
 
+def without_anchor(url: str) -> str:
+    page, mark, route = url.partition("#")
+    return page + mark + route.partition("?id=")[0] if route_of(url) else page
+
+
 def without_query(url: str) -> str:
     return url.partition("?")[0]
 

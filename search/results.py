@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from html import escape
 
 from sitebee.indexing.document import Heading, Link
+from sitebee.indexing.urls import with_anchor
 
 FACETS = ("site", "language", "type")
 FACET_VALUES = 20  # the commonest of each facet are counted
@@ -29,7 +30,7 @@ class Hit:
 
     @property
     def link(self) -> str:
-        return f"{self.url}#{self.anchor}" if self.anchor else self.url
+        return with_anchor(self.url, self.anchor) if self.anchor else self.url
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -10,11 +10,11 @@ from sitebee.indexing.fate import KEPT, Fate
 from sitebee.indexing.masks import BLANK, Mask, folder_address, mask_of
 from sitebee.indexing.quoting import quotable
 from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.lookup import rows_for_url
+from sitebee.indexing.store.lookup import page_url, rows_for_url
 from sitebee.indexing.store.privacy import is_hidden
 from sitebee.indexing.store.schema import contents, pages, sites
 from sitebee.indexing.store.site_rows import Site, select_sites
-from sitebee.indexing.urls import normalize, page_key
+from sitebee.indexing.urls import page_key
 from sitebee.search.results import Page
 
 _Row = sa.Row[*tuple[Any, ...]]
@@ -55,7 +55,7 @@ def _rows_for_address(db: sa.Connection, address: str, public_only: bool) -> Ite
         for site in select_sites(db, sites.c.id == site_id, sites.c.url.startswith("file:")):
             yield from (entry for entry in rows_for_url(db, site.url + path) if entry[0].id == site_id)
         return
-    url = normalize(address)
+    url = page_url(db, address)
     if url is None or (public_only and url.startswith("file:")):
         return
     for site, row in rows_for_url(db, url):

@@ -8,6 +8,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
+from sitebee.indexing.urls import without_anchor
 from sitebee.search.searcher import Searcher
 from sitebee.settings import VERSION, SitebeeError
 
@@ -64,7 +65,7 @@ def create_server(searcher: Searcher) -> MCPServer:
         if offset < 0:
             raise ToolError("The offset starts at 0.")
         with _errors_explained():
-            page = searcher.page(url.partition("#")[0], quotable_only=True)
+            page = searcher.page(without_anchor(url), quotable_only=True)
         if page is None:
             raise ToolError("That page is not in the index.")
         end = offset + TEXT_AT_ONCE

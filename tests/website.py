@@ -16,12 +16,21 @@ def page(title, body="", links=(), head=""):
 class Reply:
     body: str | bytes = b""
     status: int = 200
-    headers: dict = field(default_factory=dict)  # None leaves a default header out
+    headers: dict = field(default_factory=dict)  # None leaves a default header out, and a list repeats one
     pause: float = 0
 
 
 def redirect(location, status=301):
     return Reply(status=status, headers={"Location": location})
+
+
+def raw(data):
+    """Answers with these very bytes, and hangs up."""
+
+    def write(asked):
+        asked.connection.wfile.write(data)
+
+    return write
 
 
 @dataclass
@@ -30,6 +39,8 @@ class Asked:
     headers: object
     at: float
     status: int = 0
+    method: str = "GET"
+    body: bytes = b""
     connection: object = None  # the request handler, for a test that writes the bytes itself
 
 
@@ -73,6 +84,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         website, asked = self.server.website, Asked(self.path, self.headers, time.monotonic(), connection=self)
+        asked.method, asked.body = self.command, self.rfile.read(int(self.headers.get("Content-Length", 0)))
         website.log.append(asked)
         reply = website.pages.get(self.path, website.fallback)
         reply = reply(asked) if callable(reply) else reply
@@ -87,10 +99,12 @@ class _Handler(BaseHTTPRequestHandler):
         asked.status, body = (304, b"") if is_unchanged else (reply.status, body)
         self.send_response(asked.status)
         for name, value in ({"Content-Length": len(body)} | headers).items():
-            if value is not None:
-                self.send_header(name, value)
+            for each in value if isinstance(value, list) else [] if value is None else [value]:
+                self.send_header(name, each)
         self.end_headers()
         self.wfile.write(body)
+
+    do_POST = do_GET
 
     def log_message(self, *_):
         pass

@@ -29,6 +29,7 @@ _HOSTS_NAMED = 3
 class Rendered(NamedTuple):
     source: Source
     routes: list[str]  # links like #/guide, which are pages only to a browser
+    problem: str  # with the first script that could not be had
 
 
 class Renderer:
@@ -53,7 +54,7 @@ class Renderer:
             return Reading(Fate.UNREADABLE, f"the browser could not render it: {problem or 'it gave nothing'}")
         links = (link for link in dict.fromkeys(tab.fragment_links[:MAX_LINKS]) if route_of(link))
         routes = dict.fromkeys(normalize(link, keep_route=True) for link in links if link.startswith("http"))
-        return Rendered(served._replace(body=tab.html, content_type=UTF8_HTML), list(filter(None, routes)))
+        return Rendered(served._replace(body=tab.html, content_type=UTF8_HTML), list(filter(None, routes)), tab.problem)
 
     def notes(self) -> list[str]:
         if not self._private_hosts:
@@ -61,26 +62,32 @@ class Renderer:
         hosts = ", ".join(sorted(self._private_hosts)[:_HOSTS_NAMED])
         return [f"Scripts or data were not loaded from private addresses: {hosts}. To allow one, use --allow-host."]
 
-    async def _resource(self, asked: str, headers: dict[str, str], is_script: bool) -> Answer | None:
+    async def _resource(self, asked: str, headers: dict[str, str], is_script: bool) -> Answer | str:
+        """Or why it cannot be had."""
         url = as_sent(asked, asked)
-        if cached := _SCRIPTS.get((self._cache_key, url)):
-            return cached
-        if url is None or not await self._may_fetch(url):
-            return None
-        get = partial(self._fetcher.get, want=Want.ANYTHING, headers=headers)
-        answer = await self._fetcher.follow(url, get, self._may_fetch)
-        if answer.fate or answer.is_redirect:
-            return None
-        if is_script and answer.response.status == 200:
+        if url is None:
+            return "not a web address"
+        if known := _SCRIPTS.get((self._cache_key, url)) or await self._refusal(url):
+            return known
+
+        async def may_follow(url: str) -> bool:
+            return not await self._refusal(url)
+
+        answer = await self._fetcher.follow(
+            url, partial(self._fetcher.get, want=Want.ANYTHING, headers=headers), may_follow
+        )
+        if answer.fate or answer.is_redirect or (is_script and answer.response.status != 200):
+            return answer.problem
+        if is_script:
             _SCRIPTS.put((self._cache_key, url), answer, len(answer.response.body) + _CACHE_ENTRY_BYTES)
         return answer
 
-    async def _may_fetch(self, url: str) -> bool:
+    async def _refusal(self, url: str) -> str:
         """Scripts and data may lie outside the seed's folder, and on other hosts."""
         origin, path = split_origin(url)
-        if self._scope.has_host(url) and self._scope.ban(path):
-            return False
+        if self._scope.has_host(url) and (ban := self._scope.ban(path)):
+            return ban
         refusal = await self._fetcher.refusal(url)
         if refusal and refusal.detail.endswith(PRIVATE_ADDRESS):
             self._private_hosts.add(origin.partition("://")[2])
-        return refusal is None
+        return f"{refusal.fate.label}, {refusal.detail}" if refusal else ""

@@ -15,7 +15,7 @@ from w3lib.encoding import html_to_unicode
 from sitebee.crawler.fetch.answer import Answer
 from sitebee.crawler.state.run_end import Stop
 from sitebee.indexing.extract.source import Source
-from sitebee.indexing.urls import normalize
+from sitebee.indexing.urls import normalize, without_query
 
 UTF8_HTML = "text/html; charset=utf-8"
 _QUIET_SECONDS = 0.3
@@ -30,13 +30,13 @@ _LINKS_WITH_FRAGMENTS = """[...document.links]
     .filter(link => link.hash && !link.relList.contains('nofollow'))
     .map(link => window.$docsify ? link.href.replace(/(#.*?)\\?id=.*/, '$1') : link.href)"""
 
-# A URL, the page's own headers for it, and whether it is a script.
-FetchResource = Callable[[str, dict[str, str], bool], Awaitable[Answer | None]]
+# From a URL, the page's own headers for it and whether it is a script, to its answer or why there is none.
+FetchResource = Callable[[str, dict[str, str], bool], Awaitable[Answer | str]]
 
 
 class Tab:
     def __init__(self, served: Source, fetch: FetchResource, timeout: float) -> None:
-        self.html, self.moved_to = b"", ""
+        self.html, self.moved_to, self.problem = b"", "", ""
         self.fragment_links: list[str] = []
         self.stop: Stop | None = None
         self._served, self._fetch, self._patience = served, fetch, max(timeout, 2 * _SETTLING_SECONDS)
@@ -95,7 +95,12 @@ class Tab:
         self._fetching += 1
         headers = {name.title(): value for name, value in asked.headers.items() if name == "accept" or name[:2] == "x-"}
         try:
-            return await self._fetch(asked.url, headers, asked.resource_type == "script")
+            answer = await self._fetch(asked.url, headers, is_script := asked.resource_type == "script")
+            if isinstance(answer, Answer):
+                return answer
+            if is_script and not self.problem:
+                self.problem = f"its script {without_query(asked.url)} was not loaded ({answer})"
+            return None
         except Stop as stop:
             self.stop = stop
             return None

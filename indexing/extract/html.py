@@ -22,6 +22,7 @@ from sitebee.indexing.extract.flatten import flatten
 from sitebee.indexing.extract.head import Head
 from sitebee.indexing.extract.links import PageLinks
 from sitebee.indexing.extract.page import HIDDEN, Page
+from sitebee.indexing.extract.refresh import PROMPT_REFRESH, parse_refresh
 from sitebee.indexing.extract.source import LITTLE_KEPT, MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source
 from sitebee.indexing.extract.titles import real_title
 from sitebee.indexing.extract.tree import Element, attribute
@@ -54,8 +55,8 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bo
     head, fallbacks = Head(page), shells.fallbacks(page)
     base = (head.base and resolve(source.url, head.base)) or source.url
     link_to = LinkResolver(base, encoding)
-    delay, refresh_target = redirects.refresh(head.first("refresh"), link_to)
-    if refresh_target not in ("", source.url) and delay <= redirects.PROMPT_REFRESH:
+    delay, refresh_target = parse_refresh(head.first("refresh"), link_to)
+    if refresh_target not in ("", source.url) and delay <= PROMPT_REFRESH:
         return Reading(Fate.REDIRECT, refresh_target)
 
     hrefs = _read_fallbacks(fallbacks, head)

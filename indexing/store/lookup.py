@@ -11,7 +11,15 @@ from sitebee.indexing.scope import Scope, parse_seed
 from sitebee.indexing.store.pages import url_hash
 from sitebee.indexing.store.schema import pages, sites
 from sitebee.indexing.store.site_rows import ANY_HOST, Site, select_sites
-from sitebee.indexing.urls import directory_of_index, host_and_parents, normalize, page_key, quote_file_name, site_host
+from sitebee.indexing.urls import (
+    directory_of_index,
+    host_and_parents,
+    normalize,
+    page_key,
+    quote_file_name,
+    site_host,
+    without_anchor,
+)
 
 
 def sites_holding(db: sa.Connection, url: str) -> list[Site]:
@@ -27,7 +35,16 @@ def url_of(db: sa.Connection, address: str) -> str:
         for site in select_sites(db, sites.c.folder != ""):
             if path.is_relative_to(folder := os.path.realpath(site.folder)):
                 return site.url + "/".join(map(quote_file_name, path.relative_to(folder).parts))
-    return normalize(address) or parse_seed(address).url
+    return page_url(db, address) or parse_seed(address).url
+
+
+def page_url(db: sa.Connection, address: str) -> str | None:
+    """Normalized. A route is part of it on a site that is rendered, but not the anchor that a hit's link adds."""
+    url, routed = normalize(address), normalize(address, keep_route=True)
+    if not (url and routed and routed != url and any(site.options.render for site in sites_holding(db, url))):
+        return url
+    is_stored = any(row for _, row in rows_for_url(db, routed))
+    return routed if is_stored else normalize(without_anchor(routed), keep_route=True)
 
 
 def rows_for_url(db: sa.Connection, url: str) -> list[tuple[Site, sa.Row[*tuple[Any, ...]] | None]]:

@@ -1,10 +1,14 @@
 """Logins, certificates, proxies and the guard on submitted sites."""
 
 import base64
+import shutil
+import ssl
+import subprocess
 
 import pytest
 
 from sitebee import Searcher
+from tests.conftest import require
 from tests.website import Reply, page, redirect
 
 SECRETS = {"LOGIN": "ann:pässw0rdsecret", "COOKIE": "session=cookiesecret", "KEY": "keysecret"}
@@ -89,3 +93,42 @@ def test_a_submitted_site_reaches_no_private_address_even_by_name_or_proxy(crawl
     printed = crawls.run("recrawl", env={"http_proxy": proxy.url}, succeeds=None)
     assert printed.count("a private address") == 2
     assert site.paths == proxy.paths == []
+
+
+def serve_tls(crawls, certificate):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(certificate)
+    return crawls.serve("site", {"/": page("Intranet", "trusted")}, tls=context)
+
+
+def test_an_authority_from_plain_openssl_is_trusted_on_every_python(crawls):
+    require(shutil.which("openssl"), "openssl")
+    (crawls.folder / "names").write_text("subjectAltName=IP:127.0.0.1")
+    new_key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    for command in (
+        f"req -x509 {new_key} -subj /CN=authority -keyout ca.key -out ca.pem",
+        f"req {new_key} -subj /CN=site -keyout site.key -out site.csr",
+        "x509 -req -in site.csr -CA ca.pem -CAkey ca.key -CAcreateserial -extfile names -out site.crt",
+    ):
+        subprocess.run(["openssl", *command.split()], cwd=crawls.folder, check=True, capture_output=True)
+    both = crawls.folder / "site.pem"
+    both.write_text("".join((crawls.folder / name).read_text() for name in ("site.key", "site.crt")))
+    crawls.crawl(serve_tls(crawls, both).url, "--ca-file", "ca.pem")
+    assert crawls.found("trusted") == [""]
+
+
+def test_a_missing_intermediate_is_explained_and_can_be_given(crawls, authority):
+    intermediate = authority.create_child_ca()
+    issued, leaf = intermediate.issue_cert("127.0.0.1"), crawls.folder / "leaf.pem"
+    leaf.write_bytes(issued.private_key_pem.bytes() + issued.cert_chain_pems[0].bytes())
+    site = serve_tls(crawls, leaf)
+    authority.cert_pem.write_to_path(crawls.folder / "root.pem")
+    assert "leaves out its intermediate" in crawls.crawl(site.url, "--ca-file", "root.pem", succeeds=False)
+    intermediate.cert_pem.write_to_path(crawls.folder / "intermediate.pem")
+    crawls.crawl(site.url, "--ca-file", "intermediate.pem")
+
+
+def test_a_secret_bars_the_fallback_to_http_and_the_message_says_what_to_type(crawls):
+    site = crawls.serve("site")
+    printed = crawls.crawl(site.host, "--auth-env", "LOGIN", env=SECRETS | {"SITEBEE_TIMEOUT": "3"}, succeeds=False)
+    assert f"give its address as {site.url}" in printed and site.paths == []

@@ -8,20 +8,13 @@ from contextlib import suppress
 import pytest
 
 from tests.extract.samples import pdf
-from tests.website import Reply, page
+from tests.website import Reply, page, raw
 
 LIMIT = 1_000_000
 
 
 def typed(body, content_type, **headers):
     return Reply(body, headers={"Content-Type": content_type} | headers)
-
-
-def raw(data):
-    def write(asked):
-        asked.connection.wfile.write(data)
-
-    return write
 
 
 def endless(content_type, chunk, pause=0.0):

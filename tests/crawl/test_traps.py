@@ -1,6 +1,7 @@
 """Endless sites end by themselves. One run crawls them all, beside honest sites that resemble them."""
 
 import calendar
+import re
 from itertools import count
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -37,6 +38,37 @@ def archive(asked):
     number = int(asked.path.rpartition("=")[2])
     links = [f"/2020/01/read?view=full&id={number + 1}"] if number < HONEST_PAGES else []
     return page("Archive", f"chronicle {word(number)}", links)
+
+
+def gallery(address, item):
+    """Each of its pages has the same text, a link to the next, and one to a new item."""
+
+    def answer(asked):
+        number = int(re.split("[=/]", asked.path)[-1])
+        if asked.path.startswith("/photo"):
+            return page(f"Photo {word(number)}")
+        if number == HONEST_PAGES:
+            return page("Gallery", "finale")
+        return page("Gallery", "Our pictures", [item.format(number), f"{address}{number + 1}"])
+
+    return answer
+
+
+GALLERIES = {
+    "gallery by query": ("/gallery?page=", "/photo/{}"),
+    "gallery by path": ("/gallery/", "/photo?id={}"),
+    "gallery of files": ("/2019/05/gallery?album=1&page=", "/pictures/{}.jpg"),
+    "dated gallery": ("/2019/05/gallery/", "/photo/{}"),
+}
+
+
+def doubled_slashes(asked):
+    number = int(asked.path.rpartition("/")[2])
+    return page(
+        word(number),
+        f"chapter {word(number)}",
+        [(number + 1) % 40, f".//{number}"] if number < 2 else [(number + 1) % 40],
+    )
 
 
 def mirrors():
@@ -77,6 +109,9 @@ def crawl(shared):
     serve("soft", ["gone", "real", "lost"], lambda asked: page("Oops", f"{asked.path} was not found"), real=real)
     serve("soft redirect", ["gone"], redirect("/error", 302), error=page("Page not found", "Sorry"))
     serve("archive", ["/2020/01/read?view=full&id=1"], only("/2020", archive))
+    for name, (address, item) in GALLERIES.items():
+        serve(name, [f"{address}1"], gallery(address, item))
+    serve("slashes", ["/book/0"], only("/book", doubled_slashes))
     shared.serve("mirrors", mirrors())
     shared.crawl(*(site.url for site in shared.sites.values()))
     return shared
@@ -111,6 +146,16 @@ def test_not_found_pages_served_as_200_are_left_out_but_a_page_about_them_is_not
 
 def test_a_long_dated_archive_is_no_trap(crawl):
     assert crawl.why(f"/2020/01/read?view=full&id={HONEST_PAGES}", "archive").indexed
+
+
+@pytest.mark.parametrize("name", GALLERIES)
+def test_a_gallery_whose_pages_have_equal_text_but_new_links_is_no_trap(crawl, name):
+    assert crawl.why(f"{GALLERIES[name][0]}{HONEST_PAGES}", name).indexed
+
+
+def test_a_doubled_slash_that_the_server_ignores_does_not_double_the_crawl(crawl):
+    assert len(crawl.sites["slashes"].log) < 60
+    assert all(crawl.why(f"/book/{number}", "slashes").indexed for number in (0, 1))
 
 
 def test_versions_of_a_manual_that_mostly_agree_are_no_trap(crawl):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sitebee.indexing.scope import Scope, parse_seed
-from sitebee.indexing.urls import LinkResolver, alias_key, normalize, page_key, resolve
+from sitebee.indexing.urls import LinkResolver, alias_key, as_sent, normalize, page_key, resolve
 from sitebee.settings import SitebeeError
 from sitebee.settings.site_options import SiteOptions
 
@@ -32,6 +32,9 @@ hrefs = st.lists(st.sampled_from(URL_PIECES), max_size=12).map("".join)
         ("%2e%2e/%2E%2E/up", "http://a.test/up"),
         ("/docs/..;sid=1/up", "http://a.test/up"),
         ("?y=2", "http://a.test/docs/guide/page.html?y=2"),
+        ("a//b/../c", "http://a.test/docs/guide/a//c"),
+        ("/web/http://b.test/", "http://a.test/web/http://b.test/"),
+        ("/#/route", "http://a.test/"),
         ("/Vue.js", "http://a.test/Vue.js"),
         ("/a?utm_source=x&id=7&fbclid=1", "http://a.test/a?id=7"),
         ("/a;jsessionid=AB12?PHPSESSID=9f&sid=0a1b2c3d", "http://a.test/a"),
@@ -61,12 +64,29 @@ def test_a_link_has_one_spelling_or_none(href, url):
         ("http://a.test/x?a=1&b=2", "http://a.test/x?b=2&a=1", True, True),
         ("http://a.test/x?a=1&a=2", "http://a.test/x?a=2&a=1", False, False),
         ("http://a.test/x", "http://a.test/x/index.html", False, True),
+        ("http://a.test/x/y", "http://a.test/x//y", False, True),
+        ("http://a.test/x?to=a/b", "http://a.test/x?to=a//b", False, False),
         ("http://a.test/x", "http://a.test/X", False, False),
         ("http://a.test/x", "http://a.test:81/x", False, False),
     ],
 )
 def test_keys_are_equal_only_for_spellings_of_one_page(first, second, same_page, same_alias):
     assert (page_key(first) == page_key(second), alias_key(first) == alias_key(second)) == (same_page, same_alias)
+
+
+@pytest.mark.parametrize(
+    ("fragment", "kept"),
+    [("#/guide/é", "#/guide/%C3%A9"), ("#!/a?b=1#c", "#!/a?b=1"), ("#/", ""), ("#!", ""), ("#section", "")],
+)
+def test_a_route_is_kept_when_asked_for(fragment, kept):
+    assert normalize(BASE + fragment, keep_route=True) == BASE + kept
+
+
+@given(hrefs)
+def test_a_location_as_sent_is_the_same_page_in_a_form_fit_for_the_wire(href):
+    if sent := as_sent(BASE, href):
+        assert normalize(sent) == resolve(BASE, href)
+        assert sent.isascii() and sent.isprintable() and not {" ", "#"} & set(sent)
 
 
 @given(hrefs)

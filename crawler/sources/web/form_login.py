@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from sitebee.crawler.fetch.answer import Answer
-from sitebee.crawler.fetch.cookies import CookieJar
 from sitebee.crawler.fetch.credentials import named_secrets, user_and_password
 from sitebee.crawler.fetch.fetcher import Fetcher
 from sitebee.crawler.fetch.handler import Want
@@ -22,6 +21,9 @@ from sitebee.indexing.urls import normalize, split_origin, without_query
 _FUTILE_SIGN_INS = 2  # after these, a refused page is more likely not ours to read than a session's end
 _REPOSTS = (307, 308)
 
+# From a URL to its visit and those that it led on to, or to none if the page is as stored.
+Follow = Callable[[str], Awaitable[list[Visit]]]
+
 
 class FormLogin:
     def __init__(self, site: Site, network: Network, fetcher: Fetcher) -> None:
@@ -36,11 +38,6 @@ class FormLogin:
         self._futile = 0
         self._last_opened = self._needs_session = ""
 
-    @property
-    def session(self) -> CookieJar:
-        """A new one for each sign-in."""
-        return self._fetcher.transport.session
-
     async def sign_in(self) -> None:
         """Raises Stop. A refused password is not tried again, since that may lock the account."""
         if self._failure:
@@ -54,31 +51,43 @@ class FormLogin:
             raise
         self._fetcher.transport.session = fetcher.transport.session
 
-    def is_barred(self, visits: list[Visit]) -> bool:
+    async def visit(self, url: str, follow: Follow) -> list[Visit]:
+        """What `follow` gives for a URL, in a new session if the present one has ended."""
+        session = self._fetcher.transport.session
+        visits = await follow(url)
+        if self._is_barred(visits):
+            # One page at a time, so that each new session is tried first on the page that it was started for.
+            async with self._lock:
+                if session is not self._fetcher.transport.session:
+                    visits = await follow(url)
+                if self._is_barred(visits) and await self._may_have_ended(follow):
+                    await self.sign_in()
+                    visits = await follow(url)
+                    if self._is_barred(visits):
+                        self._futile += 1
+                    else:
+                        self._needs_session = url
+        elif not visits or visits[0].reading.fate is Fate.INDEXED:
+            self._last_opened = url
+        return visits
+
+    def _is_barred(self, visits: list[Visit]) -> bool:
         """Whether a page's visit, with those that it led on to, shows that we may not be signed in."""
-        if not visits or is_sign_in_address(visits[0].url):
+        if not visits or (self._is_form_page(visits[0].url) and visits[0].depth > 0):
             return False
         reading = visits[-1].reading
         if reading.fate is Fate.REDIRECT:
-            return without_query(reading.detail) == self._form_page or is_sign_in_address(reading.detail)
+            return self._is_form_page(reading.detail)
         return reading.fate is Fate.DENIED or visits[-1].asks_to_sign_in
 
-    async def renew(self, session: CookieJar | None, is_barred: Callable[[str], Awaitable[bool]]) -> bool:
-        """For a page that was barred in `session`. Returns whether there is now another to try it in."""
-        async with self._lock:
-            if session is self.session:
-                witness = self._needs_session or self._last_opened
-                if self._futile >= _FUTILE_SIGN_INS and not (witness and await is_barred(witness)):
-                    return False
-                await self.sign_in()
+    def _is_form_page(self, url: str) -> bool:
+        return without_query(url) == self._form_page or is_sign_in_address(url)
+
+    async def _may_have_ended(self, follow: Follow) -> bool:
+        if self._futile < _FUTILE_SIGN_INS:
             return True
-
-    def note_opened(self, url: str) -> None:
-        self._last_opened = url
-
-    def note_retry(self, url: str, *, is_barred: bool) -> None:
-        self._futile += is_barred
-        self._needs_session = self._needs_session if is_barred else url
+        witness = self._needs_session or self._last_opened
+        return bool(witness) and self._is_barred(await follow(witness))
 
     async def _submit(self, fetcher: Fetcher) -> None:
         trusts = fetcher.transport.credentials.trusts

@@ -1,17 +1,17 @@
 """What the Link and Refresh headers say, which HTML says with <link> and <meta>. Any kind of file may have them."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
 from sitebee.crawler.fetch.answer import Answer
+from sitebee.indexing.extract.refresh import PROMPT_REFRESH, parse_refresh
 from sitebee.indexing.urls import resolve
 
-_PROMPT_REFRESH = 10  # seconds; a slower refresh is a link on a page meant to be read
 _MOST_LINKS = 1000
 # RFC 8288. A quoted parameter may hold commas and angle brackets.
 _LINK = re.compile(r"""<([^<>]*+)>((?:[^,"<]++|"(?:[^"\\]|\\.)*+")*+)""")
 _PARAMETER = re.compile(r""";\s*+([\w*-]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^;\s]*))""")
-_REFRESH = re.compile(r"""\s*+(?=[\d.])(\d{0,9}+)[\d.]*+(?:\s*+[;,]|\s)\s*+(?:url\s*=\s*)?+['"]?([^'"]+)""", re.I)
 
 
 class HeaderLinks(NamedTuple):
@@ -31,8 +31,8 @@ def header_links(answer: Answer) -> HeaderLinks:
         if is_related and "anchor" not in parameters and (url := resolve(answer.url, target)):
             related.append(url)
             canonical = canonical or (url if "canonical" in relations else "")
-    refresh = _REFRESH.match(answer.header("Refresh"))
-    if refresh and (url := resolve(answer.url, refresh[2])) and url != resolve(answer.url, ""):
+    delay, url = parse_refresh(answer.header("Refresh"), partial(resolve, answer.url))
+    if url and url != resolve(answer.url, ""):
         related.append(url)
-        moved_to = url if int(refresh[1] or 0) <= _PROMPT_REFRESH else ""
+        moved_to = url if delay <= PROMPT_REFRESH else ""
     return HeaderLinks(canonical, related, moved_to)

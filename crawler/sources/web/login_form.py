@@ -41,9 +41,10 @@ def find_login_form(url: str, content_type: str, body: bytes) -> LoginForm | Non
         target = form.attrib.get("action", "").strip()
         is_posted = form.attrib.get("method", "").lower() == "post"
         action = (as_sent(base, target) if target else url) if is_posted else None
-        values = [(name, value or "") for name, value in form.root.form_values()] + _default_button(form)
-        user_field = _user_field([field for field in inputs if _type(field) in _TEXT_TYPES])
-        return LoginForm(action, values, user_field, passwords[0].attrib["name"], encoding)
+        texts = [field for field in inputs if _type(field) in _TEXT_TYPES]
+        blanks = (field for field in inputs if _type(field) in (*_TEXT_TYPES, "hidden") and "value" not in field.attrib)
+        values = [(field.attrib["name"], "") for field in blanks] + form.root.form_values() + _default_button(form)
+        return LoginForm(action, values, _user_field(texts), passwords[0].attrib["name"], encoding)
     return None
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -59,20 +60,11 @@ class PageFetcher:
         """None when the page is as `stored`. The URL itself must have passed `refusal`."""
         if ahead := self._ahead.pop((url, want)):
             return replace(ahead, depth=depth)
-        login = self._login
-        session = login.session if login else None
-        visits = await self._follow(url, depth, want, stored)
-        if login and login.is_barred(visits) and await login.renew(session, lambda url: self._is_barred(url, login)):
-            visits = await self._follow(url, depth, want, stored)
-            login.note_retry(url, is_barred=login.is_barred(visits))
-        for visit in visits[1:]:
-            self._ahead.put((visit.url, want), visit)
-        if login and not login.is_barred(visits):
-            login.note_opened(url)
+        visit = partial(self._follow, depth=depth, want=want, stored=stored)
+        visits = await (self._login.visit(url, visit) if self._login else visit(url))
+        for other in visits[1:]:
+            self._ahead.put((other.url, want), other)
         return visits[0] if visits else None
-
-    async def _is_barred(self, url: str, login: FormLogin) -> bool:
-        return login.is_barred(await self._follow(url, 1, Want.PAGE, None))
 
     async def _follow(self, url: str, depth: int, want: Want, stored: PageState | None) -> list[Visit]:
         """The page's own visit, then those of the pages that it led on to. Empty when it is as `stored`."""

@@ -10,7 +10,7 @@ from sitebee.crawler.state.visits import Visit
 from sitebee.indexing.extract.dates import iso_day
 from sitebee.indexing.extract.source import Reading, Rules, Source
 from sitebee.indexing.fate import Fate
-from sitebee.indexing.urls import normalize, route_of
+from sitebee.indexing.urls import normalize, route_of, with_anchor
 
 if TYPE_CHECKING:
     from sitebee.crawler.fetch.rendering import Renderer
@@ -49,7 +49,7 @@ class PageReader:
         return await self._read_body(url, depth, answer, answer.kind)
 
     async def _read_body(self, url: str, depth: int, answer: Answer, kind: str) -> Visit:
-        links, routes = header_links(answer), list[str]()
+        links, routes, problem = header_links(answer), list[str](), ""
         if links.moved_to:
             return Visit(url, depth, Reading(Fate.REDIRECT, links.moved_to))
         body, content_type = answer.response.body, answer.header("Content-Type")
@@ -58,9 +58,15 @@ class PageReader:
             rendered = await self.renderer.render(source)
             if isinstance(rendered, Reading):
                 return Visit(url, depth, rendered)
-            source, routes = rendered
+            source, routes, problem = rendered
         reading = await self._read(source)
+        if reading.fate is Fate.NEEDS_JAVASCRIPT:
+            reading.detail = problem or reading.detail
         if document := reading.document:
+            if any(route.partition("#")[0] == url for route in routes):
+                # Its script would take a plain anchor for a route.
+                for heading in document.headings:
+                    heading["anchor"] = heading["anchor"] and with_anchor("#/", heading["anchor"])[1:]
             document.canonical = document.canonical or links.canonical
             if (links.related or routes) and "nofollow" not in source.robots | reading.robots:
                 document.navigation = list(dict.fromkeys([*document.navigation, *links.related, *routes]))

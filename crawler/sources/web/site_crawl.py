@@ -250,12 +250,11 @@ class SiteCrawl:
 
     def _pass_on(self, entry: Entry, page: PageState, links: list[str] | None = None) -> None:
         """Without `links`, the stored ones. A copy must be known for one before its links can be refused."""
-        if page.size:
-            self._traps.observe_copies(entry.key, entry.parent, page.digest)
-        if links is None:
-            self._frontier.offer(self._ledger.current_links(entry.key), entry.depth, entry.url)
-        else:
-            self._frontier.offer(links, entry.depth, page.url)
+        parent = entry.url if links is None else page.url
+        links = list(self._ledger.current_links(entry.key)) if links is None else links
+        if page.size or page.title:
+            self._traps.observe_copies(entry.key, entry.parent, page.digest, links, has_text=bool(page.size))
+        self._frontier.offer(links, entry.depth, parent)
 
     async def _take(self, entry: Entry, visit: Visit, want: Want) -> list[str]:
         """Returns the links to follow."""
@@ -282,7 +281,7 @@ class SiteCrawl:
             if want is Want.HEAD:
                 document.navigation = []
             if entry.parent:
-                self._traps.observe(visit.url, entry.depth, document)
+                self._traps.observe(visit.url, entry.depth, document, entry.parent)
             links = [url for url, _ in document.links] + document.navigation
         if visit.reading.fate is Fate.INDEXED and document and not self._ledger.is_removed(visit.url):
             await self._record_through_pipeline(visit, document)

@@ -130,7 +130,7 @@
       make("span", { class: "title", dir: "auto" }, ...marked(hit.title || hit.url, hit.title_matches)),
       make("span", { class: "address" }, hit.url.replace(/^\w+:\/\//, "")),
       make("span", { class: "snippet", dir: "auto" }, ...marked(hit.snippet, hit.matches)));
-    if (/^https?:\/\//.test(hit.url)) link.href = hit.anchor ? `${hit.url}#${hit.anchor}` : hit.url;
+    if (/^https?:\/\//.test(hit.url)) link.href = hit.anchor && !hit.url.includes("#") ? `${hit.url}#${hit.anchor}` : hit.url;
     return link;
   }
 
