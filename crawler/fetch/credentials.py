@@ -18,6 +18,10 @@ class Credentials:
         if options.auth_env:
             login = ":".join(user_and_password(options.auth_env))
             self._headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
+        if (options.login_url or options.login_field) and not options.login_env:
+            raise Stop(Outcome.FAILED, "--login-url and --login-field need --login-env, which names the password.")
+        if options.login_url and not normalize(options.login_url):
+            raise Stop(Outcome.FAILED, "--login-url must be a web address, like https://example.org/login.")
         self._own = _with_https_twin(site.url)
         self._session = self._own | _with_https_twin(normalize(options.login_url) or site.url)
 

@@ -1,13 +1,21 @@
 """Logins, certificates, proxies and the guard on submitted sites."""
 
+import asyncio
 import base64
+import select
 import shutil
+import socket
 import ssl
 import subprocess
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
+from scrapy.exceptions import DownloadFailedError
 
 from sitebee import Searcher
+from sitebee.crawler.fetch.routing import Router
+from sitebee.settings.site_options import SiteOptions
 from tests.conftest import require
 from tests.website import Reply, page, redirect
 
@@ -60,6 +68,7 @@ def test_a_logout_link_is_not_followed(crawl):
         (["--cookie-env", "VALUE"], "", "VALUE must hold"),
         (["--auth-env", "VALUE"], "no-colon", "must hold user:password"),
         (["--proxy-env", "VALUE"], "socks5://127.0.0.1:1", "must be an http or https URL"),
+        (["--login-url", "http://127.0.0.1/login"], "", "need --login-env"),
         (["--ca-file", "missing.pem"], "", "missing.pem"),
     ],
 )
@@ -132,3 +141,40 @@ def test_a_secret_bars_the_fallback_to_http_and_the_message_says_what_to_type(cr
     site = crawls.serve("site")
     printed = crawls.crawl(site.host, "--auth-env", "LOGIN", env=SECRETS | {"SITEBEE_TIMEOUT": "3"}, succeeds=False)
     assert f"give its address as {site.url}" in printed and site.paths == []
+
+
+def test_an_https_site_is_reached_through_a_tunnel_that_keeps_the_proxys_password(crawls, authority, tls):
+    site = crawls.serve("site", {"/": page("Tunnelled", "relayed")}, tls=tls)
+
+    def tunnel(asked):
+        with socket.create_connection(("127.0.0.1", site.port)) as far:
+            near = asked.connection.connection
+            near.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+            while data := (end := select.select([near, far], [], [])[0][0]).recv(2**16):
+                (far if end is near else near).sendall(data)
+
+    proxy = crawls.serve("proxy", {site.host: tunnel})
+    authority.cert_pem.write_to_path(crawls.folder / "ca.pem")
+    crawls.crawl(site.url, "--ca-file", "ca.pem", env={"https_proxy": f"http://ann:pw@{proxy.host}"})
+    assert crawls.found("relayed") == [""] and proxy.log[0].headers["Proxy-Authorization"]
+    assert not any("Proxy-Authorization" in asked.headers for asked in site.log)
+
+
+@pytest.mark.parametrize(
+    ("site", "allowed", "is_guarded"),
+    [("public", (), True), ("public", ("private.test",), False), ("intranet", (), False)],
+)
+def test_robots_txt_leads_to_a_private_host_only_from_a_private_site_or_with_leave(site, allowed, is_guarded):
+    async def addresses(name):
+        return [(socket.AF_INET, "1.2.3.4" if name == "public.test" else "10.0.0.1")]
+
+    async def run():
+        network = SimpleNamespace(proxies={}, resolver=SimpleNamespace(addresses=addresses))
+        options, other = SiteOptions(allow_host=allowed), "http://private.test"
+        router = Router(SimpleNamespace(url=f"http://{site}.test/", options=options, submitted=False), network)
+        await router.admit(f"{other}/sitemap.xml")
+        assert await router.route(other, other, {}) == (None, is_guarded)
+        with pytest.raises(DownloadFailedError) if is_guarded else nullcontext():
+            await router.route(other, other, {"proxy": "http://proxy.test"})
+
+    asyncio.run(run())

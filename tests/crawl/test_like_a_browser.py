@@ -199,3 +199,14 @@ def test_a_304_with_a_new_directive_leads_to_a_full_fetch(crawls):
     crawls.crawl(site.url)
     assert [asked.status for asked in site.log if asked.path == "/"] == [200, 304, 200]
     assert crawls.search("quotable").hits[0].snippet == ""
+
+
+def test_odd_cookies_go_back_as_they_came_and_none_spoils_a_request(crawls):
+    kept = ['json={"a":1,"b":[2]}', "spaced=a b", 'quoted="a b"', "base64=YQ==", "a[b]=1", "empty=", "sub=1"]
+    odd = ["latin=\xe9", "nameless", "huge=" + "x" * 9000, "gone=1; Max-Age=0", "far=1; Domain=other.test"]
+    cookies = [f"{cookie}; Path=/; Priority=High; SameSite=Lax" for cookie in kept + odd]
+    site = crawls.serve("site", {"/": Reply(page("Home", "", "a"), headers={"Set-Cookie": cookies}), "/a": page("A")})
+    crawls.crawl(site.url)
+    sent = site.log[-1].headers["Cookie"].split("; ")
+    assert crawls.why("/a").indexed and set(kept) <= set(sent)
+    assert not any(pair.startswith(("huge", "gone", "far")) for pair in sent)

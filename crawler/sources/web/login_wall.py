@@ -18,7 +18,8 @@ _PAGES_TRIED = 4
 
 
 def without_login(site: Site) -> Site:
-    no_login = {"auth_env": "", "cookie_env": "", "header_env": [], "login_env": ""}
+    no_login: dict[str, object] = dict.fromkeys(["auth_env", "cookie_env", "login_env", "login_url"], "")
+    no_login |= dict.fromkeys(["header_env", "login_field"], ())
     return replace(site, given_options=site.given_options | no_login)
 
 
