@@ -72,7 +72,8 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bo
     else:
         _drop_nofollow(page)  # only its links are wanted
     document.navigation = links.navigation(hrefs + _chrome_hrefs(page), MAX_LINKS - len(document.links))
-    is_shell = shells.is_shell_text(document.text) and shells.is_shell(page, source.url, document.navigation)
+    is_bare = not (whole or by_product) and shells.is_shell_text(document.text)
+    is_shell = is_bare and shells.is_shell(page, source.url, document.navigation)
     related = [*map(link_to, head.related[:_MOST_RELATED]), *document.alternates.values(), refresh_target]
     document.navigation += _not_yet_linked(document, related)
     if "nofollow" in head.robots:
@@ -82,7 +83,7 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bo
         return Reading(Fate.BY_PRODUCT, by_products.explanation(by_product), document)
     if not whole and (target := redirects.stub_target(document, page, fallbacks, link_to)):
         return Reading(Fate.REDIRECT, target)
-    return _judged(document, source, page, head, is_shell=is_shell and not whole)
+    return _judged(document, source, page, head, is_shell=is_shell)
 
 
 def _judged(document: Document, source: Source, page: Page, head: Head, *, is_shell: bool) -> Reading:

@@ -1,6 +1,7 @@
 """Pages that are empty until a script fills them, and what they offer to readers without scripts."""
 
 import re
+from functools import lru_cache
 
 from sitebee.indexing.extract import tree
 from sitebee.indexing.extract.page import Page, replace_keeping_hidden
@@ -24,6 +25,7 @@ def fallbacks(page: Page) -> list[Fallback]:
     return [(noscript, tree.parse_fragment(text)) for noscript, text in texts if not _is_bare_notice(text)]
 
 
+@lru_cache(maxsize=16)
 def _is_bare_notice(markup: str) -> bool:
     """Most only ask for scripts to be turned on, and need no parsing."""
     return "=" not in markup and is_shell_text(markup)

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import repeat
 from operator import attrgetter
 from typing import cast
 
@@ -27,11 +26,9 @@ OTHER_BLOCKS = frozenset(
 BLOCKS = LAID_OUT | OTHER_BLOCKS
 
 _LAYOUT = turbohtml.PlainText(bullet="")
-_ATTRIBUTES = r"""(?:\s(?:[^<>"']|"[^<"]*+"|'[^<']*+')*?)?"""
-_SELF_CLOSED_RAW = re.compile(rf"<(script|title|textarea|iframe|style){_ATTRIBUTES}/>")
-_SELF_CLOSED = re.compile(
-    rf"<(?!(?:area|base|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr)\b)(\w+){_ATTRIBUTES}/>"
-)
+_START_TAG = re.compile(r"""<(\w+)(?:\s(?:[^<>"']++|"[^"]*+"|'[^']*+')*+)?""")
+_RAW_TEXT = frozenset({"script", "title", "textarea", "iframe", "style"})
+_VOID = frozenset("area base br col embed frame hr img input link meta param source track wbr".split())  # noqa: SIM905
 _LINK_TARGETS = turbohtml.XPath("descendant::a/@href")
 _NEAR_TOP = turbohtml.XPath("div | ul | section | */div | */ul | div/div/div | div/div/div/div")
 _CLASSES = turbohtml.XPath("descendant-or-self::*/@class")
@@ -48,7 +45,12 @@ def parse(html: str) -> Element:
 
 def with_end_tags(html: str, *, is_xml: bool) -> str:
     """To an HTML parser <script/> opens a script that swallows the page, which is never what its author meant."""
-    return (_SELF_CLOSED if is_xml else _SELF_CLOSED_RAW).sub(lambda tag: f"{tag[0][:-2]}></{tag[1]}>", html)
+    *pieces, rest = html.split("/>")
+    for at, piece in enumerate(pieces):
+        tag = _START_TAG.fullmatch(piece, max(piece.rfind("<"), 0))
+        needs_end = tag and (tag[1].lower() not in _VOID if is_xml else tag[1].lower() in _RAW_TEXT)
+        pieces[at] += f"></{tag[1]}>" if tag and needs_end else "/>"
+    return "".join(pieces) + rest
 
 
 def parse_fragment(html: str) -> Element:
@@ -97,7 +99,7 @@ def outermost(elements: Sequence[Element]) -> list[Element]:
 
 def is_shown(element: Element) -> bool:
     """Whether `laid_out` gives it a span."""
-    return any(map(str.strip, element.strings, repeat(WHITESPACE)))
+    return bool(element.text.strip(WHITESPACE))
 
 
 def length(element: Element) -> int:
