@@ -10,13 +10,13 @@ from scrapy.crawler import Crawler
 from twisted.python.failure import Failure
 
 from sitebee.crawler.sources.records.items import ItemRecords
-from sitebee.indexing.document import Document
+from sitebee.indexing.document import Document, DocumentValues
 
-_FIELDS = frozenset(field.name for field in fields(Document)) - {"structure"}
+_FIELDS = frozenset(field.name for field in fields(DocumentValues))
 
 
 @dataclass(repr=False)
-class PageItem(Document):
+class PageItem(DocumentValues):
     def __repr__(self) -> str:
         return f"PageItem({self.url})"
 
@@ -48,9 +48,9 @@ class StorePipeline:
         return cls(crawler)
 
     async def process_item(self, item: object) -> object:
-        if not (isinstance(item, Document) or ItemAdapter.is_item(item)):
+        if not ItemAdapter.is_item(item):
             raise TypeError(f"an earlier pipeline returned {type(item).__name__} instead of the item")
-        values = vars(item) if isinstance(item, Document) else dict(ItemAdapter(item))
+        values = vars(item) if isinstance(item, PageItem) else dict(ItemAdapter(item))
         if trip := _trip.get(None):
             trip.document = Document(**{key: value for key, value in values.items() if key in _FIELDS})
         else:
@@ -74,8 +74,7 @@ class ItemPipeline:
     async def process(self, document: Document) -> Document | None:
         """The page as it reached StorePipeline, or None if it was dropped first. Raises PipelineError."""
         _trip.set(trip := _Trip())
-        item = PageItem(**vars(document))
-        del item.structure  # packed bytes, which neither a pipeline nor a feed export can use
+        item = PageItem(**{name: getattr(document, name) for name in _FIELDS})
         await self._crawler.engine.scraper.start_itemproc_async(item, response=None)
         if trip.error:
             raise PipelineError(repr(trip.error))

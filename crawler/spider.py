@@ -29,6 +29,7 @@ from sitebee.crawler.state.site_state import Ledger
 from sitebee.crawler.summary import STOPPED_EARLY, Summary
 from sitebee.indexing.scope import parse_seed
 from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.declarations import apply_declarations
 from sitebee.indexing.store.sites import add_sites, any_has_pages, ask_for_full_visit
 from sitebee.settings import InputError, SitebeeError
 from sitebee.settings.scrapy_options import default_settings, options_in
@@ -116,6 +117,7 @@ class SiteSpider(Spider):
 
     def _register(self, store: Store, job: Job) -> list[int] | None:
         """Returns the sites to visit. None means any that are due."""
+        self._summary.remarks = apply_declarations(store)
         site_ids = add_sites(store, list(map(parse_seed, job.urls)), job.site_options) if job.urls else []
         if site_ids:
             ask_for_full_visit(store, site_ids)
@@ -130,7 +132,7 @@ class SiteSpider(Spider):
         self._summary = summary = Summary(named=bool(job.urls), listed=bool(job.site_list), verbose=job.verbose)
         for url in job.urls:
             parse_seed(url)  # before a data directory is made for it
-        store = Store(options, create=bool(job.urls or job.site_list))
+        store = Store(options, create=bool(job.urls or job.site_list or options.sites))
         parsers = self._parsers or Parsers(options.workers)
         self._scheduler = scheduler = Scheduler(store, parsers, summary, accept=job.accept)
         parsers.warm_up(1)

@@ -16,6 +16,7 @@ class Summary:
 
     def __init__(self, *, named: bool = False, listed: bool = False, verbose: bool = False) -> None:
         self.progress = Progress(is_shown=verbose)
+        self.remarks: list[str] = []  # on the run as a whole
         self.bad_lines: list[str] = []  # of the list
         self.busy = 0  # due sites that another process holds
         self.had_pages = False  # from earlier runs, which may have left only the dead sites of a list
@@ -50,7 +51,7 @@ class Summary:
     def report(self, problem: str = "") -> Report:
         """`problem` is what ended the run early."""
         self.progress.clear()
-        notes, problems = list(self._notes), self.bad_lines + self._complaints()
+        notes, problems = self.remarks + self._notes, self.bad_lines + self._complaints()
         if self.busy:
             left = f"Sites left to another process that is crawling them: {self.busy:,}."
             (problems if self._named else notes).append(left)

@@ -12,11 +12,13 @@ from contextlib import closing, suppress
 from sitebee.crawler.job import Job
 from sitebee.crawler.runner import run_here
 from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.declarations import apply_declarations
 from sitebee.indexing.store.leases import due_sites, free_leases_of_the_dead
 from sitebee.indexing.store.sites import ask_for_full_visit
 from sitebee.indexing.workers import python_command
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options
+from sitebee.settings.reloading import ReloadedOptions
 
 _RECRAWL = "from sitebee.crawler.watch import recrawl; recrawl()"
 _POLL_SECONDS = 1
@@ -50,12 +52,16 @@ def recrawl() -> None:
 
 class _Watcher:
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store, self._reloaded = store, ReloadedOptions(store.options)
+        self._applied: Options | None = None
         self._runs: dict[subprocess.Popen[bytes], set[int]] = {}  # with the sites that each has yet to take
         self._next_start, self._setbacks = -math.inf, 0
 
     def start_run_if_needed(self) -> None:
         try:
+            if (options := self._reloaded.current()) != self._applied:
+                self._applied = self._store.options = options
+                apply_declarations(self._store)
             free_leases_of_the_dead(self._store)
             due = set(due_sites(self._store, time.time(), only_free=True))
         except SitebeeError as error:

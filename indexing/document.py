@@ -17,7 +17,9 @@ class Heading(TypedDict):
 
 
 @dataclass
-class Document:
+class DocumentValues:
+    """The parts of a document that are plain values, which item pipelines and feed exports can use."""
+
     url: str
     title: str = ""
     description: str = ""
@@ -39,4 +41,8 @@ class Document:
     site_name: str = ""
     alternates: dict[str, str] = field(default_factory=dict)  # the page's URL in each language, by hreflang
     comments: str = ""  # its readers' comments, which are searched but are not its text
-    structure: bytes = field(default_factory=bytes, repr=False)  # packed; whoever changes the text clears it
+
+
+@dataclass
+class Document(DocumentValues):
+    structure: bytes = field(default=b"", repr=False)  # packed; whoever changes the text clears it

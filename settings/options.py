@@ -1,7 +1,6 @@
 """Options for the whole installation: default < sitebee.toml < SITEBEE_* < flag."""
 
 import os
-import tomllib
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,8 +9,8 @@ import msgspec
 from msgspec import Meta
 
 from sitebee.settings import VERSION, InputError
+from sitebee.settings.config_file import CONFIG_FILE, read_config
 
-CONFIG_FILE = "sitebee.toml"
 ROBOTS_TOKEN = "sitebee"
 
 Seconds = Annotated[float, Meta(ge=0, le=86_400)]
@@ -23,6 +22,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Each field is described in docs/options.md."""
 
     data: str = "data"
+    config: str = ""  # the file that these were read from
 
     delay: Seconds = 0.5
     connections: Annotated[int, Meta(ge=1, le=256)] = 1
@@ -35,6 +35,8 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     hold_days: Annotated[float, Meta(ge=0, le=36_500)] = 14
     workers: Count = min(os.cpu_count() or 1, 8)
 
+    sites: tuple[dict[str, Any], ...] = ()  # see declared_sites.py
+    pins: dict[str, str | tuple[str, ...]] = {}
     synonyms: tuple[tuple[str, ...], ...] = ()
 
     title: str = "sitebee"
@@ -69,10 +71,13 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def load_options(**flags: Any) -> Options:
     """Read the config file and the environment. Flags that are None count as not given."""
-    values = _read_config()
+    named = flags.pop("config", None) or os.environ.get("SITEBEE_CONFIG")
+    path = Path(named or CONFIG_FILE).absolute()
+    values = read_config(path) if named or path.exists() else {}
     for name in Options.__struct_fields__:
         if text := os.environ.get(f"SITEBEE_{name.upper()}", "").strip():
             values[name] = _from_environment(name, text)
+    values["config"] = str(path) if path.exists() else ""
     return _checked({name: value for name, value in values.items() if flags.get(name) is None}, flags)
 
 
@@ -113,17 +118,3 @@ def _from_environment(name: str, text: str) -> object:
     if name in ("allowed_origins", "trusted_proxies"):
         return text.replace(",", " ").split()
     return f"0{text}" if name == "delay" and text.startswith(".") else text
-
-
-def _read_config() -> dict[str, Any]:
-    named = os.environ.get("SITEBEE_CONFIG")
-    path = Path(named or CONFIG_FILE)
-    if not named and not path.exists():
-        return {}
-    try:
-        values = tomllib.loads(path.read_text("utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path} as UTF-8 TOML: {error}") from None
-    if isinstance(values.get("data"), str):
-        values["data"] = str(path.parent / Path(values["data"]).expanduser())
-    return values

@@ -51,10 +51,13 @@ def recrawl(
 ) -> Report:
     """Visit the due pages of the sites and folders that are due. `sites`, or `all`, are visited now and in full."""
     from sitebee.indexing.store.database import Store
+    from sitebee.indexing.store.declarations import apply_declarations
     from sitebee.indexing.store.sites import ask_for_full_visit
 
     settings = options_for(data, **options)
-    with _system_errors(), Store(settings) as store:
+    with _system_errors(), Store(settings, create=bool(settings.sites)) as store:
+        if sites or all:
+            apply_declarations(store)  # they may be among those that are meant
         ids = [_id_to_recrawl(store, name) for name in _several(sites)]
         if all or ids or accept:
             ask_for_full_visit(store, ids or None, only_held=not (all or ids))
@@ -80,9 +83,11 @@ def index_folder(
         from sitebee.crawler.folder_run import run_folder
         from sitebee.indexing.event_loop import run_to_end
         from sitebee.indexing.store.database import Store
+        from sitebee.indexing.store.declarations import apply_declarations
         from sitebee.indexing.store.sites import add_folder
 
         with Store(settings, create=True) as store:
+            apply_declarations(store)
             site_id = add_folder(store, Path(folder), base_url, site_options)
             return _shown(run_to_end(run_folder(store, parsers, site_id, accept=accept, verbose=verbose)), verbose)
 

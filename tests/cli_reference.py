@@ -31,7 +31,7 @@ def reference():
         for action in command._actions:
             if action.help == argparse.SUPPRESS:
                 continue
-            value = "\\|".join(action.choices) if action.choices else action.metavar
+            value = "\\|".join(action.choices) if action.choices else (action.metavar or "").replace("|", "\\|")
             name = " ".join(filter(None, [", ".join(action.option_strings), value]))
             # Site options, which several commands take, are described once.
             first = described.setdefault((name, action.help), command.prog) if action.help else command.prog

@@ -28,14 +28,14 @@ def sites_holding(db: sa.Connection, url: str) -> list[Site]:
     return [site for site in related if site.is_collection or Scope(site.url, site.options).has_host(url)]
 
 
-def url_of(db: sa.Connection, address: str) -> str:
+def url_of(db: sa.Connection, address: str, otherwise: str = "") -> str:
     """An address as an owner types it. A path in an indexed folder stands for its URL."""
     if "://" not in address and "\0" not in address:
         path = Path(os.path.realpath(Path(address).parent), Path(address).name)
         for site in select_sites(db, sites.c.folder != ""):
             if path.is_relative_to(folder := os.path.realpath(site.folder)):
                 return site.url + "/".join(map(quote_file_name, path.relative_to(folder).parts))
-    return page_url(db, address) or parse_seed(address).url
+    return otherwise or page_url(db, address) or parse_seed(address).url
 
 
 def page_url(db: sa.Connection, address: str) -> str | None:

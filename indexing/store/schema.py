@@ -69,6 +69,7 @@ sites = Table(
     _column("signals_stale", Boolean, False),
     _column("in_outage", Boolean, False),
     _column("accepted_at", Double, 0),
+    Column("declared", JSON(none_as_null=True)),
     Index("ix_sites_private", "private"),
     Index("ix_sites_due", "due_at"),
     Index("ix_sites_lease", "lease_owner"),

@@ -49,6 +49,7 @@ class Site:
     signals_stale: bool
     in_outage: bool  # the hold is on most of the site, not on some of its pages
     accepted_at: float  # when a held change was last taken as real
+    declared: dict[str, Any] | None  # its entry in sitebee.toml, when that was last applied
 
     @cached_property
     def options(self) -> SiteOptions:

@@ -41,6 +41,7 @@ SITE_OPTIONS: dict[str, dict[str, Any]] = {
     "ca_file": {"metavar": "FILE", "help": "also trust this certificate authority"},
     "proxy_env": {"metavar": "VAR", "help": "variable that holds a proxy's URL"},
 }
+_WHOLE_SITE_OPTIONS = ("depth", "max_pages", "max_time", "subdomains", "exclude", "interval", "max_interval", "public")
 _ACCEPT = {"help": "apply the changes that are held or wait for confirmation", **_FLAG}
 _JSON = {"help": "print JSON", **_FLAG}
 _SITE = {"metavar": "SITE", "help": "an address, a folder or an id"}
@@ -109,6 +110,15 @@ def _add_crawling(commands: Any) -> None:
         file_={"metavar": "FILE"},
         base_url={"metavar": "URL", "help": "what relative URLs are relative to"},
         **{name: FOLDER_OPTIONS[name] for name in ("keep", "drop", "public")},
+    )
+    _command(
+        commands,
+        "preview https://example.org/docs/intro --drop .advert",
+        "previewing:preview",
+        "show what would be stored of one page or file, and store nothing",
+        address_={"metavar": "URL|FILE"},
+        json=_JSON,
+        **{name: details for name, details in SITE_OPTIONS.items() if name not in _WHOLE_SITE_OPTIONS},
     )
     _command(
         commands,

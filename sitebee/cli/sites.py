@@ -11,9 +11,12 @@ from sitebee.indexing.indexer import Indexer, update_index
 from sitebee.indexing.scope import parse_seed
 from sitebee.indexing.store import sites as registry
 from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.declarations import is_declared
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, Site
 from sitebee.reports.status import site_statuses
+from sitebee.settings import InputError
+from sitebee.settings.config_file import CONFIG_FILE
 from sitebee.settings.options import Options
 
 
@@ -55,7 +58,13 @@ def reject(arguments: Namespace, options: Options) -> None:
 
 
 def remove(arguments: Namespace, options: Options) -> None:
-    _change(arguments, options, "Removed", registry.remove_site)
+    _change(arguments, options, "Removed", _remove_undeclared)
+
+
+def _remove_undeclared(store: Store, site: Site) -> None:
+    if is_declared(store, site):
+        raise InputError(f"{site.name} is in {CONFIG_FILE}, and would come back. Take its entry out first.")
+    registry.remove_site(store, site)
 
 
 def _due(site: Site) -> str:
@@ -72,7 +81,10 @@ def _registered(store: Store, arguments: Namespace, ids: list[int]) -> None:
 
 def _change(arguments: Namespace, options: Options, done: str, change: Callable[[Store, Site], None]) -> None:
     with Store(options) as store:
-        for site in [registry.find_site(store, name) for name in arguments.sites]:
-            change(store, site)
-            say(f"{done} {site.name}")
-        update_index(store)
+        chosen = [registry.find_site(store, name) for name in arguments.sites]
+        try:
+            for site in chosen:
+                change(store, site)
+                say(f"{done} {site.name}")
+        finally:
+            update_index(store)

@@ -43,7 +43,8 @@ def test_only_a_dropped_item_removes_a_page(sitebee, website, pytestconfig):
         printed, status = crawl_through(sitebee, site, stage, cwd=pytestconfig.rootpath)
         assert status == 1 and "An item pipeline failed" in printed and cause in printed
         assert sorted(sitebee.found('"all about"')) == ANIMALS
-    assert crawl_through(sitebee, site, Replaces, cwd=pytestconfig.rootpath)[1] == 0
+    printed, status = crawl_through(sitebee, site, Replaces, cwd=pytestconfig.rootpath)
+    assert status == 0, printed
     assert sorted(sitebee.found("animal checked")) == sorted(sitebee.found("animal")) == ANIMALS[1:]
 
 

@@ -267,6 +267,8 @@ class SiteCrawl:
             if entry.hops >= MAX_REDIRECTS or self._leads_back(entry, reading.detail):
                 visit.reading = Reading(Fate.REDIRECT_LOOP, f"by way of {reading.detail}")
             else:
+                if entry.depth == 0 and not self._ledger.is_kept(entry.key):
+                    self._ledger.record(visit)  # the run may end here, and should leave word of where it led
                 self._follow_redirect(entry, reading.detail)
         elif reading.fate is Fate.LISTING:
             self._offer_listed(reading.entries | dict.fromkeys(reading.sitemaps, 0), max(entry.depth - 1, 0))

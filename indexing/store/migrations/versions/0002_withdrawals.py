@@ -21,6 +21,7 @@ def upgrade() -> None:
     op.add_column("pages", sa.Column("failing_since", sa.Double(), nullable=False, server_default="0"))
     op.add_column("sites", sa.Column("in_outage", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("sites", sa.Column("accepted_at", sa.Double(), nullable=False, server_default="0"))
+    op.add_column("sites", sa.Column("declared", sa.JSON()))
     op.create_index("ix_sites_private", "sites", ["private"])
 
     flags = (sa.column(name, sa.Boolean) for name in ("private", "in_outage", "signals_stale"))
