@@ -1,9 +1,9 @@
-"""The worker processes that turn bytes into readings."""
+"""The worker processes that extract documents from bytes."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sitebee.indexing.extract.source import Reading, Rules, Source
+from sitebee.indexing.extract.source import Extraction, Rules, Source
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.workers import JobFailed, Workers
 
@@ -13,29 +13,31 @@ PARSE_MEMORY = 2 * 2**30
 
 class Parsers(Workers):
     def __init__(self, size: int) -> None:
-        super().__init__("sitebee.indexing.extract.reading", size, queued=8, seconds=PARSE_SECONDS, memory=PARSE_MEMORY)
+        super().__init__(
+            "sitebee.indexing.extract.extractor", size, queued=8, seconds=PARSE_SECONDS, memory=PARSE_MEMORY
+        )
 
-    async def read(self, source: Source) -> Reading:
+    async def read(self, source: Source) -> Extraction:
         return await self._read_one("read", source)
 
-    async def read_sources(self, sources: list[Source]) -> list[Reading]:
+    async def read_sources(self, sources: list[Source]) -> list[Extraction]:
         return await self._read_each("read_sources", "read", [(source,) for source in sources])
 
-    async def read_files(self, files: list[tuple[str, str]], rules: Rules) -> list[Reading]:
+    async def read_files(self, files: list[tuple[str, str]], rules: Rules) -> list[Extraction]:
         """Paths and their URLs."""
         return await self._read_each("read_files", "read_file", [(path, url, rules) for path, url in files])
 
-    async def _read_each(self, together: str, alone: str, calls: Sequence[tuple[object, ...]]) -> list[Reading]:
+    async def _read_each(self, together: str, alone: str, calls: Sequence[tuple[object, ...]]) -> list[Extraction]:
         """In one job. If that fails they go one by one, so that a bad page costs only itself."""
         if len(calls) > 1:
             with suppress(JobFailed):
-                readings: list[Reading] = await self.run(together, calls)
-                return readings
+                extractions: list[Extraction] = await self.run(together, calls)
+                return extractions
         return [await self._read_one(alone, *arguments) for arguments in calls]
 
-    async def _read_one(self, function: str, *arguments: object) -> Reading:
+    async def _read_one(self, function: str, *arguments: object) -> Extraction:
         try:
-            reading: Reading = await self.run(function, *arguments)
+            extraction: Extraction = await self.run(function, *arguments)
         except JobFailed as error:
-            return Reading(Fate.UNREADABLE, str(error))
-        return reading
+            return Extraction(Fate.UNREADABLE, str(error))
+        return extraction

@@ -11,8 +11,8 @@ from functools import partial
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.sources.folder.scan import visit_folder
 from sitebee.crawler.state.run_end import Ending, Stop, close_run
-from sitebee.crawler.state.site_state import Ledger
-from sitebee.crawler.state.write_buffer import Journal, SiteLost
+from sitebee.crawler.state.site_state import SiteState
+from sitebee.crawler.state.write_buffer import SiteLost, WriteBuffer
 from sitebee.crawler.summary import Summary
 from sitebee.indexing.indexer import Indexer
 from sitebee.indexing.store.clock import forget_the_future
@@ -30,14 +30,14 @@ _QUICK_RUN_SECONDS = 30
 _PAGES_WORTH_WARMING = 500
 
 logger = logging.getLogger(__name__)
-VisitWebSite = Callable[[Ledger], Awaitable[Ending]]
+VisitWebSite = Callable[[SiteState], Awaitable[Ending]]
 
 
 class Scheduler:
     def __init__(self, store: Store, parsers: Parsers, summary: Summary, *, accept: bool = False) -> None:
         self.store, self.parsers, self.summary, self._accept = store, parsers, summary, accept
         self._leases = Leases(store)
-        self._journal = Journal(store, self._leases)
+        self._buffer = WriteBuffer(store, self._leases)
         self._indexer = Indexer(store)
         self._running: dict[int, asyncio.Task[None]] = {}
         self._closing: set[int] = set()
@@ -66,7 +66,7 @@ class Scheduler:
         """After an interruption: save what has been read and make it searchable."""
         self.parsers.close()
         with suppress(SitebeeError):  # the next run will meet it, and say so
-            self._journal.flush()
+            self._buffer.flush()
             await self._indexer.catch_up(wait=False)
 
     def close(self) -> None:
@@ -81,8 +81,8 @@ class Scheduler:
         due_by, wanted = time.time(), None if among is None else set(among)
         # Another round finds the sites of a process that has died meanwhile, and those given new options.
         while True:
-            self._journal.flush()
-            self._journal.lost.clear()
+            self._buffer.flush()
+            self._buffer.lost.clear()
             free_leases_of_the_dead(self.store)
             due = [id for id in due_sites(self.store, due_by) if wanted is None or id in wanted]
             self._waiting = due[::-1]
@@ -102,7 +102,7 @@ class Scheduler:
                 self._running[site.id].add_done_callback(partial(self._end, site))
                 claimed_any = True
             self.summary.progress.sites_left = len(self._waiting) + len(self._running)
-            self._journal.is_shared = len(self._running) > 1
+            self._buffer.is_shared = len(self._running) > 1
             if self._waiting and len(self._running) < window:
                 await asyncio.sleep(_TICK * len(claimed) / _SITES_PER_TICK)
             elif self._running:
@@ -112,35 +112,35 @@ class Scheduler:
 
     async def _visit(self, site: Site, web: VisitWebSite | None) -> None:
         with suppress(SiteLost):
-            ledger = Ledger(site, self._journal)
-            if ledger.excluded:
+            site_state = SiteState(site, self._buffer)
+            if site_state.excluded:
                 await self._indexer.catch_up(wait=False)
-            ending = await self._visit_pages(ledger, web)
+            ending = await self._visit_pages(site_state, web)
             self._closing.add(site.id)
             if len(self._running) == 1 and not self._waiting:
                 self._finishing.set()
-                if ledger.touched and ledger.kept_count - site.pages > _PAGES_WORTH_WARMING:
+                if site_state.touched and site_state.kept_count - site.pages > _PAGES_WORTH_WARMING:
                     self.parsers.close()
                     self._indexer.warm_up()
-            self.summary.add(await close_run(ledger, ending, accept=self._accept))
+            self.summary.add(await close_run(site_state, ending, accept=self._accept))
             return
         self.summary.lose(site.name)
 
-    async def _visit_pages(self, ledger: Ledger, web: VisitWebSite | None) -> Ending:
+    async def _visit_pages(self, site_state: SiteState, web: VisitWebSite | None) -> Ending:
         try:
-            if web and not ledger.site.folder:
-                return await web(ledger)
-            return await visit_folder(ledger, self.parsers, self.summary.progress, accept=self._accept)
+            if web and not site_state.site.folder:
+                return await web(site_state)
+            return await visit_folder(site_state, self.parsers, self.summary.progress, accept=self._accept)
         except Stop as stop:
             return Ending(stop)
         except (StoreError, SiteLost):
             raise
         except Exception as error:
-            logger.exception("Unexpected error on %s", ledger.site.name)
+            logger.exception("Unexpected error on %s", site_state.site.name)
             return Ending(Stop(Outcome.FAILED, f"Unexpected error: {error!r}.", is_our_fault=True))
 
     def _end(self, site: Site, task: asyncio.Task[None]) -> None:
-        if task.cancelled() and site.id in self._journal.lost:
+        if task.cancelled() and site.id in self._buffer.lost:
             self.summary.lose(site.name)
         del self._running[site.id]
         self._closing.discard(site.id)
@@ -150,13 +150,13 @@ class Scheduler:
         renewed = time.monotonic()
         while True:
             await asyncio.sleep(_TICK)
-            self._journal.flush()
+            self._buffer.flush()
             # A site that is closing may have given up its lease itself, and otherwise finds out at its next write.
             visiting = self._running.keys() - self._closing
             if time.monotonic() - renewed > self.store.options.lease_seconds / 4:
-                self._journal.lost |= visiting - self._leases.renew()
+                self._buffer.lost |= visiting - self._leases.renew()
                 renewed = time.monotonic()
-            for site_id in visiting & self._journal.lost:
+            for site_id in visiting & self._buffer.lost:
                 self._running[site_id].cancel()
             self.summary.progress.draw()
 

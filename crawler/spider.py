@@ -25,7 +25,7 @@ from sitebee.crawler.scheduler import Scheduler
 from sitebee.crawler.site_lists import import_sites
 from sitebee.crawler.sources.web.site_crawl import SiteCrawl
 from sitebee.crawler.state.run_end import Ending, Stop
-from sitebee.crawler.state.site_state import Ledger
+from sitebee.crawler.state.site_state import SiteState
 from sitebee.crawler.summary import STOPPED_EARLY, Summary
 from sitebee.indexing.scope import parse_seed
 from sitebee.indexing.store.database import Store
@@ -140,11 +140,11 @@ class SiteSpider(Spider):
         summary.had_pages = any_has_pages(store, site_ids)
         network, pipeline = Network(self.crawler, options), ItemPipeline(self.crawler)
 
-        async def visit(ledger: Ledger) -> Ending:
+        async def visit(site_state: SiteState) -> Ending:
             try:
                 # A feed export is expected to hold every page, not only those that changed.
                 crawl = SiteCrawl(
-                    ledger, parsers, summary.progress, network, pipeline, read_all=bool(settings["FEEDS"])
+                    site_state, parsers, summary.progress, network, pipeline, read_all=bool(settings["FEEDS"])
                 )
             except Stop as stop:
                 stop.is_our_fault = True  # the site has not been asked anything yet

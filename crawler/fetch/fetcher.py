@@ -17,7 +17,7 @@ from sitebee.crawler.fetch.robots import MAX_ROBOTS_BYTES, ROBOTS_LIFETIME, Robo
 from sitebee.crawler.fetch.spider_settings import REQUEST_META
 from sitebee.crawler.fetch.transport import OVERLOADED, Transport
 from sitebee.crawler.state.run_end import Stop
-from sitebee.indexing.extract.source import Reading
+from sitebee.indexing.extract.source import Extraction
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.store.runs import Outcome
 from sitebee.indexing.store.site_rows import Site
@@ -60,13 +60,13 @@ class Fetcher:
     def forget_robots(self) -> None:
         self._robots.clear()
 
-    async def refusal(self, url: str) -> Reading | None:
+    async def refusal(self, url: str) -> Extraction | None:
         """What robots.txt has against a URL."""
         robots = await self.robots(url)
         if isinstance(robots, str):
-            return Reading(Fate.UNREACHABLE, f"robots.txt: {robots}")
+            return Extraction(Fate.UNREACHABLE, f"robots.txt: {robots}")
         rule = robots.refusal(url)
-        return Reading(Fate.ROBOTS, rule) if rule else None
+        return Extraction(Fate.ROBOTS, rule) if rule else None
 
     async def page(self, url: str, want: Want, headers: dict[str, str], memory: Share) -> Answer:
         """Like `get`, but stops the run when the whole site is down rather than this page."""

@@ -16,7 +16,7 @@ from sitebee.crawler.fetch.handler import Want
 from sitebee.crawler.fetch.lru import LruCache
 from sitebee.crawler.fetch.network import Network
 from sitebee.crawler.fetch.tab import UTF8_HTML, Tab
-from sitebee.indexing.extract.source import MAX_LINKS, Reading, Source
+from sitebee.indexing.extract.source import MAX_LINKS, Extraction, Source
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.scope import Scope
 from sitebee.indexing.urls import as_sent, normalize, route_of, split_origin
@@ -39,7 +39,7 @@ class Renderer:
         self._tabs = asyncio.Semaphore(PAGES_AT_ONCE)
         self._private_hosts: set[str] = set()
 
-    async def render(self, served: Source) -> Rendered | Reading:
+    async def render(self, served: Source) -> Rendered | Extraction:
         """The page once its scripts have run, or else what became of it."""
         tab, max_bytes = Tab(served, self._resource, self._network.timeout), self._network.max_bytes
         async with self._tabs:
@@ -47,11 +47,11 @@ class Renderer:
         if tab.stop:
             raise tab.stop
         if tab.moved_to:
-            return Reading(Fate.REDIRECT, tab.moved_to)
+            return Extraction(Fate.REDIRECT, tab.moved_to)
         if len(tab.html) > max_bytes:
-            return Reading(Fate.TOO_LARGE, f"over {max_bytes:,} bytes once rendered")
+            return Extraction(Fate.TOO_LARGE, f"over {max_bytes:,} bytes once rendered")
         if not tab.html:
-            return Reading(Fate.UNREADABLE, f"the browser could not render it: {problem or 'it gave nothing'}")
+            return Extraction(Fate.UNREADABLE, f"the browser could not render it: {problem or 'it gave nothing'}")
         links = (link for link in dict.fromkeys(tab.fragment_links[:MAX_LINKS]) if route_of(link))
         routes = dict.fromkeys(normalize(link, keep_route=True) for link in links if link.startswith("http"))
         return Rendered(served._replace(body=tab.html, content_type=UTF8_HTML), list(filter(None, routes)), tab.problem)

@@ -129,8 +129,8 @@ def is_gone_for_good(page: PageState) -> bool:
     return (page.fate, page.detail) == (Fate.NOT_FOUND, "HTTP 410")
 
 
-def look(page: PageState) -> int:
-    return page.likeness or page.digest
+def appearance(page: PageState) -> int:
+    return page.fingerprint or page.digest
 
 
 def _alike(changes: Sequence[Change], texts: Texts) -> Iterator[Change]:
@@ -160,16 +160,16 @@ def stand_in_mark(page: PageState, texts: Texts) -> str:
 
 def _groups(changes: Sequence[Change], texts: Texts) -> Iterator[tuple[list[Change], Callable[[PageState], int]]]:
     """By title and text; by text under their old titles; and by a new title and length, for a text that varies."""
-    by_look: defaultdict[int, list[Change]] = defaultdict(list)
+    by_appearance: defaultdict[int, list[Change]] = defaultdict(list)
     by_gist: defaultdict[int, list[Change]] = defaultdict(list)
     by_title: defaultdict[str, list[Change]] = defaultdict(list)
     for change in changes:
-        by_look[look(change.after)].append(change)
+        by_appearance[appearance(change.after)].append(change)
         if change.after.title != change.before.title:
             by_title[change.after.title].append(change)
         elif change.before.size:
             by_gist[texts.gist(change.after)].append(change)
-    yield from ((group, look) for group in by_look.values())
+    yield from ((group, appearance) for group in by_appearance.values())
     yield from ((group, texts.gist) for group in by_gist.values())
     for group in by_title.values():
         usual = sorted(after.size for _, after in group)[len(group) // 2]
@@ -178,7 +178,7 @@ def _groups(changes: Sequence[Change], texts: Texts) -> Iterator[tuple[list[Chan
             continue
         # A site with one title for all its pages may well change it. The pages then keep their lengths.
         if len({before.title for before, _ in group}) > 1 or not all(_is_about(b.size, a.size) for b, a in group):
-            yield group, look
+            yield group, appearance
 
 
 def _noindex_stand_ins(losses: Sequence[Loss]) -> dict[int, Loss]:
@@ -186,8 +186,8 @@ def _noindex_stand_ins(losses: Sequence[Loss]) -> dict[int, Loss]:
     by_text: defaultdict[int, list[Loss]] = defaultdict(list)
     for loss in losses:
         before, after = loss.change
-        if after.fate is Fate.NOINDEX and after.likeness not in (0, before.likeness):
-            by_text[0 if after.detail.endswith(ON_ERROR_PAGE) else after.likeness].append(loss)
+        if after.fate is Fate.NOINDEX and after.fingerprint not in (0, before.fingerprint):
+            by_text[0 if after.detail.endswith(ON_ERROR_PAGE) else after.fingerprint].append(loss)
     # Any other text may be the owner's notice that the pages have gone.
     return {
         loss.change.before.id: loss._replace(harm=Harm.GONE if text else Harm.REPLACED)

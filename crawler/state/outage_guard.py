@@ -105,4 +105,4 @@ def _judge_each(losses: Sequence[Loss], run: Circumstances) -> Verdict:
 def _is_plain_order(loss: Loss) -> bool:
     """Noindex on another text than the page's own may be an error page's."""
     before, after = loss.change
-    return loss.harm is Harm.WITHDRAWN and (after.fate is not Fate.NOINDEX or after.likeness == before.likeness)
+    return loss.harm is Harm.WITHDRAWN and (after.fate is not Fate.NOINDEX or after.fingerprint == before.fingerprint)

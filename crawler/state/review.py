@@ -8,7 +8,7 @@ from sitebee.crawler.state import outage_guard
 from sitebee.crawler.state.commit import Applied, commit, plan_commit
 from sitebee.crawler.state.losses import VANISHED, Harm, Loss, is_gone_for_good, is_withdrawal
 from sitebee.crawler.state.outage_guard import Circumstances, Verdict
-from sitebee.crawler.state.site_state import Ledger
+from sitebee.crawler.state.site_state import SiteState
 from sitebee.crawler.state.still_linked import linked_addresses
 from sitebee.indexing.store.pages import PageState
 from sitebee.indexing.urls import alias_key
@@ -23,7 +23,7 @@ class Judgment(NamedTuple):
 
 
 async def judge_run(
-    ledger: Ledger,
+    site_state: SiteState,
     *,
     is_complete: bool,
     was_stopped: bool,
@@ -31,10 +31,10 @@ async def judge_run(
     is_vouched_for: bool,
     keeps_denied: bool,
 ) -> Judgment:
-    site, terms, texts = ledger.site, ledger.terms(), ledger.texts()
-    stored = [ledger.staged.get(key, page) for key, page in ledger.kept() if not ledger.is_new(page)]
+    site, terms, texts = site_state.site, site_state.terms(), site_state.texts()
+    stored = [site_state.staged.get(key, page) for key, page in site_state.kept() if not site_state.is_new(page)]
     seen = [page for page in stored if page.run == site.run]
-    losses = ledger.losses(texts, count_unreached=was_stopped and not is_complete)
+    losses = site_state.losses(texts, count_unreached=was_stopped and not is_complete)
     losses = [loss for loss in losses if not (keeps_denied and loss.harm is Harm.DENIED)]
     run = Circumstances(
         started_at=site.run_started_at or terms.now,
@@ -48,13 +48,13 @@ async def judge_run(
         is_our_fault=is_our_fault,
         is_vouched_for=is_vouched_for,
     )
-    run = _with_links(run, ledger, losses)
+    run = _with_links(run, site_state, losses)
     verdict = outage_guard.judge(losses, run)
     # While some pages still answer, not getting as far as a page is no evidence against it.
     if any(page.failure is None for page in seen):
         verdict = verdict._replace(given_up=[loss for loss in verdict.given_up if loss.change.after.run == site.run])
-    plan = plan_commit(ledger, losses, verdict, texts, is_complete=is_complete, is_site_at_fault=not is_our_fault)
-    applied = await commit(ledger, plan)
+    plan = plan_commit(site_state, losses, verdict, texts, is_complete=is_complete, is_site_at_fault=not is_our_fault)
+    applied = await commit(site_state, plan)
     values: dict[str, object] = {"accepted_at": terms.now} if verdict.is_accepted else {}
     is_waiting = bool(verdict.unconfirmed) or any(loss.harm is Harm.GONE for loss in verdict.held)
     if is_our_fault:
@@ -69,21 +69,21 @@ async def judge_run(
     return Judgment(applied, values, damage, _advice(verdict, run, since), is_waiting and not verdict.is_outage)
 
 
-def _with_links(run: Circumstances, ledger: Ledger, losses: Sequence[Loss]) -> Circumstances:
+def _with_links(run: Circumstances, site_state: SiteState, losses: Sequence[Loss]) -> Circumstances:
     """Links are only read when so much has gone that they could matter."""
     gone = sum(loss.harm is Harm.GONE or is_gone_for_good(loss.change.after) for loss in losses)
-    lost = [page for page in ledger.known.values() if _is_lately_lost(page, ledger)] if gone else []
+    lost = [page for page in site_state.known.values() if _is_lately_lost(page, site_state)] if gone else []
     if not outage_guard.is_doubtful(gone + len(lost), run.visited):
         return run
-    linked = linked_addresses(ledger, losses)
+    linked = linked_addresses(site_state, losses)
     return run._replace(
         is_linked=lambda loss: alias_key(loss.change.before.url) in linked,
         lately_lost=sum(alias_key(page.url) in linked for page in lost),
     )
 
 
-def _is_lately_lost(page: PageState, ledger: Ledger) -> bool:
-    return page.fate in VANISHED and page.failing_since > ledger.site.accepted_at and not is_withdrawal(page)
+def _is_lately_lost(page: PageState, site_state: SiteState) -> bool:
+    return page.fate in VANISHED and page.failing_since > site_state.site.accepted_at and not is_withdrawal(page)
 
 
 def _held_since(verdict: Verdict, run: Circumstances) -> float:

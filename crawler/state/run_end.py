@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from sitebee.crawler.state import schedule
 from sitebee.crawler.state.commit import Commit, certain_changes, commit
 from sitebee.crawler.state.review import Judgment, judge_run
-from sitebee.crawler.state.site_state import Ledger
+from sitebee.crawler.state.site_state import SiteState
 from sitebee.indexing.extract.source import LITTLE_KEPT
 from sitebee.indexing.fate import BROKEN, Fate
 from sitebee.indexing.store.pages import PageState
@@ -55,42 +55,42 @@ class SiteReport:
     notes: list[str]
 
 
-async def close_run(ledger: Ledger, ending: Ending, *, accept: bool) -> SiteReport:
+async def close_run(site_state: SiteState, ending: Ending, *, accept: bool) -> SiteReport:
     """Raises SiteLost if the site is no longer ours."""
-    site = ledger.site
+    site = site_state.site
     run = Run(site.id, site.run_started_at or time.time(), time.time(), Outcome.OK)
     if ending.stop:
         run.outcome, run.message = ending.stop.outcome, str(ending.stop)
-    judgment = await _judge(ledger, ending, accept)
+    judgment = await _judge(site_state, ending, accept)
     run.changed, run.removed = judgment.applied
-    run.removed += sum(page.fate is Fate.INDEXED for page in ledger.excluded)
+    run.removed += sum(page.fate is Fate.INDEXED for page in site_state.excluded)
     if judgment.advice:
         run.outcome = run.outcome if ending.stop else Outcome.HELD
         run.message = f"{run.message or judgment.damage} {judgment.advice}"
     is_up_to_date = run.outcome is Outcome.OK
     if ending.fault and not ending.stop:
         run.outcome, run.message = Outcome.FAILED, f"{ending.fault} {run.message}".strip()
-    states = list(ledger.known.values())
-    if ledger.touched and states:
-        await _update_signals(ledger, states)
-    report = _report(ledger, run, states, ending.notes)
+    states = list(site_state.known.values())
+    if site_state.touched and states:
+        await _update_signals(site_state, states)
+    report = _report(site_state, run, states, ending.notes)
     values = ending.site_values | judgment.site_values
     values |= _site_values(site, run, ending.not_before, awaits_confirmation=judgment.awaits_confirmation)
     if ending.fault and is_up_to_date:
         values |= {"indexed_at": run.finished_at, "revisit_all": False, "due_at": _due_as_usual(site, run, ending)}
-    await ledger.journal.stamp(Stamp(site, run, values))
+    await site_state.buffer.stamp(Stamp(site, run, values))
     return report
 
 
-async def _judge(ledger: Ledger, ending: Ending, accept: bool) -> Judgment:
+async def _judge(site_state: SiteState, ending: Ending, accept: bool) -> Judgment:
     stop = ending.stop
     if stop and stop.outcome is Outcome.DEFERRED:
         # A deferred run stays open, and is judged when it has been finished.
-        return Judgment(await commit(ledger, Commit(certain_changes(ledger))), {})
+        return Judgment(await commit(site_state, Commit(certain_changes(site_state))), {})
     # The owner vouches for a change that they know of, which an outage that began just now is not.
-    is_known = ledger.site.in_outage or not (stop and stop.outcome is Outcome.FAILED)
+    is_known = site_state.site.in_outage or not (stop and stop.outcome is Outcome.FAILED)
     return await judge_run(
-        ledger,
+        site_state,
         is_complete=ending.is_complete,
         was_stopped=stop is not None,
         is_our_fault=stop is not None and stop.is_our_fault,
@@ -99,13 +99,13 @@ async def _judge(ledger: Ledger, ending: Ending, accept: bool) -> Judgment:
     )
 
 
-async def _update_signals(ledger: Ledger, states: list[PageState]) -> None:
+async def _update_signals(site_state: SiteState, states: list[PageState]) -> None:
     from sitebee.indexing.signals.update import update_signals
 
-    journal, site_id = ledger.journal, ledger.site.id
-    await journal.written(site_id)
+    buffer, site_id = site_state.buffer, site_state.site.id
+    await buffer.written(site_id)
     fates = await asyncio.to_thread(
-        update_signals, journal.store, site_id, ledger.touched, lambda db: bool(journal.leases.held(db, [site_id]))
+        update_signals, buffer.store, site_id, site_state.touched, lambda db: bool(buffer.leases.held(db, [site_id]))
     )
     for page in states:
         page.fate = fates.get(page.id, page.fate)
@@ -129,8 +129,8 @@ def _due_as_usual(site: Site, run: Run, ending: Ending) -> float:
     return max(ending.not_before, schedule.confirmation_due_at(run.started_at, run.finished_at, site.options))
 
 
-def _report(ledger: Ledger, run: Run, states: list[PageState], notes: list[str]) -> SiteReport:
-    site = ledger.site
+def _report(site_state: SiteState, run: Run, states: list[PageState], notes: list[str]) -> SiteReport:
+    site = site_state.site
     skipped: Counter[str] = Counter()
     failed: Counter[str] = Counter()
     for page in states:
@@ -144,7 +144,7 @@ def _report(ledger: Ledger, run: Run, states: list[PageState], notes: list[str])
     run.added = max(run.pages - site.pages + run.removed, 0)
     shells = skipped[Fate.NEEDS_JAVASCRIPT.label]
     if not run.pages and run.outcome is Outcome.OK and not run.removed:
-        run.outcome, run.message = Outcome.FAILED, _why_nothing(ledger, states)
+        run.outcome, run.message = Outcome.FAILED, _why_nothing(site_state, states)
     elif shells > run.pages and not site.options.render:
         notes = [*notes, _ADVICE[Fate.NEEDS_JAVASCRIPT].strip()]
     if thin := [page.url for page in states if page.fate is Fate.INDEXED and LITTLE_KEPT in page.detail]:
@@ -153,12 +153,12 @@ def _report(ledger: Ledger, run: Run, states: list[PageState], notes: list[str])
     return SiteReport(site.name, run, site.pages > 0, skipped, failed, notes)
 
 
-def _why_nothing(ledger: Ledger, states: list[PageState]) -> str:
+def _why_nothing(site_state: SiteState, states: list[PageState]) -> str:
     shell = next((page for page in states if page.fate is Fate.NEEDS_JAVASCRIPT), None)
-    page = shell or ledger.destination(ledger.site.url) or next(iter(states), None)
+    page = shell or site_state.destination(site_state.site.url) or next(iter(states), None)
     if page is None:
         return "No pages were found."
-    advice = "" if ledger.site.options.render and shell else _ADVICE.get(page.fate, "")
+    advice = "" if site_state.site.options.render and shell else _ADVICE.get(page.fate, "")
     if page.detail in ("HTTP 401", "HTTP 403"):
         advice = " If the site needs a login, see --login-env, --auth-env, --cookie-env and --header-env."
     return f"Nothing could be indexed. {page.url}: {page.fate.label}{page.detail and f' ({page.detail})'}.{advice}"

@@ -16,9 +16,9 @@ from sitebee.crawler.state.error_pages import error_words
 from sitebee.crawler.state.losses import ON_ERROR_PAGE, Change, Loss, Texts, find_losses
 from sitebee.crawler.state.texts import StoredTexts
 from sitebee.crawler.state.visits import Visit, describe
-from sitebee.crawler.state.write_buffer import Journal, SiteLost
+from sitebee.crawler.state.write_buffer import SiteLost, WriteBuffer
 from sitebee.indexing.content import Links, unpack
-from sitebee.indexing.extract.source import EXTRACTION_VERSION, Reading, Rules
+from sitebee.indexing.extract.source import EXTRACTION_VERSION, Extraction, Rules
 from sitebee.indexing.fate import KEPT, TRANSIENT, Fate
 from sitebee.indexing.signals.touched import Touched
 from sitebee.indexing.store import pages
@@ -33,9 +33,9 @@ _LINKS_READ_AHEAD = 256
 _ALWAYS_VISITED = frozenset({Fate.LISTING, Fate.ROBOTS, Fate.OUT_OF_SCOPE, Fate.TRAP, Fate.SIGN_IN})
 
 
-class Ledger:
-    def __init__(self, site: Site, journal: Journal) -> None:
-        self.site, self.journal = site, journal
+class SiteState:
+    def __init__(self, site: Site, buffer: WriteBuffer) -> None:
+        self.site, self.buffer = site, buffer
         # Only a look at every page can lift a hold.
         self.revisit_all = site.revisit_all or site.held_since is not None
         self.excluded = self._erase_excluded()
@@ -44,14 +44,14 @@ class Ledger:
         self.staged: dict[str, PageState] = {}
         self.reached: set[str] = set()  # whether or not they were due
         self.orphans: set[str] = set()  # those that were asked for although no link led to them
-        self._recipe = crc32(repr((EXTRACTION_VERSION, Rules.of(site.options), site.options.render)).encode()) >> 17
+        self._rules_hash = crc32(repr((EXTRACTION_VERSION, Rules.of(site.options), site.options.render)).encode()) >> 17
         self._links: dict[int, bytes | None] = {}
         self._load()
         self.kept_count = sum(page.fate in KEPT for page in self.known.values())
         self._titles = {title_key(page): key for key, page in self.known.items() if self._is_bare_title(page)}
 
     def terms(self) -> RunTerms:
-        return RunTerms(self.site.run, time.time(), self.site.options, self.journal.store.options.hold_days * DAY)
+        return RunTerms(self.site.run, time.time(), self.site.options, self.buffer.store.options.hold_days * DAY)
 
     def current(self, key: str) -> PageState | None:
         return self.staged.get(key) or self.known.get(key)
@@ -81,7 +81,7 @@ class Ledger:
 
     def is_readable_as_stored(self, page: PageState) -> bool:
         """Whether its stored text and links are still what extraction would give."""
-        return page.recipe == self._recipe and page.fate not in TRANSIENT
+        return page.rules_hash == self._rules_hash and page.fate not in TRANSIENT
 
     def needs_visit(self, page: PageState, changed_at: float = 0) -> bool:
         """`changed_at` is what a sitemap or feed says."""
@@ -99,8 +99,8 @@ class Ledger:
         """As this run has found them, or else as stored."""
         if key not in self.staged or not self.staged[key].links_digest:
             return [] if key in self.staged else self.stored_links(key)
-        self.journal.flush_page(self.site.id, key)
-        with self.journal.store.read() as db:
+        self.buffer.flush_page(self.site.id, key)
+        with self.buffer.store.read() as db:
             write = pages.staged_write(db, self.staged[key].id)
         if write is None or write.version is None:
             raise SiteLost
@@ -111,26 +111,26 @@ class Ledger:
         if page is None or not page.links_digest:
             return []
         if not page.id:
-            self.journal.flush_page(self.site.id, key)
+            self.buffer.flush_page(self.site.id, key)
         if page.id not in self._links:
             # Pages tend to come up in the order in which they were first stored.
-            with self.journal.store.read() as db:
+            with self.buffer.store.read() as db:
                 self._links |= pages.link_blobs(db, self.site.id, page.id, page.id + _LINKS_READ_AHEAD)
         return unpack(self._links.pop(page.id, None), Links).urls()
 
     def confirm(self, key: str, depth: int) -> None:
         """The server says that the page has not changed."""
-        self.journal.flush_page(self.site.id, key)  # so that it has its id
+        self.buffer.flush_page(self.site.id, key)  # so that it has its id
         self._write(key, decision.unchanged(self.known[key], depth, self.terms()))
 
     def record(self, visit: Visit) -> None:
         key = page_key(visit.url)
-        self.journal.flush_page(self.site.id, key)
+        self.buffer.flush_page(self.site.id, key)
         seen = self._seen(visit, key)
         action, write = decision.decide(self.known.get(key), seen, self.terms(), is_staged=key in self.staged)
         if action is Action.STAGE:
             self.staged[key] = write.state
-            self.journal.add(key, write, staged=True)
+            self.buffer.add(key, write, staged=True)
         else:
             self._write(key, write)
 
@@ -138,7 +138,7 @@ class Ledger:
         return ((key, page) for key, page in self.known.items() if page.fate in KEPT)
 
     def texts(self) -> Texts:
-        return StoredTexts(self.journal, self.site, self.staged.values())
+        return StoredTexts(self.buffer, self.site, self.staged.values())
 
     def losses(self, texts: Texts, *, count_unreached: bool = False) -> list[Loss]:
         changes, arrivals = [Change(self.known[key], page) for key, page in self.staged.items()], []
@@ -161,12 +161,12 @@ class Ledger:
         page, version = describe(visit, self.site.id)
         if page.fate is Fate.INDEXED and self._removals.cover(page):
             # Its links are still followed, as those of a page with noindex are.
-            visit = replace(visit, reading=Reading(Fate.REMOVED, document=visit.reading.document))
+            visit = replace(visit, extraction=Extraction(Fate.REMOVED, document=visit.extraction.document))
             page, version = describe(visit, self.site.id)
-        page.recipe = self._recipe
+        page.rules_hash = self._rules_hash
         if page.fate is Fate.NOINDEX:
-            page.likeness = visit.reading.likeness
-            if (document := visit.reading.document) and error_words(f"{document.title} {document.text}"):
+            page.fingerprint = visit.extraction.fingerprint
+            if (document := visit.extraction.document) and error_words(f"{document.title} {document.text}"):
                 page.detail = f"{page.detail}, {ON_ERROR_PAGE}".removeprefix(", ")
         # A page read only for its title costs little to read again, and validators would be a fifth of its row.
         if not self.site.options.titles_only or self.site.folder:
@@ -183,7 +183,7 @@ class Ledger:
         self.known[key] = write.state
         if write.relink:
             self.touched.add(write.state)
-        self.journal.add(key, write)
+        self.buffer.add(key, write)
 
     def _is_bare_title(self, page: PageState) -> bool:
         return self.site.options.titles_only and page.fate is Fate.INDEXED
@@ -191,11 +191,11 @@ class Ledger:
     def _erase_excluded(self) -> list[PageState]:
         if not (self.revisit_all and (self.site.options.include or self.site.options.exclude)):
             return []
-        with self.journal.transaction(self.site.id) as db:
+        with self.buffer.transaction(self.site.id) as db:
             return erase_excluded(db, self.site)
 
     def _load(self) -> None:
-        with self.journal.store.read() as db:
+        with self.buffer.store.read() as db:
             self._removals = removals_for(db, self.site)
             self.known = {page_key(page.url): page for page in pages.load_states(db, self.site.id)}
             batches = pages.load_staged(db, self.site.id) if self.known else ()
@@ -212,7 +212,7 @@ class Ledger:
             for key, page in self.staged.items()
             if page.fate in KEPT and page.title == self.known[key].title and page.id not in lost
         }
-        with self.journal.transaction(self.site.id) as db:
+        with self.buffer.transaction(self.site.id) as db:
             pages.unstage(db, [page.id for key, page in left.items() if key not in self.staged])
 
 

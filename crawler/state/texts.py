@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from sitebee.crawler.state.error_pages import error_words
 from sitebee.crawler.state.losses import Change
-from sitebee.crawler.state.write_buffer import Journal
+from sitebee.crawler.state.write_buffer import WriteBuffer
 from sitebee.indexing.content import Content, unpack
 from sitebee.indexing.store import pages
 from sitebee.indexing.store.pages import PageState
@@ -30,8 +30,8 @@ class _Glance(NamedTuple):
 
 
 class StoredTexts:
-    def __init__(self, journal: Journal, site: Site, staged: Iterable[PageState]) -> None:
-        self._journal, self._site, self._staged = journal, site, {page.id: page for page in staged}
+    def __init__(self, buffer: WriteBuffer, site: Site, staged: Iterable[PageState]) -> None:
+        self._buffer, self._site, self._staged = buffer, site, {page.id: page for page in staged}
 
     def gist(self, page: PageState) -> int:
         if self._is_staged(page):
@@ -91,8 +91,8 @@ class StoredTexts:
             return next(pages.load_contents(db, [page.id]))[1]
 
     def _read(self) -> AbstractContextManager[sa.Connection]:
-        self._journal.flush()
-        return self._journal.store.read()
+        self._buffer.flush()
+        return self._buffer.store.read()
 
     def _is_staged(self, page: PageState) -> bool:
         return self._staged.get(page.id) is page

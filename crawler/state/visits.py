@@ -1,4 +1,4 @@
-"""What one look at a URL found, and its stored form."""
+"""What one visit to a URL found, and its stored form."""
 
 from dataclasses import dataclass
 from zlib import crc32
@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sitebee.indexing.content import Content, Links, day_number
 from sitebee.indexing.document import Document
-from sitebee.indexing.extract.source import Reading
+from sitebee.indexing.extract.source import Extraction
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.packing import compress, hash64
 from sitebee.indexing.store.pages import PageState, Version
@@ -17,11 +17,11 @@ from sitebee.indexing.text.names import bare_name, title_segments
 _LONGEST_DETAIL = 4096
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, frozen=True)
 class Visit:
     url: str
     depth: int
-    reading: Reading
+    extraction: Extraction
     etag: str = ""
     last_modified: str = ""
     day: str = ""  # by the server or the file system, for a page that gives no date itself
@@ -31,19 +31,19 @@ class Visit:
 
 def describe(visit: Visit, site_id: int) -> tuple[PageState, Version]:
     """The stored form of a visit."""
-    reading, document = visit.reading, visit.reading.document
-    state = PageState(visit.url, reading.fate, site_id, depth=visit.depth)
-    state.detail = one_line(reading.detail)[:_LONGEST_DETAIL]
+    extraction, document = visit.extraction, visit.extraction.document
+    state = PageState(visit.url, extraction.fate, site_id, depth=visit.depth)
+    state.detail = one_line(extraction.detail)[:_LONGEST_DETAIL]
     if document is None:
         return state, Version()
     version = Version()
     if document.links or document.navigation or document.canonical or document.alternates:
         links = Links.of(document).encoded()
         version.links, state.links_digest = compress(links), crc32(links) >> 1
-    if reading.fate is Fate.INDEXED:
+    if extraction.fate is Fate.INDEXED:
         _describe_text(document, state, version)
-        version.day = day_number(document.modified or document.published or ("" if reading.is_built else visit.day))
-        state.likeness = reading.likeness
+        version.day = day_number(document.modified or document.published or ("" if extraction.is_built else visit.day))
+        state.fingerprint = extraction.fingerprint
         if not version.content:
             state.digest >>= 33  # it only has to tell one title from the next, and small numbers are stored short
     return state, version

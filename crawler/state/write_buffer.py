@@ -21,7 +21,7 @@ class SiteLost(Exception):
     """The site was removed, given other options, or passed to another process."""
 
 
-class Journal:
+class WriteBuffer:
     def __init__(self, store: Store, leases: Leases) -> None:
         self.store, self.leases = store, leases
         self.lost: set[int] = set()  # ids of sites whose writes were refused

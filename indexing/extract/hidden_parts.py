@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from sitebee.indexing.extract.source import Reading
+from sitebee.indexing.extract.source import Extraction
 
 HIDDEN_SHEET, HIDDEN_SLIDE, SPEAKER_NOTE = "hidden sheet", "hidden slide", "speaker note"
 UNREADABLE_PAGE, UNREADABLE_SHEET = "unreadable page", "unreadable sheet"
@@ -13,7 +13,7 @@ _COUNTED = re.compile(rf"(?:left out:|,) (\d+) ({'|'.join(_PARTS)})")
 
 
 @dataclass
-class PartialReading(Reading):
+class PartialReading(Extraction):
     left_out: Counter[str] = field(default_factory=Counter)
 
 

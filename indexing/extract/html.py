@@ -23,7 +23,7 @@ from sitebee.indexing.extract.head import Head
 from sitebee.indexing.extract.links import PageLinks
 from sitebee.indexing.extract.page import HIDDEN, Page
 from sitebee.indexing.extract.refresh import PROMPT_REFRESH, parse_refresh
-from sitebee.indexing.extract.source import LITTLE_KEPT, MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source
+from sitebee.indexing.extract.source import LITTLE_KEPT, MAX_LINKS, MAX_TEXT_LENGTH, Extraction, Rules, Source
 from sitebee.indexing.extract.titles import real_title
 from sitebee.indexing.extract.tree import Element, attribute
 from sitebee.indexing.fate import Fate
@@ -35,21 +35,21 @@ _MOST_RELATED = 300
 _FAR_MORE, _LEAST_LOSS = 4, 1000  # times what was kept; characters
 
 
-def read_html(source: Source) -> Reading:
+def read_html(source: Source) -> Extraction:
     encoding, html = html_to_unicode(source.content_type, source.body, url=source.url)
     if html.startswith(("---", "+++")):  # a page's source, for Jekyll or Hugo
         from sitebee.indexing.extract.documents.front_matter import split_front_matter
 
         about, html = split_front_matter(html.replace("\r\n", "\n"))
         if about.unpublished:
-            return Reading(Fate.UNPUBLISHED, f"its front matter says {about.unpublished}")
-        reading = read_markup(source, html, encoding)
-        reading.robots |= robots_directives(about.robots)
-        return Reading(Fate.NOINDEX, "robots in its front matter") if "noindex" in reading.robots else reading
+            return Extraction(Fate.UNPUBLISHED, f"its front matter says {about.unpublished}")
+        extraction = read_markup(source, html, encoding)
+        extraction.robots |= robots_directives(about.robots)
+        return Extraction(Fate.NOINDEX, "robots in its front matter") if "noindex" in extraction.robots else extraction
     return read_markup(source, html, encoding)
 
 
-def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bool = False) -> Reading:
+def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bool = False) -> Extraction:
     """With `whole` the markup is all content, as that of a converted file is: no part is taken for chrome."""
     page = Page(html, is_xml="xml" in source.content_type or html.startswith("<?xml"))
     head, fallbacks = Head(page), shells.fallbacks(page)
@@ -57,7 +57,7 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bo
     link_to = LinkResolver(base, encoding)
     delay, refresh_target = parse_refresh(head.first("refresh"), link_to)
     if refresh_target not in ("", source.url) and delay <= PROMPT_REFRESH:
-        return Reading(Fate.REDIRECT, refresh_target)
+        return Extraction(Fate.REDIRECT, refresh_target)
 
     hrefs = _read_fallbacks(fallbacks, head)
     if fallbacks and not whole and shells.show_fallbacks(page, fallbacks):
@@ -80,24 +80,24 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bo
         document.links, document.navigation = [], []
 
     if by_product and len(document.text) <= _LONGEST_BY_PRODUCT_TEXT:
-        return Reading(Fate.BY_PRODUCT, by_products.explanation(by_product), document)
+        return Extraction(Fate.BY_PRODUCT, by_products.explanation(by_product), document)
     if not whole and (target := redirects.stub_target(document, page, fallbacks, link_to)):
-        return Reading(Fate.REDIRECT, target)
+        return Extraction(Fate.REDIRECT, target)
     return _judged(document, source, page, head, is_shell=is_shell)
 
 
-def _judged(document: Document, source: Source, page: Page, head: Head, *, is_shell: bool) -> Reading:
+def _judged(document: Document, source: Source, page: Page, head: Head, *, is_shell: bool) -> Extraction:
     rules = source.rules
     if "noindex" in head.robots:
-        return Reading(Fate.NOINDEX, "robots meta tag", document)
+        return Extraction(Fate.NOINDEX, "robots meta tag", document)
     if decoration.is_all_ignored(page):
-        return Reading(Fate.NOINDEX, "its whole body is marked to be ignored", document)
+        return Extraction(Fate.NOINDEX, "its whole body is marked to be ignored", document)
     if is_shell and not (rules.titles_only and document.title):
-        return Reading(Fate.NEEDS_JAVASCRIPT, "", document)
+        return Extraction(Fate.NEEDS_JAVASCRIPT, "", document)
     fate = Fate.INDEXED if document.text or document.title else Fate.EMPTY
     detail = "" if rules.titles_only or rules.keep else _loss(page, document)
     is_built = bool(conventions.STATIC_GENERATORS.search(head.generator))
-    return Reading(fate, detail, document, robots=source.robots | head.robots, is_built=is_built)
+    return Extraction(fate, detail, document, robots=source.robots | head.robots, is_built=is_built)
 
 
 def _not_yet_linked(document: Document, urls: list[str | None]) -> list[str]:

@@ -13,7 +13,7 @@ from w3lib.encoding import html_to_unicode
 
 from sitebee.indexing.extract.dates import parse_date
 from sitebee.indexing.extract.kinds import LISTING_ROOT
-from sitebee.indexing.extract.source import Reading, Source
+from sitebee.indexing.extract.source import Extraction, Source
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.urls import resolve
 
@@ -27,14 +27,14 @@ _ENTRIES, _SITEMAP_ROOTS = ("url", "sitemap", "item", "entry"), ("urlset", "site
 _DATES = ("lastmod", "updated", "modified", "pubdate", "date", "published")
 
 
-def read_listing(source: Source) -> Reading:
+def read_listing(source: Source) -> Extraction:
     body = source.body
     if body.startswith(b"\x1f\x8b"):
         body = zlib.decompressobj(wbits=31).decompress(body, MAX_LISTING_BYTES + 1)
     if len(body) > MAX_LISTING_BYTES:
-        return Reading(Fate.TOO_LARGE, f"a sitemap may hold {MAX_LISTING_BYTES >> 20} MB")
+        return Extraction(Fate.TOO_LARGE, f"a sitemap may hold {MAX_LISTING_BYTES >> 20} MB")
     text = html_to_unicode(source.content_type, body)[1]
-    reading = Reading(Fate.LISTING)
+    extraction = Extraction(Fate.LISTING)
     # Stray output often comes before the XML. Leaving out the prologue also leaves out its entities.
     if start := re.search(LISTING_ROOT, text[:_LONGEST_PROLOGUE], re.IGNORECASE):
         entries = _xml_entries(text[start.start() :])
@@ -43,12 +43,12 @@ def read_listing(source: Source) -> Reading:
     for address, changed, is_sitemap in islice(entries, MAX_ENTRIES):
         if url := address and resolve(source.url, address):
             if is_sitemap:
-                reading.sitemaps.append(url)
+                extraction.sitemaps.append(url)
             else:
-                reading.entries[url] = changed
+                extraction.entries[url] = changed
     if next(entries, None):
-        reading.detail = f"only its first {MAX_ENTRIES:,} entries count"
-    return reading
+        extraction.detail = f"only its first {MAX_ENTRIES:,} entries count"
+    return extraction
 
 
 def _xml_entries(text: str) -> Iterator[tuple[str, float, bool]]:

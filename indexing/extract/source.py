@@ -49,12 +49,12 @@ class Source(NamedTuple):
 
 
 @dataclass
-class Reading:
+class Extraction:
     fate: Fate
     detail: str = ""
     document: Document | None = None  # present whenever there are links to follow
     entries: dict[str, float] = field(default_factory=dict)  # of a listing: URL and last change, or 0
     sitemaps: list[str] = field(default_factory=list)  # of a sitemap index
-    likeness: int = 0  # equal for pages that differ only in times, request ids and their own address
+    fingerprint: int = 0  # equal for pages that differ only in times, request ids and their own address
     robots: frozenset[str] = frozenset()  # directives, with those that the page itself holds
     is_built: bool = False  # by a generator, so that its file's time is that of the build

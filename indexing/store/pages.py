@@ -32,12 +32,12 @@ class PageState(msgspec.Struct, gc=False):
     run: int = 0  # the last run that dealt with it
     checked_at: int = 0  # the last visit that got an answer
     revisit: int = 0  # seconds from then to the next; zero until a second run has seen it
-    recipe: int = 0  # the extraction rules that read it
+    rules_hash: int = 0  # the extraction rules that read it
     etag: str = ""
     last_modified: str = ""
     digest: int = 0
     links_digest: int = 0
-    likeness: int = 0
+    fingerprint: int = 0
     title: str = ""
     size: int = 0
     failing_since: float = 0  # when `failure` was first seen, or when the page was removed if that was recent
@@ -145,7 +145,7 @@ def erasure(page: PageState, fate: Fate, detail: str, *, relink: bool) -> Write:
     """The write that takes a stored page's text away, without a visit."""
     gone = replace(page, fate=fate, detail=detail, failure=None, failing_since=time.time())
     gone.title = gone.etag = gone.last_modified = ""
-    gone.size = gone.digest = gone.links_digest = gone.likeness = 0
+    gone.size = gone.digest = gone.links_digest = gone.fingerprint = 0
     return Write(gone, Version(), reindex=True, relink=relink)
 
 

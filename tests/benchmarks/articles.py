@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from statistics import fmean
 
-from sitebee.indexing.extract.reading import read
+from sitebee.indexing.extract.extractor import read
 from sitebee.indexing.extract.source import Source
 from tests.benchmarks.measure import table
 

@@ -9,8 +9,8 @@ import pytest
 from sitebee.crawler.state.visits import Visit, describe
 from sitebee.indexing.content import Content, Links, unpack
 from sitebee.indexing.extract.documents import convert
+from sitebee.indexing.extract.extractor import read
 from sitebee.indexing.extract.kinds import kind_of
-from sitebee.indexing.extract.reading import read
 from sitebee.indexing.extract.source import Rules, Source
 from sitebee.indexing.markdown import to_markdown
 
@@ -105,7 +105,7 @@ def sitemap(*urls, changed=""):
 
 def markdown_of(body, anchor="", *, rules=None, **options):
     """By way of the stored form."""
-    reading = reading_of(body, **rules or {})
-    version = describe(Visit(reading.document.url, 1, reading), 1)[1]
+    extraction = reading_of(body, **rules or {})
+    version = describe(Visit(extraction.document.url, 1, extraction), 1)[1]
     content, links = unpack(version.content, Content), unpack(version.links, Links)
-    return to_markdown(reading.document.url, content, links, anchor, **options)
+    return to_markdown(extraction.document.url, content, links, anchor, **options)

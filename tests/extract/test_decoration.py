@@ -117,8 +117,8 @@ def test_only_include_patterns_that_name_a_by_product_have_pages_read_again():
 
 
 def test_a_stub_that_leaves_its_redirect_to_a_script_is_a_redirect():
-    reading = reading_of("<title>Redirecting</title><script>location.replace('new/')</script>Redirecting...")
-    assert (reading.fate, reading.detail) == (Fate.REDIRECT, "https://site.test/docs/new/")
+    extraction = reading_of("<title>Redirecting</title><script>location.replace('new/')</script>Redirecting...")
+    assert (extraction.fate, extraction.detail) == (Fate.REDIRECT, "https://site.test/docs/new/")
 
 
 def test_by_products_are_counted_and_explained_and_include_brings_them_back(sitebee, website):

@@ -10,7 +10,7 @@ from sitebee.crawler.state.visits import Visit, describe
 from sitebee.indexing.content import Content, unpack
 from sitebee.indexing.extract import directives
 from sitebee.indexing.extract.directives import robots_directives
-from sitebee.indexing.extract.reading import read
+from sitebee.indexing.extract.extractor import read
 from sitebee.indexing.extract.source import Source
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.packing import decompress
@@ -18,12 +18,12 @@ from sitebee.indexing.quoting import quotable
 from tests.extract.samples import FOLDER, document_of, pdf, reading_of
 
 
-def stored(reading):
-    return describe(Visit(FOLDER, 1, reading), 1)[1].content
+def stored(extraction):
+    return describe(Visit(FOLDER, 1, extraction), 1)[1].content
 
 
-def quoted(reading):
-    return quotable(unpack(stored(reading), Content))
+def quoted(extraction):
+    return quotable(unpack(stored(extraction), Content))
 
 
 @pytest.mark.parametrize("separator", [" ", ",", ", ", ";", " ; ", "\n", "|"])
@@ -88,11 +88,11 @@ def test_only_restrictions_change_what_is_stored(value, changes):
     ("kind", "body"), [("pdf", pdf("Words")), ("text", b"Words"), ("markdown", b"Words"), ("html", b"<p>Words")]
 )
 def test_headers_hold_for_every_file_type(kind, body):
-    def reading(header):
+    def extraction(header):
         return read(Source(FOLDER, body, kind, robots=robots_directives(header)))
 
-    assert quoted(reading("max-snippet:3")).text == "Wor"
-    assert reading("unavailable_after: 1 Jan 1960").fate is Fate.EXPIRED
+    assert quoted(extraction("max-snippet:3")).text == "Wor"
+    assert extraction("unavailable_after: 1 Jan 1960").fate is Fate.EXPIRED
 
 
 def test_front_matter_limits_snippets_too():
@@ -115,9 +115,9 @@ def test_ordinary_pages_are_packed_as_in_the_release():
     ],
 )
 def test_data_nosnippet_hides_its_text_and_changes_nothing_else(body, shown):
-    reading, plain = reading_of(body.replace("@", "DATA-NOSNIPPET=false")), document_of(body.replace("@", ""))
-    assert (reading.document.text, reading.document.headings) == (plain.text, plain.headings)
-    assert quoted(reading).text == shown
+    extraction, plain = reading_of(body.replace("@", "DATA-NOSNIPPET=false")), document_of(body.replace("@", ""))
+    assert (extraction.document.text, extraction.document.headings) == (plain.text, plain.headings)
+    assert quoted(extraction).text == shown
 
 
 def test_a_hidden_heading_does_not_become_the_title():

@@ -52,14 +52,14 @@ NOINDEX = [
 
 @pytest.mark.parametrize("front", DRAFTS)
 def test_a_draft_is_not_published_however_its_front_matter_is_written(front):
-    reading = reading_of(front + "Some text.", "a.md")
-    assert (reading.fate, reading.document) == (Fate.UNPUBLISHED, None)
+    extraction = reading_of(front + "Some text.", "a.md")
+    assert (extraction.fate, extraction.document) == (Fate.UNPUBLISHED, None)
 
 
 @pytest.mark.parametrize("front", PUBLISHED)
 def test_other_front_matter_is_only_taken_off(front):
-    reading = reading_of(front + "Some text.", "a.md")
-    assert (reading.fate, reading.document.text) == (Fate.INDEXED, "Some text.")
+    extraction = reading_of(front + "Some text.", "a.md")
+    assert (extraction.fate, extraction.document.text) == (Fate.INDEXED, "Some text.")
 
 
 @pytest.mark.parametrize("front", NOINDEX)

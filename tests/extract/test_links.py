@@ -38,8 +38,8 @@ def test_a_query_is_sent_in_its_pages_encoding_and_a_path_in_utf8():
 
 @pytest.mark.parametrize("content", ["0;url=new.html", "1; URL='new.html'", "0, new.html", ".5;url=new.html"])
 def test_a_prompt_meta_refresh_is_a_redirect(content):
-    reading = reading_of(f'<meta http-equiv=Refresh content="{content}"><p>Moved')
-    assert (reading.fate, reading.detail) == (Fate.REDIRECT, f"{FOLDER}new.html")
+    extraction = reading_of(f'<meta http-equiv=Refresh content="{content}"><p>Moved')
+    assert (extraction.fate, extraction.detail) == (Fate.REDIRECT, f"{FOLDER}new.html")
 
 
 @pytest.mark.parametrize(
@@ -58,8 +58,8 @@ def test_a_refresh_in_noscript_or_to_the_same_page_is_no_redirect(head):
     ("name", "fate"), [("robots", Fate.NOINDEX), ("sitebee", Fate.NOINDEX), ("other", Fate.INDEXED)]
 )
 def test_noindex_is_obeyed_when_it_is_meant_for_us_and_links_still_count(name, fate):
-    reading = reading_of(f"<meta name={name} content=noindex><a href=a>a</a>")
-    assert (reading.fate, len(reading.document.links)) == (fate, 1)
+    extraction = reading_of(f"<meta name={name} content=noindex><a href=a>a</a>")
+    assert (extraction.fate, len(extraction.document.links)) == (fate, 1)
 
 
 @pytest.mark.parametrize(
@@ -77,5 +77,8 @@ def test_robots_directives_for_other_agents_are_not_ours(value, asked):
 
 
 def test_links_past_the_limit_are_dropped_and_that_is_said():
-    reading = reading_of("".join(f"<a href={number}>x</a>" for number in range(MAX_LINKS + 10)))
-    assert (len(reading.document.links), reading.detail) == (MAX_LINKS, "only its first 100,000 links are followed")
+    extraction = reading_of("".join(f"<a href={number}>x</a>" for number in range(MAX_LINKS + 10)))
+    assert (len(extraction.document.links), extraction.detail) == (
+        MAX_LINKS,
+        "only its first 100,000 links are followed",
+    )

@@ -46,8 +46,8 @@ def test_every_form_of_sitemap_and_feed_gives_its_urls(form):
 
 
 def test_an_index_gives_sitemaps_rather_than_pages():
-    reading = read(f"<sitemapindex><sitemap><loc>{A}</loc></sitemap></sitemapindex>")
-    assert (reading.sitemaps, reading.entries) == ([A], {})
+    extraction = read(f"<sitemapindex><sitemap><loc>{A}</loc></sitemap></sitemapindex>")
+    assert (extraction.sitemaps, extraction.entries) == ([A], {})
 
 
 @pytest.mark.parametrize(
@@ -80,8 +80,8 @@ def test_a_sitemap_that_unzips_past_the_limit_is_refused():
 
 def test_entries_past_the_limit_are_dropped_and_that_is_said(monkeypatch):
     monkeypatch.setattr(listings, "MAX_ENTRIES", 1)
-    reading = read(sitemap(A, B))
-    assert (list(reading.entries), reading.detail) == ([A], "only its first 1 entries count")
+    extraction = read(sitemap(A, B))
+    assert (list(extraction.entries), extraction.detail) == ([A], "only its first 1 entries count")
 
 
 @given(st.integers(0, 200), st.integers(0, 9), st.binary(max_size=6))

@@ -61,8 +61,8 @@ def test_sloppy_markup_gives_the_words_that_chromium_shows(chromium):
     ids=lambda html: html[:45],
 )
 def test_text_survives(html):
-    reading = reading_of(html)
-    assert (reading.fate, "Wanted" in reading.document.text.split("\n")) == (Fate.INDEXED, True)
+    extraction = reading_of(html)
+    assert (extraction.fate, "Wanted" in extraction.document.text.split("\n")) == (Fate.INDEXED, True)
 
 
 def test_streamed_parts_take_the_place_of_their_fallbacks():

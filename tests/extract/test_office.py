@@ -47,10 +47,10 @@ def test_a_download_without_a_name_or_a_type_is_known_by_its_bytes(name):
 
 @pytest.mark.parametrize("name", WORKBOOKS)
 def test_a_workbook_gives_a_table_for_each_visible_sheet(name):
-    html, reading = html_of(sample(name), name), reading_of(sample(name), name)
+    html, extraction = html_of(sample(name), name), reading_of(sample(name), name)
     assert html.startswith("<h2>Prices</h2><table><tr><th>Item<th>Note<th>Price<tr><td>Wax<td><td>12<tr>")
     assert html.endswith("<tr><td>Мёд<td>2024-05-06<td>2.5</table>")
-    assert (reading.detail, reading.document.modified) == ("left out: 1 hidden sheet", "2022-05-06")
+    assert (extraction.detail, extraction.document.modified) == ("left out: 1 hidden sheet", "2022-05-06")
 
 
 def test_a_sheet_is_read_past_the_size_that_it_declares():
@@ -60,15 +60,15 @@ def test_a_sheet_is_read_past_the_size_that_it_declares():
 
 def test_a_bad_sheet_costs_only_itself():
     body = with_part(workbook(Bad="visible", Good="visible"), "xl/worksheets/sheet1.xml", 'r="A1"', 'r="!"')
-    reading = reading_of(body, "a.xlsx")
-    assert (reading.document.text, reading.left_out) == ("Good\ngood", {"unreadable sheet": 1})
-    assert reading.document.title == "a.xlsx"
+    extraction = reading_of(body, "a.xlsx")
+    assert (extraction.document.text, extraction.left_out) == ("Good\ngood", {"unreadable sheet": 1})
+    assert extraction.document.title == "a.xlsx"
 
 
 def test_impress_gives_no_notes_or_hidden_slides_and_no_made_up_title():
-    reading = reading_of(sample("talk.odp"), "a.odp")
-    assert (reading.document.title, reading.document.text) == ("Plan", "Plan\nFirst step\nEnd")
-    assert reading.left_out == {"speaker note": 1, "hidden slide": 1}
+    extraction = reading_of(sample("talk.odp"), "a.odp")
+    assert (extraction.document.title, extraction.document.text) == ("Plan", "Plan\nFirst step\nEnd")
+    assert extraction.left_out == {"speaker note": 1, "hidden slide": 1}
 
 
 @pytest.mark.parametrize("name", ["report.docx", "report.doc", "prices.xls", "prices.ods"])
@@ -101,14 +101,14 @@ def test_powerpoint_gives_titles_and_text_but_no_notes_or_hidden_slides():
     hidden = file.slides.add_slide(file.slide_layouts[1])
     hidden.shapes.title.text = "Fallback"
     hidden.element.set("show", "0")
-    reading = reading_of(saved(file), "a.pptx")
-    assert (reading.document.title, reading.document.text) == ("Plan", "Plan\nFirst step")
-    assert reading.left_out == {"speaker note": 1, "hidden slide": 1}
+    extraction = reading_of(saved(file), "a.pptx")
+    assert (extraction.document.title, extraction.document.text) == ("Plan", "Plan\nFirst step")
+    assert extraction.left_out == {"speaker note": 1, "hidden slide": 1}
 
 
 def test_hidden_and_very_hidden_sheets_are_left_out():
-    reading = reading_of(workbook(Prices="visible", Wages="hidden", Keys="veryHidden"), "a.xlsx")
-    assert (reading.document.text, reading.left_out) == ("Prices\nprices", {"hidden sheet": 2})
+    extraction = reading_of(workbook(Prices="visible", Wages="hidden", Keys="veryHidden"), "a.xlsx")
+    assert (extraction.document.text, extraction.left_out) == ("Prices\nprices", {"hidden sheet": 2})
 
 
 @pytest.mark.parametrize("name", ["a.docx", "a.xlsx", "a.odp", "a.epub"])

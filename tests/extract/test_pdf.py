@@ -18,9 +18,9 @@ def test_a_page_with_the_first_line_of_another_has_its_own_anchor():
 
 
 def test_a_bad_page_costs_only_itself():
-    reading = reading_of(pdf("First", "Second", "Third").replace(b"6 0 R 8", b"99 0 R 8"), "a.pdf")
-    assert (reading.document.text, reading.detail) == ("First\nThird", "left out: 1 unreadable page")
-    assert reading.document.headings[1]["anchor"] == "page=3"
+    extraction = reading_of(pdf("First", "Second", "Third").replace(b"6 0 R 8", b"99 0 R 8"), "a.pdf")
+    assert (extraction.document.text, extraction.detail) == ("First\nThird", "left out: 1 unreadable page")
+    assert extraction.document.headings[1]["anchor"] == "page=3"
 
 
 @pytest.mark.parametrize(
@@ -68,8 +68,8 @@ def test_a_real_title_stays(title):
 
 
 def test_a_locked_pdf_says_so():
-    reading = reading_of(pdf("Text", encrypted=True), "a.pdf")
-    assert (reading.fate, reading.detail) == (Fate.UNREADABLE, "it is protected by a password")
+    extraction = reading_of(pdf("Text", encrypted=True), "a.pdf")
+    assert (extraction.fate, extraction.detail) == (Fate.UNREADABLE, "it is protected by a password")
 
 
 def test_scanned_pdfs_are_found_by_their_names(sitebee):

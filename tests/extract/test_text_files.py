@@ -23,9 +23,9 @@ def test_a_terminals_colour_codes_do_not_stick_to_words():
 
 
 def test_text_past_the_limit_is_cut_and_that_is_said():
-    reading = reading_of("word " * (MAX_TEXT_LENGTH // 4), "log.txt")
-    assert len(reading.document.text) == MAX_TEXT_LENGTH
-    assert reading.detail == "only its first 5,000,000 characters are indexed"
+    extraction = reading_of("word " * (MAX_TEXT_LENGTH // 4), "log.txt")
+    assert len(extraction.document.text) == MAX_TEXT_LENGTH
+    assert extraction.detail == "only its first 5,000,000 characters are indexed"
 
 
 @pytest.mark.parametrize("front", ['---\ntitle: "Guide"\n---\n', "+++\r\ntitle = 'Guide'\r\n+++\r\n"])
@@ -84,8 +84,8 @@ def test_rows_past_the_limit_of_cells_are_lines(monkeypatch):
 
 
 def test_a_table_past_the_limit_is_cut_and_that_is_said():
-    reading = reading_of(f"{'word ' * 200},b\n" * (MAX_TEXT_LENGTH // 900), "a.csv")
-    assert reading.detail == "only its first 5,000,000 characters are indexed"
+    extraction = reading_of(f"{'word ' * 200},b\n" * (MAX_TEXT_LENGTH // 900), "a.csv")
+    assert extraction.detail == "only its first 5,000,000 characters are indexed"
 
 
 MDX = """---

@@ -43,8 +43,8 @@ def site(tmp_path_factory):
 
 @pytest.mark.parametrize("number", range(2), ids=["words", "Chinese"])
 def test_the_manuals_recipes_print_what_it_says_without_sitebee(site, number):
-    recipe, expected = RECIPES[number]
-    command = [sys.executable, "-X", "utf8", "-c", WITHOUT_SITEBEE + recipe]
+    rules_hash, expected = RECIPES[number]
+    command = [sys.executable, "-X", "utf8", "-c", WITHOUT_SITEBEE + rules_hash]
     printed = subprocess.run(command, cwd=site.folder, capture_output=True, encoding="utf-8")
     assert printed.stdout == expected, printed.stderr
 

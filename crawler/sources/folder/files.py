@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from sitebee.crawler.fetch.robots import MAX_ROBOTS_BYTES, Robots
 from sitebee.crawler.sources.folder.unread import is_support_file
 from sitebee.indexing.extract.kinds import KINDS_BY_SUFFIX, suffix_of
-from sitebee.indexing.extract.source import Reading
+from sitebee.indexing.extract.source import Extraction
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.scope import Scope
 from sitebee.indexing.store.site_rows import Site
@@ -36,7 +36,7 @@ _PRIVATE_PATHS = {
 }
 _HIDDEN_STARTS = (".", "~$")  # the second is Office's, for a file that is open
 _SYSTEM_FILES = ("Thumbs.db", "desktop.ini")  # which Windows hides
-_UNSUPPORTED = Reading(Fate.UNSUPPORTED)
+_UNSUPPORTED = Extraction(Fate.UNSUPPORTED)
 _INDEX_FILE = re.compile(r"(?<=/)index\.\w+$", re.IGNORECASE)
 
 
@@ -48,7 +48,7 @@ class File(NamedTuple):
     size: int = 0
     modified: int = 0  # nanoseconds
     written: int = 0  # ctime, which moves even when a build or a copy puts the old date back
-    problem: Reading | None = None
+    problem: Extraction | None = None
 
     @property
     def stamp(self) -> str:
@@ -59,7 +59,7 @@ class _Inclusion(NamedTuple):
     """A private folder, and the part of it that include patterns ask for."""
 
     wanted: Scope
-    otherwise: Reading
+    otherwise: Extraction
 
 
 class Folder:
@@ -102,7 +102,9 @@ class Folder:
             try:
                 if entry.is_symlink() and not Path(entry.path).resolve().is_relative_to(self._root):
                     if is_page or entry.is_dir():
-                        yield File(entry.path, address, problem=Reading(Fate.OUT_OF_SCOPE, "a link out of the folder"))
+                        yield File(
+                            entry.path, address, problem=Extraction(Fate.OUT_OF_SCOPE, "a link out of the folder")
+                        )
                 elif entry.is_dir(follow_symlinks=False):
                     yield from self._enter(entry, f"{address}/", inclusion)
                 elif not is_page and entry.is_file():
@@ -114,16 +116,16 @@ class Folder:
                     if inclusion and inclusion.wanted.refusal(address):
                         yield File(entry.path, address, problem=inclusion.otherwise)
                     elif rule := self._forbidding_rule(address):
-                        yield File(entry.path, address, problem=Reading(Fate.ROBOTS, rule))
+                        yield File(entry.path, address, problem=Extraction(Fate.ROBOTS, rule))
                     else:
                         status = entry.stat()
                         yield File(entry.path, address, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
             except (OSError, RuntimeError) as error:
-                yield File(entry.path, address, problem=Reading(Fate.UNREADABLE, str(error)))
+                yield File(entry.path, address, problem=Extraction(Fate.UNREADABLE, str(error)))
 
     def _enter(self, entry: os.DirEntry[str], url: str, inclusion: _Inclusion | None) -> Iterator[File]:
         if holds := self._private_contents(entry.path):
-            left_out = Reading(Fate.UNPUBLISHED, f"the folder {entry.name} holds {holds}")
+            left_out = Extraction(Fate.UNPUBLISHED, f"the folder {entry.name} holds {holds}")
             patterns = tuple(pattern for pattern in self._site.options.include if self._names(pattern, entry.name, url))
             if not patterns:
                 return iter([File(entry.path, url, problem=left_out)])

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from operator import itemgetter
 
-from sitebee.crawler.state.site_state import Ledger
+from sitebee.crawler.state.site_state import SiteState
 from sitebee.indexing.document import Document
 from sitebee.indexing.fate import KEPT
 from sitebee.indexing.urls import directory_of_index, page_key
@@ -13,10 +13,10 @@ from sitebee.indexing.urls import directory_of_index, page_key
 class IndexFiles:
     """Its canonical decides, else the links to it, else how it is stored, else how the site's others go."""
 
-    def __init__(self, ledger: Ledger, urls: Iterable[str]) -> None:
-        self._ledger = ledger
+    def __init__(self, site_state: SiteState, urls: Iterable[str]) -> None:
+        self._site_state = site_state
         # A browser shows a local directory as a list of files.
-        served = () if ledger.site.url.startswith("file:") else urls
+        served = () if site_state.site.url.startswith("file:") else urls
         self._directories = {url: directory for url in served if (directory := directory_of_index(url))}
         if len(set(self._directories.values())) < len(self._directories):  # index.htm beside index.html
             self._directories = {url: short for url, short in self._directories.items() if url.endswith(".html")}
@@ -28,7 +28,7 @@ class IndexFiles:
     def stored_url(self, url: str) -> str:
         """The address that a file was last recorded under."""
         directory = self._directories.get(url)
-        page = directory and self._ledger.current(page_key(directory))
+        page = directory and self._site_state.current(page_key(directory))
         return directory if directory and page and page.etag else url
 
     def observe(self, document: Document) -> None:
@@ -37,7 +37,7 @@ class IndexFiles:
             linked = {self._spellings[url] for url in targets}
             self._links.update(linked)
             # Many sites link to their root, whatever they do for the rest.
-            self._lead += sum(1 if url.endswith("/") else -1 for url in linked if url != self._ledger.site.url)
+            self._lead += sum(1 if url.endswith("/") else -1 for url in linked if url != self._site_state.site.url)
 
     def certain_url(self, url: str, document: Document | None) -> str | None:
         """None if it depends on the links of other pages."""
@@ -45,7 +45,7 @@ class IndexFiles:
             return self.stored_url(url)
         # A build is often indexed under another base URL than the one that it was made for.
         directory = self._directories[url]
-        inside = directory.removeprefix(self._ledger.site.url)
+        inside = directory.removeprefix(self._site_state.site.url)
         canonical = document.canonical
         if canonical.endswith(f"/{inside}") or (inside and canonical.endswith(f"/{inside[:-1]}")):
             return directory
@@ -60,5 +60,5 @@ class IndexFiles:
         return directory if self._lead > 0 else url
 
     def _is_kept(self, url: str) -> bool:
-        page = self._ledger.current(page_key(self.stored_url(url)))
+        page = self._site_state.current(page_key(self.stored_url(url)))
         return page is not None and page.fate in KEPT

@@ -17,7 +17,7 @@ from sitebee.crawler.sources.records.writer import CollectionWriter
 from sitebee.indexing.batches import batches
 from sitebee.indexing.document import Document
 from sitebee.indexing.event_loop import run_to_end
-from sitebee.indexing.extract.source import Reading, Rules
+from sitebee.indexing.extract.source import Extraction, Rules
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.indexer import update_index
 from sitebee.indexing.store.collections import add_collection, check_name, find_collection
@@ -116,16 +116,16 @@ async def _read_and_write(
 ) -> None:
     """Several batches are read at once, but they are written in order, so that the last record for a URL wins."""
     rules = Rules.of(writer.site.options)
-    under_way: deque[tuple[_Batch, asyncio.Task[list[Reading]]]] = deque()
+    under_way: deque[tuple[_Batch, asyncio.Task[list[Extraction]]]] = deque()
 
     async def write_oldest() -> None:
         batch, task = under_way.popleft()
         pages = []
-        for (place, record), reading in zip(batch, await task, strict=True):
-            if reading.fate in (Fate.UNREADABLE, Fate.TOO_LARGE):
-                problems.add(place, f"it cannot be read: {reading.detail} ({record.source.url})")
+        for (place, record), extraction in zip(batch, await task, strict=True):
+            if extraction.fate in (Fate.UNREADABLE, Fate.TOO_LARGE):
+                problems.add(place, f"it cannot be read: {extraction.detail} ({record.source.url})")
             else:
-                pages.append((record.source.url, _as_given(record, reading)))
+                pages.append((record.source.url, _as_given(record, extraction)))
         writer.write(pages)
 
     for batch in waiting:
@@ -137,20 +137,20 @@ async def _read_and_write(
         await write_oldest()
 
 
-def _as_given(record: Record, reading: Reading) -> Reading:
+def _as_given(record: Record, extraction: Extraction) -> Extraction:
     """What a record says outranks what its body says. Only a body that asks not to be indexed keeps it out."""
-    is_bare = reading.fate is not Fate.INDEXED
-    if reading.fate in (Fate.NOINDEX, Fate.UNPUBLISHED, Fate.EXPIRED) or (
+    is_bare = extraction.fate is not Fate.INDEXED
+    if extraction.fate in (Fate.NOINDEX, Fate.UNPUBLISHED, Fate.EXPIRED) or (
         is_bare and not (record.title or record.description)
     ):
-        return Reading(reading.fate, reading.detail)
-    read = reading.document or Document(record.source.url)
+        return Extraction(extraction.fate, extraction.detail)
+    read = extraction.document or Document(record.source.url)
     given = {
         key: value
         for key in ("title", "description", "published", "modified", "language")
         if (value := getattr(record, key))
     }
     # A record's address is its own, and a file's type would hide it among the downloads.
-    return Reading(
+    return Extraction(
         Fate.INDEXED, document=replace(read, **given, fields=read.fields | record.fields, canonical="", type="html")
     )

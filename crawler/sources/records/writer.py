@@ -11,7 +11,7 @@ from sitebee.crawler.report import Report
 from sitebee.crawler.state.decision import RunTerms, Seen, decide
 from sitebee.crawler.state.visits import Visit, describe
 from sitebee.indexing.batches import chunks
-from sitebee.indexing.extract.source import Reading
+from sitebee.indexing.extract.source import Extraction
 from sitebee.indexing.fate import KEPT, Fate
 from sitebee.indexing.store import pages
 from sitebee.indexing.store.collections import count_pages, lock_collection
@@ -29,17 +29,17 @@ class CollectionWriter:
         self._counts: Counter[str] = Counter()
         self._skipped: Counter[str] = Counter()
 
-    def write(self, readings: Sequence[tuple[str, Reading]]) -> None:
+    def write(self, extractions: Sequence[tuple[str, Extraction]]) -> None:
         """Each with its URL."""
-        latest = {page_key(url): Visit(url, 1, reading) for url, reading in readings}
+        latest = {page_key(url): Visit(url, 1, extraction) for url, extraction in extractions}
         terms = RunTerms(self.site.run, time.time(), self.site.options, 0)
         with self.store.write() as db:
-            stored, removed = self._stored(db, [url for url, _ in readings]), removals_for(db, self.site)
+            stored, removed = self._stored(db, [url for url, _ in extractions]), removals_for(db, self.site)
             writes = []
             for key, visit in latest.items():
                 is_removed = removed.has_url(visit.url)
                 seen = Seen(
-                    *describe(Visit(visit.url, 1, Reading(Fate.REMOVED)) if is_removed else visit, self.site.id)
+                    *describe(Visit(visit.url, 1, Extraction(Fate.REMOVED)) if is_removed else visit, self.site.id)
                 )
                 writes.append(replace(decide(stored.get(key), seen, terms).write, relink=False))
             pages.save(db, writes)

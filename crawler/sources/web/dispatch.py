@@ -7,16 +7,16 @@ from collections.abc import Awaitable, Callable
 
 from sitebee.crawler.fetch.throttle import Throttle
 from sitebee.crawler.sources.web.frontier import Entry
-from sitebee.crawler.state.site_state import Ledger
+from sitebee.crawler.state.site_state import SiteState
 
 _SPARE_URLS = 1000  # beyond twice the page limit, for those that turn out not to be pages
 
 
 class Dispatcher:
     def __init__(
-        self, queue: deque[Entry], ledger: Ledger, throttle: Throttle, visit: Callable[[Entry], Awaitable[None]]
+        self, queue: deque[Entry], site_state: SiteState, throttle: Throttle, visit: Callable[[Entry], Awaitable[None]]
     ) -> None:
-        self._queue, self._ledger, self._visit, self._options = queue, ledger, visit, ledger.site.options
+        self._queue, self._site_state, self._visit, self._options = queue, site_state, visit, site_state.site.options
         # Enough to keep the connections busy while earlier pages are parsed.
         self._width = throttle.connections + 1 if throttle.delay else 2 * throttle.connections + 14
         self._most_urls = 2 * self._options.max_pages + _SPARE_URLS
@@ -40,7 +40,7 @@ class Dispatcher:
                         await self._progress.wait()
                         continue
                     entry = queue.popleft()
-                    is_new = not self._ledger.is_kept(entry.key)
+                    is_new = not self._site_state.is_kept(entry.key)
                     if is_new and self._is_full(entry):
                         self._turned_away += 1
                         continue
@@ -75,12 +75,12 @@ class Dispatcher:
             return False
         if self._is_out_of_time() or (self._options.depth is not None and entry.depth > min(self._depths)):
             return True
-        return self._new_in_flight > 0 and self._ledger.kept_count + self._new_in_flight >= self._options.max_pages
+        return self._new_in_flight > 0 and self._site_state.kept_count + self._new_in_flight >= self._options.max_pages
 
     def _is_full(self, entry: Entry) -> bool:
-        ledger = self._ledger
-        return ledger.kept_count >= self._options.max_pages or (
-            entry.key not in ledger.known and len(ledger.known) > self._most_urls
+        site_state = self._site_state
+        return site_state.kept_count >= self._options.max_pages or (
+            entry.key not in site_state.known and len(site_state.known) > self._most_urls
         )
 
     def _is_out_of_time(self) -> bool:

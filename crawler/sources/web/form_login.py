@@ -67,7 +67,7 @@ class FormLogin:
                         self._futile += 1
                     else:
                         self._needs_session = url
-        elif not visits or visits[0].reading.fate is Fate.INDEXED:
+        elif not visits or visits[0].extraction.fate is Fate.INDEXED:
             self._last_opened = url
         return visits
 
@@ -75,10 +75,10 @@ class FormLogin:
         """Whether a page's visit, with those that it led on to, shows that we may not be signed in."""
         if not visits or (self._is_form_page(visits[0].url) and visits[0].depth > 0):
             return False
-        reading = visits[-1].reading
-        if reading.fate is Fate.REDIRECT:
-            return self._is_form_page(reading.detail)
-        return reading.fate is Fate.DENIED or visits[-1].asks_to_sign_in
+        extraction = visits[-1].extraction
+        if extraction.fate is Fate.REDIRECT:
+            return self._is_form_page(extraction.detail)
+        return extraction.fate is Fate.DENIED or visits[-1].asks_to_sign_in
 
     def _is_form_page(self, url: str) -> bool:
         return without_query(url) == self._form_page or is_sign_in_address(url)

@@ -8,7 +8,7 @@ from sitebee.crawler.sources.web.page_fetcher import PageFetcher
 from sitebee.crawler.sources.web.sign_in import is_sign_in_address
 from sitebee.crawler.state.losses import is_denied
 from sitebee.crawler.state.run_end import Stop
-from sitebee.crawler.state.site_state import Ledger
+from sitebee.crawler.state.site_state import SiteState
 from sitebee.indexing.fate import KEPT, Fate
 from sitebee.indexing.store.pages import PageState
 from sitebee.indexing.store.runs import Outcome
@@ -33,13 +33,14 @@ def login_wall(url: str, count: int = 1) -> Stop:
     )
 
 
-async def check_login(ledger: Ledger, pages: PageFetcher, anonymous: Callable[[], PageFetcher]) -> str:
+async def check_login(site_state: SiteState, pages: PageFetcher, anonymous: Callable[[], PageFetcher]) -> str:
     """Raises Stop if the login may have stopped working. Returns what to report of a wall around only some pages."""
-    seen = [page for key in ledger.known if (page := ledger.current(key)) and page.run == ledger.site.run]
+    seen = [page for key in site_state.known if (page := site_state.current(key)) and page.run == site_state.site.run]
     barred = [
         page
         for page in seen
-        if is_denied(page, ledger.destination) and not (is_sign_in_address(page.url) or ledger.is_removed(page.url))
+        if is_denied(page, site_state.destination)
+        and not (is_sign_in_address(page.url) or site_state.is_removed(page.url))
     ]
     if not barred:
         return ""
@@ -48,9 +49,9 @@ async def check_login(ledger: Ledger, pages: PageFetcher, anonymous: Callable[[]
     if await _needs_the_login(opened, pages, anonymous()):
         # What it does not open is not ours to read. But an owner who withdraws a page from a user who is signed in
         # does not ask that user to sign in.
-        is_asked = any(ledger.has_stored(page) and page.failure is not Fate.DENIED for page in barred)
+        is_asked = any(site_state.has_stored(page) and page.failure is not Fate.DENIED for page in barred)
         return str(wall) if is_asked else ""
-    if any(ledger.has_stored(page) or not page.revisit for page in barred):
+    if any(site_state.has_stored(page) or not page.revisit for page in barred):
         raise wall
     return str(wall)  # it opens all that it did in the last run
 
@@ -65,4 +66,4 @@ async def _needs_the_login(opened: list[PageState], pages: PageFetcher, anonymou
 
 async def _is_served(page: PageState, pages: PageFetcher) -> bool:
     visit = await pages.fetch(page.url, page.depth, Want.PAGE, None)
-    return visit is not None and visit.reading.fate is Fate.INDEXED and not visit.asks_to_sign_in
+    return visit is not None and visit.extraction.fate is Fate.INDEXED and not visit.asks_to_sign_in

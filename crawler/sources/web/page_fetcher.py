@@ -15,7 +15,7 @@ from sitebee.crawler.sources.web.form_login import FormLogin
 from sitebee.crawler.sources.web.page_reader import PageReader
 from sitebee.crawler.state.visits import Visit
 from sitebee.indexing.extract.directives import changes_what_is_stored
-from sitebee.indexing.extract.source import Reading
+from sitebee.indexing.extract.source import Extraction
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.scope import Scope
 from sitebee.indexing.store.pages import PageState
@@ -32,7 +32,7 @@ class _Hop(NamedTuple):
 
     @property
     def target(self) -> str:
-        return self.visit.reading.detail if self.visit and self.visit.reading.fate is Fate.REDIRECT else ""
+        return self.visit.extraction.detail if self.visit and self.visit.extraction.fate is Fate.REDIRECT else ""
 
 
 class PageFetcher:
@@ -91,7 +91,7 @@ class PageFetcher:
         last_own = max(number for number, hop in enumerate(hops) if page_key(hop.url) == key)
         own = hops[last_own]
         if is_loop and own.target and page_key(own.target) == key:
-            return [Visit(own.url, depth, Reading(Fate.REDIRECT_LOOP, "it redirects to itself"))]
+            return [Visit(own.url, depth, Extraction(Fate.REDIRECT_LOOP, "it redirects to itself"))]
         if len(hops) == 1 or not own.target:
             for hop in hops[:last_own]:
                 if page_key(hop.url) != key:
@@ -126,7 +126,7 @@ class PageFetcher:
                     return _Hop(url, None)
                 answer = await self._fetcher.page(address, want, {}, memory)  # its server may have new orders
             visit = await self._reader.visit(url, depth, answer)
-            return _Hop(url, visit, answer.location or visit.reading.detail, bool(answer.headers("Set-Cookie")))
+            return _Hop(url, visit, answer.location or visit.extraction.detail, bool(answer.headers("Set-Cookie")))
 
 
 def _validators(page: PageState) -> dict[str, str]:

@@ -9,6 +9,7 @@ from sitebee.crawler.fetch.network import Network
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.pipeline import ItemPipeline, PipelineError
 from sitebee.crawler.progress import Progress
+from sitebee.crawler.sources.web.busy_pages import BusyPages
 from sitebee.crawler.sources.web.dispatch import Dispatcher
 from sitebee.crawler.sources.web.form_login import FormLogin
 from sitebee.crawler.sources.web.frontier import Entry, Frontier
@@ -22,10 +23,10 @@ from sitebee.crawler.sources.web.traps import Traps
 from sitebee.crawler.state.decision import bars_the_way
 from sitebee.crawler.state.losses import SEVERAL, Change, is_denied
 from sitebee.crawler.state.run_end import Ending, Stop
-from sitebee.crawler.state.site_state import Ledger
+from sitebee.crawler.state.site_state import SiteState
 from sitebee.crawler.state.visits import Visit
 from sitebee.indexing.document import Document
-from sitebee.indexing.extract.source import LITTLE_KEPT, Reading, Rules
+from sitebee.indexing.extract.source import LITTLE_KEPT, Extraction, Rules
 from sitebee.indexing.fate import KEPT, Fate
 from sitebee.indexing.scope import Scope
 from sitebee.indexing.store.pages import PageState
@@ -38,7 +39,7 @@ _TRAPS_RECORDED = 1000
 class SiteCrawl:
     def __init__(
         self,
-        ledger: Ledger,
+        site_state: SiteState,
         parsers: Parsers,
         progress: Progress,
         network: Network,
@@ -47,9 +48,9 @@ class SiteCrawl:
         read_all: bool,
     ) -> None:
         """`read_all` asks for every body, changed or not."""
-        self._ledger, self._parsers, self._progress, self._network = ledger, parsers, progress, network
+        self._site_state, self._parsers, self._progress, self._network = site_state, parsers, progress, network
         self._pipeline, self._read_all = pipeline, read_all
-        self._site = site = ledger.site
+        self._site = site = site_state.site
         self._options, self._scope = site.options, Scope(site.url, site.options)
         self._fetcher = Fetcher(site, network)
         self._renderer = None
@@ -63,9 +64,9 @@ class SiteCrawl:
         self._frontier = Frontier(self._scope, split_origin(site.url)[0], site.options.depth)
         self._traps = Traps(site.traps)
         self._soft_404s = Soft404s(self._pages, self._scope, titles_only=site.options.titles_only)
-        self._dispatcher = Dispatcher(self._frontier.queue, ledger, network.throttle, self._visit)
+        self._dispatcher = Dispatcher(self._frontier.queue, site_state, network.throttle, self._visit)
         self._changed_at: dict[str, float] = {}
-        self._postponed: dict[str, Entry] | None = {}  # None once their turn has come
+        self._busy_pages = BusyPages(site_state, self._fetcher.transport)
         self._trapped = self._cut_short = 0
         self._trap_example = self._cut_example = self._answering_url = self._login_fault = ""
         self._is_complete, self._notes = False, list[str]()
@@ -76,7 +77,7 @@ class SiteCrawl:
             await self._visit_all()
         except Stop as stopped:
             stop = stopped
-            self._note_busy_page()
+            self._busy_pages.note()
         finally:
             not_before = self._fetcher.transport.close()
         values: dict[str, object] = {"traps": sorted(self._traps.closed)}
@@ -93,29 +94,31 @@ class SiteCrawl:
         )
 
     async def _visit_all(self) -> None:
-        ledger = self._ledger
+        site_state = self._site_state
         await self._visit_seed()
         if not self._options.titles_only and self._frontier.follows_links_at(0):
             await self._read_sitemaps()
         await self._dispatcher.drain()
         # A page that nothing links to any more is asked after, not assumed gone.
-        ledger.orphans = {key for key, page in ledger.known.items() if key not in ledger.reached and _is_owed(page)}
-        await self._revisit(ledger.orphans)
-        if not ledger.revisit_all and self._looks_bad():
+        site_state.orphans = {
+            key for key, page in site_state.known.items() if key not in site_state.reached and _is_owed(page)
+        }
+        await self._revisit(site_state.orphans)
+        if not site_state.revisit_all and self._looks_bad():
             # Only the pages that were not due can say whether the whole site does.
-            ledger.revisit_all = True
+            site_state.revisit_all = True
             await self._revisit(
-                key for key, page in ledger.kept() if page.run != self._site.run and key not in ledger.staged
+                key for key, page in site_state.kept() if page.run != self._site.run and key not in site_state.staged
             )
         self._mark_earlier_soft_404s()
         self._is_complete = not self._frontier.queue
         if self._options.logs_in:
-            self._login_fault = await check_login(ledger, self._pages, self._anonymous_pages)
-        await self._visit_postponed()
+            self._login_fault = await check_login(site_state, self._pages, self._anonymous_pages)
+        await self._busy_pages.visit_last(self._visit, self._dispatcher.drain)
 
     async def _read_sitemaps(self) -> None:
         def is_postponed(url: str) -> bool:
-            return self._postpone(Entry(url, page_key(url), 1))
+            return self._busy_pages.postpone(Entry(url, page_key(url), 1))
 
         home, read = self._frontier.home, self._parsers.read
         async for sitemap in read_sitemaps(home, self._scope, self._fetcher, read, is_postponed):
@@ -126,42 +129,15 @@ class SiteCrawl:
 
     def _looks_bad(self) -> bool:
         """Whether most of the pages visited are lost, or have lost their words with no new page to account for it."""
-        ledger, texts = self._ledger, self._ledger.texts()
-        visited = sum((ledger.current(key) or page).run == self._site.run for key, page in ledger.kept())
-        suspects = {loss.change.before.id for loss in ledger.losses(texts)}
-        if visited < 2 * SEVERAL and not any(ledger.is_new(page) for _, page in ledger.kept()):
-            changes = (Change(ledger.known[key], page) for key, page in ledger.staged.items() if page.fate in KEPT)
+        site_state, texts = self._site_state, self._site_state.texts()
+        visited = sum((site_state.current(key) or page).run == self._site.run for key, page in site_state.kept())
+        suspects = {loss.change.before.id for loss in site_state.losses(texts)}
+        if visited < 2 * SEVERAL and not any(site_state.is_new(page) for _, page in site_state.kept()):
+            changes = (
+                Change(site_state.known[key], page) for key, page in site_state.staged.items() if page.fate in KEPT
+            )
             suspects |= {change.before.id for change in changes if texts.is_rewritten(change)}
         return len(suspects) * 2 > visited
-
-    def _postpone(self, entry: Entry) -> bool:
-        """A page that asked for a long wait last time goes last, so that it cannot hold up the others again."""
-        page = self._ledger.current(entry.key)
-        if self._postponed is None or page is None or (page.failure or page.fate) is not Fate.BUSY:
-            return False
-        self._postponed[entry.key] = entry
-        self._ledger.reached.add(entry.key)
-        return True
-
-    async def _visit_postponed(self) -> None:
-        ledger, entries, self._postponed = self._ledger, self._postponed or {}, None
-        seen = (ledger.staged.get(key, page) for key, page in ledger.kept())
-        has_answers = any(page.run == self._site.run and page.failure is None for page in seen)
-        try:
-            # The one that has waited longest goes first, since each may be the last of this run.
-            for entry in sorted(entries.values(), key=lambda entry: ledger.known[entry.key].run):
-                await self._visit(entry)
-                await self._dispatcher.drain()
-        except Stop as stop:
-            if not (stop.outcome is Outcome.DEFERRED and has_answers and self._fetcher.transport.busy_url):
-                raise
-            self._note_busy_page()
-
-    def _note_busy_page(self) -> None:
-        url = self._fetcher.transport.busy_url
-        if url and not url.endswith("/robots.txt"):
-            page = self._ledger.current(page_key(url))
-            self._ledger.record(Visit(url, page.depth if page else 1, Reading(Fate.BUSY, "Retry-After")))
 
     def _anonymous_pages(self) -> PageFetcher:
         fetcher = Fetcher(without_login(self._site), self._network, uses_cache=False)
@@ -169,10 +145,10 @@ class SiteCrawl:
         return PageFetcher(fetcher, reader, self._scope, self._is_known)
 
     def _is_known(self, key: str) -> bool:
-        return key in self._frontier.queued or self._ledger.is_kept(key)
+        return key in self._frontier.queued or self._site_state.is_kept(key)
 
     def _pipeline_fault(self) -> str:
-        states = self._ledger.known.values()
+        states = self._site_state.known.values()
         failed = [p for p in states if p.run == self._site.run and (p.failure or p.fate) is Fate.PIPELINE_ERROR]
         if not failed:
             return ""
@@ -206,114 +182,123 @@ class SiteCrawl:
         frontier.push(seed, 0)
         while frontier.queue and frontier.queue[0].depth == 0:
             await self._visit(frontier.queue.popleft())
-        start = self._ledger.current(page_key(seed))
-        if site.options.logs_in and start and is_denied(start, self._ledger.destination):
+        start = self._site_state.current(page_key(seed))
+        if site.options.logs_in and start and is_denied(start, self._site_state.destination):
             raise login_wall(seed)
-        if self._ledger.kept_count:
+        if self._site_state.kept_count:
             self._answering_url = frontier.home + split_origin(seed)[1]
 
     async def _revisit(self, keys: Iterable[str]) -> None:
-        for page in sorted((self._ledger.known[key] for key in keys), key=lambda page: page.depth):
+        for page in sorted((self._site_state.known[key] for key in keys), key=lambda page: page.depth):
             self._frontier.push(page.url, max(page.depth, 1))
         await self._dispatcher.drain()
 
     async def _visit(self, entry: Entry) -> None:
-        ledger, frontier = self._ledger, self._frontier
-        ledger.reached.add(entry.key)
-        page = ledger.current(entry.key)
+        site_state, frontier = self._site_state, self._frontier
+        site_state.reached.add(entry.key)
+        page = site_state.current(entry.key)
         if refusal := self._own_refusal(entry) or await self._pages.refusal(entry.url):
             if refusal.fate is not Fate.TRAP or self._trapped <= _TRAPS_RECORDED:
-                ledger.record(Visit(entry.url, entry.depth, refusal))
+                site_state.record(Visit(entry.url, entry.depth, refusal))
             return
-        if page and self._postpone(entry):
+        if page and self._busy_pages.postpone(entry):
             self._pass_on(entry, page)
             return
         needs_links = frontier.follows_links_at(entry.depth)
         # Where only the head was read, there are no stored links to follow.
         lacks_links = page is not None and self._options.titles_only and needs_links and not page.links_digest
-        stored = page if page and ledger.is_readable_as_stored(page) and not (lacks_links or self._read_all) else None
-        if stored and not ledger.needs_visit(stored, self._changed_at.get(entry.key, 0)):
+        stored = (
+            page if page and site_state.is_readable_as_stored(page) and not (lacks_links or self._read_all) else None
+        )
+        if stored and not site_state.needs_visit(stored, self._changed_at.get(entry.key, 0)):
             if stored.fate is Fate.REDIRECT:
                 self._follow_redirect(entry, stored.detail)
             self._pass_on(entry, stored)
             return
 
         want = Want.HEAD if self._options.titles_only and not (needs_links or self._options.render) else Want.PAGE
-        is_comparable = stored and stored.fate in KEPT and entry.key not in ledger.staged
+        is_comparable = stored and stored.fate in KEPT and entry.key not in site_state.staged
         visit = await self._pages.fetch(entry.url, entry.depth, want, stored if is_comparable else None)
         self._progress.visited += 1
         if visit is None:
-            ledger.confirm(entry.key, entry.depth)
+            site_state.confirm(entry.key, entry.depth)
         links = await self._take(entry, visit, want) if visit else None
-        if page := ledger.current(entry.key):
+        if page := site_state.current(entry.key):
             self._pass_on(entry, page, links if page.failure is None else None)
 
     def _pass_on(self, entry: Entry, page: PageState, links: list[str] | None = None) -> None:
         """Without `links`, the stored ones. A copy must be known for one before its links can be refused."""
         parent = entry.url if links is None else page.url
-        links = list(self._ledger.current_links(entry.key)) if links is None else links
+        links = list(self._site_state.current_links(entry.key)) if links is None else links
         if page.size or page.title:
             self._traps.observe_copies(entry.key, entry.parent, page.digest, links, has_text=bool(page.size))
         self._frontier.offer(links, entry.depth, parent)
 
     async def _take(self, entry: Entry, visit: Visit, want: Want) -> list[str]:
         """Returns the links to follow."""
-        reading, document = visit.reading, visit.reading.document
         if entry.depth == 0 and site_host(visit.url) == self._site.host:
             self._frontier.home = split_origin(visit.url)[0]
-        if document and visit.asks_to_sign_in and self._bars_the_way(entry, document.title):
-            visit.reading = Reading(Fate.SIGN_IN)
-        elif reading.fate is Fate.REDIRECT:
-            if entry.hops >= MAX_REDIRECTS or self._leads_back(entry, reading.detail):
-                visit.reading = Reading(Fate.REDIRECT_LOOP, f"by way of {reading.detail}")
-            else:
-                if entry.depth == 0 and not self._ledger.is_kept(entry.key):
-                    self._ledger.record(visit)  # the run may end here, and should leave word of where it led
-                self._follow_redirect(entry, reading.detail)
-        elif reading.fate is Fate.LISTING:
-            self._offer_listed(reading.entries | dict.fromkeys(reading.sitemaps, 0), max(entry.depth - 1, 0))
-        elif reading.fate is Fate.INDEXED:
-            before = self._ledger.known.get(entry.key)
-            if await self._soft_404s.is_one(visit, was_one=before is not None and before.fate is Fate.SOFT_404):
-                visit.reading = Reading(Fate.SOFT_404)
-            elif reading.detail and LITTLE_KEPT not in reading.detail:
-                self._cut_short, self._cut_example = self._cut_short + 1, f"{visit.url}: {reading.detail}"
+        if verdict := await self._overruling(entry, visit):
+            self._site_state.record(replace(visit, extraction=verdict))
+            return []
+        extraction, document = visit.extraction, visit.extraction.document
+        if extraction.fate is Fate.REDIRECT:
+            if entry.depth == 0 and not self._site_state.is_kept(entry.key):
+                self._site_state.record(visit)  # the run may end here, and should leave word of where it led
+            self._follow_redirect(entry, extraction.detail)
+        elif extraction.fate is Fate.LISTING:
+            self._offer_listed(extraction.entries | dict.fromkeys(extraction.sitemaps, 0), max(entry.depth - 1, 0))
+        elif extraction.fate is Fate.INDEXED and extraction.detail and LITTLE_KEPT not in extraction.detail:
+            self._cut_short, self._cut_example = self._cut_short + 1, f"{visit.url}: {extraction.detail}"
         links = []
-        if document and visit.reading is reading:
+        if document:
             if want is Want.HEAD:
                 document.navigation = []
             if entry.parent:
                 self._traps.observe(visit.url, entry.depth, document, entry.parent)
             links = [url for url, _ in document.links] + document.navigation
-        if visit.reading.fate is Fate.INDEXED and document and not self._ledger.is_removed(visit.url):
+        if extraction.fate is Fate.INDEXED and document and not self._site_state.is_removed(visit.url):
             await self._record_through_pipeline(visit, document)
         else:
-            self._ledger.record(visit)
+            self._site_state.record(visit)
         return links
+
+    async def _overruling(self, entry: Entry, visit: Visit) -> Extraction | None:
+        """What the page really is, when only the rest of the site shows that."""
+        fate, detail, document = visit.extraction.fate, visit.extraction.detail, visit.extraction.document
+        if document and visit.asks_to_sign_in and self._bars_the_way(entry, document.title):
+            return Extraction(Fate.SIGN_IN)
+        if fate is Fate.REDIRECT and (entry.hops >= MAX_REDIRECTS or self._leads_back(entry, detail)):
+            return Extraction(Fate.REDIRECT_LOOP, f"by way of {detail}")
+        before = self._site_state.known.get(entry.key)
+        was_one = before is not None and before.fate is Fate.SOFT_404
+        if fate is Fate.INDEXED and await self._soft_404s.is_one(visit, was_one=was_one):
+            return Extraction(Fate.SOFT_404)
+        return None
 
     async def _record_through_pipeline(self, visit: Visit, document: Document) -> None:
         try:
             processed = await self._pipeline.process(document)
-            reading = replace(visit.reading, document=processed) if processed else Reading(Fate.DROPPED)
-            self._ledger.record(replace(visit, reading=reading))
+            extraction = replace(visit.extraction, document=processed) if processed else Extraction(Fate.DROPPED)
+            self._site_state.record(replace(visit, extraction=extraction))
         except (PipelineError, AttributeError, LookupError, TypeError, ValueError) as error:
             # All but the first come from a field that a stage has left unfit to store.
-            self._ledger.record(replace(visit, reading=Reading(Fate.PIPELINE_ERROR, str(error))))
+            self._site_state.record(replace(visit, extraction=Extraction(Fate.PIPELINE_ERROR, str(error))))
 
     def _bars_the_way(self, entry: Entry, title: str) -> bool:
         # A site may well be nothing but its sign-in page, unless it used to be more.
         by_redirect = entry.hops > 0 and (entry.depth > 0 or self._site.pages > 0)
-        stored = self._ledger.known.get(entry.key)
+        stored = self._site_state.known.get(entry.key)
         return bars_the_way(stored, title, logs_in=self._options.logs_in, by_redirect=by_redirect)
 
-    def _own_refusal(self, entry: Entry) -> Reading | None:
-        if self._ledger.is_kept(entry.key):
+    def _own_refusal(self, entry: Entry) -> Extraction | None:
+        if self._site_state.is_kept(entry.key):
             refusal = self._scope.refusal(entry.url)
-            return Reading(Fate.OUT_OF_SCOPE, refusal) if refusal else None
+            return Extraction(Fate.OUT_OF_SCOPE, refusal) if refusal else None
         if refusal := entry.parent and self._traps.refusal(entry.url, entry.depth, entry.parent):
             self._trapped += 1
             self._trap_example = f"{entry.url}: {refusal}"
-            return Reading(Fate.TRAP, refusal)
+            return Extraction(Fate.TRAP, refusal)
         return None
 
     def _follow_redirect(self, entry: Entry, target: str) -> None:
@@ -326,30 +311,30 @@ class SiteCrawl:
 
     def _leads_back(self, entry: Entry, target: str) -> bool:
         def target_of(key: str) -> str | None:
-            page = self._ledger.current(key)
+            page = self._site_state.current(key)
             if key == entry.key:
                 return target
-            return self._ledger.redirect_target(key) if page and page.run == self._site.run else None
+            return self._site_state.redirect_target(key) if page and page.run == self._site.run else None
 
         return follow_redirects(target, target_of) is None
 
     def _offer_listed(self, entries: dict[str, float], depth: int) -> None:
         for url, changed_at in entries.items():
-            if changed_at and (page := self._ledger.current(key := page_key(url))):
+            if changed_at and (page := self._site_state.current(key := page_key(url))):
                 # A date without a time could mean any moment of that day.
                 self._changed_at[key] = changed_at + (86_400 if changed_at % 86_400 == 0 else 0)
                 # A feed may be read after the crawl has passed over its pages.
-                was_passed_over = key in self._ledger.reached and not self._ledger.needs_visit(page)
-                if was_passed_over and self._ledger.needs_visit(page, self._changed_at[key]):
-                    self._ledger.reached.discard(key)
+                was_passed_over = key in self._site_state.reached and not self._site_state.needs_visit(page)
+                if was_passed_over and self._site_state.needs_visit(page, self._changed_at[key]):
+                    self._site_state.reached.discard(key)
                     self._frontier.push(page.url, max(page.depth, 1))
         self._frontier.offer(entries, depth)
 
     def _mark_earlier_soft_404s(self) -> None:
-        for key, _ in list(self._ledger.kept()) if self._soft_404s.likeness else ():
-            page = self._ledger.current(key)
-            if page and page.depth and page.likeness == self._soft_404s.likeness:
-                self._ledger.record(Visit(page.url, page.depth, Reading(Fate.SOFT_404)))
+        for key, _ in list(self._site_state.kept()) if self._soft_404s.fingerprint else ():
+            page = self._site_state.current(key)
+            if page and page.depth and page.fingerprint == self._soft_404s.fingerprint:
+                self._site_state.record(Visit(page.url, page.depth, Extraction(Fate.SOFT_404)))
 
     def _all_notes(self) -> list[str]:
         notes, frontier = self._notes + self._dispatcher.notes(), self._frontier
@@ -358,7 +343,7 @@ class SiteCrawl:
             notes.append(f"URLs skipped as a crawler trap: {self._trapped:,}, such as {self._trap_example}.")
         if self._cut_short:
             notes.append(f"Pages not read in full: {self._cut_short:,}, such as {self._cut_example}.")
-        if self._ledger.kept_count == 1 and not self._options.titles_only and frontier.has_met_outsiders():
+        if self._site_state.kept_count == 1 and not self._options.titles_only and frontier.has_met_outsiders():
             notes.append(f"Links outside {self._scope.prefix} were not followed. Start higher up to take them in.")
         return notes
 

@@ -10,7 +10,7 @@ from sitebee.crawler.fetch.fetcher import Fetcher
 from sitebee.crawler.fetch.handler import Want
 from sitebee.crawler.fetch.robots import Robots
 from sitebee.crawler.sources.web.page_reader import Read
-from sitebee.indexing.extract.source import Reading, Source
+from sitebee.indexing.extract.source import Extraction, Source
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.scope import Scope
 from sitebee.indexing.urls import normalize, resolve, site_host
@@ -42,9 +42,9 @@ async def read_sitemaps(
     async def may_follow(url: str) -> bool:
         return (scope.has_host(url) or not has_guessed) and not await fetcher.refusal(url)
 
-    async def fetch(url: str) -> Reading:
+    async def fetch(url: str) -> Extraction:
         if refusal := await fetcher.refusal(url):
-            return Reading(Fate.EMPTY) if scope.has_host(url) else refusal
+            return Extraction(Fate.EMPTY) if scope.has_host(url) else refusal
         with Share() as memory:
             get = partial(fetcher.get, want=Want.ANYTHING, retry=not has_guessed, memory=memory)
             answer = await fetcher.follow(url, get, may_follow)
@@ -53,7 +53,7 @@ async def read_sitemaps(
                 hosts.add(site_host(url))
                 return await read(Source(url, answer.response.body, "listing", answer.header("Content-Type")))
             is_amiss = (answer.fate or answer.response.status >= 300) and not has_guessed
-            return Reading(Fate.EMPTY, answer.problem if is_amiss else answer.detail)
+            return Extraction(Fate.EMPTY, answer.problem if is_amiss else answer.detail)
 
     while waiting or not (has_entries or has_guessed):
         if not waiting:
@@ -67,9 +67,9 @@ async def read_sitemaps(
         met.add(url)
         if is_postponed(url):
             continue
-        reading = await fetch(url)
-        waiting += reading.sitemaps
-        has_entries |= any(map(scope.has_host, reading.entries))
-        notes += bool(reading.detail)
-        note = f"The sitemap {url} was not read in full: {reading.detail}."
-        yield Sitemap(reading.entries, [note] if reading.detail and notes <= _MOST_NOTES else [])
+        extraction = await fetch(url)
+        waiting += extraction.sitemaps
+        has_entries |= any(map(scope.has_host, extraction.entries))
+        notes += bool(extraction.detail)
+        note = f"The sitemap {url} was not read in full: {extraction.detail}."
+        yield Sitemap(extraction.entries, [note] if extraction.detail and notes <= _MOST_NOTES else [])

@@ -6,7 +6,7 @@ import secrets
 from sitebee.crawler.fetch.handler import Want
 from sitebee.crawler.sources.web.page_fetcher import PageFetcher
 from sitebee.crawler.state.visits import Visit
-from sitebee.indexing.extract.source import Reading
+from sitebee.indexing.extract.source import Extraction
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.scope import Scope
 from sitebee.indexing.urls import alias_key, route_of, split_origin
@@ -22,47 +22,47 @@ class Soft404s:
     """When a page looks like one, ask once for a page that cannot exist, and learn what that looks like."""
 
     def __init__(self, pages: PageFetcher, scope: Scope, *, titles_only: bool) -> None:
-        self.likeness = 0
+        self.fingerprint = 0
         self._pages, self._scope, self._titles_only, self._has_probed = pages, scope, titles_only, False
         self._first_with: dict[int, str] = {}
         self._front_page = 0
 
     async def is_one(self, visit: Visit, *, was_one: bool) -> bool:
-        likeness = visit.reading.likeness
+        fingerprint = visit.extraction.fingerprint
         if visit.depth == 0:
-            self._front_page = likeness
-        if likeness in (0, self._front_page):
+            self._front_page = fingerprint
+        if fingerprint in (0, self._front_page):
             return False
-        if not self._has_probed and (was_one or self._is_repeat(visit) or _says_not_found(visit.reading)):
+        if not self._has_probed and (was_one or self._is_repeat(visit) or _says_not_found(visit.extraction)):
             self._has_probed = True
             self._first_with.clear()
             found = await self._probe(visit.url)
             # A site that answers everything with its front page makes copies, not errors.
-            self.likeness = 0 if found == self._front_page else found
-        return likeness == self.likeness
+            self.fingerprint = 0 if found == self._front_page else found
+        return fingerprint == self.fingerprint
 
     def _is_repeat(self, visit: Visit) -> bool:
         address = alias_key(visit.url)
-        return not self._titles_only and self._first_with.setdefault(visit.reading.likeness, address) != address
+        return not self._titles_only and self._first_with.setdefault(visit.extraction.fingerprint, address) != address
 
     async def _probe(self, like: str) -> int:
         route = route_of(like)
         folder = like.removesuffix(route) + route[: route.find("/") + 1 or 2] if route else ""
         folder = folder or split_origin(like)[0] + self._scope.prefix
-        reading = await self._fetch(f"{folder}sitebee-missing-{secrets.token_hex(4)}")
-        if reading.fate is Fate.REDIRECT and self._scope.refusal(reading.detail) is None:
+        extraction = await self._fetch(f"{folder}sitebee-missing-{secrets.token_hex(4)}")
+        if extraction.fate is Fate.REDIRECT and self._scope.refusal(extraction.detail) is None:
             # It may lead to an error page, or to a real one.
-            reading = await self._fetch(reading.detail)
-            return reading.likeness if _says_not_found(reading) else 0
-        return reading.likeness
+            extraction = await self._fetch(extraction.detail)
+            return extraction.fingerprint if _says_not_found(extraction) else 0
+        return extraction.fingerprint
 
-    async def _fetch(self, url: str) -> Reading:
+    async def _fetch(self, url: str) -> Extraction:
         if refusal := await self._pages.refusal(url):
             return refusal
         visit = await self._pages.fetch(url, 1, Want.PAGE, None)
-        return visit.reading if visit else Reading(Fate.EMPTY)
+        return visit.extraction if visit else Extraction(Fate.EMPTY)
 
 
-def _says_not_found(reading: Reading) -> bool:
-    document = reading.document
+def _says_not_found(extraction: Extraction) -> bool:
+    document = extraction.document
     return bool(document and _NOT_FOUND.search(f"{document.title} {document.text[:150]}"))

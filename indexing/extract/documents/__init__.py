@@ -11,7 +11,7 @@ from sitebee.indexing.extract.documents.converted import Converted, Refused
 from sitebee.indexing.extract.head import MAX_DESCRIPTION_LENGTH
 from sitebee.indexing.extract.hidden_parts import PartialReading, describe_parts
 from sitebee.indexing.extract.html import read_markup
-from sitebee.indexing.extract.source import Reading, Source
+from sitebee.indexing.extract.source import Extraction, Source
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.text.cleaning import one_line
 
@@ -28,31 +28,31 @@ _MODULES = {
 _SPACES_AND_SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 
 
-def read_document(source: Source) -> Reading:
+def read_document(source: Source) -> Extraction:
     try:
         file = convert(source)
     except Refused as refusal:
-        return Reading(refusal.fate, refusal.detail)
+        return Extraction(refusal.fate, refusal.detail)
     if file.about.unpublished:
-        return Reading(Fate.UNPUBLISHED, f"its front matter says {file.about.unpublished}")
+        return Extraction(Fate.UNPUBLISHED, f"its front matter says {file.about.unpublished}")
     robots = robots_directives(file.about.robots)
-    reading = read_markup(source._replace(robots=source.robots | robots), file.html, whole=True)
-    if not (document := reading.document):
-        return reading
+    extraction = read_markup(source._replace(robots=source.robots | robots), file.html, whole=True)
+    if not (document := extraction.document):
+        return extraction
     _describe(document, file, source)
     if "nofollow" in robots or not file.has_web_links:
         document.links, document.navigation = [], []
     if "noindex" in robots:
-        reading.fate, reading.detail = Fate.NOINDEX, "robots in its front matter"
+        extraction.fate, extraction.detail = Fate.NOINDEX, "robots in its front matter"
     elif not document.text and source.kind == "pdf":
-        reading.fate, reading.detail = Fate.INDEXED, "it holds no text, so only its name is indexed"
+        extraction.fate, extraction.detail = Fate.INDEXED, "it holds no text, so only its name is indexed"
         if source.file_name and source.name != document.title:
             document.description = source.name
-    elif reading.fate is Fate.EMPTY:
-        reading.detail = "it holds no text"
-    if file.left_out and reading.fate in (Fate.INDEXED, Fate.EMPTY):
-        reading.detail = "; ".join(filter(None, [reading.detail, describe_parts(file.left_out)]))
-    return PartialReading(**vars(reading), left_out=file.left_out) if file.left_out else reading
+    elif extraction.fate is Fate.EMPTY:
+        extraction.detail = "it holds no text"
+    if file.left_out and extraction.fate in (Fate.INDEXED, Fate.EMPTY):
+        extraction.detail = "; ".join(filter(None, [extraction.detail, describe_parts(file.left_out)]))
+    return PartialReading(**vars(extraction), left_out=file.left_out) if file.left_out else extraction
 
 
 def convert(source: Source) -> Converted:

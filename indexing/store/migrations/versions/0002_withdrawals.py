@@ -18,6 +18,8 @@ def upgrade() -> None:
         sa.Column("digest", sa.BigInteger(), nullable=False),
     )
     op.create_index("ix_removals_host", "removals", ["host"])
+    op.alter_column("pages", "recipe", new_column_name="rules_hash")
+    op.alter_column("pages", "likeness", new_column_name="fingerprint")
     op.add_column("pages", sa.Column("failing_since", sa.Double(), nullable=False, server_default="0"))
     op.add_column("sites", sa.Column("in_outage", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("sites", sa.Column("accepted_at", sa.Double(), nullable=False, server_default="0"))

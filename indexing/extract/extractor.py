@@ -1,4 +1,4 @@
-"""The one way in: runs in a worker process and turns a Source into a Reading."""
+"""The one way in: runs in a worker process and turns a Source into an Extraction."""
 
 import re
 from itertools import starmap
@@ -10,12 +10,12 @@ from sitebee.indexing.extract import by_products, directives
 from sitebee.indexing.extract.dates import iso_moment
 from sitebee.indexing.extract.html import read_html
 from sitebee.indexing.extract.kinds import kind_of
-from sitebee.indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Reading, Rules, Source
+from sitebee.indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Extraction, Rules, Source
 from sitebee.indexing.extract.titles import main_heading
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.text.fingerprints import fingerprint
 
-_LIKENESS_LENGTH = 1500
+_LONGEST_FINGERPRINTED = 1500
 _SCRIPTS = {
     "ja": re.compile("[\u3041-\u30fa]+"),
     "zh": re.compile("[\u4e00-\u9fff]+"),
@@ -26,48 +26,48 @@ _ENGLISH = frozenset({"the", "and", "of", "is", "that", "with", "this", "are", "
 _LANGUAGES_OF_SCRIPT = {"zh": ("ja", "ko"), "ru": ("be", "bg", "kk", "ky", "mk", "mn", "sr", "tg", "uk")}
 
 
-def read(source: Source) -> Reading:
+def read(source: Source) -> Extraction:
     if source.kind == "listing":
         from sitebee.indexing.extract.listings import read_listing
 
         return read_listing(source)
     if source.kind == "html":
-        reading = read_html(source)
+        extraction = read_html(source)
     elif kinds := [kind for kind in by_products.suspected(source.url, source.rules.wanted) if not kind.needs_markup]:
-        return Reading(Fate.BY_PRODUCT, by_products.explanation(kinds[0]))
+        return Extraction(Fate.BY_PRODUCT, by_products.explanation(kinds[0]))
     else:
         from sitebee.indexing.extract.documents import read_document
 
-        reading = read_document(source)
-    if document := reading.document:
+        extraction = read_document(source)
+    if document := extraction.document:
         if "nofollow" in source.robots:
             document.links, document.navigation = [], []
         if "noindex" in source.robots:
-            reading.fate, reading.detail = Fate.NOINDEX, "X-Robots-Tag"
-        robots = source.robots | reading.robots
+            extraction.fate, extraction.detail = Fate.NOINDEX, "X-Robots-Tag"
+        robots = source.robots | extraction.robots
         document.max_snippet = directives.max_snippet(robots)
         document.unavailable_after = expiry = directives.unavailable_after(robots)
-        if expiry and is_past(expiry) and reading.fate is Fate.INDEXED:
-            reading.fate, reading.detail = Fate.EXPIRED, iso_moment(expiry)
-        if reading.fate is Fate.INDEXED:
-            reading.detail = "; ".join(filter(None, [_what_is_cut(document, source.rules), reading.detail]))
+        if expiry and is_past(expiry) and extraction.fate is Fate.INDEXED:
+            extraction.fate, extraction.detail = Fate.EXPIRED, iso_moment(expiry)
+        if extraction.fate is Fate.INDEXED:
+            extraction.detail = "; ".join(filter(None, [_what_is_cut(document, source.rules), extraction.detail]))
         _complete(document, source)
-        reading.likeness = _likeness(document)
-    return reading
+        extraction.fingerprint = _fingerprint(document)
+    return extraction
 
 
-def read_sources(calls: list[tuple[Source]]) -> list[Reading]:
+def read_sources(calls: list[tuple[Source]]) -> list[Extraction]:
     return list(starmap(read, calls))
 
 
-def read_files(calls: list[tuple[str, str, Rules]]) -> list[Reading]:
+def read_files(calls: list[tuple[str, str, Rules]]) -> list[Extraction]:
     return list(starmap(read_file, calls))
 
 
-def read_file(path: str, url: str, rules: Rules) -> Reading:
+def read_file(path: str, url: str, rules: Rules) -> Extraction:
     body = Path(path).read_bytes()
     kind = kind_of("", url, body)
-    return read(Source(url, body, kind, rules=rules)) if kind else Reading(Fate.UNSUPPORTED)
+    return read(Source(url, body, kind, rules=rules)) if kind else Extraction(Fate.UNSUPPORTED)
 
 
 def _what_is_cut(document: Document, rules: Rules) -> str:
@@ -109,8 +109,8 @@ def _language(document: Document) -> str:
     return document.language
 
 
-def _likeness(document: Document) -> int:
+def _fingerprint(document: Document) -> int:
     """Zero for a long page: error and maintenance pages are short."""
-    if len(document.text) > _LIKENESS_LENGTH:
+    if len(document.text) > _LONGEST_FINGERPRINTED:
         return 0
     return fingerprint(f"{document.title}\n{document.text}", document.url)
