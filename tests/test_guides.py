@@ -16,6 +16,8 @@ SITE = {
 }
 # What a reader who follows the guide must see.
 GUIDES = {
+    "docs-site": ["/docs/threads.html#pools", "## Pools", "threads.html\n  indexed"],
+    "intranet": ["Indexed: 2 pages", "1. holidays", "2 sites, 3 pages"],
     "python": ["2 []", "/docs/threads Threads A thread pool", "Bad site option"],
     "records": ["2 []", "Indexed: 3 pages (2 added", "Cedar hive"],
     "django": ["2 pages\n1 pages", "'title': 'Pool team'", "'title': 'Threads'"],
