@@ -17,7 +17,8 @@ class Hit:
     title: str
     snippet: str  # plain text
     anchor: str  # the fragment of the best section, or ""
-    score: float  # 1 or more for a complete match
+    score: float  # from 0 to 1
+    complete: bool  # the page has every word that the query needs
     matches: tuple[Span, ...]  # in the snippet
     title_matches: tuple[Span, ...]
     snippet_html: str  # escaped, with <mark> around the matches

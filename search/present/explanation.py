@@ -25,7 +25,6 @@ def explanations(ranking: Ranking, plan: Plan) -> list[dict[str, float]]:
         "nearness": np.array([ranking.nearness.get(place, 0) for place in places.tolist()]),
         "page factor": scorer.page_factors[docs],
         "coverage factor": matches.factor[places] / scorer.page_factors[docs],
-        "has every word": matches.complete[places],
     }
     for label, values in columns.items():
         for own, value in zip(parts, values.astype(float).round(5).tolist(), strict=True):

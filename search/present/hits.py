@@ -33,6 +33,7 @@ def make_hits(ranking: Ranking, plan: Plan, request: Request, counts: Counts) ->
             snippet=text,
             anchor=anchor,
             score=ranking.scores.item(place),
+            complete=ranking.matches.complete.item(place),
             matches=spans,
             title_matches=highlights(title, passage.title_matches) if passage.title_matches else (),
             snippet_html=text and marked_html(text, spans),

@@ -18,8 +18,8 @@ def fuse(scorer: Scorer, by_words: Matches, others: Iterable[Gains]) -> Matches:
     return replace(by_words, relevance=relevance, factor=scorer.page_factors[docs] * by_words.factor)
 
 
-def final_scores(relevance: Array, factor: Array, complete: Array) -> Array:
-    """Under 1 for a partial match, from 1 to 2 for a page with every word."""
+def final_scores(relevance: Array, factor: Array) -> Array:
+    """From 0 to 1."""
     raw = relevance * factor
-    scores: Array = raw / (1 + raw) + complete
+    scores: Array = raw / (1 + raw)
     return scores

@@ -36,12 +36,12 @@ def rerank(pool: Pool, matches: Matches) -> Ranking:
         matches = matches.where(matches.complete)
     if pool.start >= min(pool.end, len(matches.docs)):
         return Ranking(scorer=pool.scorer, matches=matches)
-    scores = final_scores(matches.relevance, matches.factor, matches.complete)
+    scores = final_scores(matches.relevance, matches.factor)
     sites = _sites_if_several(snapshot, matches)
     if pool.sort == "relevance":
         return _by_relevance(pool, matches, scores, sites)
     if pool.sort == "date":
-        places = _best(snapshot, matches, snapshot.column("day")[matches.docs] + scores / 2, pool.end)
+        places = _best(snapshot, matches, snapshot.column("day")[matches.docs] + scores, pool.end)
     else:
         places = np.arange(len(scores))
     return Ranking(
@@ -59,9 +59,7 @@ def _by_relevance(pool: Pool, matches: Matches, scores: Array, sites: Array | No
         ranking.scan = PassageScan(snapshot, matches.by_clause, docs)
         gains = ranking.scan.nearness(docs, pool.scorer.weights)
         ranking.nearness = dict(zip(leaders.tolist(), gains, strict=True))
-        ranking.scores[leaders] = refined = final_scores(
-            matches.relevance[leaders] + gains, matches.factor[leaders], matches.complete[leaders]
-        )
+        ranking.scores[leaders] = refined = final_scores(matches.relevance[leaders] + gains, matches.factor[leaders])
         leaders[:] = leaders[(-refined).argsort(kind="stable")]
     if sites is not None:
         places = _varied(snapshot, matches, ranking.scores, places, sites)
@@ -88,14 +86,18 @@ def _best(snapshot: Snapshot, matches: Matches, keys: Array, count: int) -> Arra
 
 
 def _varied(snapshot: Snapshot, matches: Matches, scores: Array, places: Array, sites: Array) -> Array:
-    """Among the leaders, a site's later hits make way for the best hits of other sites."""
+    """Among the leaders, a site's later hits make way for the best hits of other sites.
+
+    Variety is no reason for a partial match to pass a complete one.
+    """
     leaders = places[:LEADERS].tolist()
     shown: dict[int, int] = {}
     front: list[int] = []
     back: list[int] = []
     for place, site in zip(leaders, sites[leaders].tolist(), strict=True):
         shown[site] = shown.get(site, 0) + 1
-        (front if shown[site] <= HITS_PER_SITE else back).append(place)
+        waits = shown[site] > HITS_PER_SITE or (not matches.complete[place] and matches.complete[back].any())
+        (back if waits else front).append(place)
     if not back:
         return places
     best_of_site = np.zeros(int(sites.max()) + 1)
@@ -103,8 +105,7 @@ def _varied(snapshot: Snapshot, matches: Matches, scores: Array, places: Array, 
     best_of_site[list(shown)] = np.inf
     champions = np.flatnonzero(scores == best_of_site[sites])
     champions = champions[np.unique(sites[champions], return_index=True)[1]]
-    # A partial match never passes a complete one.
-    champions = champions[matches.complete[champions] >= matches.complete[leaders[-1]]]
+    champions = champions[matches.complete[champions] >= matches.complete[back].any()]
     front += champions[_best(snapshot, matches.where(champions), scores[champions], SITES_PROMOTED)].tolist()
-    head = sorted(front + back, key=lambda place: not matches.complete[place])
+    head = front + back
     return np.concatenate([head, places[~np.isin(places, head)]])

@@ -46,4 +46,4 @@ class Weights:
     stop_word: float = 0.3
     across_words: float = 0.3
     character: float = 0.2
-    coverage_power: float = 0.3
+    coverage_power: float = 0.8

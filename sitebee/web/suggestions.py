@@ -51,8 +51,9 @@ class Suggestions:
 
     def _is_answered(self, query: str) -> bool:
         """Whether one public page has all of it, today. So nothing of a removed or private site is shown."""
-        results = self._searcher.search(query, 1, snippets=False)
-        return bool(results.hits) and results.hits[0].score >= 1 and not results.suggestion
+        # Sorting by date leaves out partial matches if there is a complete one.
+        results = self._searcher.search(query, 1, sort="date", snippets=False)
+        return any(hit.complete for hit in results.hits) and not results.suggestion
 
     def _read_ranking(self) -> None:
         started = time.monotonic()

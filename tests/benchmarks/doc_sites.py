@@ -6,9 +6,13 @@ CACHE/NAME/site/ holds the pages. CACHE/NAME/queries.jsonl holds lines of
 {"query": ..., "relevant": [paths under site/]}. The judgments come from each site's own
 index: written by its authors (postgres, office-*, sqlite) or generated from its source (jdk, python, django).
 Whatever would give the answers away is taken out of the pages. Needs apt-get and parsel.
+
+git-tasks, jdk-questions and man-zh have whole questions that other people wrote. To unpack one, set QUESTIONS to a
+folder that holds NAME.tsv, with a question, a tab and a page on each line. man-zh also needs mandoc.
 """
 
 import json
+import os
 import random
 import re
 import shutil
@@ -98,6 +102,25 @@ def sqlite_index(site: Path) -> Iterator[Judgment]:
         giveaway.unlink()
 
 
+def questions(name: str) -> Judge:
+    """Manual pages are made HTML first, and only HTML is kept."""
+
+    def judge(site: Path) -> Iterator[Judgment]:
+        table = Path(os.environ.get("QUESTIONS", "."), f"{name}.tsv")
+        if not table.is_file():
+            sys.exit(f"Set QUESTIONS to the folder that holds {table.name}.")
+        for source in sorted(site.glob("man[18]/*.gz")):
+            html = subprocess.run(["mandoc", "-K", "utf-8", "-T", "html", source], capture_output=True).stdout
+            (site / f"{source.name.rsplit('.', 2)[0]}.html").write_bytes(html)
+        for path in [path for path in site.rglob("*") if path.is_file() and path.suffix != ".html"]:
+            path.unlink()
+        for line in table.read_text("utf-8").splitlines():
+            question, page = line.split("\t")
+            yield question, page
+
+    return judge
+
+
 def unjudged(site: Path) -> Iterator[Judgment]:
     return iter(())
 
@@ -108,6 +131,9 @@ SITES: dict[str, tuple[str, str, Judge]] = {
     "postgres": ("postgresql-doc-15", "usr/share/doc/postgresql-doc-15/html", docbook_index),
     "office-zh": ("libreoffice-help-zh-cn", "usr/share/libreoffice/help/zh-CN", office_index("[一-鿿]")),
     "office-ru": ("libreoffice-help-ru", "usr/share/libreoffice/help/ru", office_index("[а-я]")),
+    "git-tasks": ("git-doc", "usr/share/doc/git-doc", questions("git-tasks")),
+    "jdk-questions": ("openjdk-17-doc", "usr/share/doc/openjdk-17-jre-headless/api", questions("jdk-questions")),
+    "man-zh": ("manpages-zh", "usr/share/man/zh_CN", questions("man-zh")),
     # The weights were not fitted to any site from here on.
     "python": ("python3.11-doc", "usr/share/doc/python3.11/html", sphinx_index),
     "django": ("python-django-doc", "usr/share/doc/python-django-doc/html", sphinx_index),

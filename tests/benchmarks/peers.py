@@ -29,7 +29,7 @@ console.log(JSON.stringify(ranked));
 
 
 def language_of(name):
-    return name.rpartition("-")[2] if name.startswith("office-") else "en"
+    return name.rpartition("-")[2] if name.startswith(("office-", "man-")) else "en"
 
 
 def plain_pages(site):

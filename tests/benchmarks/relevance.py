@@ -14,7 +14,7 @@ from tests.benchmarks import peers
 from tests.benchmarks.doc_sites import prepare
 from tests.benchmarks.measure import judged_queries, sitebee, table
 
-FITTED = ["jdk", "postgres", "office-zh", "office-ru"]
+FITTED = ["git-tasks", "jdk-questions", "man-zh", "jdk", "postgres", "office-zh", "office-ru"]
 UNSEEN = ["python", "django", "sqlite", "office-de", "office-ja"]
 BASE = "http://docs.test/"
 

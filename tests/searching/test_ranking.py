@@ -46,7 +46,7 @@ def test_lists_uses_and_changelogs_fall_below_the_page_that_defines_a_thing(site
     assert sitebee.found("FrobQueue")[0] == sitebee.found("frob_size")[0] == "w.html"
 
 
-def test_a_question_puts_pages_with_every_word_first_and_good_partial_matches_after(sitebee):
+def test_a_page_about_most_of_a_question_beats_one_that_only_mentions_all_of_it(sitebee):
     sitebee.index(
         {
             "all.html": f"<title>Misc</title><p>reset {filler(1, 300)} admin {filler(2, 300)} password",
@@ -54,7 +54,8 @@ def test_a_question_puts_pages_with_every_word_first_and_good_partial_matches_af
             "none.html": "<title>FAQ</title><p>How do I do the thing?",
         }
     )
-    assert sitebee.found("How do I reset the admin password?") == ["all.html", "most.html"]
+    hits = sitebee.search("How do I reset the admin password?").hits
+    assert [(hit.title, hit.complete) for hit in hits] == [("Reset password", False), ("Misc", True)]
 
 
 def test_what_every_page_repeats_neither_ranks_nor_shows(sitebee):

@@ -89,9 +89,9 @@ def test_results_sort_by_date(library):
 
 def test_an_explanation_adds_up_to_the_score(library):
     for hit in library.search("thread pool", explain=True).hits:
-        *gains, page, coverage, complete = hit.explanation.values()
+        *gains, page, coverage = hit.explanation.values()
         raw = sum(gains) * page * coverage
-        assert hit.score == pytest.approx(complete + raw / (1 + raw), abs=1e-3)
+        assert hit.score == pytest.approx(raw / (1 + raw), abs=1e-3)
 
 
 def test_a_phrase_does_not_cross_blocks_or_enter_identifiers(sitebee):

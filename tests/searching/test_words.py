@@ -98,7 +98,7 @@ def test_other_snowball_languages_follow_the_page(sitebee):
 def test_case_accents_widths_and_quotes_fold(sitebee, text, query):
     sitebee.index(bodies(p1=text, p2="other words"))
     results = sitebee.search(query)
-    assert (results.total, results.suggestion, results.hits[0].score >= 1) == (1, None, True)
+    assert (results.total, results.suggestion, results.hits[0].complete) == (1, None, True)
 
 
 def test_typos_are_corrected_only_when_a_word_matches_nothing(sitebee):

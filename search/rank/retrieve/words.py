@@ -43,7 +43,7 @@ def _likeliest(scorer: Scorer, plan: Plan, phrases: Phrases) -> Array:
     plan = replace(plan, clauses=clauses, excluded=[pattern for pattern in plan.excluded if len(pattern.terms) == 1])
     rough = _match(scorer, plan, None, PatternFinder(scorer.snapshot))
     rough = fuse(scorer, rough, [by_names(scorer, plan, rough.clauses)])
-    docs: Array = rough.docs[np.lexsort((-rough.relevance * rough.factor, ~rough.complete))]
+    docs: Array = rough.docs[(-rough.relevance * rough.factor).argsort(kind="stable")]
     return docs
 
 
