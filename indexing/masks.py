@@ -83,6 +83,7 @@ class Mask:
         return replace(
             content,
             **{name: self.text(getattr(content, name)) for name in ("description", "text", "site_name", "comments")},
+            headings=[(line, level, self.text(anchor)) for line, level, anchor in content.headings],
             fields={name: list(map(self.text, values)) for name, values in content.fields.items()},
             breadcrumbs=list(map(self.text, content.breadcrumbs)),
         )

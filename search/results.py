@@ -11,16 +11,27 @@ FACET_VALUES = 20  # the commonest of each facet are counted
 Span = tuple[int, int]  # start and end, in characters
 
 
+@dataclass(slots=True, unsafe_hash=True)  # a frozen one takes three times as long to make
+class Section:
+    title: str
+    anchor: str
+    link: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Hit:
     url: str  # without a fragment
-    title: str
+    title: str  # without the site's name
     snippet: str  # plain text
     anchor: str  # the fragment of the best section, or ""
     score: float  # from 0 to 1
     complete: bool  # the page has every word that the query needs
+    section: str  # its title, or "" for the top of the page
+    breadcrumbs: tuple[str, ...]  # the page's own trail, then the headings that enclose the section
+    sections: tuple[Section, ...]  # up to three more of the page's sections that match, best first
     matches: tuple[Span, ...]  # in the snippet
     title_matches: tuple[Span, ...]
+    section_matches: tuple[Span, ...]
     snippet_html: str  # escaped, with <mark> around the matches
     site: str
     language: str
@@ -32,6 +43,11 @@ class Hit:
     @property
     def link(self) -> str:
         return with_anchor(self.url, self.anchor) if self.anchor else self.url
+
+    @property
+    def trail(self) -> list[str]:
+        """The breadcrumbs that are worth showing beside the title."""
+        return [step for step in self.breadcrumbs if step != self.title]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -14,6 +14,7 @@ from sitebee.indexing.segment.forward import FIELD_SEPARATOR, Forward, PassageWr
 from sitebee.indexing.segment.inversion import Inverted, TokenStream
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.passages import Outline, outline
+from sitebee.indexing.segment.sections import SectionWriter
 from sitebee.indexing.text.names import name_keys
 from sitebee.indexing.text.words import latin_stemmer
 from sitebee.indexing.urls import page_key, site_host
@@ -25,7 +26,7 @@ _WIDE_COLUMNS = ("page_id", "group", "expiry", "snippet_bound")
 
 def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
     """Holds no page longer than it takes to read it."""
-    stream, passages = TokenStream(), PassageWriter()
+    stream, passages, sections = TokenStream(), PassageWriter(), SectionWriter()
     names = array("q")  # key << 31 | doc << 8 | marks
     numbers: dict[str, array[int]] = {}
     labels: defaultdict[str, dict[str, int]] = defaultdict(dict)
@@ -43,6 +44,12 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
                 texts = ["" if at in unquoted else text for at, text in enumerate(texts)]
             records += [f"{anchor}{FIELD_SEPARATOR}{text}" for text in texts]
         passages.add(records)
+        if page.content:
+            sections.add_page(
+                layout.own_title, layout.breadcrumbs, [(s.label, len(s.passages)) for s in layout.sections]
+            )
+        else:
+            sections.add_bare_title()
         passage_total += len(records)
         names.extend([key << 31 | doc << 8 | marks for marks, name in layout.names for key in keys_of(name, language)])
         facts = _facts(page, layout, len(records))
@@ -56,10 +63,10 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
     inverted = stream.invert()
 
     columns: dict[str, Array] = {name: np.asarray(values) for name, values in numbers.items()}
-    columns |= {
+    columns |= sections.columns() | {
         "length": inverted.page_lengths,
         "text_length": inverted.text_lengths,
-        "title_length": inverted.title_lengths - columns.pop("title_gaps"),
+        "title_length": inverted.title_lengths,
         "passage_length": inverted.passage_lengths,
         "passage_is_hidden": np.bincount(np.array(hidden, int), minlength=passage_total),
     }
@@ -83,7 +90,6 @@ def _facts(page: IndexPage, layout: Outline, passage_count: int) -> dict[str, in
         "is_variant": page.copy_of not in (None, page.digest),
         "group": page.copy_of or _copy_set(page, layout),  # its set of copies
         "passage_count": passage_count,
-        "title_gaps": layout.own_title.count("\n"),
         # Zero stands for none in both.
         "expiry": layout.unavailable_after or 0,
         "snippet_bound": 0 if layout.max_snippet is None else layout.max_snippet + 1,

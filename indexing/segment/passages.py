@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from sitebee.indexing.content import Content, unpack
 from sitebee.indexing.document import DEFINITION
+from sitebee.indexing.extract.conventions import VERSION_IN_TITLE
 from sitebee.indexing.masks import mask_of
 from sitebee.indexing.quoting import description_is_hidden, hidden_blanked
 from sitebee.indexing.segment.page import IndexPage
@@ -22,10 +23,10 @@ from sitebee.indexing.segment.posting_marks import (
     IN_URL,
     TextField,
 )
+from sitebee.indexing.segment.sections import SectionLabel
 from sitebee.indexing.signals.template import blank_out
 from sitebee.indexing.text.cleaning import one_line, printable
-from sitebee.indexing.text.names import bare_name, title_segments
-from sitebee.indexing.text.words import POSITION
+from sitebee.indexing.text.names import bare_name, heading_title, title_segments, without_segments
 from sitebee.indexing.urls import site_host, split_origin, without_port
 
 # About two lines on a results page. It ends at a line, a sentence or at least between words.
@@ -35,6 +36,7 @@ _PASSAGE = re.compile(
 _FIELD_OF_LEVEL = {0: TextField.BODY, 1: TextField.H1, DEFINITION: TextField.DEFINITION}
 _FILE_ENDING = re.compile(r"(?:/(?:index|default))?\.(?:[xs]?html?|php|aspx?|jsp|md|txt|pdf|docx|pptx|xlsx)$", re.I)
 _URL_SEGMENTS = 3
+_DEEPEST = 10  # headings in a section's breadcrumbs
 # Reference pages define things in tables and lists: a block that starts like a signature, or is one bare term.
 _DEFINED_TERM = re.compile(r"\n((?:[a-z_]|[A-Z][a-z\d]*+[A-Z_])\w++)(?:( ?\()|(?=\n| [^\w\s]|: ))")
 _HIDDEN_RUN = re.compile("(\0[\0 \n]*)")
@@ -46,11 +48,13 @@ class Section(NamedTuple):
     text_field: TextField  # of its first line
     passages: list[str]
     hidden: frozenset[int] = frozenset()  # those of the passages that are searched but never quoted
+    label: SectionLabel | None = SectionLabel()  # None if it is shown as part of the section before it
 
 
 @dataclass
 class Outline:
-    own_title: str  # with a line feed in place of each word of the site's name
+    own_title: str  # without the site's name
+    breadcrumbs: list[str] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     labels: list[tuple[TextField, str]] = field(default_factory=list)  # words for the page that are not on it
     names: list[tuple[int, str]] = field(default_factory=list)  # with their marks
@@ -66,12 +70,9 @@ def outline(page: IndexPage) -> Outline:
         link_texts = mask.text(page.link_texts or "")
         page = replace(page, url=mask.url(page.url), title=mask.text(page.title), link_texts=link_texts)
     is_front_page = page.depth == 0
-    segments = title_segments(page.title)
-    own = [segment for segment in segments if is_front_page or segment not in page.template] or segments
-    title = page.title
-    if len(own) < len(segments):
-        title = " ".join(part if part in own else "\n" * len(POSITION.findall(part)) for part in segments)
-    result = Outline(title)
+    content = mask.content(unpack(page.content, Content)) if page.content else None
+    result = Outline(_own_title(page, content.site_name if content else ""))
+    own = title_segments(result.own_title)
     # Bare titles come by the million. Among them a short title that matches wins without being a name.
     if page.content or is_front_page:
         result.names += ((IN_TITLE, bare_name(segment)) for segment in (own if is_front_page else own[:1]))
@@ -80,11 +81,25 @@ def outline(page: IndexPage) -> Outline:
         text_field = TextField(TextField.URL + int(line[0]))
         result.labels.append((text_field, line[1:]))
         result.names.append((FIELD_MARKS[text_field], bare_name(line[1:])))
-    if page.content:
-        content = mask.content(unpack(page.content, Content))
+    if content:
+        result.breadcrumbs = list(filter(None, map(one_line, content.breadcrumbs)))
         result.max_snippet, result.unavailable_after = content.max_snippet, content.unavailable_after
         _add_text(result, content, page.template)
     return result
+
+
+def _own_title(page: IndexPage, site_name: str) -> str:
+    """A front page rightly goes by its site's name."""
+    if page.depth == 0 or not page.content:
+        return page.title
+    return without_segments(
+        page.title,
+        lambda segment: (
+            segment in page.template
+            or segment.casefold() == site_name.casefold()
+            or bool(VERSION_IN_TITLE.search(segment))
+        ),
+    )
 
 
 def _add_address(result: Outline, page: IndexPage) -> None:
@@ -113,6 +128,30 @@ def _readable_host(url: str) -> str:
         return host
 
 
+class _Nesting:
+    """Labels the sections of a page in turn."""
+
+    def __init__(self) -> None:
+        self._open: list[tuple[int, str, int]] = []  # the level, anchor and number of each that is not over yet
+        self._count, self._anchor = 0, ""
+
+    def label(self, level: int, anchor: str, heading: str) -> SectionLabel | None:
+        if self._count and not heading and anchor == self._anchor:
+            return None
+        self._count, self._anchor = self._count + 1, anchor
+        if not heading:
+            return SectionLabel(anchor)
+        while self._open and self._open[-1][0] >= level:
+            # Defined terms all have one level, but a member's id goes on from that of its class.
+            if level == DEFINITION and anchor.startswith(f"{self._open[-1][1]}."):
+                break
+            self._open.pop()
+        up = self._count - self._open[-1][2] if self._open else 0
+        if len(self._open) < _DEEPEST:
+            self._open.append((level, anchor, self._count))
+        return SectionLabel(anchor, heading_title(heading, is_term=level == DEFINITION), up)
+
+
 def _add_text(result: Outline, content: Content, template: frozenset[str]) -> None:
     # An item pipeline may have put in control characters, which the index uses as its own separators.
     lines = printable(content.text).split("\n")
@@ -121,10 +160,10 @@ def _add_text(result: Outline, content: Content, template: frozenset[str]) -> No
         blank_out(lines, template)
     starts = [(0, 0, ""), *content.headings]
     ends = [line for line, _, _ in content.headings] + [len(lines)]
-    anchor = ""
+    anchor, nesting = "", _Nesting()
     for (start, level, own_anchor), end in zip(starts, ends, strict=True):
         # An anchor is often made from the words of its heading.
-        if not any("\0" in line for line in blanked[start : start + 1]):
+        if not (is_hidden := any("\0" in line for line in blanked[start : start + 1])):
             anchor = own_anchor or anchor
         text = "\n".join(filter(None, lines[start:end]))
         if not text:
@@ -138,11 +177,13 @@ def _add_text(result: Outline, content: Content, template: frozenset[str]) -> No
             )
         elif text_field != TextField.BODY:
             result.names.append((IN_TITLE if text_field == TextField.H1 else IN_HEADING, bare_name(lines[start])))
+        heading = lines[start] if level and not is_hidden and (own_anchor or level != DEFINITION) else ""
+        label = nesting.label(level, anchor, heading)
         if blanked:
             guide = "\n".join(compress(blanked[start:end], lines[start:end]))
-            result.sections.append(Section(anchor, text_field, *_cut_around_hidden(text + "\n", guide + "\n")))
+            result.sections.append(Section(anchor, text_field, *_cut_around_hidden(text + "\n", guide + "\n"), label))
         else:
-            result.sections.append(Section(anchor, text_field, _PASSAGE.findall(text + "\n")))
+            result.sections.append(Section(anchor, text_field, _PASSAGE.findall(text + "\n"), label=label))
         result.size += len(text)
     result.names += [(_MARKS_BY_SEQUEL[sequel], name) for name, sequel in set(_DEFINED_TERM.findall(content.text))]
     if comments := printable(content.comments):

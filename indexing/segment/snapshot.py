@@ -14,6 +14,7 @@ import numpy as np
 from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.query_parts import Term, Totals
 from sitebee.indexing.masks import labelled_mask
+from sitebee.indexing.segment.sections import SectionTable
 from sitebee.indexing.segment.segment import OWNERS_PATH, Card, Segment
 from sitebee.indexing.segment.vocabulary import prefix_range
 from sitebee.indexing.text.words import latin_stemmer
@@ -184,6 +185,10 @@ class Snapshot:
         sets = np.zeros(self.size, np.int32)
         sets[grouped] = np.where(sizes[numbers] > 1, numbers + 1, 0)
         return sets
+
+    @cached_property
+    def sections(self) -> SectionTable:
+        return SectionTable(self.column("passage_opens"), self.column("section_text"))
 
     @cached_property
     def doc_starts(self) -> Array:

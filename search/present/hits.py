@@ -3,6 +3,7 @@
 from sitebee.indexing.content import day_text
 from sitebee.search.present.explanation import explanations
 from sitebee.search.present.passages import best_passages
+from sitebee.search.present.sections import whereabouts, within
 from sitebee.search.present.snippets import NO_SNIPPET, highlights, snippet
 from sitebee.search.query.planner import Plan
 from sitebee.search.rank.passage_scan import BestPassage
@@ -23,15 +24,24 @@ def make_hits(ranking: Ranking, plan: Plan, request: Request, counts: Counts) ->
     hosts, host_of = snapshot.labelled("site")
     languages, language_of = snapshot.labelled("language")
     types, type_of = snapshot.labelled("type")
+    snippet_bounds = snapshot.column("snippet_bound")
     days, hits = snapshot.column("day"), []
     for number, (place, doc, passage) in enumerate(zip(places.tolist(), docs, passages, strict=True)):
         url, title = snapshot.card(doc)
-        text, anchor, spans = snippet(snapshot, doc, title, passage) if request.snippets else NO_SNIPPET
+        title, *trail = snapshot.sections.page(snapshot.first_passages.item(doc)) or [title]
+        text, anchor, spans, in_heading = snippet(snapshot, doc, title, passage) if request.snippets else NO_SNIPPET
+        where = whereabouts(snapshot, url, title, trail, passage)
+        if bound := snippet_bounds.item(doc):
+            where = within(bound - 1 - len(text), where)
         hit = Hit(
             url=url,
             title=title,
             snippet=text,
             anchor=anchor,
+            section=where.section,
+            section_matches=in_heading if where.section else (),
+            breadcrumbs=where.breadcrumbs,
+            sections=where.sections,
             score=ranking.scores.item(place),
             complete=ranking.matches.complete.item(place),
             matches=spans,

@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+from sitebee.indexing.segment.sections import OPENS_WITH_HEADING
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.indexing.text.words import POSITION
 from sitebee.search.rank.passage_scan import BestPassage
@@ -10,11 +11,12 @@ from sitebee.search.results import Span
 SHORTEST, LONGEST = 110, 300  # characters
 _LEAD_IN_SHARE = 0.2
 _LONG_WORD = 15
+_MOST_PASSAGES = 6  # that are read past the first
 _GAP = "… "  # in place of hidden text
 
 
-Snippet = tuple[str, str, tuple[Span, ...]]  # text, anchor and highlights
-NO_SNIPPET: Snippet = "", "", ()
+Snippet = tuple[str, str, tuple[Span, ...], tuple[Span, ...]]  # text, anchor, highlights, and those in the heading
+NO_SNIPPET: Snippet = "", "", (), ()
 
 
 def snippet(snapshot: Snapshot, doc: int, title: str, best: BestPassage) -> Snippet:
@@ -26,27 +28,44 @@ def snippet(snapshot: Snapshot, doc: int, title: str, best: BestPassage) -> Snip
     if number >= end_passage or not longest:
         return NO_SNIPPET
     anchor, text = snapshot.passage(number)
-    found, following = best.matches, _next_shown(is_hidden, number + 1, end_passage)
-    if following < end_passage:
-        length = snapshot.passage_starts.item(number + 1) - snapshot.passage_starts.item(number)
-        gap = _GAP if following > number + 1 else ""
-        if gap:
+    opens, found = snapshot.sections.opens, best.matches
+    # A hit shows its title and its section's, so the snippet starts after the heading.
+    has_heading = opens[number] == OPENS_WITH_HEADING or (
+        number == title_passage + 1 and (end := text.find("\n")) > 0 and title.startswith(text[:end])
+    )
+    start, last = (text.find("\n") + 1 if has_heading else 0), number
+    is_in_heading, heading_end = has_heading and not start, start
+    length = snapshot.passage_starts.item(number + 1) - snapshot.passage_starts.item(number)
+    is_cut = any(position < length < position + width for position, width in found if width > 1)
+    for _ in range(_MOST_PASSAGES):
+        if not (is_in_heading or is_cut or len(text) - start < SHORTEST):
+            break
+        following = _next_shown(is_hidden, last + 1, end_passage)
+        if following >= end_passage or (opens[following] and start < len(text)):
+            break
+        if following > last + 1:
+            text += _GAP
             found = [(position, min(width, length - position)) for position, width in found if position < length]
-        is_cut = any(position < length < position + width for position, width in found if width > 1)
-        if is_cut or len(text) < SHORTEST:
-            next_anchor, next_text = snapshot.passage(following)
-            if next_anchor == anchor or len(text) < SHORTEST // 2:
-                text += gap + next_text
+        is_in_heading |= opens[following] == OPENS_WITH_HEADING
+        reached, last, is_cut = len(text), following, False
+        text += snapshot.passage(following)[1]
+        if is_in_heading and (end := text.find("\n", reached) + 1):
+            start, heading_end, is_in_heading = end, heading_end or end, False
     matches = highlights(text, found)
-    # A hit shows its title already, so a heading that repeats it goes, unless the only match is there.
-    skipped = text.find("\n") + 1
-    if 1 < skipped < len(text) and title.startswith(text[: skipped - 1]) and (not matches or matches[-1][0] >= skipped):
-        text, matches = _cut(text, matches, skipped, len(text))
+    in_heading: tuple[Span, ...] = ()
+    if has_heading and matches and matches[0][0] < heading_end:
+        shown = _shown_length(snapshot, number) or heading_end
+        in_heading = tuple(span for span in matches if span[1] <= shown)
+    if has_heading and matches and matches[-1][1] <= heading_end and not in_heading:
+        # The only matches are in what the section's title leaves out, such as the arguments of a long signature.
+        text = f"{text[: heading_end - 1]} — {text[start:]}" if start < len(text) else text[:heading_end]
+    elif start:
+        text, matches = _cut(text, matches, start, len(text))
     text = text.replace("\n", " ").rstrip()
     if len(text) > longest:
         text, matches = _trimmed(text, matches, longest)
     # The top of a page needs no anchor unless something was found there.
-    return text, anchor if best.passage else "", matches
+    return text, anchor if best.passage else "", matches, in_heading
 
 
 def highlights(text: str, matches: list[tuple[int, int]]) -> tuple[Span, ...]:
@@ -65,6 +84,13 @@ def highlights(text: str, matches: list[tuple[int, int]]) -> tuple[Span, ...]:
             start, end = spans[-1][0], max(end, spans.pop()[1])
         spans.append((start, end))
     return tuple(spans)
+
+
+def _shown_length(snapshot: Snapshot, passage: int) -> int:
+    """How much of its heading a section's title has."""
+    sections = snapshot.sections
+    title = sections.fields(sections.of_passage.item(passage))[1]
+    return len(title.removesuffix("(…)").removesuffix("…"))
 
 
 def _next_shown(is_hidden: memoryview, number: int, end: int) -> int:

@@ -28,6 +28,9 @@ _PLACES = flag_table(
 )
 # What a word adds to a passage's claim to be shown, for each of its four bits.
 _APPEAL = np.array([0.3, 0.3, 0.3, 0.1])
+_ABOVE_ANY_SCORE = 8
+_SECTIONS = 8  # more than a hit shows, since some have no title or share a link
+_SECTION_SHARE = 0.6  # by weight, of the words that the page's best section has
 
 
 class BestPassage(msgspec.Struct, gc=False):
@@ -36,6 +39,7 @@ class BestPassage(msgspec.Struct, gc=False):
     passage: int = 0  # 0 if no word is in the text
     matches: list[tuple[int, int]] = []
     title_matches: list[tuple[int, int]] = []
+    other_sections: list[int] = []  # the page's sections that match, best first; that of the passage is not one
 
 
 class PassageScan:
@@ -97,7 +101,10 @@ class PassageScan:
         scores = self._worths.dot(_APPEAL) + self._worth[present | given] + 0.6 * self._worth[in_heading & ~given]
 
         bounds, has_title, passages = self._doc_rows.tolist(), in_title.tolist(), self._passages.data
-        chosen = []
+        shifts = self._snapshot.first_passages[list(self._numbers)] - self._doc_passages[:-1]
+        numbers = self._passages + shifts.repeat(sizes)
+        sections, section_bounds = self._best_sections(numbers, scores, sizes)
+        section_of, chosen = self._snapshot.sections.of_passage.data, []
         for doc in docs:
             number = self._numbers[doc]
             row, end, best = bounds[number], bounds[number + 1], BestPassage()
@@ -106,11 +113,32 @@ class PassageScan:
                 row += 1
             if row < end:
                 row += int(scores[row:end].argmax())
-                best.passage = self._snapshot.first_passages.item(doc) + passages[row] - self._doc_passages.item(number)
+                best.passage = numbers.item(row)
+                start, own = section_bounds[number], section_of[best.passage]
+                leading = sections[start : min(start + _SECTIONS, section_bounds[number + 1])].tolist()
+                best.other_sections = [section for section in leading if section != own]
                 # Those of the next passage too, in case the snippet runs on into it.
                 best.matches = self._matches(row, row + 1 + (row + 1 < end and passages[row + 1] == passages[row] + 1))
             chosen.append(best)
         return chosen
+
+    def _best_sections(self, passages: Array, scores: Array, sizes: Array) -> tuple[Array, list[int]]:
+        """The matching sections in order of doc and score, and where those of each doc begin."""
+        snapshot = self._snapshot
+        sections = snapshot.sections.of_passage[passages]
+        is_shown = snapshot.column("passage_is_hidden")[passages] == 0
+        firsts = run_bounds(sections)[:-1]
+        docs = np.arange(len(sizes)).repeat(sizes)[firsts]
+        present = self._bits[:, _PRESENT] * is_shown
+        # A title's row is its doc's first, and is no section.
+        present[self._passages == self._doc_passages[:-1].repeat(sizes)] = 0
+        worths = self._worth[np.bitwise_or.reduceat(present, firsts)]
+        most = np.zeros(len(sizes))
+        np.maximum.at(most, docs, worths)
+        kept = (worths > _SECTION_SHARE * most[docs]).nonzero()[0]
+        docs, keys = docs[kept], (np.maximum.reduceat(scores * is_shown, firsts) + worths)[kept]
+        order = (docs * _ABOVE_ANY_SCORE - keys).argsort(kind="stable")
+        return sections[firsts[kept[order]]], docs.searchsorted(np.arange(len(sizes) + 1)).tolist()
 
     def _matches(self, row: int, end: int) -> list[tuple[int, int]]:
         start, patterns = self._passage_starts.item(self._passages.item(row)), self._patterns

@@ -32,8 +32,12 @@ def search(arguments: Namespace, options: Options) -> None:
         say(f"{name}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
     for number, hit in enumerate(results.hits, (results.page - 1) * results.limit + 1):
         print(f"\n{number}. {_bold(hit.title, hit.title_matches)}\n   {hit.link}")
+        if steps := list(filter(None, [*hit.trail, _bold(hit.section, hit.section_matches)])):
+            print(f"   In: {' › '.join(steps)}")
         if hit.snippet:
             print(f"   {_bold(hit.snippet, hit.matches)}")
+        for section in hit.sections:
+            print(f"   Also: {section.title}  {section.link}")
         if hit.explanation:
             say(
                 f"   score {hit.score:.4f}: "

@@ -33,11 +33,6 @@ def _is_web_url(url: str) -> bool:
     return url.startswith(("https://", "http://"))
 
 
-def _is_meaningful(anchor: str) -> bool:
-    """A generated anchor, such as hd_id3150448, is worth following but not worth reading."""
-    return bool(anchor) and not re.search(r"\d{4}|^id[\d.-]+$", unquote(anchor))
-
-
 def _trail(url: str) -> str:
     """example.org › docs › page.html"""
     return " › ".join(filter(None, (one_line(unquote(part)) for part in re.split("/+", url)[1:])))
@@ -52,5 +47,5 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.globals |= {"asset": asset_link, "language_name": language_name}
-_templates.filters |= {"marked": _marked, "trail": _trail, "readable": lambda text: one_line(unquote(text))}
-_templates.tests |= {"web_url": _is_web_url, "meaningful": _is_meaningful}
+_templates.filters |= {"marked": _marked, "trail": _trail}
+_templates.tests |= {"web_url": _is_web_url}

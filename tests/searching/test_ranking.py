@@ -70,7 +70,7 @@ def test_what_every_page_repeats_neither_ranks_nor_shows(sitebee):
     assert sitebee.search("flag").total == 8
     hit = sitebee.search("topic5").hits[0]
     assert "Subscribe" not in hit.snippet
-    assert (hit.title, hit.title_matches) == ("Topic5 | Acme manual", ((0, 6),))
+    assert (hit.title, hit.title_matches) == ("Topic5", ((0, 6),))
 
 
 def test_a_hit_links_to_its_best_section_however_far_down(sitebee):
@@ -79,14 +79,16 @@ def test_a_hit_links_to_its_best_section_however_far_down(sitebee):
         {"p.html": f'<title>Table</title>{sections}<h2 id="put">put</h2><p>Stores a value &lt;b&gt;. <p>{filler(0)}'}
     )
     hit = sitebee.search("Table.put value").hits[0]
-    assert (hit.url, hit.anchor, marked(hit)) == ("https://docs.test/p.html", "put", ["put", "value"])
-    assert hit.snippet_html.startswith("<mark>put</mark> Stores a <mark>value</mark> &lt;b&gt;.")
+    assert (hit.url, hit.anchor, marked(hit)) == ("https://docs.test/p.html", "put", ["value"])
+    assert (hit.section, hit.section_matches) == ("put", ((0, 3),))
+    assert hit.snippet_html.startswith("Stores a <mark>value</mark> &lt;b&gt;.")
 
 
-def test_a_snippet_does_not_repeat_the_title_unless_the_match_is_there(sitebee):
+def test_a_snippet_does_not_repeat_the_title(sitebee):
     sitebee.index({"p.html": "<title>Zebra care | Zoo</title><h1>Zebra care</h1><p>Feed a zebra daily."})
     assert sitebee.search("zebra").hits[0].snippet == "Feed a zebra daily."
-    assert marked(sitebee.search("care").hits[0]) == ["care"]
+    [hit] = sitebee.search("care").hits
+    assert (hit.snippet, hit.title_matches) == ("Feed a zebra daily.", ((6, 10),))
 
 
 def test_a_snippet_is_short_and_holds_its_match_even_in_unbroken_text(sitebee):

@@ -44,7 +44,7 @@ def test_text_that_a_page_withholds_is_found_but_never_quoted(sitebee):
                 assert hits == {"Part": ("The price is … a day.", "")}
             [short], otter = searcher.search("narwhal").hits, searcher.search("walrus otter").hits[0]
             assert len(short.snippet) <= 40 and marked(short) == ["narwhal"]
-            assert (otter.snippet, otter.anchor, marked(otter)) == ("River An otter swims.", "river", ["otter"])
+            assert (otter.snippet, otter.anchor, marked(otter)) == ("An otter swims.", "river", ["otter"])
         none, short, part = (public.page(f"{BASE}{name}.html") for name in ("none", "short", "part"))
         assert (none.text, none.description, short.text) == ("", "", filler(1)[:40])
         assert part.text.startswith("The price is a day.") and [h["text"] for h in part.headings] == ["River"]

@@ -65,9 +65,10 @@
     .hit { display: block; padding: 9px 12px; border-radius: 10px; color: inherit; text-decoration: none; }
     .hit:hover, .hit[aria-selected=true] { background: var(--soft); }
     .hit[aria-selected=true] { box-shadow: inset 3px 0 var(--focus); }
-    .title, .address { display: block; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+    .title, .address, .place { display: block; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
     .title { color: var(--link); font-size: 16px; font-weight: 500; }
     .address { color: var(--muted); font-size: 12px; }
+    .place { font-size: 14px; font-weight: 500; }
     .snippet { display: block; font-size: 14px; overflow-wrap: anywhere; }
     mark { border-radius: 3px; background: var(--mark); color: inherit; }
     .title mark { background: none; font-weight: 700; }
@@ -129,6 +130,7 @@
     const link = make("a", { class: "hit", id: `hit-${number}`, role: "option", tabindex: -1, lang: hit.language },
       make("span", { class: "title", dir: "auto" }, ...marked(hit.title || hit.url, hit.title_matches)),
       make("span", { class: "address" }, hit.url.replace(/^\w+:\/\//, "")),
+      make("span", { class: "place", dir: "auto" }, ...marked(hit.section, hit.section_matches)),
       make("span", { class: "snippet", dir: "auto" }, ...marked(hit.snippet, hit.matches)));
     if (/^https?:\/\//.test(hit.url)) link.href = hit.anchor && !hit.url.includes("#") ? `${hit.url}#${hit.anchor}` : hit.url;
     return link;

@@ -1,0 +1,59 @@
+"""Each page's sections as the index keeps them, so that a hit can name several without unpacking their text."""
+
+from array import array
+from typing import NamedTuple
+
+import numpy as np
+
+from sitebee.indexing.arrays import Array
+
+# What a passage opens: nothing, a section that has no heading, or one whose heading is the passage's first line.
+CONTINUES, OPENS, OPENS_WITH_HEADING = range(3)
+_FIELD_END, _RECORD_END = "\x1f", "\x1e"
+
+
+class SectionLabel(NamedTuple):
+    anchor: str = ""
+    title: str = ""  # empty if it has no heading
+    up: int = 0  # how many sections back the one that encloses it is, or 0
+
+
+class SectionWriter:
+    """Makes columns. A page's first record is not a section: it holds the title to show, and the breadcrumbs."""
+
+    def __init__(self) -> None:
+        self._opens, self._text = array("B"), bytearray()
+
+    def add_bare_title(self) -> None:
+        self._opens.append(CONTINUES)
+
+    def add_page(self, title: str, breadcrumbs: list[str], sections: list[tuple[SectionLabel | None, int]]) -> None:
+        """Each section comes with its number of passages. One with no label belongs to the one before it."""
+        records = [_FIELD_END.join([title, *breadcrumbs])]
+        self._opens.append(OPENS)
+        for label, passage_count in sections:
+            if label:
+                records.append(f"{label.anchor}{_FIELD_END}{label.title}{_FIELD_END}{label.up}")
+            opens = CONTINUES if label is None else OPENS_WITH_HEADING if label.title else OPENS
+            self._opens.frombytes(bytes([opens]).ljust(passage_count, b"\0"))
+        self._text += _RECORD_END.join([*records, ""]).encode()
+
+    def columns(self) -> dict[str, Array]:
+        return {"passage_opens": np.asarray(self._opens), "section_text": np.frombuffer(self._text, np.uint8)}
+
+
+class SectionTable:
+    """Passages and sections are numbered across a snapshot."""
+
+    def __init__(self, opens: Array, text: Array) -> None:
+        self.opens, self._text = opens.data, text.data
+        self.of_passage = (opens != CONTINUES).cumsum(dtype=np.int32) - 1
+        self._starts = np.append(0, np.flatnonzero(text == ord(_RECORD_END)) + 1).data
+
+    def page(self, title_passage: int) -> list[str]:
+        """The title to show, then the breadcrumbs. Empty for a bare title."""
+        return self.fields(self.of_passage.item(title_passage)) if self.opens[title_passage] else []
+
+    def fields(self, number: int) -> list[str]:
+        """A section's label, as three texts."""
+        return str(self._text[self._starts[number] : self._starts[number + 1] - 1], "utf-8").split(_FIELD_END)

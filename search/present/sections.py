@@ -1,0 +1,55 @@
+"""Where on its page a hit is: its section, the way there, and other sections that match."""
+
+import msgspec
+
+from sitebee.indexing.segment.snapshot import Snapshot
+from sitebee.indexing.urls import with_anchor
+from sitebee.search.rank.passage_scan import BestPassage
+from sitebee.search.results import Section
+
+FURTHER_SECTIONS = 3
+
+
+class Whereabouts(msgspec.Struct, gc=False):
+    section: str = ""
+    breadcrumbs: tuple[str, ...] = ()
+    sections: tuple[Section, ...] = ()
+
+
+def whereabouts(snapshot: Snapshot, url: str, title: str, trail: list[str], best: BestPassage) -> Whereabouts:
+    """`trail` is the page's own breadcrumbs."""
+    if not best.passage:
+        return Whereabouts(breadcrumbs=tuple(trail))
+    fields, number = snapshot.sections.fields, snapshot.sections.of_passage.item(best.passage)
+    anchor, section, up = fields(number)
+    above: list[str] = []
+    while up != "0":
+        number -= int(up)
+        _, heading, up = fields(number)
+        above.append(heading)
+    seen, further = {anchor}, []
+    for number in best.other_sections:
+        anchor, heading, _ = fields(number)
+        if heading and heading != title and not (anchor and anchor in seen):
+            seen.add(anchor)
+            further.append(Section(heading, anchor, with_anchor(url, anchor) if anchor else url))
+            if len(further) == FURTHER_SECTIONS:
+                break
+    # A trail often ends with the page's main heading.
+    breadcrumbs = tuple(dict.fromkeys(trail + above[::-1]))
+    return Whereabouts("" if section == title else section, breadcrumbs, tuple(further))
+
+
+def within(room: int, found: Whereabouts) -> Whereabouts:
+    """Headings are the page's text, so they share its max-snippet limit. One that does not fit whole is left out."""
+
+    def fits(text: str) -> bool:
+        nonlocal room
+        room -= len(text)
+        return room >= 0
+
+    return Whereabouts(
+        found.section if fits(found.section) else "",
+        tuple(filter(fits, found.breadcrumbs)),
+        tuple(section for section in found.sections if fits(section.title)),
+    )
