@@ -211,3 +211,28 @@ def test_searches_keep_answering_during_a_rebuild(sitebee):
         while process.poll() is None:
             assert len(sitebee.found("animal")) == 8
     assert process.returncode == 0
+
+
+def nested_zoo(ending, hidden=()):
+    files = {f"{name}/index.html": zoo_files()[f"{name}.html"] for name in ANIMALS}
+    files |= {f"{name}/index.html": page(name, head="<meta name=robots content=noindex>") for name in hidden}
+    links = [f"/{name}/{ending}" for name in ANIMALS]
+    return {name: html + "".join(f"<a href={link}></a>" for link in links) for name, html in files.items()}
+
+
+def test_pages_may_leave_the_index_in_the_run_that_respells_their_addresses(sitebee):
+    sitebee.index(nested_zoo("index.html"))
+    sitebee.index(nested_zoo("", hidden=ANIMALS[:3]))
+    assert sorted(sitebee.found("animal")) == sorted(f"{name}/" for name in ANIMALS[3:])
+    printed = sitebee.call("index", sitebee.folder / "site")
+    assert "Failed: 0" in printed and "redirect" not in printed
+
+
+def test_a_respelling_that_was_held_is_finished_by_the_next_run(sitebee):
+    sitebee.index(nested_zoo("index.html"))
+    moved = nested_zoo("")
+    sitebee.write({name: html if name.startswith(tuple(ANIMALS[:3])) else "" for name, html in moved.items()})
+    sitebee.call("index", sitebee.folder / "site", succeeds=False)
+    sitebee.write({name: html for name, html in moved.items() if not name.startswith(tuple(ANIMALS[:3]))})
+    assert "Failed: 0" in sitebee.call("index", sitebee.folder / "site")
+    assert sorted(sitebee.found("animal")) == sorted(f"{name}/" for name in ANIMALS)

@@ -6,6 +6,7 @@ from operator import itemgetter
 
 from sitebee.crawler.state.site_state import SiteState
 from sitebee.indexing.document import Document
+from sitebee.indexing.extract.source import Extraction
 from sitebee.indexing.fate import KEPT
 from sitebee.indexing.urls import directory_of_index, page_key
 
@@ -39,9 +40,13 @@ class IndexFiles:
             # Many sites link to their root, whatever they do for the rest.
             self._lead += sum(1 if url.endswith("/") else -1 for url in linked if url != self._site_state.site.url)
 
-    def certain_url(self, url: str, document: Document | None) -> str | None:
+    def certain_url(self, url: str, extraction: Extraction) -> str | None:
         """None if it depends on the links of other pages."""
+        document = extraction.document
         if url not in self._directories or document is None:
+            return self.stored_url(url)
+        # A stored page that leaves the index does so under its own address, where the guard can see why.
+        if extraction.fate not in KEPT and self._is_kept(url):
             return self.stored_url(url)
         # A build is often indexed under another base URL than the one that it was made for.
         directory = self._directories[url]

@@ -68,7 +68,7 @@ async def visit_folder(site_state: SiteState, parsers: Parsers, progress: Progre
     def take(file: File, extraction: Extraction) -> None:
         if extraction.document:
             index_files.observe(extraction.document)
-        if url := index_files.certain_url(file.url, extraction.document):
+        if url := index_files.certain_url(file.url, extraction):
             record(url, extraction, file)
         else:
             undecided.append((file, extraction))
@@ -119,6 +119,8 @@ async def visit_folder(site_state: SiteState, parsers: Parsers, progress: Progre
             record(page.url, Extraction(Fate.UNREADABLE, "its folder cannot be read"))
         elif refusal := scope.refusal(page.url) if page.url.startswith(site.url) else "the base URL has changed":
             record(page.url, Extraction(Fate.OUT_OF_SCOPE, refusal))
+        elif (present := index_files.stored_url(page.url)) != page.url:  # the run that moved it was held or cut off
+            record(page.url, Extraction(Fate.REDIRECT, present))
         else:
             record(page.url, _why_absent(page.url, left_out))
     notes = [f"The folder for {url} cannot be read." for url in unreadable[:_FOLDERS_NAMED]]
