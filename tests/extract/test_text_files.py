@@ -245,3 +245,36 @@ def test_a_broken_notebook_is_unreadable(body):
 )
 def test_each_markup_can_withhold_its_page(name, body, fate):
     assert reading_of(body, name).fate is fate
+
+
+@pytest.mark.parametrize(
+    "tag", ["script", "STYLE", "textarea", "iframe", "noscript", "template", "title", "button", "select", "svg", "xmp"]
+)
+@pytest.mark.parametrize(
+    "mention", ["Use the <{}> tag.", "<{}> is a tag.", "## The <{}> tag", "- a\n  <{}> b", "<div>The <{}> tag</div>"]
+)
+def test_a_tag_that_markdown_only_mentions_is_text(tag, mention):
+    rest = f"Later *words*.\n\n```\n<{tag}>code</{tag}>\n```\n\nEnd it with </{tag}>."
+    lines = lines_of(f"{mention.format(tag)}\n\n{rest}", "a.md")
+    assert f"<{tag}>" in lines[0]
+    assert lines[1:] == ["Later words.", f"<{tag}>code</{tag}>", f"End it with </{tag}>."]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<script>\nlet a = '<script>';\n\nrun('<title>')\n</script>",
+        "<style>\np {}\n\na {}\n</style>",
+        "<template>\n\nunshown\n\n</template>",
+        "<iframe src=a.html>\n\n</iframe>",
+        "<iframe src='a.html' />",
+        "<b></b><script>run()</script>",
+        "<!-- a <script>\n\nremark -->",
+    ],
+)
+def test_whole_elements_in_markdown_are_still_html(markup):
+    assert lines_of(f"Before\n\n{markup}\n\nAfter", "a.md") == ["Before", "After"]
+
+
+def test_a_comment_that_markdown_never_closes_is_text():
+    assert lines_of("<!-- starts a comment\n\nAfter", "a.md") == ["<!-- starts a comment", "After"]

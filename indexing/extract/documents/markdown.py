@@ -9,6 +9,7 @@ from markdown_it.token import Token
 from sitebee.indexing.extract.documents.converted import Converted
 from sitebee.indexing.extract.documents.front_matter import split_front_matter
 from sitebee.indexing.extract.documents.mdx import without_jsx
+from sitebee.indexing.extract.documents.mentioned_tags import mentioned_tags
 from sitebee.indexing.extract.documents.plain_text import text_of
 from sitebee.indexing.extract.source import Source
 
@@ -25,7 +26,7 @@ class Renderer:
     """For one page, whose headings each get an id of their own."""
 
     def __init__(self, *, indented_code: bool = True) -> None:
-        self._parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+        self._parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(mentioned_tags)
         if not indented_code:
             self._parser.disable("code")
         self._used: Counter[str] = Counter()
