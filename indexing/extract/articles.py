@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from sitebee.indexing.extract import tree
+from sitebee.indexing.extract import conventions, tree
 from sitebee.indexing.extract.head import Head
 from sitebee.indexing.extract.page import Page
 from sitebee.indexing.extract.regions import in_order
@@ -46,15 +46,17 @@ def narrowed(page: Page, head: Head, parts: list[Element]) -> tuple[list[Element
         return parts, comments
     title = next((title for title in page.tags["h1"] if title.closest("body")), None)
     around = set(core.ancestors)
+    notes = [note for part in parts for note in part.select(conventions.FOOTNOTES) if _is_box(note)]
+    own = {core, *(note for note in notes if note not in around)}
     # The guess may be wrong, so other prose can still be found. A teaser has its link beside it.
     others = [
         block
         for block in prose
-        if not (block == core or block in around or core in block.ancestors or holds(block, "h1"))
+        if not (block in own or block in around or not own.isdisjoint(block.ancestors) or holds(block, "h1"))
         and isinstance(block.parent, Element)
         and (block.parent in around or not holds(block.parent, "a"))
     ]
-    return in_order(page, [core, *filter(None, [title])]), tree.outermost(others) + comments
+    return in_order(page, [*own, *filter(None, [title])]), tree.outermost(others) + comments
 
 
 def _silence_extras(page: Page, parts: list[Element]) -> None:

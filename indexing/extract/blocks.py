@@ -10,6 +10,7 @@ from sitebee.indexing.extract.tree import BLOCKS, Element, Node, Text, attribute
 from sitebee.indexing.text.cleaning import spaced_printable
 
 _NUMBERS = re.compile(r"[\d\s]+")
+_NUMBERED = re.compile(r"\s*+\d|\s+\S[^\n]*+\n")  # the first lines may have blanks for numbers
 _WORD = re.compile(r"[^ \t\n]+")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 _WRAPPERS = 3  # around a <pre>, not counting a table that sets line numbers beside it
@@ -23,9 +24,20 @@ def code_details(pres: list[Element]) -> list[str]:
         # One that is inside another has become a <span> by now.
         if pre.tag == "pre" and _is_number_column(pre):
             pre.clear()
-        elif pre.tag == "pre" and tree.is_shown(pre):
-            details.append(_code_detail(pre))
+        elif pre.tag == "pre":
+            _remove_styled_numbers(pre)
+            if tree.is_shown(pre):
+                details.append(_code_detail(pre))
     return details
+
+
+def _remove_styled_numbers(pre: Element) -> None:
+    """Line numbers that have an inline style in place of a class."""
+    for span in pre.select("span[style]") if _NUMBERED.match(pre.text) else ():
+        if _NUMBERS.fullmatch(span.text) and conventions.LINE_NUMBER_STYLE.search(attribute(span, "style")):
+            before = span.previous_sibling
+            if not isinstance(before, Element | Text) or before.text[-1:] in ("", "\n"):
+                span.extract()
 
 
 def _code_detail(pre: Element) -> str:

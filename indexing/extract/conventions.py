@@ -40,10 +40,30 @@ LINE_NUMBERS = (
     *(".line-numbers-rows", ".line-numbers-wrapper", ".line-numbers", ".line-number", ".linenumber", ".linenum"),
     *(".src-line-numbers", ".example-line-numbers", ".CodeMirror-linenumber", ".cm-lineNumbers"),
 )
+# With inline styles, Pygments, Chroma and others set a line's number apart by these. No token of code has them.
+LINE_NUMBER_STYLE = re.compile(r"user-select: ?none|padding|margin|text-align: ?right", re.IGNORECASE)
+# Icon fonts that draw a word, such as "home", as a picture.
+ICON_CLASS = re.compile(
+    r"^(?:material-(?:icons|symbols)(?:-(?:outlined|round|rounded|sharp|two-tone))?|google-(?:symbols|material-icons))$"
+)
+ICON_TAGS = ("mat-icon", "md-icon")
 CODE_CONTAINERS = ("div.fragment",)  # Doxygen's code blocks, which have a <div> for each line
 PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "⚓︎", "\uf0c1", "[edit]", "[source]"})
 CODE_LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode )([\w+#.-]{1,30})")
 NO_LANGUAGE = frozenset({"default", "none", "text", "plaintext", "plain", "txt"})
+
+FOOTNOTES = "[role=doc-endnotes],[role=doc-footnote],[class*=footnote i],[class*=endnote i],[id*=footnote i],li[id^=fn]"
+UNTITLED = (
+    "untitled|no title|sans titre|sans nom|unbenannt(?:es)?|ohne titel|sin título|sem título|senza titolo"
+    "|без названия|без имени|безымянный|无标题|未命名|無題"
+)
+# What editors and project templates write into a new page.
+PLACEHOLDER_TITLE = re.compile(
+    rf"(?:(?:documento?|документ) )?(?:{UNTITLED})(?: ?(?:document|page|dokument|документ|文档|ドキュメント))?[\W\d]*"
+    r"|document|(?:page |insert )?title(?: here)?|(?:new page|новая страница)(?: \d+)?"
+    r"|(?:react|vite|vue|create next) app|vite \+ \w+(?: \+ ts)?",
+    re.IGNORECASE,
+)
 
 BREADCRUMB_CLASS = re.compile(r"bread-?crumb|^md-path$", re.IGNORECASE)
 TAG_LABELS = (".md-tag",)  # Material for MkDocs

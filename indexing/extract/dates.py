@@ -8,10 +8,15 @@ from functools import lru_cache
 
 _LONGEST_DATE = 100
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?!\d)", re.ASCII)
+_DAY_FIRST = re.compile(r"(\d\d?)\.(\d\d?)\.(\d{4})(?!\d)", re.ASCII)  # with slashes, the month may be first
+# How their names start in English, Russian, German, French and Spanish.
+_MONTHS = (
+    *("jan|янв|ene", "feb|фев|fév", "mar|мар|mär", "apr|апр|avr|abr", "may|ма[йя]|mai", "jun|июн|juin"),
+    *("jul|июл|juil", "aug|авг|aoû|ago", "sep|сен", "oct|окт|okt", "nov|ноя", "dec|дек|dez|déc|dic"),
+)
 _MONTH_NAMED = re.compile(
-    r"(?:(?P<before>\d\d?)\w{0,2}\.? )?(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-    r"(?(before)|\s(?P<after>\d\d?)\w{0,2}),? (?P<year>\d{4})",
-    re.IGNORECASE | re.ASCII,
+    rf"(?:(?P<before>\d\d?)-?[^\W\d]{{0,2}}\.? (?:de |of )?)?(?P<month>{'|'.join(_MONTHS)})[^\W\d]*\.?"
+    r"(?(before)|\s(?P<after>\d\d?)[^\W\d]{0,2}),? (?:de )?(?P<year>\d{4})"
 )
 
 
@@ -40,6 +45,9 @@ def written_day(text: str) -> str:
     day = iso_day(text)
     if not day and (found := _YEAR_FIRST.match(text)):
         day = iso_day(f"{found[1]}-{found[2]:0>2}-{found[3]:0>2}")
-    elif not day and (found := _MONTH_NAMED.search(text)):
-        day = iso_day(f"{found['before'] or found['after']} {found['month']} {found['year']} 00:00 GMT")
+    elif not day and (found := _DAY_FIRST.match(text)):
+        day = iso_day(f"{found[3]}-{found[2]:0>2}-{found[1]:0>2}")
+    elif not day and (found := _MONTH_NAMED.search(" ".join(text.lower().split()))):
+        month = next(number for number, names in enumerate(_MONTHS, 1) if re.fullmatch(names, found["month"]))
+        day = iso_day(f"{found['year']}-{month:02}-{found['before'] or found['after']:0>2}")
     return day if "1000" < day < "2200" and day != "1970-01-01" else ""

@@ -1,6 +1,7 @@
 """What is in a page's content but is not its text: line numbers, edit links, and what its author marked."""
 
 import re
+from itertools import chain
 
 from sitebee.indexing.extract import conventions, tree
 from sitebee.indexing.extract.page import HIDDEN, TEX, Page
@@ -9,6 +10,7 @@ from sitebee.indexing.extract.tree import HEADINGS, Comment, Element, Node, Text
 _IGNORED = ",".join(conventions.IGNORE_MARKS)
 _SWITCHES_OFF = re.compile(rf"-- ?(?:{conventions.OFF_COMMENT}) ?--")
 _OFF, _ON = re.compile(conventions.OFF_COMMENT), re.compile(conventions.ON_COMMENT)
+_ICON_NAME = re.compile(r"\s*+[a-zA-Z\d_\ue000-\uf8ff]++\s*")
 _ONLY_NUMBERS = re.compile(r"[\d\s.:|]*")
 
 
@@ -26,6 +28,10 @@ def remove(page: Page, html: str) -> None:
             drop(page, node)
     for element in page.having(conventions.DECORATION):
         drop(page, element)
+    icons = page.root.select(selector) if (selector := page.classes_like(conventions.ICON_CLASS)) else []
+    for icon in chain(icons, *(page.tags[tag] for tag in conventions.ICON_TAGS)):
+        if _ICON_NAME.fullmatch(icon.text):
+            drop(page, icon)
     for element in page.having(conventions.CODE_CONTAINERS):
         if element.select_one(":scope > .line"):
             element.tag = "pre"

@@ -22,7 +22,7 @@ from sitebee.indexing.extract.flatten import flatten
 from sitebee.indexing.extract.head import Head
 from sitebee.indexing.extract.links import PageLinks
 from sitebee.indexing.extract.page import HIDDEN, Page
-from sitebee.indexing.extract.refresh import PROMPT_REFRESH, parse_refresh
+from sitebee.indexing.extract.refresh import PROMPT_REFRESH, is_reload, parse_refresh
 from sitebee.indexing.extract.source import LITTLE_KEPT, MAX_LINKS, MAX_TEXT_LENGTH, Extraction, Rules, Source
 from sitebee.indexing.extract.titles import real_title
 from sitebee.indexing.extract.tree import Element, attribute
@@ -83,7 +83,10 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bo
         return Extraction(Fate.BY_PRODUCT, by_products.explanation(by_product), document)
     if not whole and (target := redirects.stub_target(document, page, fallbacks, link_to)):
         return Extraction(Fate.REDIRECT, target)
-    return _judged(document, source, page, head, is_shell=is_shell)
+    extraction = _judged(document, source, page, head, is_shell=is_shell)
+    refresh = head.first("refresh")
+    extraction.reloads = is_reload(refresh, source.url, link_to) or redirects.reloads_by_script(document, page)
+    return extraction
 
 
 def _judged(document: Document, source: Source, page: Page, head: Head, *, is_shell: bool) -> Extraction:

@@ -1,6 +1,7 @@
 """What a page says of itself in JSON-LD."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from html import unescape
@@ -9,6 +10,7 @@ from typing import Any
 from sitebee.indexing.extract.tree import Element, attribute
 
 _Thing = dict[str, Any]
+_STRING_OR_SLIP = re.compile(r"""("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[,}\]])|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL)
 _ARTICLES = ("Article", "Posting", "Report", "Recipe", "Review")
 _OTHERS_WORK = ("Comment", "ImageObject", "WebSite", "Organization", "Person", "ListItem", "UserReview")
 
@@ -21,9 +23,8 @@ class LinkedData:
                 text = script.text
                 start = min((at for at in (text.find("{"), text.find("[{")) if at >= 0), default=0)
                 start = text.index("[") if text.lstrip().startswith("[") else start
-                # Sites leave line breaks in strings, and comments or semicolons around the whole.
                 with suppress(ValueError, RecursionError):
-                    self._things += _things(json.JSONDecoder(strict=False).raw_decode(text, start)[0])
+                    self._things += _things(_decoded(text[start:]))
         self._things.sort(key=lambda thing: not _is(thing, *_ARTICLES))
 
     @property
@@ -42,6 +43,15 @@ class LinkedData:
         steps = [step for step in _listed(trail.get("itemListElement")) if isinstance(step, dict)]
         steps.sort(key=lambda step: str(step.get("position", "")).zfill(9))
         return [name for step in steps for name in (_texts(step.get("name")) or _item_names(step))[:1]]
+
+
+def _decoded(text: str) -> Any:
+    """Sites leave line breaks in strings, commas before closing brackets, and comments or semicolons around it all."""
+    decode = json.JSONDecoder(strict=False).raw_decode
+    try:
+        return decode(text)[0]
+    except ValueError:
+        return decode(_STRING_OR_SLIP.sub(r"\1", text))[0]
 
 
 def _things(value: Any) -> Iterator[_Thing]:

@@ -14,25 +14,32 @@ _CONTROLS = ("svg", "select", "button")
 _UNSHOWN = ("template", "textarea", "iframe", "noscript")
 _TAGS = frozenset(
     (
-        *(*_CODE, *_CONTROLS, *_UNSHOWN, conventions.IGNORE_TAG),
+        *(*_CODE, *_CONTROLS, *_UNSHOWN, conventions.IGNORE_TAG, *conventions.ICON_TAGS),
         *("meta", "link", "base", "body", "main", "nav", "article", "h1", "time", "math", "area", "frame"),
         *("header", "footer", "aside", "dialog"),
     )
 )
-_ATTRIBUTES = f"[hidden],[itemprop],a[rel],area[rel],[{HIDDEN}]"
+_ATTRIBUTES = f"[hidden],[itemprop],[role=main i],a[rel],area[rel],[{HIDDEN}]"
 _DATA_ATTRIBUTES = ",".join((_ATTRIBUTES, *conventions.IGNORE_MARKS, *conventions.BODY_MARKS, "[data-pagefind-filter]"))
 _STREAMED = re.compile(r"(.*)S:([\da-f]+)")
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]*")
 _PROSE = ("p", "li", "td", "pre", "section", "article", "main", *tree.HEADINGS)
 _QUESTION_HOLDERS = ("h2", "h3", "h4", "h5", "dt")
+_ACCORDION = re.compile(r"accordion|collapsible|faq|question", re.IGNORECASE)
+_OPENS_PANEL = (
+    ":is([aria-expanded],[aria-controls],[data-toggle=collapse],[data-bs-toggle=collapse]):not([aria-haspopup])"
+)
+_COMMAND = re.compile(r"(?:toggle|show|hide|open|close|expand|collapse|copy|read more|on this page)\b", re.IGNORECASE)
 _LONGEST_LABEL = 200
 _MOST_BESIDE_QUESTION = 10
+_FEWEST_QUESTION_WORDS = 3
 
 
 class Page:
     def __init__(self, html: str, *, is_xml: bool = False) -> None:
         self.unshown_length = 0  # of text that is in the markup, but that a browser does not show as the page's
         self.content: Element | None = None
+        self._html, self._left_open = html, dict[str, bool]()
         self._marks = _DATA_ATTRIBUTES if "data-" in html else _ATTRIBUTES
         self.root = tree.parse(tree.with_end_tags(html, is_xml=True) if is_xml else html)
         self.tags = tree.by_tag(self.root, _TAGS)
@@ -70,6 +77,12 @@ class Page:
     def classes_like(self, pattern: re.Pattern[str]) -> str:
         """A selector for the page's classes that match. Empty if none does."""
         return _those_like(pattern, self._classes)
+
+    def leaves_open(self, tag: str) -> bool:
+        """Whether the markup has fewer end tags of this name than elements."""
+        if tag not in self._left_open:
+            self._left_open[tag] = len(re.findall(f"</{tag}\\s*>", self._html, re.IGNORECASE)) < len(self.tags[tag])
+        return self._left_open[tag]
 
     def spread_hidden(self) -> bool:
         """Mark all that is inside a data-nosnippet element, so that it stays marked wherever it is moved.
@@ -125,7 +138,7 @@ class Page:
                     option[0].extract()
             element.tag = "div"
         elif element.tag == "button" and isinstance(parent, Element) and _is_question(element, parent):
-            element.tag = "span"
+            element.tag = "span" if parent.tag in _QUESTION_HOLDERS else "div"
         elif element.tag == "select" or tree.length(element) <= _LONGEST_LABEL:
             self.silence(element)
 
@@ -190,7 +203,15 @@ def _remove_fallback(place: Element) -> None:
 def _is_question(button: Element, parent: Element) -> bool:
     """Of an accordion, as opposed to "Copy" or "Submit"."""
     is_in_heading = parent.tag in _QUESTION_HOLDERS and len(parent) < _MOST_BESIDE_QUESTION
-    return is_in_heading and button.text.strip() == parent.text.strip()
+    label = button.text.strip()
+    if (is_in_heading and label == parent.text.strip()) or (len(label) > 1 and label.endswith(("?", "\uff1f"))):
+        return True
+    if _COMMAND.match(label) or not any(map(str.isalpha, label)):
+        return False
+    if _ACCORDION.search(attribute(button, "class")):
+        return True
+    is_in_accordion = _ACCORDION.search(attribute(parent, "class"))
+    return bool(is_in_accordion or len(label.split()) >= _FEWEST_QUESTION_WORDS) and button.matches(_OPENS_PANEL)
 
 
 def _is_loose_in_drawing(text: Text) -> bool:

@@ -2,10 +2,11 @@
 
 import re
 from functools import lru_cache
+from itertools import chain, takewhile
 
 from sitebee.indexing.extract import conventions, tree
 from sitebee.indexing.extract.page import Page
-from sitebee.indexing.extract.tree import Element, holds, length
+from sitebee.indexing.extract.tree import Element, Text, holds, length
 
 _LANDMARKS = frozenset({"header", "footer", "aside", "nav", "dialog"})
 _BOXES = _LANDMARKS | {"div", "section", "ul"}
@@ -21,7 +22,7 @@ _REMARK = re.compile(r"note|citation|admonition|callout|warning|caution|\btip\b"
 _LOADING = re.compile(r"\W*+(?:loading|загрузка|加载中)?\W*", re.IGNORECASE)
 
 # What an element's attributes say of it. A MENU is only chrome if it is mostly links.
-_CONTENT, _MAIN, _CHROME, _LIKELY_MENU = range(4)
+_CONTENT, _CHROME, _LIKELY_MENU = range(3)
 
 
 def marked_content(page: Page) -> list[Element]:
@@ -35,14 +36,14 @@ def main_content(page: Page) -> list[Element]:
     # What is outside <main> goes anyway, and chrome inside it is near its top or has a tag of its own.
     boxes = [box for main in mains for box in tree.near_top(main)]
     boxes += (box for tag in sorted(_LANDMARKS) for box in page.tags[tag] if not set(mains).isdisjoint(box.ancestors))
+    candidates = dict.fromkeys(boxes) if mains else page.root.iter_elements(_BOXES)
+    mains = mains or [main for main in page.marked("[role=main i]") if main.closest("body") and _has_text(main)]
     chrome = []
-    for box in dict.fromkeys(boxes) if mains else page.root.iter_elements(_BOXES):
+    for box in candidates:
         verdict = _verdict(box.tag, box.attr("role"), box.attr("class"), box.attr("id"))
-        if verdict == _MAIN:
-            mains += [box] if _has_text(box) else []
-        elif verdict == _CHROME or (verdict == _LIKELY_MENU and is_mostly_links(box)):
+        if verdict == _CHROME or (verdict == _LIKELY_MENU and is_mostly_links(box)):
             chrome.append(box)
-    for box in [box for box in chrome if not (_is_inside_text(box) or _holds_page(box))]:
+    for box in [box for box in chrome if not (_is_inside_text(box) or _holds_notes(box) or _holds_page(page, box))]:
         page.silence(box)
     if mains and not marked and all(set(mains).isdisjoint(title.ancestors) for title in page.tags["h1"]):
         mains += [title for title in page.tags["h1"] if title.closest("body")]
@@ -72,7 +73,7 @@ def _has_text(element: Element) -> bool:
 def _verdict(tag: str, role: str | None, classes: str | None, identifier: str | None) -> int:
     role, classes = (role or "").lower(), classes or ""
     if role == "main":
-        return _MAIN
+        return _CONTENT
     if tag in ("header", "footer", "nav", "dialog") or role in _CHROME_ROLES:
         return _CHROME
     # A section's id is made from its heading, which may well be "Cookie notice".
@@ -90,12 +91,33 @@ def _is_inside_text(element: Element) -> bool:
     return element.closest("article,section,main" if element.tag == "header" else "blockquote,figure") is not None
 
 
-def _holds_page(element: Element) -> bool:
+def _holds_notes(element: Element) -> bool:
+    """An article's footer, unlike a site's, may hold its footnotes."""
+    article = element.closest("article,section,main,[role=main]") if element.tag == "footer" else None
+    if article is None:
+        return False
+    if element.matches(conventions.FOOTNOTES) or element.select_one(conventions.FOOTNOTES):
+        return True
+    anchors = {f"#{note.attr('id')}" for note in element.select("li[id],p[id]")}
+    return bool(anchors) and not anchors.isdisjoint(tree.hrefs_in(article))
+
+
+def _holds_page(page: Page, element: Element) -> bool:
     """As an unclosed <nav> does, or a wrapper called "has-sidebar"."""
     if holds(element, "main", "article") or (element.tag != "nav" and holds(element, "h1")):
         return True
-    if element.tag not in ("nav", "header") or not holds(element, "p"):
+    if element.tag not in ("nav", "header", "aside") or any(isinstance(n, Element) for n in element.next_siblings):
         return False
-    may_be_unclosed = not any(isinstance(node, Element) for node in element.next_siblings)
     body = element.closest("body")
-    return may_be_unclosed and not is_mostly_links(element) and bool(body and 2 * length(element) > length(body))
+    if holds(element, "p") and not is_mostly_links(element) and body and 2 * length(element) > length(body):
+        return True
+    # A short page looks like a menu, so only the missing end tag tells.
+    if not (holds(element, "h1") or _ends_page(element)) or length(element) == tree.linked_length(element):
+        return False
+    return page.leaves_open(element.tag)
+
+
+def _ends_page(element: Element) -> bool:
+    inside_body = takewhile(lambda outer: outer.tag != "body", chain([element], tree.ancestors(element)))
+    following = (node for outer in inside_body for node in outer.next_siblings)
+    return not any(isinstance(node, Element | Text) and node.text.strip() for node in following)

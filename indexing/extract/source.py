@@ -58,3 +58,4 @@ class Extraction:
     fingerprint: int = 0  # equal for pages that differ only in times, request ids and their own address
     robots: frozenset[str] = frozenset()  # directives, with those that the page itself holds
     is_built: bool = False  # by a generator, so that its file's time is that of the build
+    reloads: bool = False  # it has the browser ask for it again at once

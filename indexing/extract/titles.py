@@ -1,6 +1,9 @@
-"""A title that is only the site's name gives way to the page's own."""
+"""A title that is only the site's name, or an editor's placeholder, gives way to the page's own."""
+
+from collections.abc import Iterator
 
 from sitebee.indexing.document import Document
+from sitebee.indexing.extract.conventions import PLACEHOLDER_TITLE
 from sitebee.indexing.extract.head import Head
 from sitebee.indexing.extract.page import Page
 from sitebee.indexing.text.cleaning import one_line
@@ -17,10 +20,18 @@ def real_title(document: Document, page: Page, head: Head) -> str:
     name = title.strip(_EDGES).casefold()
     if not name or len(name) > _LONGEST_SITE_NAME:
         return title
+    own = (text for text in _own_titles(document, head) if text and text.casefold() != name)
+    if PLACEHOLDER_TITLE.fullmatch(name):
+        is_meant = any(heading["text"].casefold() == name for heading in document.headings[:1])
+        return title if is_meant else next(own, title)
     if name != head.site_name.casefold() and not _is_home_link(name, page, document.url):
         return title
-    own = (text for text in (head.first("og:title"), main_heading(document)) if text and text.casefold() != name)
     return next(own, title) if "/" in alias_key(document.url) else title
+
+
+def _own_titles(document: Document, head: Head) -> Iterator[str]:
+    yield head.first("og:title")
+    yield main_heading(document)
 
 
 def _is_home_link(name: str, page: Page, url: str) -> bool:

@@ -222,3 +222,8 @@ def test_any_tag_soup_gives_clean_text_with_headings_on_their_lines(soup):
     lines = document.text.split("\n")
     assert not any(character < " " or "\x7f" <= character <= "\x9f" for character in "".join(lines))
     assert all(lines[heading["line"]] == heading["text"] for heading in document.headings)
+
+
+@pytest.mark.parametrize("tag", ["article", "div", "form", "x-page"])
+def test_any_element_may_have_the_main_role(tag):
+    assert lines_of(f"<a href=#>Back to top</a><{tag} role=main><p>Text<nav>Menu</nav></{tag}>") == ["Text"]

@@ -129,3 +129,26 @@ def test_by_products_are_counted_and_explained_and_include_brings_them_back(site
     assert "--include genindex --include /" in sitebee.run("why", f"{site.url}genindex.html", succeeds=None)
     sitebee.run("crawl", site.url, "--include", "genindex", "--include", "/")
     assert sorted(sitebee.found("zebra")) == ["a.html", "genindex.html"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '<span style="color: inherit; padding-left: 5px">{}</span>moor()\n',
+        '<span style="display:flex"><span style="user-select:none"><a href=#l>{}</a></span>moor()\n</span>',
+    ],
+    ids=["Pygments", "Chroma"],
+)
+def test_line_numbers_with_inline_styles_are_not_text(line):
+    assert lines_of(f"<pre><span></span>{line.format(' 9')}{line.format(10)}</pre>") == lines_of("<pre>moor()\nmoor()")
+
+
+def test_coloured_numbers_in_code_stay():
+    assert lines_of('<pre><span style="color:red">1</span> + <span style="padding:1px">2</span></pre>') == ["1 + 2"]
+
+
+@pytest.mark.parametrize(
+    "icon", ["<i class=material-icons>home</i>", "<b class=material-symbols-sharp>wb_sunny</b>", "<md-icon>x</md-icon>"]
+)
+def test_the_name_of_an_icon_is_not_text(icon):
+    assert lines_of(f"<p class=material-icons-list>The{icon}Kitchen") == ["The Kitchen"]

@@ -129,3 +129,18 @@ def test_nothing_is_quoted_when_the_hidden_part_cannot_be_told():
     edited.document.text = f"From a pipeline: {edited.document.text}"
     too_deep = reading_of("<div>" * 3000 + "a <span data-nosnippet>b</span>")
     assert quoted(edited).text == quoted(too_deep).text == ""
+
+
+@pytest.mark.parametrize(
+    ("script", "moves"),
+    [
+        ('location.href="/login"', True),
+        ("alert('Expired'); window.top.location.replace('\\/login')", True),
+        ("window.onload = function () { location = '/login' }", True),
+        ("if (!token) location.href = '/login'", False),
+        ("function leave() { location.href = '/login' }", False),
+    ],
+)
+def test_a_short_page_whose_script_leaves_at_once_is_a_redirect(script, moves):
+    reading = reading_of(f"<script>{script}</script>")
+    assert ((reading.fate, reading.detail) == (Fate.REDIRECT, "https://site.test/login")) == moves

@@ -86,3 +86,42 @@ def test_a_page_that_loses_most_of_its_text_is_counted_and_explained(sitebee, ca
     sitebee.index(pages, base="https://site.test/")
     assert "far more text than was kept: 1, such as https://site.test/thin.html" in capsys.readouterr().out
     assert "6 characters of 1," in sitebee.run("why", "https://site.test/thin.html")
+
+
+@pytest.mark.parametrize(
+    ("attributes", "label", "is_text"),
+    [
+        ("", "Do you ship?", True),
+        ("class=accordion", "Shipping", True),
+        ("aria-expanded=false", "Returns and refunds", True),
+        ("aria-expanded=false", "Menu", False),
+        ("aria-expanded=false aria-haspopup=menu", "Sort by price", False),
+        ("class=accordion-all", "Expand all", False),
+    ],
+)
+def test_a_button_that_heads_a_panel_is_text(attributes, label, is_text):
+    assert lines_of(f"<main><button {attributes}>{label}</button>Yes</main>") == [label] * is_text + ["Yes"]
+
+
+@pytest.mark.parametrize("head", ["", "<meta property=og:type content=article>"])
+@pytest.mark.parametrize("notes", ["<footer class=footnotes><p>Note", "<footer><ol><li id=fn1>Note</ol>"])
+def test_footnotes_in_the_footer_of_an_article_are_text(head, notes):
+    html = (
+        f"{head}<article><div>{f'<p>{PROSE}' * 3}</div>{notes}</footer></article><footer class=footnote>Legal</footer>"
+    )
+    assert lines_of(html)[3:] == ["Note"]
+
+
+def test_a_footer_that_the_text_refers_to_holds_notes():
+    html = "<article><p>Text <a href=#a>1</a><footer><p id={}>Note</footer></article>"
+    assert (lines_of(html.format("a")), lines_of(html.format("b"))) == (["Text 1", "Note"], ["Text 1"])
+
+
+@pytest.mark.parametrize("tag", ["nav", "header", "aside"])
+@pytest.mark.parametrize("rest", ["<h1>Hours</h1><p>Nine to five", "<div>Nine to five</div>"])
+def test_a_short_page_after_an_unclosed_menu_is_kept(tag, rest):
+    assert lines_of(f"<{tag}><a href=/>Home</a>{rest}")[-1] == "Nine to five"
+
+
+def test_a_closed_menu_at_the_end_of_a_short_page_is_not_text():
+    assert lines_of("<p>Hi</p><nav><h1>Menu</h1><p><a href=/>Home</a></nav>") == ["Hi"]

@@ -169,3 +169,27 @@ def test_index_files_move_to_their_other_address_and_go_when_deleted(sitebee):
     (sitebee.folder / "site/3/index.html").unlink()
     sitebee.index({}, base=BASE)
     assert len(sitebee.found("zebra")) == 11
+
+
+@pytest.mark.parametrize(
+    "title", ["Untitled Document", "Untitled-1", "Document", "New Page 2", "Документ без названия"]
+)
+def test_an_editors_placeholder_gives_way_to_the_heading(title):
+    assert document_of(f"<title>{title}</title><h1>Hives</h1>").title == "Hives"
+
+
+def test_a_page_may_be_called_document():
+    assert document_of("<title>Document</title><h1>Document</h1><h2>Methods</h2>").title == "Document"
+
+
+@pytest.mark.parametrize(
+    "day",
+    ["3 мая 2018 г.", "3-го Мая 2018", "3\xa0мая\xa02018, 10:00", "03.05.2018", "3. Mai 2018", "3 de mayo de 2018"],
+)
+def test_dates_are_read_in_other_languages(day):
+    assert document_of(f"<time>{day}</time><p>Text").published == "2018-05-03"
+
+
+def test_slips_in_json_ld_lose_nothing():
+    data = '{"@type": "WebSite", // ours\n "name": "a,]\nb", "url": ["http://a.test",],}'
+    assert document_of(f"<script type=application/ld+json>{data}</script><p>Text").site_name == "a,] b"

@@ -2,11 +2,11 @@
 
 import re
 
+from sitebee.indexing.extract.conventions import UNTITLED
 from sitebee.indexing.text.cleaning import one_line
 
 _NAME = (
-    "untitled|no title|title|unknown|none|null|sans titre|sans nom|unbenannt|ohne titel|sin título|sem título"
-    "|senza titolo|без названия|без имени|безымянный|无标题|未命名|無題"
+    f"{UNTITLED}|title|unknown|none|null"
     "|document|documento|dokument|документ|文档|文書|doc|print|page|scan|scanned|image|img"
     "|slide|folie|diapositive|diapositiva|слайд|幻灯片|投影片|スライド|슬라이드"
     "|presentation|präsentation|présentation|presentación|presentazione|apresentação"
