@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
+from sitebee.crawler.sources.web.sign_in import is_sign_in_address, is_sign_in_title
 from sitebee.crawler.state import schedule
 from sitebee.crawler.state.commit import Commit, certain_changes, commit
 from sitebee.crawler.state.review import Judgment, judge_run
@@ -14,7 +15,10 @@ from sitebee.indexing.fate import BROKEN, Fate
 from sitebee.indexing.store.pages import PageState
 from sitebee.indexing.store.runs import Outcome, Run, Stamp
 from sitebee.indexing.store.site_rows import RELEASED, Site
+from sitebee.indexing.urls import follow_redirects, page_key
 
+_LOGIN_ADVICE = "If the site needs a login, see --login-env, --auth-env, --cookie-env and --header-env."
+_FEW_PAGES = 5  # a sign-in page, and those for registering or a forgotten password
 _ADVICE = {
     Fate.NEEDS_JAVASCRIPT: " The pages are empty shells that JavaScript fills: crawl with --render.",
     Fate.ROBOTS: " The site's robots.txt must allow the user agent sitebee.",
@@ -147,10 +151,22 @@ def _report(site_state: SiteState, run: Run, states: list[PageState], notes: lis
         run.outcome, run.message = Outcome.FAILED, _why_nothing(site_state, states)
     elif shells > run.pages and not site.options.render:
         notes = [*notes, _ADVICE[Fate.NEEDS_JAVASCRIPT].strip()]
+    elif run.outcome is Outcome.OK and run.pages <= _FEW_PAGES and _starts_at_sign_in(site_state):
+        notes = [*notes, f"The start page asks to sign in. {_LOGIN_ADVICE}"]
     if thin := [page.url for page in states if page.fate is Fate.INDEXED and LITTLE_KEPT in page.detail]:
         notes = [*notes, f"Pages whose markup holds far more text than was kept: {len(thin):,}, such as {thin[0]}."]
     run.message = run.message or " ".join(notes)
     return SiteReport(site.name, run, site.pages > 0, skipped, failed, notes)
+
+
+def _starts_at_sign_in(site_state: SiteState) -> bool:
+    """Of a crawl that was given no login."""
+    site = site_state.site
+    if site.folder or site.options.logs_in or not (end := follow_redirects(site.url, site_state.redirect_target)):
+        return False
+    page = site_state.current(key := page_key(end))
+    is_sent_there = key != page_key(site.url) and is_sign_in_address(end) and not is_sign_in_address(site.url)
+    return is_sent_there or key in site_state.sign_in_pages or bool(page and is_sign_in_title(page.title))
 
 
 def _why_nothing(site_state: SiteState, states: list[PageState]) -> str:
@@ -159,6 +175,6 @@ def _why_nothing(site_state: SiteState, states: list[PageState]) -> str:
     if page is None:
         return "No pages were found."
     advice = "" if site_state.site.options.render and shell else _ADVICE.get(page.fate, "")
-    if page.detail in ("HTTP 401", "HTTP 403"):
-        advice = " If the site needs a login, see --login-env, --auth-env, --cookie-env and --header-env."
+    if page.detail in ("HTTP 401", "HTTP 403") or _starts_at_sign_in(site_state):
+        advice = f"{advice} {_LOGIN_ADVICE}"
     return f"Nothing could be indexed. {page.url}: {page.fate.label}{page.detail and f' ({page.detail})'}.{advice}"

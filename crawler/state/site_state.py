@@ -44,6 +44,7 @@ class SiteState:
         self.staged: dict[str, PageState] = {}
         self.reached: set[str] = set()  # whether or not they were due
         self.orphans: set[str] = set()  # those that were asked for although no link led to them
+        self.sign_in_pages: set[str] = set()  # those that this run has read
         self._rules_hash = crc32(repr((EXTRACTION_VERSION, Rules.of(site.options), site.options.render)).encode()) >> 17
         self._links: dict[int, bytes | None] = {}
         self._load()
@@ -77,7 +78,7 @@ class SiteState:
         """A row that holds no page, and that nothing leads to. That of a page just removed tells the recent size."""
         page = self.known[key]
         is_recent = self.site.folder and time.time() - page.failing_since < self.terms().hold_seconds
-        return page.fate not in KEPT and key not in self.reached and not is_recent
+        return page.fate not in KEPT and key not in self.reached and (page.fate is Fate.REDIRECT or not is_recent)
 
     def is_readable_as_stored(self, page: PageState) -> bool:
         """Whether its stored text and links are still what extraction would give."""
@@ -126,6 +127,8 @@ class SiteState:
     def record(self, visit: Visit) -> None:
         key = page_key(visit.url)
         self.buffer.flush_page(self.site.id, key)
+        if visit.asks_to_sign_in:
+            self.sign_in_pages.add(key)
         seen = self._seen(visit, key)
         action, write = decision.decide(self.known.get(key), seen, self.terms(), is_staged=key in self.staged)
         if action is Action.STAGE:

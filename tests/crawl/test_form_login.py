@@ -30,6 +30,7 @@ class Intranet:
             return self.post(asked, cookies) if asked.method == "POST" else self.form()
         if self.sessions.get(cookies.get("session"), 0) <= 0:
             walls = {"redirect": redirect(f"/portal?next={quote(asked.path)}", 302), "403": Reply(status=403)}
+            walls["script"] = '<script>location.href="/portal"</script>'
             return walls.get(self.wall) or self.form()
         if asked.path == "/robots.txt":
             return "User-agent: *\nDisallow: /drafts"
@@ -81,7 +82,7 @@ def test_neither_password_nor_session_is_logged_or_stored(crawl):
     assert not any(secret.encode() in written for secret in ["secret", *crawl.sites["site"].fallback.sessions])
 
 
-@pytest.mark.parametrize(("wall", "connections"), [("redirect", "1"), ("403", "4"), ("form", "1")])
+@pytest.mark.parametrize(("wall", "connections"), [("redirect", "1"), ("403", "4"), ("form", "1"), ("script", "1")])
 def test_it_signs_in_again_whenever_the_session_ends(crawls, wall, connections):
     site = crawls.serve("site", fallback=Intranet(wall, lasts=4, pages=30))
     env = ENV | {"SITEBEE_CONNECTIONS": connections}
@@ -132,3 +133,12 @@ def test_the_form_may_be_on_a_host_that_the_owner_names(crawls):
 def test_fields_are_filled_in_as_a_person_would(inputs, sent):
     form = find_login_form("http://a.test/", "text/html", f"<form method=POST>{inputs}</form>".encode())
     assert (form and form.filled("ann", "pw", {})) == sent
+
+
+def test_a_crawl_that_finds_only_a_sign_in_page_names_the_option(crawls):
+    sites = [crawls.serve(wall, fallback=Intranet(wall)) for wall in ("redirect", "form")]
+    sites.append(crawls.serve("sso", {"/": redirect("/login", 302), "/robots.txt": "User-agent: *\nDisallow: /login"}))
+    sites.append(crawls.serve("open", {"/": page("Home", "front", ["login"]), "/login": page("Sign in")}))
+    printed = crawls.crawl(*(site.url for site in sites), succeeds=False)
+    assert all("--login-env" in crawls.said_of(name) for name in ("redirect", "form", "sso"))
+    assert printed.count("--login-env") == 3

@@ -210,3 +210,20 @@ def test_odd_cookies_go_back_as_they_came_and_none_spoils_a_request(crawls):
     sent = site.log[-1].headers["Cookie"].split("; ")
     assert crawls.why("/a").indexed and set(kept) <= set(sent)
     assert not any(pair.startswith(("huge", "gone", "far")) for pair in sent)
+
+
+def test_a_page_that_sets_a_cookie_and_reloads_is_asked_for_again(crawls):
+    waits = {
+        "bare": ("<meta http-equiv=refresh content=0>Checking", {}),
+        "named": ("<meta http-equiv=refresh content='1; url=/named'>Checking", {}),
+        "header": ("Checking", {"Refresh": "0"}),
+        "script": ("<script>window.location.reload()</script>", {}),
+    }
+    pages = {
+        f"/{name}": with_cookie(name, page(name, "admitted"), Reply(body, headers=more | {"Set-Cookie": f"{name}=1"}))
+        for name, (body, more) in waits.items()
+    }
+    live = Reply(page("Scores", "admitted", head="<meta http-equiv=refresh content=5>"), headers={"Set-Cookie": "a=1"})
+    site = crawls.serve("site", {"/": page("Home", "front", [*waits, "live"]), "/live": live, **pages})
+    crawls.crawl(site.url)
+    assert (len(crawls.found("admitted")), site.paths.count("/live")) == (5, 2)

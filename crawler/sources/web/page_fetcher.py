@@ -1,6 +1,6 @@
 """One visit to one page: its request, and the redirects that may lead back to it."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -22,13 +22,14 @@ from sitebee.indexing.store.pages import PageState
 from sitebee.indexing.urls import MAX_REDIRECTS, page_key, split_origin, without_query
 
 _VISITS_AHEAD, _REMEMBERED = 2 * MAX_REDIRECTS, 1000
+_MOST_RELOADS = 3
 
 
 class _Hop(NamedTuple):
     url: str
     visit: Visit | None  # None when the page is as stored
     location: str = ""  # where it redirects, spelt as the server spelt it
-    sets_cookie: bool = False
+    cookies: frozenset[bytes] = frozenset()  # the names of those that it sets
 
     @property
     def target(self) -> str:
@@ -73,7 +74,7 @@ class PageFetcher:
         locations = {url: location} if location and not await self.refusal(location) else {}
 
         async def step(url: str) -> tuple[_Hop, str | None]:
-            hop = await self._ask(url, locations.get(url, url), depth, want, stored)
+            hop = await _past_reloads(partial(self._ask, url, locations.get(url, url), depth, want, stored))
             if not (target := hop.target):
                 return hop, None
             is_own = page_key(target) == key
@@ -105,7 +106,7 @@ class PageFetcher:
 
     def _may_lead_back(self, hop: _Hop, key: str, depth: int) -> bool:
         target, scope = hop.target, self._scope
-        if not (hop.sets_cookie or (hop.visit and hop.visit.temporary)):
+        if not (hop.cookies or (hop.visit and hop.visit.temporary)):
             return False
         if not scope.has_host(target) or scope.ban(split_origin(target)[1]):
             return False
@@ -114,7 +115,7 @@ class PageFetcher:
         if scope.refusal(target) is None:
             return not self._is_known(page_key(target))  # it would be fetched next in any case
         names_the_page = unquote(without_query(key[key.index("/") :])) in unquote(target.partition("?")[2])
-        return depth == 0 or hop.sets_cookie or names_the_page
+        return depth == 0 or bool(hop.cookies) or names_the_page
 
     async def _ask(self, url: str, location: str, depth: int, want: Want, stored: PageState | None) -> _Hop:
         address = location.partition("#")[0]
@@ -126,7 +127,19 @@ class PageFetcher:
                     return _Hop(url, None)
                 answer = await self._fetcher.page(address, want, {}, memory)  # its server may have new orders
             visit = await self._reader.visit(url, depth, answer)
-            return _Hop(url, visit, answer.location or visit.extraction.detail, bool(answer.headers("Set-Cookie")))
+            cookies = frozenset(cookie.partition(b"=")[0] for cookie in answer.headers("Set-Cookie"))
+            return _Hop(url, visit, answer.location or visit.extraction.detail, cookies)
+
+
+async def _past_reloads(ask: Callable[[], Awaitable[_Hop]]) -> _Hop:
+    """A page that sets a cookie and reloads is asked for again. One that always does so is taken as it is."""
+    hop, cookies = await ask(), frozenset[bytes]()
+    for _ in range(_MOST_RELOADS):
+        if not (hop.visit and hop.visit.extraction.reloads and hop.cookies - cookies):
+            break
+        cookies |= hop.cookies
+        hop = await ask()
+    return hop._replace(cookies=cookies | hop.cookies) if cookies else hop
 
 
 def _validators(page: PageState) -> dict[str, str]:

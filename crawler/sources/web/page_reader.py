@@ -1,6 +1,7 @@
 """What an answer to a request for a page means."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sitebee.crawler.fetch.answer import Answer
@@ -8,9 +9,10 @@ from sitebee.crawler.sources.web.header_links import header_links
 from sitebee.crawler.sources.web.sign_in import is_sign_in_page
 from sitebee.crawler.state.visits import Visit
 from sitebee.indexing.extract.dates import iso_day
+from sitebee.indexing.extract.refresh import is_reload
 from sitebee.indexing.extract.source import Extraction, Rules, Source
 from sitebee.indexing.fate import Fate
-from sitebee.indexing.urls import normalize, route_of, with_anchor
+from sitebee.indexing.urls import normalize, resolve, route_of, with_anchor
 
 if TYPE_CHECKING:
     from sitebee.crawler.fetch.rendering import Renderer
@@ -62,6 +64,7 @@ class PageReader:
                 return Visit(url, depth, rendered)
             source, routes, problem = rendered
         extraction = await self._read(source)
+        extraction.reloads |= is_reload(answer.header("Refresh"), url, partial(resolve, url))
         if extraction.fate is Fate.NEEDS_JAVASCRIPT:
             extraction.detail = problem or extraction.detail
         if document := extraction.document:
