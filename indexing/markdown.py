@@ -107,7 +107,12 @@ class _Page:
             if (name in names or line in sections[:1]) and "\0" not in self.lines[line]:
                 if level == DEFINITION and (end := self._end_of_entry(line)):
                     return line, end
-                ends = (later for later, rank, _ in self._headings[at + 1 :] if rank <= level and (rank or not level))
+                # A hit under a heading that cannot be linked to has the anchor before it.
+                ends = (
+                    later
+                    for later, rank, own in self._headings[at + 1 :]
+                    if rank <= level and (rank or not level) and own and "\0" not in self.lines[later]
+                )
                 return line, next(ends, len(self.lines))
         return None
 

@@ -95,6 +95,12 @@ def without_anchor(url: str) -> str:
     return page + mark + route.partition("?id=")[0] if route_of(url) else page
 
 
+def anchor_of(url: str) -> str:
+    """What `with_anchor` added. A browser's text directive is no part of it."""
+    anchor = url.partition("?id=")[2] if route_of(url) else url.partition("#")[2]
+    return anchor.partition(":~:")[0]
+
+
 def without_query(url: str) -> str:
     return url.partition("?")[0]
 

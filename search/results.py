@@ -1,5 +1,6 @@
 """What a search returns, to Python, the CLI and HTTP alike."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
 
@@ -62,8 +63,26 @@ class Results:
     cut_short: bool = False  # the query was over a limit, so the hits and counts are for part of it
 
 
+class _WithMarkdown:
+    """The stored page is no field, since it may hold what the fields withhold and must not be serialized."""
+
+    __slots__ = ("_markdown_at",)
+    _markdown_at: Callable[[str], str | None]
+
+    def _attach(self, markdown_at: Callable[[str], str | None]) -> None:
+        object.__setattr__(self, "_markdown_at", markdown_at)
+
+    @property
+    def markdown(self) -> str:
+        return self._markdown_at("") or ""
+
+    def section(self, anchor: str) -> str | None:
+        """The Markdown of the section at an anchor, with its subsections. None if there is no such section."""
+        return self._markdown_at(anchor)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Page:
+class Page(_WithMarkdown):
     url: str
     title: str
     description: str

@@ -1,17 +1,19 @@
 """Pages read back from the store, one by URL or all in turn."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
 
 from sitebee.indexing.content import Content, Links, unpack
 from sitebee.indexing.fate import KEPT, Fate
+from sitebee.indexing.markdown import to_markdown
 from sitebee.indexing.masks import BLANK, Mask, folder_address, mask_of
 from sitebee.indexing.quoting import quotable
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import page_url, rows_for_url
-from sitebee.indexing.store.privacy import is_hidden
+from sitebee.indexing.store.privacy import PrivateScopes, is_hidden
 from sitebee.indexing.store.schema import contents, pages, sites
 from sitebee.indexing.store.site_rows import Site, select_sites
 from sitebee.indexing.urls import page_key
@@ -36,15 +38,24 @@ def stored_page(store: Store, url: str, *, public_only: bool, quotable_only: boo
     return None
 
 
-def all_pages(store: Store) -> Iterator[Page]:
-    query = _PAGES.where(pages.c.fate == Fate.INDEXED).order_by(pages.c.id).limit(_BATCH)
+def all_pages(store: Store, *, public_only: bool = False) -> Iterator[Page]:
+    """`public_only` means what it does for `stored_page`."""
+    of_site = sites.c.id.label("site_id"), sites.c.url.label("site_url"), sites.c.private
+    query = _PAGES.join(sites, sites.c.id == pages.c.site_id).add_columns(*of_site)
+    query = query.where(pages.c.fate == Fate.INDEXED).order_by(pages.c.id).limit(_BATCH)
     last = 0
     while True:
         with store.read() as db:
             rows = db.execute(query.where(pages.c.id > last)).all()
+            scopes = PrivateScopes(db)
+            shown = [row for row in rows if not (public_only and (row.private or scopes.hide(row.url, row.site_url)))]
         if not rows:
             return
-        yield from filter(None, map(_page, rows))
+        for row in shown:
+            if page := _page(
+                row, mask_of(row.site_id, row.site_url) if public_only else None, quotable_only=public_only
+            ):
+                yield page
         last = rows[-1].id
 
 
@@ -75,7 +86,9 @@ def _rows_behind_mask(db: sa.Connection, site: Site, mask: Mask, key: str) -> li
 
 def _page(row: _Row, mask: Mask | None = None, *, quotable_only: bool = False) -> Page | None:
     """None once it has expired."""
-    url, title, content, links = row.url, row.title, unpack(row.content, Content), unpack(row.links, Links).content
+    content, stored_links = unpack(row.content, Content), unpack(row.links, Links)
+    markdown_at = partial(to_markdown, row.url, content, stored_links, mask=mask, quotable_only=quotable_only)
+    url, title, links = row.url, row.title, stored_links.content
     if content.has_expired:
         return None
     if mask:
@@ -84,7 +97,7 @@ def _page(row: _Row, mask: Mask | None = None, *, quotable_only: bool = False) -
     if quotable_only and content.limits_quoting:
         # The store does not say where on the page a link stands, so any link's text may be hidden.
         content, links = quotable(content), [(target, "") for target in dict(links)]
-    return Page(
+    page = Page(
         url=url,
         title=title,
         description=content.description,
@@ -96,3 +109,5 @@ def _page(row: _Row, mask: Mask | None = None, *, quotable_only: bool = False) -
         published=content.published,
         modified=content.modified,
     )
+    page._attach(markdown_at)
+    return page

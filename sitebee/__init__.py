@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from sitebee.api import add_records, crawl, index_folder, recrawl, remove_records
     from sitebee.crawler.report import Report
     from sitebee.indexing.engines import IndexUnavailable
-    from sitebee.search.results import Hit, Page, Results
+    from sitebee.search.results import Hit, Page, Results, Section
     from sitebee.search.searcher import Searcher
     from sitebee.settings import InputError, SitebeeError, StoreError
 
@@ -24,6 +24,7 @@ __all__ = [
     "Report",
     "Results",
     "Searcher",
+    "Section",
     "SitebeeError",
     "StoreError",
     "add_records",
@@ -36,7 +37,7 @@ __all__ = [
 # Each is loaded on first use, so that `import sitebee` and `sitebee --help` do not wait for NumPy.
 _HOMES = {
     **dict.fromkeys(["add_records", "crawl", "index_folder", "recrawl", "remove_records"], "api"),
-    **dict.fromkeys(["Hit", "Page", "Results"], "search.results"),
+    **dict.fromkeys(["Hit", "Page", "Results", "Section"], "search.results"),
     **dict.fromkeys(["InputError", "SitebeeError", "StoreError"], "settings"),
     "IndexUnavailable": "indexing.engines",
     "Report": "crawler.report",

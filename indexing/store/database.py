@@ -1,9 +1,12 @@
 """Opening the store, its transactions, and locks that die with their process."""
 
+import os
+import sqlite3
 import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,9 +31,15 @@ class Store:
         self.name = str(options.data_dir / STORE_FILE if self.is_sqlite else self.engine.url)
         # SQLite makes a second writer poll; among our own threads a real lock is quicker.
         self._write_turn: AbstractContextManager[object] = threading.Lock() if self.is_sqlite else nullcontext()
+        is_read_only = self.is_sqlite and _is_read_only(options.data_dir)
         if self._revision() != schema.REVISION:
+            if is_read_only:
+                raise StoreError(
+                    f"The page store {self.name} is from another version of sitebee, and cannot be upgraded while it "
+                    "is read-only. Run `sitebee rebuild` once as a user who may write there."
+                )
             self._migrate()
-        if self.is_sqlite:
+        if self.is_sqlite and not is_read_only:
             self._use_write_ahead_log()
 
     def __enter__(self) -> Self:
@@ -134,6 +143,9 @@ def _sqlite(folder: Path, create: bool) -> sa.Engine:
     elif not (folder / STORE_FILE).exists():
         raise StoreError(f"There is no data in {folder}. Start with `sitebee crawl URL` or `sitebee index FOLDER`.")
     url = sa.URL.create("sqlite", database=str(folder / STORE_FILE))
+    if _is_read_only(folder):
+        # Another user may write meanwhile, so no connection is kept for later.
+        return sa.create_engine(url, creator=partial(_connect_read_only, folder / STORE_FILE), poolclass=sa.NullPool)
     engine = sa.create_engine(url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None}, max_overflow=-1)
 
     @sa.event.listens_for(engine, "connect")
@@ -141,6 +153,23 @@ def _sqlite(folder: Path, create: bool) -> sa.Engine:
         connection.executescript("PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=16000000")
 
     return engine
+
+
+def _is_read_only(folder: Path) -> bool:
+    may_write = partial(os.access, mode=os.W_OK, effective_ids=os.access in os.supports_effective_ids)
+    return (folder / STORE_FILE).exists() and not (may_write(folder) and may_write(folder / STORE_FILE))
+
+
+def _connect_read_only(path: Path) -> sqlite3.Connection:
+    """SQLite reads through a write-ahead log and a file that indexes it, and here it can make neither."""
+    has_log, has_log_index = (Path(f"{path}-{ending}").exists() for ending in ("wal", "shm"))
+    # A log without its index was copied here. With the exclusive locking mode, SQLite indexes it in memory.
+    way = "immutable=1" if not has_log else "mode=ro" if has_log_index else "mode=ro&vfs=unix-none"
+    address = f"{path.absolute().as_uri()}?{way}"
+    connection = sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True, check_same_thread=False)
+    if has_log and not has_log_index:
+        connection.execute("PRAGMA locking_mode=EXCLUSIVE")
+    return connection
 
 
 def _postgres(address: str) -> sa.Engine:

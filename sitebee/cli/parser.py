@@ -223,9 +223,18 @@ def _add_upkeep(commands: Any) -> None:
         json=_JSON,
     )
     _command(commands, "broken example.org", "reports:broken", "list broken links", site_=site, json=_JSON)
-    formats = {"choices": ["jsonl", "raw"], "default": "jsonl", "help": r"raw is title\x03content\x03url"}
     _command(
-        commands, "export > pages.jsonl", "upkeep:export", "write every indexed page, one to a line", format=formats
+        commands,
+        "export > pages.jsonl",
+        "upkeep:export",
+        "write out the indexed pages",
+        format={
+            "choices": ["jsonl", "raw", "markdown", "llms-txt"],
+            "default": "jsonl",
+            "help": r"raw is title\x03content\x03url; markdown writes a file for each page",
+        },
+        output={"metavar": "FOLDER", "help": "a new or empty folder for the Markdown files (default ./markdown)"},
+        private={"help": "put private sites and withheld text into markdown and llms-txt too", **_FLAG},
     )
     _command(
         commands, "move-to-cluster", "moving:move_to_cluster", "copy the data directory into PostgreSQL and index it"

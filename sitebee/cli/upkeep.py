@@ -2,13 +2,15 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import msgspec
 from msgspec.structs import replace
 
-from sitebee.cli.output import say
+from sitebee.cli.output import counted, say
+from sitebee.exporting import llms_txt, write_markdown
 from sitebee.indexing.indexer import update_index
 from sitebee.indexing.store import changes
 from sitebee.indexing.store.database import STORE_FILE, Store
@@ -18,13 +20,23 @@ from sitebee.settings.options import Options
 
 
 def export(arguments: Namespace, options: Options) -> None:
+    if arguments.output is not None and arguments.format != "markdown":
+        raise SitebeeError("--output goes with --format markdown. The other formats are printed: use > FILE.")
+    is_for_publishing = arguments.format in ("markdown", "llms-txt")
     with Store(options) as store:
-        for page in all_pages(store):
-            if arguments.format == "raw":
-                line = "\x03".join([page.title, page.text.replace("\n", " "), page.url]).encode()
-            else:
-                line = msgspec.json.encode(page)
-            sys.stdout.buffer.write(line + b"\n")
+        pages = all_pages(store, public_only=is_for_publishing and not arguments.private)
+        if arguments.format == "markdown":
+            folder = Path(arguments.output or "markdown")
+            say(f"Wrote {counted(write_markdown(pages, folder), 'page')} to {folder}.")
+            return
+        lines: Iterable[bytes]
+        if arguments.format == "llms-txt":
+            lines = map(str.encode, llms_txt(pages))
+        elif arguments.format == "raw":
+            lines = ("\x03".join([page.title, page.text.replace("\n", " "), page.url]).encode() for page in pages)
+        else:
+            lines = map(msgspec.json.encode, pages)
+        sys.stdout.buffer.writelines(line + b"\n" for line in lines)
 
 
 def rebuild(arguments: Namespace, options: Options) -> None:

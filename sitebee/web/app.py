@@ -17,7 +17,8 @@ from sitebee.search.searcher import BadRequest
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options, options_for
 from sitebee.web import admin, api, assets, discovery, search_page, submit_page
-from sitebee.web.backend import Backend
+from sitebee.web.assistants import McpEndpoint
+from sitebee.web.backend import UNAVAILABLE, Backend
 from sitebee.web.rendering import render
 from sitebee.web.security import SecurityHeaders, local_path
 from sitebee.web.throttle import Throttle, TooManyRequests
@@ -37,6 +38,7 @@ def create_app(data: str | os.PathLike[str] | Options | None = None) -> Starlett
         Route("/api/suggest", api.suggest),
         Route("/api/popular", api.popular),
         Route("/api/count", api.count, methods=["POST"]),
+        Route("/mcp", McpEndpoint(backend), methods=["POST"]),
         Route("/healthz", api.health),
         Route("/static/{name}", assets.static),
         Route("/embed.js", assets.embed_script),
@@ -78,9 +80,9 @@ async def _explain(request: Request, error: Exception) -> Response:
     else:
         # The message names folders and servers, so it goes to the log and not to the visitor.
         logger.warning("%s", error)
-        status, detail, headers = 503, "Search is unavailable. The server's log says why.", {"Retry-After": "10"}
+        status, detail, headers = 503, UNAVAILABLE, {"Retry-After": "10"}
     path = local_path(request.scope)
-    if path.startswith("/api/") or path == "/healthz":
+    if path.startswith("/api/") or path in ("/healthz", "/mcp"):
         response = api.json_response(api.Problem(detail), status)
     else:
         root = "../" * (path.count("/") - 1) or "./"

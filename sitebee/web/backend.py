@@ -20,6 +20,7 @@ from sitebee.web.visitors import subscriber
 
 # A local search is all computing, and more threads would only fight over the interpreter. A remote one waits.
 _LOCAL_THREADS, _REMOTE_THREADS = 2, 32
+UNAVAILABLE = "Search is unavailable. The server's log says why."
 T = TypeVar("T")
 
 
@@ -31,6 +32,7 @@ class Backend:
         self.suggestions = Suggestions(self.searcher, self.store)
         self._health_checks = FairQueue(2, "health")
         self._searches = FairQueue(_REMOTE_THREADS if options.opensearch_url else _LOCAL_THREADS, "search")
+        self._assistants = FairQueue(_REMOTE_THREADS if options.opensearch_url else _LOCAL_THREADS, "assistant")
         self._store: Store | None = None
         self._opening_store = threading.Lock()
 
@@ -43,6 +45,10 @@ class Backend:
     async def in_search_thread(self, request: Request, work: Callable[[], T]) -> T:
         """These threads never wait for the store, so a busy database holds up no search."""
         return await _in_turn(self._searches, request, work)
+
+    async def in_assistant_thread(self, request: Request, work: Callable[[], T]) -> T:
+        """Assistants read whole pages from the store, so they queue apart from people's searches."""
+        return await _in_turn(self._assistants, request, work)
 
     async def page_count(self, request: Request) -> int:
         """For health checks, which wait behind no search."""

@@ -54,7 +54,8 @@ def test_text_that_a_page_withholds_is_found_but_never_quoted(sitebee):
             async with Client(create_server(owner)) as client:
                 return await client.call_tool("read_page", {"url": part.url})
 
-        assert asyncio.run(read_page()).structured_content["text"] == part.text
+        assert asyncio.run(read_page()).structured_content["text"] == part.markdown
+        assert "crowns" not in part.markdown and part.section("walrus") is None and none.markdown == ""
         assert "forty crowns" in owner.page(part.url).text
     assert "A walrus sleeps." in sitebee.run("export")
 

@@ -47,7 +47,7 @@ def test_an_assistant_can_search_and_read_public_pages_only(handbook, sitebee):
         async with Client(command) as client:
             found = (await client.call_tool("search", {"query": "cardboard"})).structured_content
             read = await client.call_tool("read_page", {"url": found["hits"][0]["url"]})
-            assert "A colony divides in spring." in read.structured_content["text"]
+            assert "## Catching one\n\nShake the cluster" in read.structured_content["text"]
             hidden = await client.call_tool("read_page", {"url": "https://shop.test/jars.html"})
             assert hidden.is_error and "not in the index" in hidden.content[0].text
             wrong = await client.call_tool("search", {"query": "honey", "page": 0})
@@ -69,7 +69,7 @@ def test_an_assistant_reads_a_long_page_in_parts(sitebee):
         return text
 
     with Searcher(sitebee.data) as searcher:
-        assert asyncio.run(read(searcher)) == searcher.page("https://docs.test/long.html").text
+        assert asyncio.run(read(searcher)) == searcher.page("https://docs.test/long.html").markdown
 
 
 def test_the_demo_crawls_its_site_searches_it_in_three_languages_and_exits(sitebee):
