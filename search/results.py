@@ -7,7 +7,6 @@ from html import escape
 from sitebee.indexing.document import Heading, Link
 from sitebee.indexing.urls import with_anchor
 
-FACETS = ("site", "language", "type")
 FACET_VALUES = 20  # the commonest of each facet are counted
 Span = tuple[int, int]  # start and end, in characters
 
@@ -17,6 +16,20 @@ class Section:
     title: str
     anchor: str
     link: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class OtherVersion:
+    version: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SiteSummary:
+    site: str
+    pages: int  # all versions of a page count as one
+    versions: list[str]  # the current one first
+    current_version: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,6 +51,10 @@ class Hit:
     language: str
     type: str
     date: str  # ISO, or ""
+    fields: dict[str, list[str]]  # such as version, tag and the owner's own
+    version: str  # the first of its versions, or ""
+    other_versions: list[OtherVersion]
+    pinned: bool = False
     more_from_site: int  # other hits on this site, when the results come from several
     explanation: dict[str, float] | None = None
 

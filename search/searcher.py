@@ -1,5 +1,6 @@
 """The one search call behind Python, the CLI and HTTP."""
 
+import logging
 import os
 import threading
 import time
@@ -9,30 +10,32 @@ from typing import TYPE_CHECKING, Literal, Self
 from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import IndexUnavailable
 from sitebee.indexing.engines.formats import OlderIndex
-from sitebee.indexing.engines.query_parts import AnyFilter, Filter
 from sitebee.indexing.engines.whoosh.reader import WhooshReader
 from sitebee.indexing.text.cleaning import one_line
-from sitebee.search.query.parser import MAX_QUERY_LENGTH, parse, site_filter
+from sitebee.search.errors import BadRequest
+from sitebee.search.present.versions import site_summary
+from sitebee.search.query.filters import Filters, given_filters
+from sitebee.search.query.parser import MAX_QUERY_LENGTH, parse
 from sitebee.search.query.planner import Planner, phrase_pattern
 from sitebee.search.query.spelling import Speller
 from sitebee.search.query.synonyms import Synonyms
 from sitebee.search.rank.retrieve.local import LocalIndex
 from sitebee.search.rank.retrieve.pools import Index, IndexView, Request
-from sitebee.search.results import Page, Results
+from sitebee.search.results import Page, Results, SiteSummary
 from sitebee.search.stages import answer
-from sitebee.settings import SitebeeError
+from sitebee.search.steering import Steering, answer_with_pins
+from sitebee.settings import InputError
 from sitebee.settings.options import Options, options_for
+from sitebee.settings.reloading import ReloadedOptions
 
 if TYPE_CHECKING:
     from sitebee.indexing.store.database import Store
 
+logger = logging.getLogger(__name__)
+
 MAX_LIMIT = 1000
 # An upgrade that fails only after real work, as on a full disk, is not begun again by every search.
 _COSTLY_SECONDS, _REST_SECONDS = 5, 60
-
-
-class BadRequest(SitebeeError, ValueError):
-    pass
 
 
 class Searcher:
@@ -44,6 +47,8 @@ class Searcher:
     def __init__(self, data: str | os.PathLike[str] | Options | None = None, *, public_only: bool = False) -> None:
         self.options = options_for(data)
         self._public_only = public_only
+        self._reloaded = ReloadedOptions(self.options)
+        self._steering = Steering(self._reloaded.current())
         self._index = _open_index(self.options, public_only)
         self._synonyms = Synonyms(self.options.synonyms)
         self._store: Store | None = None
@@ -68,6 +73,7 @@ class Searcher:
         page: int = 1,
         *,
         site: str | None = None,
+        filters: Filters | None = None,
         sort: Literal["relevance", "date"] = "relevance",
         facets: bool = False,
         snippets: bool = True,
@@ -75,14 +81,24 @@ class Searcher:
     ) -> Results:
         if not 0 <= limit <= MAX_LIMIT or page < 1 or sort not in ("relevance", "date"):
             raise BadRequest(f"The limit goes up to {MAX_LIMIT}, pages start at 1, and sort is relevance or date.")
-        index, parsed = self._latest(), parse(query)
+        index = self._latest()
+        parsed = parse(query, index.words.totals().fields)
         plan = Planner(parsed, Speller(index.words), self._synonyms).plan()
-        if site and (plan.clauses or plan.filters):
-            plan.filters.append(AnyFilter([site_filter(site) or Filter("site", one_line(site))]))
+        # Filters list pages by themselves only for a blank query, and not for one that has nothing to search for.
+        if plan.clauses or plan.filters or (filters and not parsed.text):
+            plan.filters += given_filters({"site": site}) + given_filters(filters or {})
+        steering = self._latest_steering()
         request = Request(
-            start=(page - 1) * limit, end=page * limit, sort=sort, facets=facets, snippets=snippets, explain=explain
+            start=(page - 1) * limit,
+            end=page * limit,
+            sort=sort,
+            facets=facets,
+            snippets=snippets,
+            explain=explain,
+            boosts=steering.boosts,
         )
-        found = answer(index, plan, request)
+        pins = steering.pins_for(parsed.text, plan) if sort == "relevance" else []
+        found = answer_with_pins(index, plan, request, pins) if pins else answer(index, plan, request)
         return Results(
             query=parsed.text,
             total=found.counts.total,
@@ -111,6 +127,10 @@ class Searcher:
 
         return stored_page(self.store, url, public_only=self._public_only, quotable_only=quotable_only)
 
+    def sites(self) -> list[SiteSummary]:
+        """Each host in the index with its versions, the largest first."""
+        return sorted(map(site_summary, self._latest().sites()), key=lambda site: (-site.pages, site.site))
+
     @property
     def page_count(self) -> int:
         return self._latest().words.totals().page_count
@@ -123,6 +143,15 @@ class Searcher:
         with self._opening_store:
             self._store = self._store or Store(self.options)
             return self._store
+
+    def _latest_steering(self) -> Steering:
+        if (options := self._reloaded.current()) is not self._steering.options:
+            try:
+                self._steering = Steering(options)
+            except InputError as error:
+                logger.warning("%s The pins and boosts stay as they were.", error)
+                self._steering.options = options
+        return self._steering
 
     def _latest(self) -> IndexView:
         try:

@@ -1,11 +1,15 @@
 """The stages from a plan to hits, which are the same for every index: retrieve, fuse, rerank and present."""
 
 import msgspec
+from msgspec.structs import replace
 
+from sitebee.indexing.engines.query_parts import GROUP, Filter
 from sitebee.search.present.counts import count
 from sitebee.search.present.hits import make_hits
+from sitebee.search.query.filters import url_filter
 from sitebee.search.query.planner import Plan
-from sitebee.search.rank.copies import without_copies
+from sitebee.search.rank.boosts import Boosts
+from sitebee.search.rank.copies import one_for_each_page
 from sitebee.search.rank.fuse import fuse
 from sitebee.search.rank.rerank import Ranking, rerank
 from sitebee.search.rank.retrieve.names import by_names
@@ -18,22 +22,32 @@ class Answer(msgspec.Struct, gc=False):
     hits: list[Hit]
     counts: Counts
     cut_short: bool
+    pages: list[Filter]  # if the plan asks for one URL: the filter that its page passes, at any of its addresses
 
 
 def answer(index: IndexView, plan: Plan, request: Request) -> Answer:
     shortlist = index.shortlist(plan, request)
-    rankings = [rank(pool, plan) for pool in shortlist.pools]
-    counts = shortlist.counts or count(rankings[0], facets=request.facets)
+    rankings = [rank(pool, plan, request.boosts) for pool in shortlist.pools]
+    counts = shortlist.counts or count(rankings[0], request)
     hits: list[Hit] = []
     cut_short = plan.cut_short or shortlist.cut_short
     for ranking in rankings:
-        hits += make_hits(ranking, plan, request, counts)
+        hits += make_hits(ranking, plan, request, counts, index)
         cut_short |= ranking.matches.cut_short
-    return Answer(hits, counts, cut_short)
+    is_lookup = any(group.filters[0].field == "url" and not group.negated for group in plan.filters)
+    return Answer(hits, counts, cut_short, [_page_of(rankings[0], hits[0])] if is_lookup and hits else [])
 
 
-def rank(pool: Pool, plan: Plan) -> Ranking:
+def _page_of(ranking: Ranking, hit: Hit) -> Filter:
+    group = ranking.scorer.snapshot.column("group").item(ranking.matches.shown[ranking.places[0]])
+    return Filter(GROUP, str(group)) if group else url_filter(hit.url)
+
+
+def rank(pool: Pool, plan: Plan, boosts: Boosts | None = None) -> Ranking:
     scorer = pool.scorer
     matches = by_words(scorer, plan, pool.clauses)
     matches = fuse(scorer, matches, [by_names(scorer, plan, matches.clauses)])
-    return rerank(pool, without_copies(scorer.snapshot, matches))
+    matches = one_for_each_page(scorer.snapshot, matches, plan.filters)
+    if boosts:
+        matches = replace(matches, factor=matches.factor * boosts.factors(scorer.snapshot)[matches.shown])
+    return rerank(pool, matches)

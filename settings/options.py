@@ -11,6 +11,7 @@ from msgspec import Meta
 from sitebee.settings import VERSION, InputError
 from sitebee.settings.config_file import CONFIG_FILE, read_config
 
+STEERING = ("sites", "pins")
 ROBOTS_TOKEN = "sitebee"
 
 Seconds = Annotated[float, Meta(ge=0, le=86_400)]
@@ -98,7 +99,9 @@ def _checked(values: dict[str, Any], given: dict[str, Any]) -> Options:
             msgspec.convert(layer, Options, strict=False)
         except msgspec.ValidationError as error:
             raise InputError(f"Bad option{origin}: {describe(error)}") from None
-    return msgspec.convert(values | given, Options, strict=False)
+    # The file is no longer the source of these, and so must not be followed.
+    detached = {"config": ""} if given.keys() & STEERING else {}
+    return msgspec.convert(values | given | detached, Options, strict=False)
 
 
 def plain_value(value: object) -> object:

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from sitebee.settings import InputError
-from sitebee.settings.options import Options, load_options
+from sitebee.settings.options import STEERING, Options, load_options
 
 _SECONDS_BETWEEN_LOOKS = 0.2
 
@@ -22,7 +22,11 @@ class ReloadedOptions:
         self._options, self._next_look = options, 0.0
         self._stamp = self._file_stamp()
         configured = self._configured() if options.config else {}
-        self._followed = [name for name, value in configured.items() if value == getattr(options, name)]
+        self._followed = [
+            name for name, value in configured.items() if name in STEERING or value == getattr(options, name)
+        ]
+        # The file may have changed since the options were read.
+        self._options = replace(options, **{name: configured[name] for name in self._followed})
 
     def current(self) -> Options:
         if self._followed and (now := time.monotonic()) >= self._next_look:

@@ -14,6 +14,7 @@ from sitebee.indexing.extract.source import LITTLE_KEPT
 from sitebee.indexing.fate import BROKEN, Fate
 from sitebee.indexing.store.pages import PageState
 from sitebee.indexing.store.runs import Outcome, Run, Stamp
+from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_rows import RELEASED, Site
 from sitebee.indexing.urls import follow_redirects, page_key
 
@@ -45,6 +46,7 @@ class Ending:
     not_before: float = 0  # a wait that the site asked for and that is not over
     site_values: dict[str, object] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    version_lists: dict[str, dict[str, bool]] | None = None  # None if they were not looked for
     fault: str = ""  # one of ours that struck only some pages: it fails the run, and the rest take their course
     keeps_denied: bool = False  # the login may be to blame for pages that are refused
 
@@ -75,6 +77,14 @@ async def close_run(site_state: SiteState, ending: Ending, *, accept: bool) -> S
     if ending.fault and not ending.stop:
         run.outcome, run.message = Outcome.FAILED, f"{ending.fault} {run.message}".strip()
     states = list(site_state.known.values())
+    if ending.version_lists is not None and ending.version_lists != (site.version_lists or {}):
+        with site_state.buffer.transaction(site.id) as db:
+            db.execute(
+                sites.update()
+                .where(sites.c.id == site.id)
+                .values(version_lists=ending.version_lists, signals_stale=True)
+            )
+        site_state.touched.is_known = False
     if site_state.touched and states:
         await _update_signals(site_state, states)
     report = _report(site_state, run, states, ending.notes)

@@ -1,11 +1,14 @@
 """What a search asks of an engine, in terms that any engine can follow."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
 
+from sitebee.indexing.fields import VERSION
 from sitebee.indexing.urls import without_port
 
+GROUP = "a group"  # the filter for a set of copies. No field can have this name.
 Term = tuple[str, ...]  # one word's stems under each of the index's stemmers
 
 
@@ -19,9 +22,20 @@ class Pattern(NamedTuple):
 
 
 class Filter(NamedTuple):
-    field: str  # site, lang, type, path, after or before
+    field: str  # any field's name, or path, after, before or url
     value: str
-    path: str = ""  # of site:example.org/docs
+    path: str = ""  # of path:, of site:example.org/docs, or of a url
+
+    def paths(self) -> tuple[list[str], list[str]]:
+        """The whole paths that pass, and the starts of those that do. A path matches by whole segments."""
+        folder = self.path.removesuffix("/index.html").rstrip("/")
+        if self.field == "url":
+            return [self.path] if "?" in self.path else [folder, f"{folder}/", f"{folder}/index.html"], []
+        if self.path.endswith("*") or "?" in self.path:
+            return [], [self.path.removesuffix("*")]
+        if self.path.endswith("/index.html"):
+            return [self.path, f"{folder}/"], []
+        return [folder], [f"{folder}/", f"{folder}?"]
 
 
 class AnyFilter(NamedTuple):
@@ -45,6 +59,24 @@ class Totals(NamedTuple):
     page_count: int
     mean_length: float
     stemmers: list[str]
+    fields: Sequence[str] = ()  # those with several values that some page has
+
+
+class PageVersion(NamedTuple):
+    label: str
+    url: str
+    rank: int
+    is_variant: bool
+
+
+class SiteCount(NamedTuple):
+    site: str
+    pages: int
+    versions: dict[str, int]  # each with its rank
+
+
+def asks_for_version(filters: Sequence[AnyFilter]) -> bool:
+    return any(wanted.field == VERSION for group in filters if not group.negated for wanted in group.filters)
 
 
 def sites_of(host: str) -> list[str]:

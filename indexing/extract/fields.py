@@ -7,10 +7,10 @@ from sitebee.indexing.extract import conventions, tree
 from sitebee.indexing.extract.head import Head
 from sitebee.indexing.extract.page import HIDDEN, Page
 from sitebee.indexing.extract.tree import Element, attribute
+from sitebee.indexing.fields import MAX_FIELDS, MAX_VALUE_LENGTH, MAX_VALUES
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.settings.site_options import RESERVED_FIELDS
 
-MAX_FIELDS, MAX_VALUES, MAX_VALUE_LENGTH = 50, 100, 200
 MAX_BREADCRUMBS = 12
 _TAG_SEPARATOR = re.compile(r"[,;，、]")
 _FROM_ATTRIBUTE = re.compile(r"([^:\[]+)\[([^\]]+)\]")

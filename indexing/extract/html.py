@@ -27,6 +27,7 @@ from sitebee.indexing.extract.source import LITTLE_KEPT, MAX_LINKS, MAX_TEXT_LEN
 from sitebee.indexing.extract.titles import real_title
 from sitebee.indexing.extract.tree import Element, attribute
 from sitebee.indexing.fate import Fate
+from sitebee.indexing.fields import MAX_VALUE_LENGTH
 from sitebee.indexing.text.names import title_segments
 from sitebee.indexing.urls import LinkResolver, resolve
 
@@ -137,7 +138,7 @@ def _described(url: str, page: Page, head: Head, link_to: LinkResolver) -> Docum
     document.canonical = (head.canonical and link_to(head.canonical)) or ""
     alternates = ((language, link_to(href)) for language, href in list(head.alternates.items())[:_MOST_RELATED])
     document.alternates = {language: target for language, target in alternates if target}
-    document.site_name = head.site_name[: fields.MAX_VALUE_LENGTH]
+    document.site_name = head.site_name[:MAX_VALUE_LENGTH]
     return document
 
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from sitebee.indexing.arrays import Array, run_bounds
+from sitebee.indexing.fields import VERSION, labels_of
 from sitebee.indexing.masks import mask_label, mask_of
 from sitebee.indexing.packing import hash64
 from sitebee.indexing.segment.forward import FIELD_SEPARATOR, Forward, PassageWriter
@@ -18,10 +19,11 @@ from sitebee.indexing.segment.sections import SectionWriter
 from sitebee.indexing.text.names import name_keys
 from sitebee.indexing.text.words import latin_stemmer
 from sitebee.indexing.urls import page_key, site_host
+from sitebee.indexing.versions import UNVERSIONED_RANK, declared_placing
 
 # Shorter pages on different sites are more likely to be equal by chance than to be copies.
 _SHORTEST_COPY = 200
-_WIDE_COLUMNS = ("page_id", "group", "expiry", "snippet_bound")
+_WIDE_COLUMNS = ("page_id", "group", "expiry", "snippet_bound", "version_rank", "text_id")
 
 
 def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
@@ -31,10 +33,13 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
     numbers: dict[str, array[int]] = {}
     labels: defaultdict[str, dict[str, int]] = defaultdict(dict)
     hidden: list[int] = []
+    field_numbers, field_values = dict[str, int](), array("i")
     passage_total = 0
     keys_of = lru_cache(maxsize=2**16)(name_keys)
     for doc, page in enumerate(pages):
         language, layout = latin_stemmer(page.language), outline(page)
+        field_labels = labels_of(layout.fields)
+        field_values.extend([field_numbers.setdefault(label, len(field_numbers)) for label in field_labels])
         stream.add(layout, language)
         records = [f"{page.url}{FIELD_SEPARATOR}{mask_of(page.site_id, page.site_url).text(page.title)}"]
         for section in layout.sections:
@@ -52,7 +57,7 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
             sections.add_bare_title()
         passage_total += len(records)
         names.extend([key << 31 | doc << 8 | marks for marks, name in layout.names for key in keys_of(name, language)])
-        facts = _facts(page, layout, len(records))
+        facts = _facts(page, layout, len(records)) | {"field_count": len(field_labels)}
         for name, label in _labels(page).items():
             seen = labels[name]
             facts[name] = seen.setdefault(label, len(seen))
@@ -64,13 +69,14 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
 
     columns: dict[str, Array] = {name: np.asarray(values) for name, values in numbers.items()}
     columns |= sections.columns() | {
+        "field_values": np.asarray(field_values),
         "length": inverted.page_lengths,
         "text_length": inverted.text_lengths,
         "title_length": inverted.title_lengths,
         "passage_length": inverted.passage_lengths,
         "passage_is_hidden": np.bincount(np.array(hidden, int), minlength=passage_total),
     }
-    lists = {name: list(seen) for name, seen in labels.items()}
+    lists = {name: list(seen) for name, seen in labels.items()} | {"field_values": list(field_numbers)}
     return inverted, Forward.of(columns, lists, inverted.spellings, passages, _name_table(names), inverted.occurrences)
 
 
@@ -81,14 +87,22 @@ def _labels(page: IndexPage) -> dict[str, str]:
 
 
 def _facts(page: IndexPage, layout: Outline, passage_count: int) -> dict[str, int]:
+    declared = None if page.version else declared_placing(page.url, layout.fields.get(VERSION, ()))
+    rank = declared.rank if declared else UNVERSIONED_RANK if page.version_rank is None else page.version_rank
     return {
         "page_id": page.id,
         "day": page.day,
         "authority": page.authority or 0,
         "link_share": page.link_share,
         "is_front_page": page.depth == 0,
-        "is_variant": page.copy_of not in (None, page.digest),
-        "group": page.copy_of or _copy_set(page, layout),  # its set of copies
+        "is_variant": page.is_copy or page.copy_of not in (None, page.digest),
+        "group": declared.group
+        if declared and not page.hit_group
+        else page.hit_group or page.copy_of or _copy_set(page, layout),
+        "version_rank": rank,
+        "is_address_only": page.is_address_only,
+        # It leads from an exact copy to its original.
+        "text_id": hash64(f"{page.site_id} {page.digest}".encode()) if page.hit_group else 0,
         "passage_count": passage_count,
         # Zero stands for none in both.
         "expiry": layout.unavailable_after or 0,

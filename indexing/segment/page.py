@@ -29,6 +29,11 @@ class IndexPage(msgspec.Struct, gc=False, kw_only=True):
     authority: int | None = None
     link_texts: str | None = None
     copy_of: int | None = None
+    version: str | None = None
+    version_rank: int | None = None
+    hit_group: int | None = None
+    is_copy: bool = False  # an exact one, of another page of its site
+    is_address_only: bool = False  # its text is left to its original
     content: bytes | None = None
     site_url: str = ""
     template: frozenset[str] = frozenset()

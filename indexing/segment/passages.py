@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sitebee.indexing.content import Content, unpack
 from sitebee.indexing.document import DEFINITION
 from sitebee.indexing.extract.conventions import VERSION_IN_TITLE
+from sitebee.indexing.fields import VERSION, indexed_fields
 from sitebee.indexing.masks import mask_of
 from sitebee.indexing.quoting import description_is_hidden, hidden_blanked
 from sitebee.indexing.segment.page import IndexPage
@@ -58,6 +59,7 @@ class Outline:
     sections: list[Section] = field(default_factory=list)
     labels: list[tuple[TextField, str]] = field(default_factory=list)  # words for the page that are not on it
     names: list[tuple[int, str]] = field(default_factory=list)  # with their marks
+    fields: dict[str, list[str]] = field(default_factory=dict)
     size: int = 0
     max_snippet: int | None = None
     unavailable_after: int | None = None
@@ -69,6 +71,11 @@ def outline(page: IndexPage) -> Outline:
     if mask.applies_to(page.url):
         link_texts = mask.text(page.link_texts or "")
         page = replace(page, url=mask.url(page.url), title=mask.text(page.title), link_texts=link_texts)
+    if page.is_address_only:
+        content = mask.content(unpack(page.content, Content))
+        return Outline(
+            "", fields=indexed_fields(content.fields, page.version), unavailable_after=content.unavailable_after
+        )
     is_front_page = page.depth == 0
     content = mask.content(unpack(page.content, Content)) if page.content else None
     result = Outline(_own_title(page, content.site_name if content else ""))
@@ -85,6 +92,10 @@ def outline(page: IndexPage) -> Outline:
         result.breadcrumbs = list(filter(None, map(one_line, content.breadcrumbs)))
         result.max_snippet, result.unavailable_after = content.max_snippet, content.unavailable_after
         _add_text(result, content, page.template)
+        result.fields = indexed_fields(content.fields, page.version)
+        result.labels += (
+            (TextField.URL, " ".join(values)) for name, values in result.fields.items() if name != VERSION
+        )
     return result
 
 

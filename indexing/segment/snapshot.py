@@ -2,7 +2,7 @@
 
 import math
 import time
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cached_property
@@ -14,6 +14,7 @@ import numpy as np
 from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.query_parts import Term, Totals
 from sitebee.indexing.masks import labelled_mask
+from sitebee.indexing.segment.field_table import FieldTable
 from sitebee.indexing.segment.sections import SectionTable
 from sitebee.indexing.segment.segment import OWNERS_PATH, Card, Segment
 from sitebee.indexing.segment.vocabulary import prefix_range
@@ -54,17 +55,21 @@ class Snapshot:
         self._labelled: dict[str, tuple[list[str], Array]] = {}
         self.doc_bases = self._bases("length")
         self.size = self.doc_bases[-1]
-        self.live = np.ones(self.size, bool)
+        self.listed = np.ones(self.size, bool)  # neither deleted nor expired
         for base, docs in zip(self.doc_bases, deleted, strict=False):
-            self.live[base + docs.astype(np.intp)] = False
+            self.listed[base + docs.astype(np.intp)] = False
         expiries = self.column("expiry")
-        self.live &= (expiries == 0) | (expiries > np.float64(time.time()))
-        coming = expiries[self.live & (expiries > 0)]
+        self.listed &= (expiries == 0) | (expiries > np.float64(time.time()))
+        self.is_whole = bool(self.listed.all())
+        self.live = self.listed & (self.column("is_address_only") == 0)  # the docs that have a text
+        coming = expiries[self.listed & (expiries > 0)]
         self.valid_until = float(coming.min()) if len(coming) else math.inf  # when the next of its pages expires
         self.page_count = int(np.count_nonzero(self.live))
+        self.fields = FieldTable([segment.forward for segment in segments], self.listed)
         languages = {language for segment in segments for language in segment.forward.labels["language"]}
         mean_length = float(self.column("text_length").sum(where=self.live)) / max(self.page_count, 1)
-        self._totals = Totals(self.page_count, max(mean_length, 1), sorted(set(map(latin_stemmer, languages))))
+        stemmers = sorted(set(map(latin_stemmer, languages)))
+        self._totals = Totals(self.page_count, max(mean_length, 1), stemmers, self.fields.names)
 
     @cached_property
     def for_visitors(self) -> "Snapshot":
@@ -110,7 +115,7 @@ class Snapshot:
             docs[at] = leap
         both = np.frombuffer(b"".join(counts + marks), np.uint8)
         found = Postings(np.add.accumulate(docs, out=docs), both[:size], both[size:], occurrences)
-        return found if self.page_count == self.size else found.where(self.live[docs])
+        return found if self.is_whole else found.where(self.live[docs])
 
     def totals(self) -> Totals:
         return self._totals
@@ -154,12 +159,16 @@ class Snapshot:
         sizes, bases, values = zip(*facts, strict=True)
         return np.concatenate(entries) + np.array(bases).repeat(sizes), np.array(values).repeat(sizes)
 
-    def under_path(self, prefix: str) -> Array:
+    def with_paths(self, whole: Sequence[str], starts: Sequence[str]) -> Array:
+        """Whether each doc's path is one of these, or has one of these starts."""
         chosen = np.zeros(self.size, bool)
         for base, segment in zip(self.doc_bases, self.segments, strict=False):
             paths, docs = segment.sorted_paths
-            for start in (prefix,) if self._is_for_visitors else (prefix, OWNERS_PATH + prefix):
-                chosen[base + docs[slice(*prefix_range(paths, start))]] = True
+            for mark in ("",) if self._is_for_visitors else ("", OWNERS_PATH):
+                for path in whole:
+                    chosen[base + docs[bisect_left(paths, mark + path) : bisect_right(paths, mark + path)]] = True
+                for start in starts:
+                    chosen[base + docs[slice(*prefix_range(paths, mark + start))]] = True
         return chosen
 
     def card(self, doc: int) -> Card:
@@ -177,8 +186,9 @@ class Snapshot:
     @cached_property
     def copy_sets(self) -> Array | None:
         """For each doc, a number that it shares with its copies, or 0. None if no page has any."""
-        groups = self.column("group")
-        grouped = np.flatnonzero((groups != 0) & self.live)
+        groups, (copies, originals) = self.column("group").copy(), self.exact_copies
+        groups[copies] = groups[originals]
+        grouped = np.concatenate([np.flatnonzero((groups != 0) & self.live), copies])
         _, numbers, sizes = np.unique(groups[grouped], return_inverse=True, return_counts=True)
         if len(sizes) == len(grouped):
             return None
@@ -189,6 +199,40 @@ class Snapshot:
     @cached_property
     def sections(self) -> SectionTable:
         return SectionTable(self.column("passage_opens"), self.column("section_text"))
+
+    @cached_property
+    def exact_copies(self) -> tuple[Array, Array]:
+        """The docs that are only addresses, and the doc that has the text of each."""
+        copies, ids = np.flatnonzero(self.listed & ~self.live), self.column("text_id")
+        originals = np.flatnonzero(self.live & (ids != 0)) if len(copies) else _NONE
+        if not len(originals):
+            return _NONE, _NONE
+        originals = originals[ids[originals].argsort()]
+        found = originals.take(ids[originals].searchsorted(ids[copies]), mode="clip")
+        has_original = ids[found] == ids[copies]
+        return copies[has_original], found[has_original]
+
+    def hits_by_number(self, docs: Array, numbers: Array) -> Array:
+        """How many of the docs have each number. A set of copies counts once under each."""
+        if self.copy_sets is not None:
+            sets = self.copy_sets[docs]
+            once = np.unique(numbers[sets > 0].astype(np.int64) << 32 | sets[sets > 0]) >> 32
+            numbers = np.concatenate([numbers[sets == 0], once])
+        return np.bincount(numbers)
+
+    def in_set_of(self, doc: int) -> list[int]:
+        """The doc with its copies and other versions."""
+        if self.copy_sets is None or not (number := self.copy_sets.item(doc)):
+            return [doc]
+        docs, sets = self._by_copy_set
+        found: list[int] = docs[sets.searchsorted(number) : sets.searchsorted(number, "right")].tolist()
+        return found
+
+    @cached_property
+    def _by_copy_set(self) -> tuple[Array, Array]:
+        sets = _NONE if self.copy_sets is None else self.copy_sets
+        docs = sets.argsort(kind="stable")
+        return docs, sets[docs]
 
     @cached_property
     def doc_starts(self) -> Array:

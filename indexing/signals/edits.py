@@ -17,9 +17,9 @@ def leave_signals_alone(db: sa.Connection, site_id: int, touched: Touched) -> bo
     """True if no edited page is in the template's sample, or is like another, before or after."""
     if not (touched.is_known and touched.only_texts and len(touched.page_ids) <= _MOST_PAGES):
         return False
-    facts = sa.select(pages.c.id, pages.c.key, pages.c.digest, pages.c.twin, pages.c.copy_of)
+    facts = sa.select(pages.c.id, pages.c.key, pages.c.digest, pages.c.twin, pages.c.copy_of, pages.c.hit_group)
     edited = db.execute(facts.where(pages.c.id.in_(touched.page_ids))).all()
-    if not edited or any(page.copy_of is not None for page in edited):
+    if not edited or any((page.copy_of, page.hit_group) != (None, None) for page in edited):
         return False
     on_site, is_indexed = pages.c.site_id == site_id, pages.c.fate == Fate.INDEXED
 

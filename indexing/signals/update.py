@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -12,7 +14,9 @@ from sitebee.indexing.fate import KEPT, Fate
 from sitebee.indexing.packing import pack
 from sitebee.indexing.signals import edits, near_copies, template
 from sitebee.indexing.signals.graph import LinkGraph
+from sitebee.indexing.signals.originals import precedence
 from sitebee.indexing.signals.touched import Touched
+from sitebee.indexing.signals.version_roots import placings
 from sitebee.indexing.store import changes
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.pages import load_contents, load_links
@@ -24,11 +28,25 @@ from sitebee.indexing.urls import alias_key, follow_redirects, page_key
 _MOST_VARIANTS = 0.5  # a canonical URL that over this share of a site names is a template's mistake
 
 
+class _Signals(NamedTuple):
+    """What is written back for a page."""
+
+    fate: int
+    detail: str
+    authority: int | None
+    link_texts: str | None
+    copy_of: int | None
+    version: str | None
+    version_rank: int | None
+    hit_group: int | None
+
+
 class _Page(NamedTuple):
     id: int
     key: int
     url: str
     title: str
+    language: str
     size: int
     digest: int
     twin: int
@@ -39,6 +57,12 @@ class _Page(NamedTuple):
     authority: int | None
     link_texts: str | None
     copy_of: int | None
+    version: str | None
+    version_rank: int | None
+    hit_group: int | None
+
+
+_stored_signals = attrgetter(*_Signals._fields)
 
 
 def update_signals(
@@ -74,7 +98,12 @@ class _SiteSignals:
         query = sa.select(*(pages.c[name] for name in _Page._fields)).where(pages.c.site_id == site_id)
         everything = list(map(_Page._make, db.execute(query).all()))
         self._redirects = {page_key(page.url): page.detail for page in everything if page.fate == Fate.REDIRECT}
-        self.kept = sorted((page for page in everything if page.fate in KEPT), key=_preference)
+        kept = [page for page in everything if page.fate in KEPT]
+        site = db.execute(sa.select(sites.c.url, sites.c.version_lists).where(sites.c.id == site_id)).first()
+        seed, lists = (site.url, site.version_lists or {}) if site else ("", {})
+        found = placings([(page.url, page.title) for page in kept], seed, lists, partial(self._leads_from, everything))
+        self._placings = {kept[number].id: placing for number, placing in found.items()}
+        self.kept = sorted(kept, key=self._preference)
         self._number = {page_key(page.url): number for number, page in enumerate(self.kept)}
         self._alias = {alias_key(self.kept[number].url): number for number in reversed(range(len(self.kept)))}
         self._original = list(range(len(self.kept)))
@@ -93,21 +122,51 @@ class _SiteSignals:
 
     def changed_rows(self) -> list[dict[str, Any]]:
         authority, link_texts, variants = self._authority, self._link_texts, self._variants()
-        rows = []
+        groups, rows = self._hit_groups(variants), []
         for number, page in enumerate(self.kept):
-            original = self.kept[self._original[number]]
+            original, placing = self.kept[self._original[number]], self._placings.get(page.id)
             # Authority drifts with every link on the site: only a real move is worth reindexing for.
             settled = page.authority is not None and abs(page.authority - authority[number]) < 1
-            values = (
-                Fate.INDEXED if original is page else Fate.DUPLICATE,
-                _detail(page, original),
-                page.authority if settled else round(authority[number]),
-                link_texts.get(number) or None,
-                self.kept[variants[number]].digest if number in variants else None,
+            signals = _Signals(
+                fate=Fate.INDEXED if original is page else Fate.DUPLICATE,
+                detail=_detail(page, original),
+                authority=page.authority if settled else round(authority[number]),
+                link_texts=link_texts.get(number) or None,
+                copy_of=self.kept[variants[number]].digest if number in variants else None,
+                version=placing.label if placing else None,
+                version_rank=placing.rank if placing else None,
+                hit_group=groups.get(self._original[number]),
             )
-            if values != page[-5:]:
-                rows.append(dict(zip(_Page._fields[-5:], values, strict=True), page_id=page.id))
+            if signals != _stored_signals(page):
+                rows.append(signals._asdict() | {"page_id": page.id})
         return rows
+
+    def _hit_groups(self, variants: dict[int, int]) -> dict[int, int]:
+        """For the originals that have versions or exact copies. A near-copy goes with the page that it is like."""
+        groups = {}
+        copied = {original for number, original in enumerate(self._original) if number != original}
+        for number in self._originals() if self._placings or copied else ():
+            leader = self.kept[variants.get(number, number)]
+            own, leading = self._placings.get(self.kept[number].id), self._placings.get(leader.id)
+            if placing := own if own and not (leading and leading.label == own.label) else leading:
+                groups[number] = placing.group
+            elif number in copied and leader.size:
+                groups[number] = leader.digest
+        return groups
+
+    def _precedence(self, page: _Page) -> tuple[bool, int, int]:
+        return page.failure is not None, *precedence(page.url, page.language, self._placings.get(page.id))
+
+    def _preference(self, page: _Page) -> tuple[tuple[bool, int, int], bool, int, str]:
+        """Of several copies, the first in this order is shown."""
+        return self._precedence(page), "?" in page.url, len(page.url), page.url
+
+    def _leads_from(self, everything: list[_Page], url: str) -> list[str]:
+        """Where the page at this URL redirects or links to."""
+        key = alias_key(url)
+        found = [page for page in everything if len(page.url) < len(url) + 20 and alias_key(page.url) == key]
+        redirects = [page.detail for page in found if page.fate == Fate.REDIRECT]
+        return redirects or [url for _, links in load_links(self._db, [p.id for p in found]) for url in links.urls()]
 
     def _originals(self) -> list[int]:
         return [number for number, original in enumerate(self._original) if number == original]
@@ -121,7 +180,9 @@ class _SiteSignals:
             if len(numbers) > 1:
                 named = (links.canonical for _, links in load_links(self._db, [self.kept[n].id for n in numbers[:20]]))
                 canonical = {self._number.get(page_key(url)) for url in named if url}
-                original = next((number for number in numbers if number in canonical), numbers[0])
+                best = self._precedence(self.kept[numbers[0]])
+                equals = (number for number in numbers if self._precedence(self.kept[number])[1:] == best[1:])
+                original = next((number for number in equals if number in canonical), numbers[0])
                 for number in numbers:
                     self._original[number] = original
 
@@ -179,6 +240,8 @@ class _SiteSignals:
         for number in numbers:
             page = self.kept[number]
             is_as_judged = page.authority is not None and page.fate == Fate.INDEXED and page.failure is None
+            placing = self._placings.get(page.id)
+            is_as_judged &= page.version_rank == (placing.rank if placing else None)
             if not is_as_judged or page.id in self._touched.page_ids:
                 return None
             if page.copy_of not in (None, page.digest):
@@ -204,8 +267,3 @@ def _detail(page: _Page, original: _Page) -> str:
     if page.failure is not None or (original is page and page.fate == Fate.INDEXED):
         return page.detail
     return "" if original is page else original.url
-
-
-def _preference(page: _Page) -> tuple[bool, bool, int, str]:
-    """Of several copies, the first in this order is shown."""
-    return page.failure is not None, "?" in page.url, len(page.url), page.url

@@ -13,17 +13,22 @@ from sitebee.indexing.store.privacy import PrivateScopes
 from sitebee.indexing.store.schema import contents, pages, sites
 from sitebee.indexing.store.site_rows import load_templates
 
-_IS_INDEXED = pages.c.fate == Fate.INDEXED
+_IS_COPY = (pages.c.fate == Fate.DUPLICATE) & (pages.c.size > 0)
+_IS_INDEXED = (pages.c.fate == Fate.INDEXED) | _IS_COPY
 _WITH_SITE = pages.join(sites, sites.c.id == pages.c.site_id)
 _OWN_COLUMNS = [pages.c[name] for name in IndexPage.__struct_fields__ if name in pages.c]
 
 
-def sizes(store: Store, page_ids: Sequence[int] | None) -> list[PageSize]:
-    """Those of the pages that belong in the index. None means all pages."""
+def sizes(store: Store, page_ids: Sequence[int] | None, *, whole_copies: bool = False) -> list[PageSize]:
+    """Those of the pages that belong in the index. None means all pages.
+
+    An exact copy is indexed by its address alone, unless the engine needs `whole_copies`.
+    """
     with store.read() as db:
         scopes = PrivateScopes(db)
         addresses = [pages.c.url, sites.c.url] if scopes else []
-        query = sa.select(pages.c.id, pages.c.size, sites.c.private, *addresses).select_from(_WITH_SITE)
+        size = pages.c.size if whole_copies else sa.case((_IS_COPY, 0), else_=pages.c.size)
+        query = sa.select(pages.c.id, size, sites.c.private, *addresses).select_from(_WITH_SITE)
         query = query.where(_IS_INDEXED).order_by(pages.c.id)
         queries = [query] if page_ids is None else [query.where(pages.c.id.in_(ids)) for ids in chunks(page_ids)]
         return [
@@ -33,10 +38,12 @@ def sizes(store: Store, page_ids: Sequence[int] | None) -> list[PageSize]:
         ]
 
 
-def load(store: Store, page_ids: Sequence[int], *, private: bool) -> list[IndexPage]:
+def load(store: Store, page_ids: Sequence[int], *, private: bool, whole_copies: bool = False) -> list[IndexPage]:
     """A page that has meanwhile left, or changed sides, is skipped: the log will bring it up again."""
     query = (
-        sa.select(sites.c.private, *_OWN_COLUMNS, contents.c.content, sites.c.url.label("site_url"))
+        sa.select(
+            sites.c.private, *_OWN_COLUMNS, contents.c.content, sites.c.url.label("site_url"), _IS_COPY.label("is_copy")
+        )
         .select_from(_WITH_SITE.outerjoin(contents, contents.c.page_id == pages.c.id))
         .where(_IS_INDEXED)
     )
@@ -51,6 +58,7 @@ def load(store: Store, page_ids: Sequence[int], *, private: bool) -> list[IndexP
         templates = load_templates(db, sorted({page.site_id for page in found if page.content}))
     for page in found:
         page.template = templates.get(page.site_id, page.template)
+        page.is_address_only = page.is_copy and not whole_copies
         if page.depth:
             page.title = own_title(page.title, page.content, page.template)
     return found

@@ -70,6 +70,7 @@ sites = Table(
     _column("in_outage", Boolean, False),
     _column("accepted_at", Double, 0),
     Column("declared", JSON(none_as_null=True)),
+    Column("version_lists", JSON(none_as_null=True)),
     Index("ix_sites_private", "private"),
     Index("ix_sites_due", "due_at"),
     Index("ix_sites_lease", "lease_owner"),
@@ -108,6 +109,9 @@ pages = Table(
     Column("authority", SmallInteger),
     Column("link_texts", Text),
     Column("copy_of", BigInteger),
+    Column("version", Text),
+    Column("version_rank", BigInteger),
+    Column("hit_group", BigInteger),  # equal for the versions and exact copies of one page
     _column("failing_since", Double, 0),
     Index("ix_pages_site_key", "site_id", "key"),
 )

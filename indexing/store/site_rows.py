@@ -50,6 +50,7 @@ class Site:
     in_outage: bool  # the hold is on most of the site, not on some of its pages
     accepted_at: float  # when a held change was last taken as real
     declared: dict[str, Any] | None  # its entry in sitebee.toml, when that was last applied
+    version_lists: dict[str, dict[str, bool]] | None  # what its versions.json files say, by their folders
 
     @cached_property
     def options(self) -> SiteOptions:

@@ -3,11 +3,12 @@
 import numpy as np
 
 from sitebee.search.query.planner import Plan
+from sitebee.search.rank.boosts import Boosts
 from sitebee.search.rank.rerank import Ranking
 from sitebee.search.rank.retrieve.names import by_names
 
 
-def explanations(ranking: Ranking, plan: Plan) -> list[dict[str, float]]:
+def explanations(ranking: Ranking, plan: Plan, boosts: Boosts | None) -> list[dict[str, float]]:
     """Gains, which add up, then factors. Each part is worked out once for all the hits."""
     scorer, matches, places = ranking.scorer, ranking.matches, ranking.places
     docs = matches.docs[places]
@@ -26,6 +27,9 @@ def explanations(ranking: Ranking, plan: Plan) -> list[dict[str, float]]:
         "page factor": scorer.page_factors[docs],
         "coverage factor": matches.factor[places] / scorer.page_factors[docs],
     }
+    if boosts:
+        columns["boost"] = boosts.factors(scorer.snapshot)[matches.shown[places]]
+        columns["coverage factor"] = columns["coverage factor"] / columns["boost"]
     for label, values in columns.items():
         for own, value in zip(parts, values.astype(float).round(5).tolist(), strict=True):
             own[label] = value

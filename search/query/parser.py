@@ -1,15 +1,15 @@
 """The query language. Nothing is an error: whatever is not syntax is text."""
 
 import re
-from datetime import date
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import unquote
 
-from sitebee.indexing.content import day_number
 from sitebee.indexing.engines.query_parts import Filter
+from sitebee.indexing.fields import BUILT_IN, OTHER_OPERATORS, name_of
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.indexing.text.words import WORD
-from sitebee.indexing.urls import normalize, site_host, split_origin
+from sitebee.search.query.filters import filter_of
 
 # Past these, words are ignored.
 MAX_QUERY_LENGTH = 2000
@@ -19,17 +19,6 @@ MAX_CONDITIONS = 1000  # each alternative counts; with more, a query finds nothi
 # Of a longer text only the two ends are read, since that is where people and programs put conditions.
 _READ_AT_START, _READ_AT_END = 8000, 2000
 _QUOTES = str.maketrans(dict.fromkeys("“”„‟«»「」『』＂", '"'))
-_FIELDS = "site|title|lang|type|path|after|before"
-_TOKEN = re.compile(
-    rf"(?P<minus>(?<!\S)-(?=[^\W\d]|\"|\d+\b(?![.,]\d)))?(?:(?P<field>{_FIELDS}):)?"
-    r'(?:"(?P<phrase>[^"]*)"|(?P<bare>"?[^\s"]+))',
-    re.IGNORECASE,
-)
-_TYPES = {name: name for name in ("html", "pdf", "text", "markdown", "docx", "pptx", "xlsx")} | {
-    "htm": "html",
-    "txt": "text",
-    "md": "markdown",
-}
 
 
 class Text(NamedTuple):
@@ -63,11 +52,11 @@ class Query(NamedTuple):
     cut_short: bool = False
 
 
-def parse(typed: str) -> Query:
+def parse(typed: str, fields: Sequence[str] = ()) -> Query:
     """A query with conditions that cannot be checked has no expressions."""
     has_gap = len(typed) > _READ_AT_START + _READ_AT_END
     text = one_line(f"{typed[:_READ_AT_START]} {typed[-_READ_AT_END:]}" if has_gap else typed)
-    nodes = [found for token in _TOKEN.finditer(text.translate(_QUOTES)) if (found := _node(token))]
+    nodes = [found for token in _tokens(tuple(fields)).finditer(text.translate(_QUOTES)) if (found := _node(token))]
     expressions: list[Expression] = []
     joining = False
     for at, (node, negated) in enumerate(nodes):
@@ -88,12 +77,15 @@ def parse(typed: str) -> Query:
     return Query(text, expressions)
 
 
-def site_filter(site: str) -> Filter | None:
-    url = normalize(site if "://" in site else f"http://{site}")
-    if url is None:
-        return None
-    path = split_origin(url)[1]
-    return Filter("site", site_host(url), "" if path == "/" else path)
+@lru_cache(maxsize=16)
+def _tokens(fields: tuple[str, ...]) -> re.Pattern[str]:
+    """An unknown `word:` is text."""
+    names = "|".join(map(re.escape, (*BUILT_IN, *OTHER_OPERATORS, *fields)))
+    return re.compile(
+        rf"(?P<minus>(?<!\S)-(?=[^\W\d]|\"|\d+\b(?![.,]\d)))?(?:(?P<field>{names}):(?!:))?"
+        r'(?:"(?P<phrase>[^"]*)"|(?P<bare>"?[^\s"]+))',
+        re.IGNORECASE,
+    )
 
 
 def _within_limits(query: Query) -> Query:
@@ -145,32 +137,10 @@ def _node(token: re.Match[str]) -> tuple[Text | Filter, bool] | None:
     group = "bare" if token["phrase"] is None else "phrase"
     value, start = token[group], token.start(group)
     if field not in ("", "title"):
-        if found := _filter(field, value):
+        if found := filter_of(name_of(field), value):
             return found, negated
         value, start = token.string[token.start("field") : token.end(group)], token.start("field")
     if not WORD.search(value):
         return (Text("title", token.start("field")), negated) if field else None
     prefix = group == "bare" and value.endswith("*") and WORD.fullmatch(value[:-1]) is not None
     return Text(value, start, quoted=group == "phrase", prefix=prefix, in_title=field == "title"), negated
-
-
-def _filter(field: str, value: str) -> Filter | None:
-    if field == "site":
-        return site_filter(value)
-    if field == "path":
-        url = value and normalize(f"http://host/{unquote(value).strip('*').lstrip('/')}")
-        return Filter(field, split_origin(url)[1]) if url else None
-    if field == "lang":
-        code = re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", value.lower())
-        return Filter(field, code[1]) if code else None
-    if field == "type":
-        kind = _TYPES.get(value.lower())
-        return Filter(field, kind) if kind else None
-    if field not in ("after", "before") or not (
-        parts := re.fullmatch(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?", value)
-    ):
-        return None
-    try:
-        return Filter(field, str(day_number(date(*(int(part or 1) for part in parts.groups())).isoformat())))
-    except ValueError:
-        return None

@@ -6,6 +6,7 @@ from enum import IntEnum, auto
 from typing import NamedTuple, TypeVar
 
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern, Term
+from sitebee.indexing.fields import SINGLE, VERSION
 from sitebee.indexing.text import chinese
 from sitebee.indexing.text.stopwords import STOP_WORDS
 from sitebee.indexing.text.words import WORD, fold, identifier_parts, term_of
@@ -120,7 +121,7 @@ class Planner:
     def _add_filters(self, filters: list[Filter], negated: bool) -> None:
         """Two sites, or two types, can only mean either."""
         for others, others_negated in self._plan.filters:
-            if not (negated or others_negated) and others[0].field == filters[0].field not in ("after", "before"):
+            if not (negated or others_negated) and others[0].field == filters[0].field in (*SINGLE, VERSION, "path"):
                 others.extend(filters)
                 return
         self._plan.filters.append(AnyFilter(filters, negated))

@@ -1,5 +1,7 @@
 """What retrievers find in one snapshot, and what the later stages of ranking pass on."""
 
+from typing import NamedTuple
+
 import msgspec
 import numpy as np
 
@@ -14,6 +16,13 @@ class ClausePostings(msgspec.Struct, gc=False):
     by_pattern: list[Postings]
 
 
+class Listing(NamedTuple):
+    """Every address that matches and passes the filters, before each set of copies is made one hit."""
+
+    docs: Array
+    complete: Array
+
+
 class Matches(msgspec.Struct, gc=False, kw_only=True):
     """The pages that match. Their arrays run in parallel, and an index into them is a place."""
 
@@ -23,6 +32,12 @@ class Matches(msgspec.Struct, gc=False, kw_only=True):
     factor: Array  # what that sum is multiplied by
     complete: Array  # it has every word
     cut_short: bool = False  # the budget did not cover every page
+    addresses: Array | None = None  # the doc to show for each, if any is an exact copy
+    listing: Listing | None = None
+
+    @property
+    def shown(self) -> Array:
+        return self.docs if self.addresses is None else self.addresses
 
     @property
     def clauses(self) -> list[WeightedClause]:
@@ -37,6 +52,8 @@ class Matches(msgspec.Struct, gc=False, kw_only=True):
             factor=self.factor[at],
             complete=self.complete[at],
             cut_short=self.cut_short,
+            addresses=None if self.addresses is None else self.addresses[at],
+            listing=self.listing,
         )
 
 

@@ -152,8 +152,9 @@ def _add_searching(commands: Any) -> None:
         limit={"metavar": "N", "type": int, "default": 10, "help": "hits on a page (default 10, at most 1000)"},
         page={"metavar": "N", "type": int, "default": 1, "help": "which page of hits"},
         site={"metavar": "HOST", "help": "only this site"},
+        filter={"metavar": "NAME=VALUE", "help": "only pages with this value in a field", **_REPEATED},
         sort={"choices": ["relevance", "date"], "default": "relevance"},
-        facets={"help": "count hits by site, language and type", **_FLAG},
+        facets={"help": "count hits by each field", **_FLAG},
         explain={"help": "show the parts of each score", **_FLAG},
     )
 

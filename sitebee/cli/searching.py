@@ -1,6 +1,7 @@
 """sitebee search"""
 
 import os
+import re
 import sys
 from argparse import Namespace
 
@@ -12,9 +13,16 @@ from sitebee.settings.options import Options
 
 
 def search(arguments: Namespace, options: Options) -> None:
-    if not arguments.query:
+    if not (arguments.query or arguments.filter):
         raise SitebeeError('Give a query, as in: sitebee search "thread pool"')
     extras = {name: getattr(arguments, name) for name in ("site", "sort", "facets", "explain")}
+    filters: dict[str, list[str]] = {}
+    for entry in arguments.filter or ():
+        name, value = [*re.split("[=:]", entry, maxsplit=1), ""][:2]
+        if not (name and value):
+            raise SitebeeError(f"{entry!r} is not a filter like version=2.0.")
+        filters.setdefault(name, []).append(value)
+    extras["filters"] = filters
     with Searcher(options) as searcher:
         results = searcher.search(" ".join(arguments.query), arguments.limit, arguments.page, **extras)
         is_empty = not results.total and not searcher.page_count
@@ -31,13 +39,16 @@ def search(arguments: Namespace, options: Options) -> None:
     for name, counts in (results.facets or {}).items():
         say(f"{name}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
     for number, hit in enumerate(results.hits, (results.page - 1) * results.limit + 1):
-        print(f"\n{number}. {_bold(hit.title, hit.title_matches)}\n   {hit.link}")
+        print(f"\n{number}. {_bold(hit.title, hit.title_matches)}{' (pinned)' * hit.pinned}\n   {hit.link}")
         if steps := list(filter(None, [*hit.trail, _bold(hit.section, hit.section_matches)])):
             print(f"   In: {' › '.join(steps)}")
         if hit.snippet:
             print(f"   {_bold(hit.snippet, hit.matches)}")
         for section in hit.sections:
             print(f"   Also: {section.title}  {section.link}")
+        if hit.version:
+            others = ", ".join(other.version for other in hit.other_versions)
+            say(f"   version {hit.version}{others and f' (also in {others})'}")
         if hit.explanation:
             say(
                 f"   score {hit.score:.4f}: "

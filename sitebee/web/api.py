@@ -5,8 +5,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from sitebee.web.backend import backend_of
-from sitebee.web.finding import find
 from sitebee.web.parameters import PopularParameters, SearchParameters, SuggestParameters, read_parameters
+from sitebee.web.visitor_search import find
 
 
 class Completions(msgspec.Struct):
@@ -49,9 +49,9 @@ async def count(request: Request) -> Response:
     """Count a search that was made with `typing`, once the visitor has chosen one of its hits."""
     backend = backend_of(request)
     asked = msgspec.structs.replace(read_parameters(request, SearchParameters), typing=True, limit=1, page=1)
-    finding = await backend.in_search_thread(request, lambda: find(backend.searcher, asked))
-    if not finding.is_half_typed:
-        backend.counter.add(request, backend.options, asked.q, found=finding.results.total > 0)
+    searched = await backend.in_search_thread(request, lambda: find(backend.searcher, asked))
+    if not searched.is_half_typed:
+        backend.counter.add(request, backend.options, asked.q, found=searched.results.total > 0)
     return Response(status_code=204)
 
 

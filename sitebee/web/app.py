@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sitebee.search.searcher import BadRequest
+from sitebee.search.errors import BadRequest
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options, options_for
 from sitebee.web import admin, api, assets, discovery, search_page, submit_page

@@ -6,11 +6,14 @@ import msgspec
 from msgspec import Meta
 from starlette.requests import Request
 
+from sitebee.indexing.fields import SINGLE, VERSION
+from sitebee.search.errors import BadRequest
 from sitebee.search.query.parser import MAX_QUERY_LENGTH
-from sitebee.search.searcher import MAX_LIMIT, BadRequest
+from sitebee.search.searcher import MAX_LIMIT
 from sitebee.settings.options import describe
 
 DEEPEST_HIT = 10_000
+NAMED_FILTERS = (*SINGLE, VERSION)  # each has a parameter of its own
 
 QueryText = Annotated[str, Meta(max_length=MAX_QUERY_LENGTH, description="The query.")]
 ListLength = Annotated[int, Meta(ge=1, le=20, description="How many to return at most.")]
@@ -23,13 +26,27 @@ class SearchParameters(msgspec.Struct, frozen=True):
     site: Annotated[str, Meta(max_length=500, description="Only this host, or host and path.")] = ""
     language: Annotated[str, Meta(pattern="^([a-z]{2,3})?$", description="Only this language, such as zh.")] = ""
     type: Annotated[str, Meta(pattern="^[a-z]{0,10}$", description="Only this type, such as pdf.")] = ""
+    version: Annotated[str, Meta(max_length=200, description="Only this version.")] = ""
+    filter: Annotated[
+        tuple[Annotated[str, Meta(max_length=500)], ...],
+        Meta(max_length=50, description="name:value, for any field or for path. Repeat it for more."),
+    ] = ()
     sort: Literal["relevance", "date"] = "relevance"
-    facets: Annotated[bool, Meta(description="Count hits by site, language and type.")] = False
+    facets: Annotated[bool, Meta(description="Count hits by each field.")] = False
     typing: Annotated[bool, Meta(description="The last word may be unfinished. The search is not counted.")] = False
 
     def __post_init__(self) -> None:
         if self.page * self.limit > DEEPEST_HIT:
             raise ValueError(f"Paging ends at hit {DEEPEST_HIT:,}")
+        if not all(all(entry.partition(":")) for entry in self.filter):
+            raise ValueError("Write each filter as name:value")
+
+    @property
+    def filters(self) -> dict[str, list[str]]:
+        chosen = {name: [value] for name in NAMED_FILTERS if (value := getattr(self, name))}
+        for name, _, value in (entry.partition(":") for entry in self.filter):
+            chosen.setdefault(name, []).append(value)
+        return chosen
 
 
 class SuggestParameters(msgspec.Struct, frozen=True):
@@ -49,7 +66,10 @@ Parameters = TypeVar("Parameters", bound=msgspec.Struct)
 
 def read_parameters(request: Request, kind: type[Parameters]) -> Parameters:
     """An empty value, as a form sends for a field left blank, counts as not given."""
+    given = {name: text for name, text in request.query_params.items() if text}
     try:
-        return msgspec.convert({name: text for name, text in request.query_params.items() if text}, kind, strict=False)
+        return msgspec.convert(
+            given | {"filter": [*filter(None, request.query_params.getlist("filter"))]}, kind, strict=False
+        )
     except msgspec.ValidationError as error:
         raise BadRequest(f"Bad parameter: {describe(error)}.") from None

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -10,15 +11,16 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from sitebee.indexing.engines import IndexUnavailable
+from sitebee.indexing.fields import SINGLE
 from sitebee.indexing.text.cleaning import one_line
-from sitebee.search.results import FACETS, Results
+from sitebee.search.results import Results
 from sitebee.web.backend import Backend, backend_of
-from sitebee.web.finding import find
-from sitebee.web.parameters import DEEPEST_HIT, SearchParameters, read_parameters
+from sitebee.web.parameters import DEEPEST_HIT, NAMED_FILTERS, SearchParameters, read_parameters
 from sitebee.web.rendering import render
+from sitebee.web.visitor_search import find
 
 _COMPLETIONS, _POPULAR = 4, 8
-_PAGE_LINKS = 5
+_PAGE_LINKS, _OWN_FACET_VALUES = 5, 8
 _DEFAULTS = msgspec.structs.asdict(SearchParameters())
 
 
@@ -31,16 +33,33 @@ class View:
     popular: list[str] = field(default_factory=list)
 
     @property
-    def filters(self) -> dict[str, str]:
-        return {name: value for name in FACETS if (value := getattr(self.asked, name))}
+    def kept_parameters(self) -> list[tuple[str, str]]:
+        """The filters, for a new query to keep."""
+        named = [(name, value) for name in NAMED_FILTERS if (value := getattr(self.asked, name))]
+        return named + [("filter", entry) for entry in self.asked.filter]
 
     @property
     def facets(self) -> dict[str, dict[str, int]]:
         """Those that offer a choice, or show one that was made."""
-        counts, chosen = (self.results and self.results.facets) or {}, self.filters
-        shown = {name: {chosen[name]: 0} if name in chosen else {} for name in FACETS}
-        shown = {name: values | counts.get(name, {}) for name, values in shown.items()}
-        return {name: values for name, values in shown.items() if len(values) > 1 or name in chosen}
+        counts, chosen, total = (
+            (self.results and self.results.facets) or {},
+            self.asked.filters,
+            self.results and self.results.total,
+        )
+        shown = {name: dict.fromkeys(chosen.get(name, ()), 0) | counts.get(name, {}) for name in (*counts, *chosen)}
+        return {
+            name: dict(islice(values.items(), None if name in NAMED_FILTERS else _OWN_FACET_VALUES))
+            for name, values in shown.items()
+            if name in chosen or len(values) > 1 or (name not in SINGLE and total not in values.values())
+        }
+
+    def toggled(self, name: str, value: str) -> str:
+        """A link to the same search with this value chosen, in place of any other, or no longer chosen."""
+        others = tuple(entry for entry in self.asked.filter if entry.partition(":")[0] != name)
+        is_chosen = value in self.asked.filters.get(name, ())
+        if name in NAMED_FILTERS:
+            return self.refined(1, **{name: "" if is_chosen else value, "filter": others})
+        return self.refined(filter=others if is_chosen else (*others, f"{name}:{value}"))
 
     @property
     def last_page(self) -> int:
@@ -61,7 +80,9 @@ class View:
 
     def _link(self, changes: dict[str, object]) -> str:
         values = msgspec.structs.asdict(self.asked) | changes | {"page": 1, "facets": False}
-        return "?" + urlencode({name: 1 if v is True else v for name, v in values.items() if v != _DEFAULTS[name]})
+        return "?" + urlencode(
+            {name: 1 if v is True else v for name, v in values.items() if v != _DEFAULTS[name]}, doseq=True
+        )
 
 
 async def show(request: Request) -> Response:

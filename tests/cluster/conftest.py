@@ -12,7 +12,7 @@ def relay(website, opensearch_url, monkeypatch):
 
     def start(meddle, **options):
         def handle(asked):
-            body = asked.connection.rfile.read(int(asked.headers.get("Content-Length", 0)))
+            body = asked.body
 
             def forward(sent=body):
                 headers = {"Content-Type": "application/json"}

@@ -5,6 +5,7 @@ import os
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -13,6 +14,7 @@ from sitebee.crawler.progress import Progress
 from sitebee.crawler.sources.folder.files import ROBOTS_FILE, File, Folder
 from sitebee.crawler.sources.folder.index_files import IndexFiles
 from sitebee.crawler.sources.folder.unread import describe_unread
+from sitebee.crawler.sources.version_lists import FILE_NAME, likely_roots, read_version_list
 from sitebee.crawler.state.run_end import Ending, Stop
 from sitebee.crawler.state.site_state import SiteState
 from sitebee.crawler.state.visits import Visit
@@ -126,7 +128,19 @@ async def visit_folder(site_state: SiteState, parsers: Parsers, progress: Progre
     notes = [f"The folder for {url} cannot be read." for url in unreadable[:_FOLDERS_NAMED]]
     folders = [url for url in left_out if page_key(url) in site_state.reached]
     notes += _notes_on_what_is_left_out(site_state, folders, support_files)
-    return Ending(is_complete=True, is_vouched_for=has_new_base, notes=notes)
+    return Ending(
+        is_complete=True, is_vouched_for=has_new_base, notes=notes, version_lists=_version_lists(site_state, root)
+    )
+
+
+def _version_lists(site_state: SiteState, folder: Path) -> dict[str, dict[str, bool]]:
+    base, lists = site_state.site.url, {}
+    for root in dict.fromkeys([base, *likely_roots(page.url for _, page in site_state.kept())]):
+        path = folder / unquote(root.removeprefix(base)) / FILE_NAME
+        with suppress(OSError):
+            if root.startswith(base) and path.is_file() and (listed := read_version_list(path.read_bytes())):
+                lists[root] = listed
+    return lists
 
 
 def _why_absent(url: str, left_out: dict[str, Extraction]) -> Extraction:

@@ -9,6 +9,7 @@ from sitebee.crawler.fetch.network import Network
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.pipeline import ItemPipeline, PipelineError
 from sitebee.crawler.progress import Progress
+from sitebee.crawler.sources.version_lists import FILE_NAME, likely_roots, read_version_list
 from sitebee.crawler.sources.web.busy_pages import BusyPages
 from sitebee.crawler.sources.web.dispatch import Dispatcher
 from sitebee.crawler.sources.web.form_login import FormLogin
@@ -69,6 +70,7 @@ class SiteCrawl:
         self._busy_pages = BusyPages(site_state, self._fetcher.transport)
         self._trapped = self._cut_short = 0
         self._trap_example = self._cut_example = self._answering_url = self._login_fault = ""
+        self._version_lists: dict[str, dict[str, bool]] | None = None
         self._is_complete, self._notes = False, list[str]()
 
     async def run(self) -> Ending:
@@ -88,6 +90,7 @@ class SiteCrawl:
             self._is_complete,
             not_before=not_before,
             site_values=values,
+            version_lists=self._version_lists,
             notes=self._all_notes(),
             fault=f"{self._login_fault} {self._pipeline_fault()}".strip(),
             keeps_denied=bool(self._login_fault),
@@ -112,6 +115,8 @@ class SiteCrawl:
             )
         self._mark_earlier_soft_404s()
         self._is_complete = not self._frontier.queue
+        if not self._options.titles_only and self._frontier.follows_links_at(0):
+            self._version_lists = await self._read_version_lists()
         if self._options.logs_in:
             self._login_fault = await check_login(site_state, self._pages, self._anonymous_pages)
         await self._busy_pages.visit_last(self._visit, self._dispatcher.drain)
@@ -126,6 +131,16 @@ class SiteCrawl:
             self._offer_listed(sitemap.entries, 0)
             if self._dispatcher.has_enough:
                 break
+
+    async def _read_version_lists(self) -> dict[str, dict[str, bool]]:
+        """A list that cannot be had tonight stays as it was."""
+        lists = {}
+        for root in likely_roots(page.url for _, page in self._site_state.kept()):
+            if self._scope.refusal(url := root + FILE_NAME) is None and not await self._fetcher.refusal(url):
+                answer = await self._fetcher.get(url, Want.ANYTHING, retry=False)
+                earlier = (self._site.version_lists or {}).get(root, {})
+                lists[root] = earlier if answer.has_failed else read_version_list(answer.response.body)
+        return {root: listed for root, listed in lists.items() if listed}
 
     def _looks_bad(self) -> bool:
         """Whether most of the pages visited are lost, or have lost their words with no new page to account for it."""

@@ -1,5 +1,6 @@
 """A page as an OpenSearch document."""
 
+import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from typing import Any
@@ -8,18 +9,22 @@ import msgspec
 import numpy as np
 
 from sitebee.indexing.engines.query_parts import sites_of
+from sitebee.indexing.fields import SEPARATOR, VERSION, key_of
 from sitebee.indexing.masks import mask_of
 from sitebee.indexing.packing import compress, decompress
 from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.batch import analyse_batch
+from sitebee.indexing.segment.field_table import FieldTable
 from sitebee.indexing.segment.inversion import Inverted
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
 from sitebee.indexing.segment.segment import filter_paths
 from sitebee.indexing.text.words import PART, latin_stemmer
 from sitebee.indexing.urls import site_host, split_origin
+from sitebee.indexing.versions import NUMBER_MASK
 
 STATE_ID = "state"  # the one document that is not a page
+_FOLDER_END = re.compile(r"[/?]")
 _GAP = "~"  # a position without a term
 _PROMINENCE = [
     3 * bool(marks & (posting_marks.IN_TITLE | posting_marks.IN_TITLE_PART))
@@ -59,10 +64,12 @@ MAPPING = {
         "prominent": _COUNTED | {"similarity": "linear"},
         "text": _STACKED,
         "title": _STACKED,
-        **dict.fromkeys(["title_terms", "names", "page_names", "sites", "path"], _FILTER),
+        **dict.fromkeys(["title_terms", "names", "page_names", "sites", "paths", "folders", "field_keys"], _FILTER),
         **{name: {"type": "keyword"} for name in ("site", "language", "type", "stemmer", "words", "private_words")},
+        **{name: {"type": "keyword"} for name in ("field_names", "field_labels", "version")},
+        **{name: {"type": "long"} for name in ("version_rank", "version_number")},
         **{name: {"type": "long"} for name in ("page", "group", "day", "length", "authority", "link_share", "expiry")},
-        **{name: {"type": "boolean"} for name in ("private", "has_copies", "is_variant")},
+        **{name: {"type": "boolean"} for name in ("private", "has_copies", "is_variant", "is_copy")},
         **{name: {"type": "keyword", "index": False, "doc_values": False} for name in ("url", "public_url")},
         "segment": {"type": "binary"},
         "state": {"type": "object", "enabled": False},
@@ -98,7 +105,8 @@ def _document(page: IndexPage, private: bool) -> dict[str, Any]:
         occurrence_bounds=inverted.occurrence_bounds.astype("<u4").tobytes(),
         forward=b"".join(forward.pieces()),
     )
-    positions = _positions(inverted)
+    positions, fields = _positions(inverted), FieldTable([forward], np.ones(1, bool)).of_doc(0)
+    paths = filter_paths(page.url, mask) if mask.applies_to(page.url) else [split_origin(page.url)[1]]
     [names] = forward.name_tables
     is_page_name = names.entries & (posting_marks.IN_TITLE | posting_marks.IN_URL | posting_marks.IN_LINK_2) != 0
     return {
@@ -112,13 +120,21 @@ def _document(page: IndexPage, private: bool) -> dict[str, Any]:
         "private_words" if private else "words": list(inverted.spellings),
         "site": host,
         "sites": sites_of(host),
-        "path": filter_paths(page.url, mask) if mask.applies_to(page.url) else split_origin(page.url)[1],
+        "paths": paths,
+        "folders": [path[: end.end()] for path in paths for end in _FOLDER_END.finditer(path)],
+        "field_names": list(fields),
+        "field_labels": forward.labels["field_values"],
+        "field_keys": [name + SEPARATOR + key_of(name, value) for name, values in fields.items() for value in values],
+        "version": next(iter(fields.get(VERSION, ())), None),
+        "version_rank": (rank := int(forward.column("version_rank")[0])),
+        "version_number": rank & NUMBER_MASK,
         "language": page.language,
         "stemmer": latin_stemmer(page.language),
         "type": page.type,
         "page": page.id,
         "group": int(forward.column("group")[0]) or page.id,
-        "has_copies": page.copy_of is not None,
+        "has_copies": (page.copy_of, page.hit_group) != (None, None) or VERSION in fields,
+        "is_copy": page.is_copy,
         "is_variant": bool(forward.column("is_variant")[0]),
         "day": page.day,
         "length": int(inverted.text_lengths[0]),

@@ -13,6 +13,7 @@ from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
 from sitebee.indexing.segment.segment import Segment, TermEntry
 
 _MOST_POSITIONS = 2 ** (32 - POSITION_SHIFT)  # in one segment
+_FIELDS = "field_values"
 _FEW_TERMS = 16  # searching a page's terms for each of these is quicker than going through them all
 
 
@@ -90,7 +91,8 @@ class _JoinedForward(Forward):
         self._pages, self.occurrences = pages, occurrences
         self._columns: dict[str, Array] = {}
         # A label may repeat, since each page has one of its own.
-        self.labels = {name: [page.labels[name][0] for page in pages] for name in pages[0].labels}
+        self.labels = {name: [page.labels[name][0] for page in pages] for name in pages[0].labels if name != _FIELDS}
+        self.labels[_FIELDS] = [label for page in pages for label in page.labels[_FIELDS]]
         self.name_tables = [
             NameTable(doc, table.keys, table.entries) for doc, page in enumerate(pages) for table in page.name_tables
         ]
@@ -98,7 +100,7 @@ class _JoinedForward(Forward):
 
     def column(self, name: str) -> Array:
         if name in self.labels:
-            return np.arange(len(self._pages))
+            return np.arange(len(self.labels[name]))
         if name not in self._columns:
             self._columns[name] = np.concatenate([page.column(name) for page in self._pages])
         return self._columns[name]

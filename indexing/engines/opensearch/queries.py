@@ -4,9 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sitebee.indexing.engines.opensearch.client import Json
-from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern, WeightedClause
+from sitebee.indexing.engines.query_parts import GROUP, AnyFilter, Filter, Pattern, WeightedClause
+from sitebee.indexing.fields import SEPARATOR
+from sitebee.indexing.segment.segment import OWNERS_PATH
 
 MAX_LEAVES = 1000  # OpenSearch refuses over 1,024 leaf queries, however they are nested. The reader adds a few.
+_LONGEST_PREFIX = 200  # Lucene refuses long ones. The caller checks each candidate.
 _MOST_GAINS = 400
 _COMPLETE_BOOST = 0.3
 _NAME_BOOSTS = {"page_names": 0.4, "names": 0.25}
@@ -22,6 +25,7 @@ class Selection(NamedTuple):
     filters: Sequence[AnyFilter]
     names: dict[int, float]
     only_complete: bool = False
+    for_owner: bool = False  # whose filters also match the paths that visitors do not see
 
 
 def any_of(queries: Iterable[Json]) -> Json:
@@ -42,11 +46,17 @@ def has_any(patterns: Sequence[Pattern]) -> Json:
     return any_of([*({"terms": {field: stems}} for field, stems in words.items()), *phrases])
 
 
-def passes_any(filters: Sequence[Filter]) -> Json:
-    """Whole sites, of which a query may list hundreds, go in one leaf."""
-    sites = [wanted.value for wanted in filters if wanted.field == "site" and not wanted.path]
-    others = [_filter(wanted) for wanted in dict.fromkeys(filters) if wanted.field != "site" or wanted.path]
-    return any_of([{"terms": {"sites": sites}}] * bool(sites) + others)
+def passes_any(filters: Sequence[Filter], *, for_owner: bool = True) -> Json:
+    """Plain values, of which a query may list hundreds, go in one leaf for each field."""
+    values: dict[str, list[str]] = {}
+    others = []
+    for wanted in dict.fromkeys(filters):
+        if wanted.path or wanted.field in ("after", "before"):
+            others.append(_filter(wanted, ("", OWNERS_PATH) if for_owner else ("",)))
+        else:
+            field, value = _term(wanted)
+            values.setdefault(field, []).append(value)
+    return any_of([*({"terms": {field: terms}} for field, terms in values.items()), *others])
 
 
 def leaf_count(query: object) -> int:
@@ -69,7 +79,7 @@ def matching(selection: Selection) -> Json:
         must.append(_complete(clauses) if selection.only_complete else any_of([_complete(clauses), partial]))
     must_not = [has_any(selection.excluded)] if selection.excluded else []
     for filters, negated in selection.filters:
-        (must_not if negated else must).append(passes_any(filters))
+        (must_not if negated else must).append(passes_any(filters, for_owner=selection.for_owner))
     return {"bool": {"filter": must, "must_not": must_not}}
 
 
@@ -95,6 +105,10 @@ def scored(selection: Selection, within: Json) -> Json:
     return {"bool": {"filter": within, "should": [relevance, complete]}}
 
 
+def by_completeness(selection: Selection, within: Json) -> Json:
+    return {"bool": {"filter": within, "should": _constant(_complete(selection.clauses), _COMPLETE_BOOST)}}
+
+
 def _complete(clauses: Sequence[WeightedClause]) -> Json:
     """Among pages that meet the required clauses."""
     return all_of(has_any(clause.patterns) for clause in clauses if clause.is_essential and not clause.is_required)
@@ -116,14 +130,20 @@ def _phrase(pattern: Pattern) -> Json:
     return {"span_near": {"clauses": queries, "slop": 0, "in_order": True}}
 
 
-def _filter(wanted: Filter) -> Json:
-    match wanted.field:
-        case "site":
-            return all_of([{"term": {"sites": wanted.value}}, {"prefix": {"path": wanted.path}}])
-        case "path":
-            return {"prefix": {"path": wanted.value}}
-        case "after":
-            return {"range": {"day": {"gte": max(int(wanted.value), 1)}}}
-        case "before":
-            return {"range": {"day": {"gt": 0, "lt": int(wanted.value)}}}
-    return {"term": {"language" if wanted.field == "lang" else wanted.field: wanted.value}}
+def _term(wanted: Filter) -> tuple[str, str]:
+    if field := {"site": "sites", "url": "site", "language": "language", "type": "type", GROUP: "group"}.get(
+        wanted.field
+    ):
+        return field, wanted.value
+    return "field_keys", wanted.field + SEPARATOR + wanted.value
+
+
+def _filter(wanted: Filter, marks: Sequence[str]) -> Json:
+    if wanted.field == "after":
+        return {"range": {"day": {"gte": max(int(wanted.value), 1)}}}
+    if wanted.field == "before":
+        return {"range": {"day": {"gt": 0, "lt": int(wanted.value)}}}
+    whole, starts = ([mark + path for path in paths for mark in marks] for paths in wanted.paths())
+    leaves: list[Json] = [{"terms": {"paths": whole}}, {"terms": {"folders": starts}}]
+    leaves += ({"prefix": {"paths": start[:_LONGEST_PREFIX]}} for start in starts if not start.endswith(("/", "?")))
+    return all_of([any_of(leaves), *([{"term": dict([_term(wanted)])}] if wanted.field != "path" else [])])

@@ -3,6 +3,7 @@
 import math
 import re
 import time
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -15,9 +16,19 @@ from sitebee.indexing.engines.opensearch.documents import PackedPage, decode_pag
 from sitebee.indexing.engines.opensearch.joining import joined_segments
 from sitebee.indexing.engines.opensearch.queries import Selection
 from sitebee.indexing.engines.opensearch.state import State, read_state
-from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern, Term, Totals, WeightedClause
-from sitebee.indexing.segment.segment import OWNERS_PATH
+from sitebee.indexing.engines.query_parts import (
+    Filter,
+    PageVersion,
+    Pattern,
+    SiteCount,
+    Term,
+    Totals,
+    WeightedClause,
+    asks_for_version,
+)
+from sitebee.indexing.fields import SEPARATOR, SINGLE, VERSION, key_of
 from sitebee.indexing.segment.snapshot import Snapshot
+from sitebee.indexing.versions import NUMBER_MASK, rank_of
 from sitebee.settings.options import Options
 
 DEEPEST_HIT = 10_000  # OpenSearch's own limit on paging
@@ -75,7 +86,7 @@ class OpenSearchView:
         return bool(self._search({"terms": {"terms": term}}, track_total_hits=1)["hits"]["total"]["value"])
 
     def starting_with(self, prefix: str, limit: int, prefix_count: int) -> list[tuple[str, int]]:
-        pattern = re.sub(r"\W", r"\\\g<0>", prefix) + ".*"
+        pattern = _escaped(prefix) + ".*"
         rules = {"include": pattern, "size": limit, "execution_hint": "map"}
         counts = {field: {"terms": {"field": field, **rules}} for field in self._word_fields}
         sample = {"shard_size": min(_SAMPLED_PAGES, _SAMPLED_FOR_QUERY // prefix_count)}
@@ -94,19 +105,60 @@ class OpenSearchView:
         if not clauses:
             return []
         each = [queries.has_any(patterns) for patterns in clauses]
-        found = self._search(queries.any_of(each), aggs={"each": {"filters": {"filters": each}}})
+        found = self._search(_without_copies(queries.any_of(each)), aggs={"each": {"filters": {"filters": each}}})
         return [bucket["doc_count"] for bucket in found["aggregations"]["each"]["buckets"]]
 
     def best_coverage(self, clauses: Sequence[WeightedClause]) -> float:
         return float(self._search(queries.coverage(clauses), size=1, _source=False)["hits"]["max_score"] or 0)
 
     def count(self, selection: Selection, facets: Sequence[str], values: int) -> MatchCounts:
-        aggs: Json = {name: _by(name, values + 1) for name in facets}
+        aggs: Json = {f"facet{number}": _commonest(name, values + 1) for number, name in enumerate(facets)}
         aggs |= {"copies": _COPIES, "sites": {"terms": {"field": "site", "size": 2}}}
         found = self._search(self._matching(selection), aggs=aggs, track_total_hits=True)
         groups = found["aggregations"]
-        counts = {name: dict(list(_counts(groups[name]).items())[:values]) for name in facets}
-        return MatchCounts(found["hits"]["total"]["value"] - _surplus(groups), counts, len(groups["sites"]["buckets"]))
+        offered = {}
+        for number, name in enumerate(facets):
+            spellings = [bucket["key"].rpartition(SEPARATOR)[2] for bucket in groups[f"facet{number}"]["buckets"]]
+            by_key = {key_of(name, value): value for value in reversed(list(filter(None, spellings))[:values])}
+            offered[name] = {value: Filter(name, key) for key, value in by_key.items()}
+        total = found["hits"]["total"]["value"] - _surplus(groups)
+        return MatchCounts(total, self._totals_with(selection, offered), len(groups["sites"]["buckets"]))
+
+    def _totals_with(self, selection: Selection, offered: dict[str, dict[str, Filter]]) -> dict[str, dict[str, int]]:
+        """What each filter would give, asked just as it would be."""
+        each = [queries.passes_any([wanted]) for filters in offered.values() for wanted in filters.values()]
+        aggs = {"each": {"filters": {"filters": each}, "aggs": {"copies": _COPIES}}}
+        buckets = self._search(self._matching(selection), aggs=aggs)["aggregations"]["each"]["buckets"] if each else []
+        totals = (bucket["doc_count"] - _surplus(bucket) for bucket in buckets)
+        counted = {name: Counter({value: next(totals) for value in values}) for name, values in offered.items()}
+        return {name: dict(counts.most_common()) for name, counts in counted.items() if counts or name in SINGLE}
+
+    def versions(self, groups: Sequence[int]) -> dict[int, list[PageVersion]]:
+        field = "public_url" if self._public_only else "url"
+        query = queries.all_of([{"terms": {"group": groups}}, {"exists": {"field": "version"}}])
+        columns = ["group", "version", "version_rank", "is_variant"]
+        found = defaultdict(list)
+        for hit in self._search(query, size=DEEPEST_HIT, _source=[field], docvalue_fields=columns)["hits"]["hits"]:
+            group, label, rank, is_variant = (hit["fields"][name][0] for name in columns)
+            found[group].append(PageVersion(label, hit["_source"][field], rank, is_variant))
+        return found
+
+    def sites(self) -> list[SiteCount]:
+        versions = {"terms": {"field": "version", "size": 1000}, "aggs": {"rank": {"max": {"field": "version_rank"}}}}
+        aggs = {
+            "sites": {
+                "terms": {"field": "site", "size": DEEPEST_HIT},
+                "aggs": {"versions": versions, "copies": _COPIES},
+            }
+        }
+        return [
+            SiteCount(
+                site["key"],
+                site["doc_count"] - _surplus(site),
+                {v["key"]: _rank(v) for v in site["versions"]["buckets"]},
+            )
+            for site in self._search({"match_all": {}}, aggs=aggs)["aggregations"]["sites"]["buckets"]
+        ]
 
     def hits_by_site(self, selection: Selection, sites: list[str]) -> dict[str, int]:
         query = queries.all_of([self._matching(selection), {"terms": {"site": sites}}])
@@ -136,7 +188,11 @@ class OpenSearchView:
         urls: list[str] = []
         last, field = [0], "public_url" if self._public_only else "url"
         while hits := self._search(
-            queries.has_any([pattern]), size=DEEPEST_HIT, _source=[field], sort=["page"], search_after=last
+            _without_copies(queries.has_any([pattern])),
+            size=DEEPEST_HIT,
+            _source=[field],
+            sort=["page"],
+            search_after=last,
         )["hits"]["hits"]:
             urls += (hit["_source"][field] for hit in hits)
             last = hits[-1]["sort"]
@@ -149,13 +205,21 @@ class OpenSearchView:
         order = [*({field: "desc"} for field in first), "_score", "page"]
         options = {"collapse": {"field": one_per}, "docvalue_fields": ["group"], "_source": ["segment"], "sort": order}
         hits: list[Json] = self._search(queries.scored(selection, within), **options, **paging)["hits"]["hits"]
-        return hits
+        return self._best_versions(selection, hits) if hits and VERSION in self._totals.fields else hits
+
+    def _best_versions(self, selection: Selection, hits: list[Json]) -> list[Json]:
+        """For each hit, the best version of its page that matches as fully as any."""
+        groups = [hit["fields"]["group"][0] for hit in hits]
+        within = queries.all_of([self._matching(selection), {"terms": {"group": groups}}])
+        rank = "version_number" if asks_for_version(selection.filters) else "version_rank"
+        order = ["_score", {rank: "desc"}, "is_variant", "page"]
+        options = {"collapse": {"field": "group"}, "docvalue_fields": ["group"], "_source": ["segment"], "sort": order}
+        found = self._search(queries.by_completeness(selection, within), size=len(groups), **options)["hits"]["hits"]
+        best = {hit["fields"]["group"][0]: hit for hit in found}
+        return [best.get(group, hit) for group, hit in zip(groups, hits, strict=True)]
 
     def _matching(self, selection: Selection) -> Json:
-        if not self._public_only:
-            filters = [AnyFilter(_with_owners_paths(group.filters), group.negated) for group in selection.filters]
-            selection = selection._replace(filters=filters)
-        return queries.matching(selection)
+        return queries.matching(selection._replace(for_owner=not self._public_only))
 
     def _candidates(self, hits: list[Json]) -> Candidates:
         segments: dict[int, str] = {}
@@ -176,12 +240,18 @@ def _expired(now: int) -> Json:
     return {"range": {"expiry": {"lte": now}}}
 
 
-def _with_owners_paths(filters: list[Filter]) -> list[Filter]:
-    return [
-        *filters,
-        *(wanted._replace(value=OWNERS_PATH + wanted.value) for wanted in filters if wanted.field == "path"),
-        *(wanted._replace(path=OWNERS_PATH + wanted.path) for wanted in filters if wanted.path),
-    ]
+def _without_copies(query: Json) -> Json:
+    return {"bool": {"filter": query, "must_not": {"term": {"is_copy": True}}}}
+
+
+def _commonest(name: str, size: int) -> Json:
+    if name in SINGLE:
+        return {"terms": {"field": name, "size": size}}
+    return {"terms": {"field": "field_labels", "size": size, "include": _escaped(name + SEPARATOR) + ".*"}}
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"\W", r"\\\g<0>", text)
 
 
 def _by(field: str, size: int) -> Json:
@@ -190,6 +260,11 @@ def _by(field: str, size: int) -> Json:
 
 def _counts(aggregation: Json) -> dict[str, int]:
     return {bucket["key"]: bucket["doc_count"] - _surplus(bucket) for bucket in aggregation["buckets"] if bucket["key"]}
+
+
+def _rank(bucket: Json) -> int:
+    """A maximum comes back as a float, which keeps the standing but not every number."""
+    return int(bucket["rank"]["value"]) & ~NUMBER_MASK | rank_of(str(bucket["key"])) & NUMBER_MASK
 
 
 def _surplus(groups: Json) -> int:

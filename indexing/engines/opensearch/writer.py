@@ -21,6 +21,7 @@ from sitebee.indexing.workers import Workers
 
 _BATCH_PAGES, _BATCH_BYTES = 500, 1_500_000
 _WORTH_A_PROCESS = 50  # pages
+_MOST_NAMES = 1000
 _STALE = 409  # a later version of the page is there already
 
 
@@ -44,7 +45,7 @@ class OpenSearchWriter:
 
     async def update(self, page_ids: Sequence[int] | None, cursor: Cursor, *, afresh: bool) -> None:
         index = await asyncio.to_thread(self._create) if afresh else self._client.alias
-        sizes = await asyncio.to_thread(feed.sizes, self._store, page_ids)
+        sizes = await asyncio.to_thread(feed.sizes, self._store, page_ids, whole_copies=True)
         waiting, written = _batches(sizes), set[int]()
 
         async def send_batches() -> None:
@@ -63,7 +64,9 @@ class OpenSearchWriter:
 
     async def _send(self, index: str, batch: list[PageSize], cursor: Cursor) -> list[int]:
         private = batch[0].private
-        pages = await asyncio.to_thread(feed.load, self._store, [page.id for page in batch], private=private)
+        pages = await asyncio.to_thread(
+            feed.load, self._store, [page.id for page in batch], private=private, whole_copies=True
+        )
         if len(pages) < _WORTH_A_PROCESS and sum(page.size for page in batch) < _BATCH_BYTES / 4:
             bodies = await asyncio.to_thread(documents.encode_pages, pages, private)
         else:
@@ -120,11 +123,13 @@ class OpenSearchWriter:
             client.call("POST", "/_aliases", {"actions": swap})
 
     def _totals(self, index: str, private: list[bool]) -> Totals:
-        aggs = {"length": {"avg": {"field": "length"}}, "stemmers": {"terms": {"field": "stemmer", "size": 100}}}
-        query: Json = {"size": 0, "track_total_hits": True, "query": {"terms": {"private": private}}, "aggs": aggs}
-        found = self._client.search(query, index)
-        stemmers = sorted(bucket["key"] for bucket in found["aggregations"]["stemmers"]["buckets"])
-        return Totals(found["hits"]["total"]["value"], max(found["aggregations"]["length"]["value"] or 0, 1), stemmers)
+        aggs: Json = {name: {"terms": {"field": name, "size": _MOST_NAMES}} for name in ("stemmer", "field_names")}
+        aggs["length"] = {"avg": {"field": "length"}}
+        side = {"bool": {"filter": {"terms": {"private": private}}, "must_not": {"term": {"is_copy": True}}}}
+        found = self._client.search({"size": 0, "track_total_hits": True, "query": side, "aggs": aggs}, index)
+        groups = found["aggregations"]
+        stemmers, names = (sorted(b["key"] for b in groups[name]["buckets"]) for name in ("stemmer", "field_names"))
+        return Totals(found["hits"]["total"]["value"], max(groups["length"]["value"] or 0, 1), stemmers, names)
 
 
 def _action(verb: str, document_id: int | str, cursor: Cursor) -> bytes:

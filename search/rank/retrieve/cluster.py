@@ -8,7 +8,8 @@ from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.opensearch import fitting
 from sitebee.indexing.engines.opensearch.queries import Selection
 from sitebee.indexing.engines.opensearch.reader import DEEPEST_HIT, Candidates, OpenSearchReader, OpenSearchView
-from sitebee.indexing.engines.query_parts import Pattern, WeightedClause
+from sitebee.indexing.engines.query_parts import PageVersion, Pattern, SiteCount, WeightedClause
+from sitebee.indexing.fields import SINGLE, facet_names
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.search.query import budget
 from sitebee.search.query.planner import Plan
@@ -17,7 +18,7 @@ from sitebee.search.rank.rerank import SITES_PROMOTED
 from sitebee.search.rank.retrieve.pools import Counts, IndexView, Pool, Request, Shortlist
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.weights import Weights
-from sitebee.search.results import FACET_VALUES, FACETS
+from sitebee.search.results import FACET_VALUES
 
 # These are ranked by our scores. Later hits keep the engine's order.
 CANDIDATES = 50
@@ -46,9 +47,9 @@ class _ClusterView:
         clauses = weigh(plan, engine.frequencies(asked), engine.totals().page_count, self._weights)
         sent = [replace(clause, patterns=patterns) for clause, patterns in zip(clauses, asked, strict=True)]
         if not (plan.only_filters or any(clause.weight for clause in sent if clause.makes_match)):
-            return Shortlist([], Counts(0, {name: {} for name in FACETS} if request.facets else None))
+            return Shortlist([], Counts(0, {name: {} for name in SINGLE} if request.facets else None))
         selection = self._selection(plan, sent, request)
-        found = engine.count(selection, FACETS if request.facets else (), FACET_VALUES)
+        found = engine.count(selection, facet_names(engine.totals().fields) if request.facets else (), FACET_VALUES)
         counts = Counts(
             total=found.total,
             facets=found.facets if request.facets else None,
@@ -67,6 +68,14 @@ class _ClusterView:
 
     def urls_with(self, pattern: Pattern) -> list[str]:
         return self._engine.urls_with(pattern)
+
+    def versions(self, snapshot: Snapshot, docs: list[int]) -> list[list[PageVersion]]:
+        groups = snapshot.column("group")[docs].tolist()
+        found = self._engine.versions(groups)
+        return [found.get(group, []) for group in groups]
+
+    def sites(self) -> list[SiteCount]:
+        return self._engine.sites()
 
     def _selection(self, plan: Plan, clauses: list[WeightedClause], request: Request) -> Selection:
         engine, deciding = self._engine, [clause for clause in clauses if clause.makes_match]

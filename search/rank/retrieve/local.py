@@ -1,7 +1,12 @@
 """An index on disk, which is one pool: all its pages are scored."""
 
-from sitebee.indexing.engines.query_parts import Pattern
+from collections import defaultdict
+
+import numpy as np
+
+from sitebee.indexing.engines.query_parts import PageVersion, Pattern, SiteCount
 from sitebee.indexing.engines.whoosh.reader import WhooshReader
+from sitebee.indexing.fields import VERSION
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.search.query.planner import Plan
 from sitebee.search.rank.retrieve.matching import PatternFinder
@@ -38,3 +43,26 @@ class _LocalView:
     def urls_with(self, pattern: Pattern) -> list[str]:
         docs = PatternFinder(self._snapshot).find(pattern).docs
         return [self._snapshot.card(doc)[0] for doc in docs.tolist()]
+
+    def versions(self, snapshot: Snapshot, docs: list[int]) -> list[list[PageVersion]]:
+        ranks, is_variant = snapshot.column("version_rank"), snapshot.column("is_variant")
+        return [
+            [
+                PageVersion(labels[0], snapshot.card(other)[0], ranks.item(other), bool(is_variant.item(other)))
+                for other in snapshot.in_set_of(doc)
+                if (labels := snapshot.fields.of_doc(other).get(VERSION))
+            ]
+            for doc in docs
+        ]
+
+    def sites(self) -> list[SiteCount]:
+        snapshot, ranks = self._snapshot, self._snapshot.column("version_rank")
+        hosts, host_of = snapshot.labelled("site")
+        docs, field = np.flatnonzero(snapshot.live), snapshot.fields.values(VERSION)
+        versions: defaultdict[int, dict[str, int]] = defaultdict(dict)
+        firsts = np.unique(field.docs, return_index=True)[1]  # a page goes by the first of its versions
+        for doc, number in zip(field.docs[firsts].tolist(), field.numbers[firsts].tolist(), strict=True):
+            known, label = versions[host_of.item(doc)], field.values[number]
+            known[label] = max(known.get(label, 0), ranks.item(doc))
+        counts = snapshot.hits_by_number(docs, host_of[docs]).tolist()
+        return [SiteCount(hosts[at], count, versions[at]) for at, count in enumerate(counts) if count]

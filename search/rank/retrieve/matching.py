@@ -1,17 +1,15 @@
-"""Which pages have a pattern or pass a filter."""
+"""Which pages have a pattern."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from sitebee.indexing.arrays import Array, run_bounds
-from sitebee.indexing.engines.query_parts import Filter, Pattern, sites_of
+from sitebee.indexing.engines.query_parts import Pattern
 from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.snapshot import Postings, Snapshot
 from sitebee.search.query.planner import Plan
 from sitebee.search.rank.retrieve.phrases import Phrases, doc_bounds
-
-_LABELS = {"lang": "language", "type": "type"}
 
 
 class PatternFinder:
@@ -30,15 +28,10 @@ class PatternFinder:
         return found
 
     def allowed(self, plan: Plan, docs: Array) -> Array | None:
-        """Which of these docs pass the plan's filters and exclusions. None means all."""
-        if not (plan.filters or plan.excluded) and self._within is None:
+        """Which of these docs pass the plan's exclusions. None means all."""
+        if not plan.excluded and self._within is None:
             return None
         passing = np.ones(len(docs), bool) if self._within is None else np.isin(docs, self._within)
-        for filters, negated in plan.filters:
-            either = np.zeros(len(docs), bool)
-            for wanted in set(filters):
-                either |= _passes(self._snapshot, wanted, docs)
-            passing &= either != negated
         if plan.excluded:
             excluded = np.zeros(self._snapshot.size, bool)
             for pattern in set(plan.excluded):
@@ -78,23 +71,3 @@ def union(lists: Sequence[Postings]) -> Postings:
         docs, counts = joined.docs[firsts], np.add.reduceat(joined.counts, firsts, dtype=np.int32)
         marks = np.bitwise_or.reduceat(joined.marks, firsts)
     return Postings(docs, np.minimum(counts, posting_marks.MAX_COUNT).astype(np.uint8), marks, occurrences)
-
-
-def _passes(snapshot: Snapshot, wanted: Filter, docs: Array) -> Array:
-    passing: Array
-    if wanted.field == "path":
-        passing = snapshot.under_path(wanted.value)[docs]
-    elif wanted.field in ("after", "before"):
-        days = snapshot.column("day")[docs].astype(int)
-        passing = (days > 0) & ((days >= int(wanted.value)) == (wanted.field == "after"))
-    elif wanted.field == "site":
-        hosts, numbers = snapshot.labelled("site")
-        chosen = np.zeros(len(hosts), bool)
-        chosen[[at for at, host in enumerate(hosts) if wanted.value in host and wanted.value in sites_of(host)]] = True
-        passing = chosen[numbers[docs]]
-        if wanted.path:
-            passing &= snapshot.under_path(wanted.path)[docs]
-    else:
-        labels, numbers = snapshot.labelled(_LABELS[wanted.field])
-        passing = numbers[docs] == (labels.index(wanted.value) if wanted.value in labels else -1)
-    return passing

@@ -44,7 +44,7 @@ class Phrases:
             return Postings()
         totals = np.minimum(2 * np.concatenate(counts), posting_marks.MAX_COUNT).astype(np.uint8)
         postings = Postings(np.concatenate(docs), totals, np.concatenate(marks), occurrences)
-        return postings if snapshot.page_count == snapshot.size else postings.where(snapshot.live[postings.docs])
+        return postings if snapshot.is_whole else postings.where(snapshot.live[postings.docs])
 
     def rarest(self, pattern: Pattern) -> Term:
         return self._rarest_first(pattern)[0][1]

@@ -6,10 +6,11 @@ from typing import Literal, Protocol
 import msgspec
 
 from sitebee.indexing.arrays import Array
-from sitebee.indexing.engines.query_parts import Pattern, WeightedClause
+from sitebee.indexing.engines.query_parts import PageVersion, Pattern, SiteCount, WeightedClause
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.search.query.planner import Plan
 from sitebee.search.query.spelling import Words
+from sitebee.search.rank.boosts import Boosts
 from sitebee.search.rank.scoring import Scorer
 
 
@@ -22,6 +23,7 @@ class Request(msgspec.Struct, gc=False):
     facets: bool
     snippets: bool
     explain: bool
+    boosts: Boosts | None = None
 
 
 class Pool(msgspec.Struct, gc=False):
@@ -58,6 +60,11 @@ class IndexView(Protocol):
     def shortlist(self, plan: Plan, request: Request) -> Shortlist: ...
 
     def urls_with(self, pattern: Pattern) -> list[str]: ...
+
+    def versions(self, snapshot: Snapshot, docs: list[int]) -> list[list[PageVersion]]:
+        """For each of a pool's docs, every version of its page."""
+
+    def sites(self) -> list[SiteCount]: ...
 
 
 class Index(Protocol):

@@ -9,6 +9,7 @@ from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.query_parts import Pattern, WeightedClause
 from sitebee.search.query.planner import Plan
 from sitebee.search.query.term_weights import least_coverage, weigh
+from sitebee.search.rank.copies import one_for_each_page
 from sitebee.search.rank.fuse import fuse
 from sitebee.search.rank.matches import ClausePostings, Matches
 from sitebee.search.rank.retrieve.accumulator import Accumulator
@@ -43,6 +44,7 @@ def _likeliest(scorer: Scorer, plan: Plan, phrases: Phrases) -> Array:
     plan = replace(plan, clauses=clauses, excluded=[pattern for pattern in plan.excluded if len(pattern.terms) == 1])
     rough = _match(scorer, plan, None, PatternFinder(scorer.snapshot))
     rough = fuse(scorer, rough, [by_names(scorer, plan, rough.clauses)])
+    rough = one_for_each_page(scorer.snapshot, rough, plan.filters)
     docs: Array = rough.docs[(-rough.relevance * rough.factor).argsort(kind="stable")]
     return docs
 

@@ -1,4 +1,4 @@
-"""Removals by the owner, the times that holds go by, and sites that are private without a login."""
+"""Removals, the times that holds go by, sites that are private without a login, declared sites, and versions."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -24,12 +24,20 @@ def upgrade() -> None:
     op.add_column("sites", sa.Column("in_outage", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("sites", sa.Column("accepted_at", sa.Double(), nullable=False, server_default="0"))
     op.add_column("sites", sa.Column("declared", sa.JSON()))
+    op.add_column("sites", sa.Column("version_lists", sa.JSON()))
+    op.add_column("pages", sa.Column("version", sa.Text()))
+    op.add_column("pages", sa.Column("version_rank", sa.BigInteger()))
+    op.add_column("pages", sa.Column("hit_group", sa.BigInteger()))
     op.create_index("ix_sites_private", "sites", ["private"])
 
     flags = (sa.column(name, sa.Boolean) for name in ("private", "in_outage", "signals_stale"))
-    sites = sa.table("sites", sa.column("host"), sa.column("held_since"), sa.column("options", sa.JSON), *flags)
+    sites = sa.table("sites", sa.column("id"), sa.column("held_since"), sa.column("options", sa.JSON), *flags)
     op.execute(sites.update().where(sites.c.held_since.is_not(None)).values(in_outage=True))
     op.execute(sites.update().where(sites.c.options["public"].as_boolean() == sa.false()).values(private=True))
-    # The link texts of pages that a private site now hides must no longer count.
-    private_hosts = sa.select(sites.c.host).where(sites.c.private).correlate(None)
-    op.execute(sites.update().where(~sites.c.private, sites.c.host.in_(private_hosts)).values(signals_stale=True))
+    # Versions must be found, and the link texts of pages that a private site now hides must no longer count.
+    pages = sa.table("pages", sa.column("site_id"), sa.column("size"))
+    op.execute(
+        sites.update()
+        .where(sites.c.id.in_(sa.select(pages.c.site_id).where(pages.c.size > 0)))
+        .values(signals_stale=True)
+    )

@@ -1,4 +1,4 @@
-"""A visitor's search: the searcher's call, plus facet filters and an unfinished last word."""
+"""A visitor's search: the searcher's call, with an unfinished last word."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,26 +11,23 @@ from sitebee.web.parameters import SearchParameters
 _FAR_COMMONER = 5  # times as many pages
 
 
-class Finding(NamedTuple):
+class Searched(NamedTuple):
     results: Results
     is_half_typed: bool = False
 
 
-def find(searcher: Searcher, asked: SearchParameters) -> Finding:
+def find(searcher: Searcher, asked: SearchParameters) -> Searched:
     query = one_line(asked.q)
-    chosen = (("lang", asked.language), ("type", asked.type))
-    filters = "".join(f" {field}:{value.strip()}" for field, value in chosen if value and query)
 
     def search(text: str) -> Results:
-        results = searcher.search(
-            text + filters, asked.limit, asked.page, site=asked.site or None, sort=asked.sort, facets=asked.facets
-        )
-        return replace(results, query=query, suggestion=results.suggestion and results.suggestion.removesuffix(filters))
+        filters = asked.filters if query else {}
+        results = searcher.search(text, asked.limit, asked.page, filters=filters, sort=asked.sort, facets=asked.facets)
+        return replace(results, query=query)
 
     if asked.typing and _is_half_typed(searcher, asked.q):
         results = search(f"{query}*")
-        return Finding(replace(results, suggestion=results.suggestion and results.suggestion.removesuffix("*")), True)
-    return Finding(search(query))
+        return Searched(replace(results, suggestion=results.suggestion and results.suggestion.removesuffix("*")), True)
+    return Searched(search(query))
 
 
 def _is_half_typed(searcher: Searcher, typed: str) -> bool:

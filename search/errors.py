@@ -1,0 +1,7 @@
+"""What a search raises for a caller's mistake."""
+
+from sitebee.settings import InputError
+
+
+class BadRequest(InputError):
+    pass

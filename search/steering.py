@@ -1,0 +1,82 @@
+"""The owner's pins and boosts, and a search that obeys them."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import replace
+
+import msgspec
+
+from sitebee.indexing.engines.query_parts import AnyFilter
+from sitebee.indexing.urls import normalize
+from sitebee.search.query.filters import url_filter
+from sitebee.search.query.planner import Plan
+from sitebee.search.rank.boosts import Boosts
+from sitebee.search.rank.retrieve.pools import IndexView, Request
+from sitebee.search.results import Hit
+from sitebee.search.stages import Answer, answer
+from sitebee.settings import InputError
+from sitebee.settings.declared_sites import declared_sites
+from sitebee.settings.options import Options
+
+MAX_PINS = 10  # for one query
+_AROUND = " ?!.,。？！"
+_FILTER_WORD = re.compile(r'-?[\w.-]+:(?:"[^"]*"|\S+)')
+
+
+class Steering:
+    def __init__(self, options: Options) -> None:
+        self.options, self.boosts = options, Boosts(declared_sites(options.sites))
+        self._pins: dict[str, list[str]] = {}
+        for query, given in options.pins.items():
+            urls = [given] if isinstance(given, str) else list(given)
+            if len(urls) > MAX_PINS or not all(map(normalize, urls)):
+                raise InputError(f"pins: {query!r} needs a whole URL, or a list of up to {MAX_PINS}.")
+            self._pins.setdefault(_key(query), []).extend(urls)
+
+    def pins_for(self, query: str, plan: Plan) -> list[str]:
+        """A typo that was corrected, a last word that was taken as a prefix, and filters leave a query the same."""
+        if not (self._pins and plan.clauses):
+            return []
+        texts = [text.removesuffix("*") for text in (query, plan.suggestion) if text]
+        texts += [_FILTER_WORD.sub("", text) for text in texts] if plan.filters else []
+        return next((self._pins[key] for key in map(_key, texts) if key in self._pins), [])
+
+
+def answer_with_pins(index: IndexView, plan: Plan, request: Request, urls: list[str]) -> Answer:
+    """Each pinned page is looked up in the index under the query's filters, so it is one that this searcher may see."""
+    pinned: list[Hit] = []
+    shown, more_facets = list[AnyFilter](), list[dict[str, dict[str, int]]]()
+    for url in urls:
+        filters = [*plan.filters, AnyFilter([url_filter(str(normalize(url)))]), *shown]
+        first = msgspec.structs.replace(request, start=0, end=1)
+        found = answer(index, replace(plan, filters=filters), first)
+        if not found.hits:
+            found = answer(index, Plan(filters=filters, excluded=plan.excluded), first)
+            more_facets += [found.counts.facets or {}] if found.hits else []
+        for hit, page in zip(found.hits, found.pages, strict=True):
+            explanation = None if hit.explanation is None else {"pinned": 1} | hit.explanation
+            pinned.append(
+                replace(hit, pinned=True, anchor=url.partition("#")[2] or hit.anchor, explanation=explanation)
+            )
+            shown.append(AnyFilter([page], negated=True))
+    if not pinned:
+        return answer(index, plan, request)
+    start, end = (max(bound - len(pinned), 0) for bound in (request.start, request.end))
+    others = replace(plan, filters=[*plan.filters, *shown])
+    rest = answer(index, others, msgspec.structs.replace(request, start=start, end=end, facets=False))
+    facets = None
+    if request.facets:
+        natural = answer(index, plan, msgspec.structs.replace(request, start=0, end=0)).counts.facets or {}
+        facets = _added([natural, *more_facets])
+    counts = msgspec.structs.replace(rest.counts, total=len(pinned) + rest.counts.total, facets=facets)
+    return Answer(pinned[request.start : request.end] + rest.hits, counts, rest.cut_short, [])
+
+
+def _added(facets: list[dict[str, dict[str, int]]]) -> dict[str, dict[str, int]]:
+    names = dict.fromkeys(name for each in facets for name in each)
+    return {name: dict(sum((Counter(each.get(name)) for each in facets), Counter()).most_common()) for name in names}
+
+
+def _key(query: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", query).casefold().split()).strip(_AROUND)
