@@ -33,7 +33,7 @@ _NUMBERED = re.compile(
 )
 _UNRELEASED_NAME = re.compile(rf"{_UNRELEASED}|alpha|beta|preview")
 _BITS, _PARTS = 14, 4  # of each number, and how many count
-NUMBER_MASK = 2 ** (_BITS * _PARTS) - 1
+NUMBER_MASK: int = 2 ** (_BITS * _PARTS) - 1
 UNVERSIONED_RANK = Standing.UNVERSIONED << _BITS * _PARTS
 ROOT_LABEL = "current"  # of the version that has no segment of its own, beside others that have
 

@@ -264,7 +264,8 @@ def _counts(aggregation: Json) -> dict[str, int]:
 
 def _rank(bucket: Json) -> int:
     """A maximum comes back as a float, which keeps the standing but not every number."""
-    return int(bucket["rank"]["value"]) & ~NUMBER_MASK | rank_of(str(bucket["key"])) & NUMBER_MASK
+    standing: int = int(bucket["rank"]["value"]) & ~NUMBER_MASK
+    return standing | rank_of(bucket["key"]) & NUMBER_MASK
 
 
 def _surplus(groups: Json) -> int:
