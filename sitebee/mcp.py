@@ -12,8 +12,9 @@ from mcp.types import ToolAnnotations
 from sitebee.indexing.document import DEFINITION
 from sitebee.indexing.text.names import heading_title
 from sitebee.indexing.urls import anchor_of, with_anchor, without_anchor
+from sitebee.search.errors import BadRequest
 from sitebee.search.results import Hit, Page
-from sitebee.search.searcher import BadRequest, Searcher
+from sitebee.search.searcher import Searcher
 from sitebee.settings import VERSION, SitebeeError
 
 MOST_HITS = 50

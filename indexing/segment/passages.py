@@ -71,13 +71,11 @@ def outline(page: IndexPage) -> Outline:
     if mask.applies_to(page.url):
         link_texts = mask.text(page.link_texts or "")
         page = replace(page, url=mask.url(page.url), title=mask.text(page.title), link_texts=link_texts)
-    if page.is_address_only:
-        content = mask.content(unpack(page.content, Content))
-        return Outline(
-            "", fields=indexed_fields(content.fields, page.version), unavailable_after=content.unavailable_after
-        )
     is_front_page = page.depth == 0
     content = mask.content(unpack(page.content, Content)) if page.content else None
+    if content and page.is_address_only:
+        fields = indexed_fields(content.fields, page.version)
+        return Outline("", fields=fields, unavailable_after=content.unavailable_after)
     result = Outline(_own_title(page, content.site_name if content else ""))
     own = title_segments(result.own_title)
     # Bare titles come by the million. Among them a short title that matches wins without being a name.

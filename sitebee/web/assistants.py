@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
-from sitebee.search.searcher import BadRequest
+from sitebee.search.errors import BadRequest
 from sitebee.settings import SitebeeError
 from sitebee.web.backend import UNAVAILABLE, Backend
 from sitebee.web.security import is_from_allowed_origin
