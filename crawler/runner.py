@@ -19,6 +19,8 @@ from sitebee.settings.scrapy_options import READY_OPTIONS
 
 def run_here(job: Job) -> Report:
     """Works once in a process, and only in its main thread."""
+    if "twisted.internet.reactor" in sys.modules or threading.current_thread() is not threading.main_thread():
+        raise SitebeeError("Scrapy can run only once in a process, and in its main thread. Leave out subprocess=False.")
     with closing(Parsers(job.options.workers)) as parsers:
         if job.urls:  # they load on another core while this one loads Scrapy
             parsers.warm_up(1 if job.options.delay else None)

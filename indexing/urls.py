@@ -87,7 +87,13 @@ def with_anchor(url: str, anchor: str) -> str:
     """The address of a place on a page. A route has taken the fragment, so it gets ?id=, as docsify has it."""
     if route := route_of(url):
         return url if "?" in route else f"{url}?id={anchor}"
-    return f"{url}#{anchor}"
+    return url if "#" in url else f"{url}#{anchor}"
+
+
+def with_own_fragment(url: str, address: str) -> str:
+    """A record can be one part of a page, so its normalized URL keeps the fragment of the address as given."""
+    fragment = address.strip().partition("#")[2]
+    return f"{url}#{quote(fragment, safe='%/?:@!$&()*+,;=', errors='replace')}" if fragment else url
 
 
 def without_anchor(url: str) -> str:

@@ -16,6 +16,7 @@ SITE = {
 }
 # What a reader who follows the guide must see.
 GUIDES = {
+    "fields": ["{'brand': ['Elm'], 'tag': ['wood', 'big']} {'Elm': 1}", "brand: Elm (1)"],
     "steering": ["1. Threads (pinned)", "pinned 1"],
     "docs-site": ["/docs/threads.html#pools", "## Pools", "threads.html\n  indexed"],
     "intranet": ["Indexed: 2 pages", "1. holidays", "2 sites, 3 pages"],

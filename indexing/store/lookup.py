@@ -18,6 +18,7 @@ from sitebee.indexing.urls import (
     page_key,
     quote_file_name,
     site_host,
+    with_own_fragment,
     without_anchor,
 )
 
@@ -41,6 +42,10 @@ def url_of(db: sa.Connection, address: str, otherwise: str = "") -> str:
 def page_url(db: sa.Connection, address: str) -> str | None:
     """Normalized. A route is part of it on a site that is rendered, but not the anchor that a hit's link adds."""
     url, routed = normalize(address), normalize(address, keep_route=True)
+    if url and "#" in address:
+        part = with_own_fragment(url, address)
+        if any(site.is_collection for site, _ in rows_for_url(db, part)):
+            return part
     if not (url and routed and routed != url and any(site.options.render for site in sites_holding(db, url))):
         return url
     is_stored = any(row for _, row in rows_for_url(db, routed))

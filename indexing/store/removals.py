@@ -15,7 +15,7 @@ from sitebee.indexing.store.lookup import sites_holding
 from sitebee.indexing.store.pages import PageState, erasure, load_states
 from sitebee.indexing.store.schema import pages, removals, sites
 from sitebee.indexing.store.site_rows import RELEASED, Site
-from sitebee.indexing.urls import alias_key, follow_redirects, page_key, site_host
+from sitebee.indexing.urls import alias_key, follow_redirects, page_key, site_host, without_anchor
 
 
 class Removal(NamedTuple):
@@ -32,7 +32,7 @@ class Removals(NamedTuple):
     digests: frozenset[int]
 
     def has_url(self, url: str) -> bool:
-        return bool(self.addresses) and alias_key(url) in self.addresses
+        return bool(self.addresses) and not self.addresses.isdisjoint(map(alias_key, (url, without_anchor(url))))
 
     def cover(self, page: PageState) -> bool:
         return (page.size > 0 and page.digest in self.digests) or self.has_url(page.url)
@@ -145,7 +145,9 @@ def _other_addresses(states: Sequence[PageState], named: dict[str, Removal]) -> 
     redirects = {key: page.detail for key, page in by_key.items() if page.fate is Fate.REDIRECT}
     originals: dict[int, str] = {}
     for page in states:
-        if removal := named.get(alias_key(page.url)):
+        if "#" in page.url and (whole := named.get(alias_key(without_anchor(page.url)))):
+            yield Removal(page.url, whole.along_with or whole.url)  # a record that is a part of the page
+        elif removal := named.get(alias_key(page.url)):
             cause = removal.along_with or removal.url
             end = by_key.get(page_key(follow_redirects(page.url, redirects.get) or page.url))
             # A page that has gone is often sent to the front page, which is another matter.

@@ -168,3 +168,19 @@ def test_any_record_is_taken_or_refused_by_name(values):
 )
 def test_a_date_that_can_mean_only_one_day_is_read(day):
     assert checked(record("hive", date=day), None, 1000).published == "2026-01-02"
+
+
+def test_records_may_be_parts_of_one_page(sitebee, quick, found):
+    api.add_records("faq", [record("faq#ants", "Ants sting."), record("faq#bees", "Bees sting.")], **quick)
+    assert sorted(hit.link for hit in found("sting")) == [f"{SHOP}faq#ants", f"{SHOP}faq#bees"]
+    with api.Searcher(quick["data"]) as searcher:
+        assert searcher.page(f"{SHOP}faq#bees").text == "Bees sting."
+    sitebee.run("remove", f"{SHOP}faq")
+    assert not found("sting")
+
+
+def test_a_stray_quote_costs_only_its_own_row(tmp_path):
+    (tmp_path / "file").write_text('url\ttitle\n/a\t"Open\n/b\t"Big" hive\n/c\t"Two\nlines"\n/d\t"Open\n/e\tEnd\n')
+    read = [(given.place, given.values) for given in read_records(tmp_path / "file")]
+    assert [place for place, values in read if isinstance(values, BadRecord)] == ["file, line 2", "file, line 6"]
+    assert [values["title"] for _, values in read if isinstance(values, dict)] == ['"Big" hive', "Two\nlines", "End"]

@@ -3,6 +3,7 @@
 import csv
 import json
 import sys
+from collections import deque
 from collections.abc import Iterator
 from io import TextIOWrapper
 from itertools import chain, islice
@@ -79,16 +80,40 @@ def _array(text: str, name: str) -> Iterator[Given]:
 
 def _rows(lines: Iterator[str], separator: str, name: str, skipped: int) -> Iterator[Given]:
     csv.field_size_limit(sys.maxsize)  # a record that is too large is refused by name later
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    header = list(map(key_of, next(reader)))
+    header = list(map(key_of, next(csv.reader([next(lines)], delimiter=separator, skipinitialspace=True))))
     if twice := next((key for key in header if key and header.count(key) > 1), None):
         raise InputError(f"{name} has two columns named {twice}. Nothing was added.")
-    line = reader.line_num
-    for cells in reader:
-        place, spanned, line = f"{name}, line {skipped + line + 1}", reader.line_num - line, reader.line_num
-        if any(cell.strip() for cell in cells[len(header) :]):
+    for number, cells in _cells_by_line(lines, separator):
+        place = f"{name}, line {skipped + 1 + number}"
+        if cells is None:
+            yield Given(place, BadRecord("a quote is left open"))
+        elif any(cell.strip() for cell in cells[len(header) :]):
             yield Given(place, BadRecord(f"it has more cells than the header; quote a cell that holds {separator!r}"))
-        elif spanned > 1 and len(cells) < len(header):
-            yield Given(place, BadRecord(f"a quote is left open, and takes in the next {spanned - 1:,} lines"))
         elif any(cell.strip(" \x1a`") for cell in cells) and list(map(key_of, cells)) != header:
             yield Given(place, dict(zip(header, cells, strict=False)))
+
+
+def _cells_by_line(lines: Iterator[str], separator: str) -> Iterator[tuple[int, list[str] | None]]:
+    """A row that is wrongly quoted costs only its first line: the lines that its quote took in are read again."""
+    taken, again, number = list[str](), deque[str](), 1
+
+    def remembered() -> Iterator[str]:
+        while (line := again.popleft() if again else next(lines, None)) is not None:
+            taken.append(line)
+            yield line
+
+    while True:
+        taken.clear()
+        try:
+            cells: list[str] | None = next(
+                csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
+            )
+        except StopIteration:
+            return
+        except csv.Error:
+            again.extendleft(reversed(taken[1:]))
+            del taken[1:]
+            # Quotes that are closed, as in "Big" hive, are just text.
+            cells = None if taken[0].count('"') % 2 else taken[0].rstrip("\n").split(separator)
+        yield number, cells
+        number += len(taken)

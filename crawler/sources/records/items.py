@@ -1,6 +1,7 @@
 """The items of a user's own spider, gathered into batches of records."""
 
 import logging
+import re
 import threading
 import time
 from collections.abc import Mapping
@@ -24,7 +25,9 @@ class ItemRecords:
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler, self._turn = crawler, threading.Lock()
-        self._name = crawler.settings.get("SITEBEE_COLLECTION") or crawler.spidercls.name
+        self._name = crawler.settings.get("SITEBEE_COLLECTION") or re.sub(
+            r"[^\w.-]+", "-", crawler.spidercls.name
+        ).strip(".-")
         self._waiting: list[Given] = []
         self._count = self._characters = 0
         self._flushed_at, self._noted = time.monotonic(), set[str]()

@@ -11,7 +11,7 @@ from urllib.parse import urljoin
 from sitebee.indexing.extract.dates import iso_day
 from sitebee.indexing.extract.source import Source
 from sitebee.indexing.text.cleaning import one_line
-from sitebee.indexing.urls import normalize
+from sitebee.indexing.urls import normalize, with_own_fragment
 from sitebee.settings import InputError
 
 BODIES = ("html", "markdown", "text")  # the first that a record has is read
@@ -78,7 +78,7 @@ def record_url(address: str, base_url: str | None) -> str:
     if url is None or url.startswith("file:"):
         advice = "" if base_url or ":" in address else "; give a base URL for relative ones"
         raise BadRecord(f"{address[:200]!r} is not an http or https URL{advice}")
-    return url
+    return with_own_fragment(url, address)
 
 
 def _record(url: str, values: dict[str, Any], max_bytes: int) -> Record:
