@@ -1,5 +1,6 @@
 """The stored forms of a Document: its text, and its links."""
 
+import re
 import time
 from datetime import date
 from functools import lru_cache
@@ -32,6 +33,7 @@ class Content(msgspec.Struct, array_like=True, gc=False):
     breadcrumbs: list[str] = []
     site_name: str = ""
     comments: str = ""
+    hyphenated: list[str] = []
 
     @classmethod
     def of(cls, document: Document) -> "Content":
@@ -47,6 +49,10 @@ class Content(msgspec.Struct, array_like=True, gc=False):
             content.structure = document.structure
         content.fields, content.breadcrumbs = document.fields, document.breadcrumbs
         content.site_name, content.comments = document.site_name, document.comments
+        # An item pipeline may have taken words out of the text.
+        if document.hyphenated:
+            kept = set(re.findall(r"\w+", document.text))
+            content.hyphenated = [word for word in document.hyphenated if word.replace("\xad", "") in kept]
         return content
 
     @property

@@ -46,3 +46,4 @@ class DocumentValues:
 @dataclass
 class Document(DocumentValues):
     structure: bytes = field(default=b"", repr=False)  # packed; whoever changes the text clears it
+    hyphenated: list[str] = field(default_factory=list)  # the text's words that had soft hyphens, with them

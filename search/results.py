@@ -78,6 +78,8 @@ class Results:
     limit: int
     facets: dict[str, dict[str, int]] | None = None
     cut_short: bool = False  # the query was over a limit, so the hits and counts are for part of it
+    flags: tuple[str, ...] = ()  # words with a dash that were searched for
+    excluded: tuple[str, ...] = ()  # words and phrases whose pages were left out
 
 
 class _WithMarkdown:

@@ -81,13 +81,12 @@ class Searcher:
     ) -> Results:
         if not 0 <= limit <= MAX_LIMIT or page < 1 or sort not in ("relevance", "date"):
             raise BadRequest(f"The limit goes up to {MAX_LIMIT}, pages start at 1, and sort is relevance or date.")
-        index = self._latest()
+        index, steering = self._latest(), self._latest_steering()
         parsed = parse(query, index.words.totals().fields)
-        plan = Planner(parsed, Speller(index.words), self._synonyms).plan()
+        plan = Planner(parsed, Speller(index.words, steering.dictionary), self._synonyms).plan()
         # Filters list pages by themselves only for a blank query, and not for one that has nothing to search for.
         if plan.clauses or plan.filters or (filters and not parsed.text):
             plan.filters += given_filters({"site": site}) + given_filters(filters or {})
-        steering = self._latest_steering()
         request = Request(
             start=(page - 1) * limit,
             end=page * limit,
@@ -108,11 +107,13 @@ class Searcher:
             limit=limit,
             facets=found.counts.facets,
             cut_short=found.cut_short,
+            flags=tuple(dict.fromkeys(plan.flags)),
+            excluded=tuple(dict.fromkeys(plan.exclusions)),
         )
 
     def complete(self, typed: str, limit: int = 8) -> list[str]:
         """Ways to finish the last word, commonest first."""
-        speller = Speller(self._latest().words)
+        speller = Speller(self._latest().words, self._latest_steering().dictionary)
         return [] if typed[-1:].isspace() else speller.completions(one_line(typed[:MAX_QUERY_LENGTH]), limit)
 
     def pages_with(self, word: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The owner's pins and boosts, and a search that obeys them."""
+"""The owner's pins, boosts and Chinese words, and a search that obeys them."""
 
 import re
 import unicodedata
@@ -9,6 +9,7 @@ import msgspec
 
 from sitebee.indexing.engines.query_parts import AnyFilter
 from sitebee.indexing.urls import normalize
+from sitebee.search.query.dictionary import Dictionary
 from sitebee.search.query.filters import url_filter
 from sitebee.search.query.planner import Plan
 from sitebee.search.rank.boosts import Boosts
@@ -27,6 +28,7 @@ _FILTER_WORD = re.compile(r'-?[\w.-]+:(?:"[^"]*"|\S+)')
 class Steering:
     def __init__(self, options: Options) -> None:
         self.options, self.boosts = options, Boosts(declared_sites(options.sites))
+        self.dictionary = Dictionary(options.chinese_words)
         self._pins: dict[str, list[str]] = {}
         for query, given in options.pins.items():
             urls = [given] if isinstance(given, str) else list(given)

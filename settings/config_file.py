@@ -20,7 +20,7 @@ def read_config(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: each site begins with [[sites]], in double brackets.")
     if isinstance(sites, list):
         values["sites"] = [_located(site, _SITE_PATHS, path) if isinstance(site, dict) else site for site in sites]
-    return _located(values, ("data",), path)
+    return _located(values, ("data", "chinese_words"), path)
 
 
 def _located(values: dict[str, Any], names: tuple[str, ...], path: Path) -> dict[str, Any]:

@@ -39,6 +39,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sites: tuple[dict[str, Any], ...] = ()  # see declared_sites.py
     pins: dict[str, str | tuple[str, ...]] = {}
     synonyms: tuple[tuple[str, ...], ...] = ()
+    chinese_words: tuple[str, ...] | str = ()  # or the path of a file of them
 
     title: str = "sitebee"
     public_url: Annotated[str, Meta(pattern=r"^(https?://[\w.:\[\]-]+(/[\w.~%/-]*)?)?\Z")] = ""

@@ -53,6 +53,8 @@ class Found:
     total: int
     corrected_query: str | None
     cut_short: bool
+    flags: list[str]
+    excluded: list[str]
     hits: list[FoundPage]
 
 
@@ -103,6 +105,7 @@ def create_server(searcher: Searcher, run: Runner = asyncio.to_thread) -> MCPSer
 
         A query takes words, a name such as json.dumps, "phrases", -word, OR, prefix*, title:, lang: and type:.
         With max_characters, the leading hits bring their section's Markdown as `text`, up to that size in all.
+        A -word that a page writes as a flag is searched for and listed in flags; -"word" is always excluded.
         cut_short says that the query was over a limit, so only part of it was searched.
         """
         if not 1 <= limit <= MOST_HITS:
@@ -113,7 +116,9 @@ def create_server(searcher: Searcher, run: Runner = asyncio.to_thread) -> MCPSer
         def work() -> Found:
             results = searcher.search(query, limit, page, site=site)
             hits = _found_pages(searcher, results.hits, max_characters)
-            return Found(results.total, results.suggestion, results.cut_short, hits)
+            return Found(
+                results.total, results.suggestion, results.cut_short, [*results.flags], [*results.excluded], hits
+            )
 
         return await answer(work)
 

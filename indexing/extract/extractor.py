@@ -84,7 +84,7 @@ def _complete(document: Document, source: Source) -> None:
     if rules.titles_only:
         document.navigation += dict.fromkeys(url for url, _ in document.links)
         document.description, document.text, document.headings, document.links = "", "", [], []
-        document.link_share, document.nosnippet = 0, []
+        document.link_share, document.nosnippet, document.hyphenated = 0, [], []
         document.structure, document.comments, document.site_name = b"", "", ""
         document.breadcrumbs, document.fields, document.alternates = [], {}, {}
     elif len(document.text) > MAX_TEXT_LENGTH:

@@ -19,7 +19,7 @@ from sitebee.indexing.extract.page import HIDDEN, TEX
 from sitebee.indexing.extract.source import MAX_TEXT_LENGTH
 from sitebee.indexing.extract.tree import HEADINGS, Element, Text, is_shown
 from sitebee.indexing.structure import Cuts, Kind, Structure
-from sitebee.indexing.text.cleaning import printable, with_stand_ins
+from sitebee.indexing.text.cleaning import hyphenated_words, printable, with_stand_ins
 
 # Tags that the layout treats specially hand their place to tags that it treats as any other block.
 _STAND_INS = {
@@ -77,12 +77,13 @@ class Flat:
     hrefs: list[str]  # of the links that have text
     link_texts: list[str]
     bare_hrefs: list[str]  # of those that have none
+    hyphenated: list[str]  # the words that had soft hyphens, with them
 
 
 def flatten(content: Element, *, may_hide: bool) -> Flat:
     """`content` is from `tree.gather`, and is used up. Only with `may_hide` is data-nosnippet looked for."""
     named, details = _prepare(content)
-    raw, spans = _laid_out(content, _LABELS_WITH_HIDDEN if may_hide else _LABELS)
+    raw, spans, hyphenated = _laid_out(content, _LABELS_WITH_HIDDEN if may_hide else _LABELS)
     hidden = [span for span in spans if span[2] == _HIDDEN_LABEL] if may_hide else []
     spans = [span for span in spans if span[2] != _HIDDEN_LABEL] if hidden else spans
     starts, ends, kinds = list(map(_start, spans)), list(map(_end, spans)), "".join(map(_label, spans))
@@ -110,7 +111,7 @@ def flatten(content: Element, *, may_hide: bool) -> Flat:
     details = {kind: values for kind, values in details.items() if any(values)}
     structure = Structure(min(len(text), MAX_TEXT_LENGTH), kinds, steps, lengths, runs, details)
     headings = _headings(text, cuts, named_spans, named)
-    return Flat(text, headings, _hidden_parts(text, cuts, hidden), structure, hrefs, link_texts, bare_hrefs)
+    return Flat(text, headings, _hidden_parts(text, cuts, hidden), structure, hrefs, link_texts, bare_hrefs, hyphenated)
 
 
 def _prepare(content: Element) -> tuple[list[_Named], dict[str, list[str]]]:
@@ -176,18 +177,18 @@ def _without_permalinks(raw: str, links: list[_Span], link_texts: list[str]) -> 
     return "".join(parts) + raw[reached:], ["" if text in PERMALINK_SIGNS else text for text in link_texts]
 
 
-def _laid_out(content: Element, labels: dict[str, tuple[str]]) -> tuple[str, list[_Span]]:
-    """With plain spaces only, and with a NUL for each invisible character."""
+def _laid_out(content: Element, labels: dict[str, tuple[str]]) -> tuple[str, list[_Span], list[str]]:
+    """With plain spaces only, and with a NUL for each invisible character. Also the words that have soft hyphens."""
     raw, spans = tree.laid_out(content, labels)
-    raw = with_stand_ins(raw)
+    raw, hyphenated = with_stand_ins(raw), hyphenated_words(raw)
     if raw.isascii() or unicodedata.is_normalized("NFC", raw):
-        return raw, spans
+        return raw, spans, hyphenated
     # Composing the letters afterwards would shift the spans.
     for node in content.descendants:
         if isinstance(node, Text):
             node.data = unicodedata.normalize("NFC", node.data)
     raw, spans = tree.laid_out(content, labels)
-    return with_stand_ins(raw), spans
+    return with_stand_ins(raw), spans, hyphenated
 
 
 def _tidied(raw: str) -> tuple[str, list[int]]:

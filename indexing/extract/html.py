@@ -192,6 +192,7 @@ def _fill(
     flat = flatten(gathered, may_hide=may_hide)
     page.set_aside(gathered)
     document.text, document.headings, document.nosnippet = flat.text, flat.headings, flat.hidden
+    document.hyphenated = flat.hyphenated
     document.links = links.content(flat.hrefs + flat.bare_hrefs, flat.link_texts + [""] * len(flat.bare_hrefs))
     linked = len("".join(flat.link_texts))
     document.link_share = min(100, 100 * linked // (len(flat.text) + 1))

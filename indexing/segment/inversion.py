@@ -16,14 +16,17 @@ from sitebee.indexing.arrays import Array, spread
 from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.passages import Outline
 from sitebee.indexing.segment.posting_marks import FLAGS, POSITION_SHIFT, TextField, flag_table
-from sitebee.indexing.text.words import PART, analyse
+from sitebee.indexing.text.flags import DASHES, with_plain_dashes
+from sitebee.indexing.text.folding import SOFT_HYPHEN
+from sitebee.indexing.text.words import PART, WORD, analyse
 
 # Control bytes, which page text never holds, are the stream's own tokens. Their ids come first.
 _PAGE, _PASSAGE, _LINE_END, _FIRST_FIELD = range(4)
 _MARKERS = [bytes([0x10 + number]) for number in range(_FIRST_FIELD + len(TextField))]
 _page, _passage, _line_end, *_field = (f" {marker.decode()} " for marker in _MARKERS)
 _SEPARATORS = bytes(code for code in range(0x21, 0x80) if not chr(code).isalnum() and chr(code) not in "_+#")
-_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
+_FLAG_DASH = "\x01"  # stands in for the dashes that a token keeps
+_TO_SPACES = bytes.maketrans(_SEPARATORS + _FLAG_DASH.encode(), b" " * len(_SEPARATORS) + b"-")
 _SLICE = 2**16
 
 _COUNTS = flag_table(
@@ -76,7 +79,10 @@ class TokenStream:
         for section in page.sections:
             text = _passage.join(section.passages).replace("\n", _field[TextField.BODY] + "\n", 1)
             parts += (_passage, _field[section.text_field], text)
-        tokens = "".join(parts).replace("\n", _line_end).encode().translate(_TO_SPACES).split()
+        text = DASHES.sub(lambda dashes: " " + _FLAG_DASH * len(dashes[0]), with_plain_dashes("".join(parts)))
+        if broken := {word.replace(SOFT_HYPHEN, ""): word for word in page.hyphenated}:
+            text = WORD.sub(lambda word: broken.get(word[0], word[0]), text)
+        tokens = text.replace("\n", _line_end).encode().translate(_TO_SPACES).split()
         if language not in self._ids_by_language:
             self._ids_by_language[language] = defaultdict(self._next_id, {m: n for n, m in enumerate(_MARKERS)})
         ids = self._ids_by_language[language]

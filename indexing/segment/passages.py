@@ -60,6 +60,7 @@ class Outline:
     labels: list[tuple[TextField, str]] = field(default_factory=list)  # words for the page that are not on it
     names: list[tuple[int, str]] = field(default_factory=list)  # with their marks
     fields: dict[str, list[str]] = field(default_factory=dict)
+    hyphenated: list[str] = field(default_factory=list)  # its words that had soft hyphens, with them
     size: int = 0
     max_snippet: int | None = None
     unavailable_after: int | None = None
@@ -88,6 +89,7 @@ def outline(page: IndexPage) -> Outline:
         result.names.append((FIELD_MARKS[text_field], bare_name(line[1:])))
     if content:
         result.breadcrumbs = list(filter(None, map(one_line, content.breadcrumbs)))
+        result.hyphenated = content.hyphenated
         result.max_snippet, result.unavailable_after = content.max_snippet, content.unavailable_after
         _add_text(result, content, page.template)
         result.fields = indexed_fields(content.fields, page.version)

@@ -27,12 +27,13 @@ class TextField(IntEnum):
 # A posting is a page, a count and a byte of these marks.
 IN_TITLE, IN_TITLE_PART, IN_URL, IN_HEADING, IN_DEFINITION, IN_LINK_1, IN_LINK_2, IN_LINK_3 = (1 << n for n in range(8))
 AS_BARE_TERM = IN_TITLE_PART  # names have no parts, so among them this bit is free
+IN_H1 = IN_DEFINITION  # among words, for which a defined term is a heading
 FIELD_MARKS = {
     TextField.BODY: 0,
     TextField.TITLE: IN_TITLE,
-    TextField.H1: IN_HEADING | IN_TITLE_PART,
+    TextField.H1: IN_HEADING | IN_H1,
     TextField.HEADING: IN_HEADING,
-    TextField.DEFINITION: IN_DEFINITION,
+    TextField.DEFINITION: IN_HEADING,
     TextField.URL: IN_URL,
     TextField.LINK_1: IN_LINK_1,
     TextField.LINK_2: IN_LINK_1 | IN_LINK_2,
@@ -57,6 +58,5 @@ def flag_table(value: Any, dtype: type) -> Array:
 
 
 def is_in_title(marks: Array) -> Array:
-    """IN_TITLE_PART together with IN_HEADING stands for an <h1>."""
-    found: Array = (marks & IN_TITLE != 0) | (marks & (IN_TITLE_PART | IN_HEADING) == IN_TITLE_PART)
+    found: Array = marks & (IN_TITLE | IN_TITLE_PART) != 0
     return found

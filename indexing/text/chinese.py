@@ -51,11 +51,20 @@ class _Segmenter:
         self._lock = threading.Lock()
 
     def cut(self, run: str) -> list[str]:
+        self._prepare(run)
+        return list(self._tokenizer.cut(run, HMM=False))
+
+    def frequency(self, text: str) -> int | None:
+        """Zero for what is only the start of a word."""
+        self._prepare(text[:1])
+        frequency: int | None = self._tokenizer.FREQ.get(text)
+        return frequency
+
+    def _prepare(self, run: str) -> None:
         if not self._loaded.issuperset(run):
             with self._lock:
                 for character in set(run) - self._loaded:
                     self._load(character)
-        return list(self._tokenizer.cut(run, HMM=False))
 
     def _load(self, character: str) -> None:
         found = np.flatnonzero(self._first == int.from_bytes(character.encode()[:3]))
@@ -83,6 +92,18 @@ def _converter() -> Any:
 
 def simplified(run: str) -> str:
     return run.translate(_simplified)
+
+
+def is_han(run: str) -> bool:
+    return _HAN_RUN.fullmatch(run) is not None
+
+
+def starts_a_word(text: str) -> bool:
+    return _segmenter().frequency(text) is not None
+
+
+def probability(word: str) -> float:
+    return (_segmenter().frequency(word) or 0) / DICTIONARY_TOTAL
 
 
 def cut(run: str) -> list[str]:

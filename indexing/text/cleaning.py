@@ -6,6 +6,7 @@ import unicodedata
 _ASCII_CONTROLS = bytes([*range(0x0A), *range(0x0B, 0x20), 0x7F])
 _OTHER_SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
 _OTHER_SPACES += "".join(map(chr, range(0x2000, 0x200B)))
+_HYPHENATED = re.compile(r"(?<![\w\xad])\w++(?:\xad++\w++)+")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # in saved terminal output
 _INVISIBLE = re.compile(
     "[\x00-\x09\x0b-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff]"
@@ -21,6 +22,11 @@ def printable(text: str) -> str:
     if text.isascii():
         return text.encode().translate(None, _ASCII_CONTROLS).decode()
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+
+
+def hyphenated_words(text: str) -> list[str]:
+    """Those with soft hyphens. Cleaning takes these out, but they show where the parts of a compound begin."""
+    return sorted(set(_HYPHENATED.findall(unicodedata.normalize("NFC", text)))) if "\xad" in text else []
 
 
 def without_colours(text: str) -> str:

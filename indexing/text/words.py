@@ -9,25 +9,37 @@ from functools import lru_cache
 import Stemmer
 
 from sitebee.indexing.text import chinese
+from sitebee.indexing.text.flags import flags_in
+from sitebee.indexing.text.folding import (
+    APOSTROPHES,
+    JOINERS,
+    MARKS,
+    MAX_WORD_LENGTH,
+    NON_JOINER,
+    SOFT_HYPHEN,
+    lowered,
+    unaccented,
+)
+from sitebee.indexing.text.folding import fold as fold
 
 # Scripts written without spaces. Each character takes a position and is a term, as is each pair.
 UNSPACED = chinese.HAN + "\u0e01-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7a3\uff66-\uff9f"
-_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
-_LETTERS = rf"[^\W{UNSPACED}]"
+_LETTERS = rf"[^\W{UNSPACED}{APOSTROPHES}]"
+_MARK = rf"(?=[^\0-\x7f])[{MARKS}{JOINERS}]"
 # An empty alternative is quicker than a question mark.
-SPACED_WORD = rf"{_LETTERS}++(?:[{_MARKS}](?:[{_MARKS}]|{_LETTERS})*|)(?:[+＋][+＋]|[#＃](?![^\W\d])|)"
+SPACED_WORD = rf"{_LETTERS}++(?:{_MARK}{_LETTERS}*+)*+(?:[+＋][+＋]|[#＃](?![^\W\d])|)"
 
 WORD = re.compile(rf"({SPACED_WORD})|([{UNSPACED}]+)")
 # One match for each position that the index counts.
 POSITION = re.compile(rf"{SPACED_WORD}|[\n{UNSPACED}]")
 
-MAX_WORD_LENGTH = 100
-_CAMEL_HUMP = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{2})|[+#]+")
+_CAMEL_HUMP = re.compile(rf"[_{NON_JOINER}]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{{2}})|[+#]+")
+_NUMBERED = re.compile(r"([^\W\d_]{2,})(\d+)|(\d+)([^\W\d_]{2,})")
+_VERSION = re.compile(r"v\d+")
+_SHORTEST_PIECE, _MOST_PIECES = 4, 12  # of a word with soft hyphens
 _CYRILLIC = re.compile("[а-я]")
-ACCENT = re.compile("(?<![\u0400-\u04ff])[\u0300-\u036f]+|[\u0300\u0301]")
-PLAIN_LETTERS = str.maketrans({"ё": "е", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
-# How a term stands in the text: as a word, as part of an identifier, or across Chinese words.
+# How a term stands in the text: as a word, as part of one, or loosely: across Chinese words, or as a second reading.
 WHOLE, PART, LOOSE = range(3)
 
 _SNOWBALL = frozenset("ca cs da de es et eu fi fr ga hu id it lt nl no pl pt ro sv tr".split())  # noqa: SIM905
@@ -55,14 +67,6 @@ def latin_stemmer(language: str) -> str:
     return language if language in _SNOWBALL else "en"
 
 
-def fold(word: str) -> str:
-    """Without case, accents or full-width forms."""
-    if not word.isascii():
-        decomposed = unicodedata.normalize("NFKD", word).casefold()
-        word = unicodedata.normalize("NFC", ACCENT.sub("", decomposed)).translate(PLAIN_LETTERS)
-    return (word.lower().strip("_") or "_")[:MAX_WORD_LENGTH]
-
-
 def stem(folded: str, language: str) -> str:
     if len(folded) < 3 or not folded.isalpha():
         return folded
@@ -76,17 +80,43 @@ def stem(folded: str, language: str) -> str:
     return stemmed or folded
 
 
-def term_of(folded: str, stemmers: Sequence[str]) -> tuple[str, ...]:
+def stems(word: str, language: str) -> tuple[str, ...]:
+    """Of a lowered word. A stemmer needs the accents, but the word may be typed without, so it can have two stems."""
+    plain = unaccented(word)
+    if plain == word:
+        return (stem(word, language),)
+    return tuple(dict.fromkeys([unaccented(stem(word, language)), stem(plain, language)]))
+
+
+def term_of(word: str, stemmers: Sequence[str]) -> tuple[str, ...]:
     """A query's language is unknown, so its words are stemmed for each language in the index."""
-    return tuple(dict.fromkeys([stem(folded, language) for language in stemmers or ("en",)]))
+    word = lowered(word)
+    return tuple(dict.fromkeys([term for language in stemmers or ("en",) for term in stems(word, language)]))
 
 
 def identifier_parts(word: str) -> list[str]:
-    """The folded parts of HashMap, NET_READ_TIMEOUT or count++. A plain word has none, and so has C++."""
+    """The lowered parts of HashMap, NET_READ_TIMEOUT or count++. A plain word has none, and so has C++."""
     if word.isalpha() and (word.islower() or word.istitle()):
         return []
-    parts = [fold(part) for part in _CAMEL_HUMP.split(word[:MAX_WORD_LENGTH]) if part]
+    parts = [lowered(part) for part in _CAMEL_HUMP.split(word[:MAX_WORD_LENGTH]) if part]
     return parts if len(parts) > 1 or (word[-1] in "+#" and len(word.rstrip("+#")) > 1) else []
+
+
+def _parts(word: str) -> list[str]:
+    """Those of an identifier, and the name and number of Jinja2 or 64bit."""
+    parts = identifier_parts(word)
+    if word.isalpha():
+        return parts
+    numbered = filter(None, map(_NUMBERED.fullmatch, parts or [word]))
+    return parts + [lowered(part) for found in numbered for part in found.groups() if part]
+
+
+def _hyphenated_parts(word: str) -> list[str]:
+    """Soft hyphens may part syllables as well as words, so any run of pieces may be a word."""
+    pieces = word[:MAX_WORD_LENGTH].split(SOFT_HYPHEN, _MOST_PIECES - 1)
+    count = len(pieces)
+    runs = ("".join(pieces[start:end]) for end in range(count + 1) for start in range(end) if end - start < count)
+    return [lowered(run) for run in runs if len(run) >= _SHORTEST_PIECE]
 
 
 def analyse(text: str, language: str) -> tuple[int, list[tuple[str, int, int]], list[str]]:
@@ -94,14 +124,26 @@ def analyse(text: str, language: str) -> tuple[int, list[tuple[str, int, int]], 
     position = 0
     entries: list[tuple[str, int, int]] = []
     spellings: list[str] = []
-    for word, run in WORD.findall(text):
+    flags = flags_in(text)
+    for match in WORD.finditer(text):
+        word, run = match.groups()
         if word:
-            whole, parts = fold(word), identifier_parts(word)
-            entries.append((stem(whole, language), position, WHOLE))
-            spellings.append(whole)
+            whole, parts = lowered(word), _parts(word.replace(SOFT_HYPHEN, ""))
+            first, *others = stems(whole, language)
+            entries.append((first, position, WHOLE))
+            spellings.append(unaccented(whole))
+            if flags and match.start() in flags:
+                others.append(flags[match.start()])
+            if whole[0] == "v" and _VERSION.fullmatch(whole):
+                others.append(whole[1:])
+            if others:
+                entries += [(term, position, LOOSE) for term in others]
             if parts:
-                entries += [(stem(part, language), position, PART) for part in parts]
-                spellings += parts
+                spellings += map(unaccented, parts)
+            if SOFT_HYPHEN in word:
+                parts += _hyphenated_parts(word)
+            if parts:
+                entries += [(term, position, PART) for part in parts for term in stems(part, language)]
             position += 1
         else:
             run = chinese.simplified(run)

@@ -9,6 +9,7 @@ PREFIXES = 30  # looked up in the vocabulary, and as many again for exclusions
 PREFIX_EXPANSIONS = 100
 EXPANSIONS = PREFIXES * PREFIX_EXPANSIONS  # shared by the prefixes that a query looks for
 SYNONYMS = 500
+FLAGS = 50  # different words with a dash that are looked up as flags
 
 # Finding phrases. A larger index allows more, so that the same queries are ordinary on it.
 PHRASE_STEPS, PHRASE_STEPS_PER_POSITION = 5_000_000, 0.5

@@ -45,6 +45,13 @@ class Expression(NamedTuple):
         """The same for an expression that is said again."""
         return frozenset(o._replace(start=0) if isinstance(o, Text) else o for o in self.options), self.negated
 
+    def as_flag(self) -> "Expression | None":
+        """What an exclusion means if its minus sign is a flag's dash. None if it cannot be one."""
+        text = self.options[0]
+        if not (self.negated and isinstance(text, Text)) or text.quoted or text.in_title:
+            return None
+        return Expression([text if text.prefix else Text(f"-{text.text}", text.start - 1)])
+
 
 class Query(NamedTuple):
     text: str
@@ -69,9 +76,7 @@ def parse(typed: str, fields: Sequence[str] = ()) -> Query:
             expressions.append(Expression([node], negated))
     if all(expression.negated for expression in expressions):
         # There is nothing to exclude from, so this is a flag like -Xmx.
-        expressions = [
-            Expression(expression.options) for expression in expressions if isinstance(expression.options[0], Text)
-        ]
+        expressions = [expression.as_flag() or expression for expression in expressions]
     if has_gap or len(nodes) > MAX_EXPRESSIONS or len(text) > MAX_QUERY_LENGTH:
         return _within_limits(Query(text, expressions, cut_short=has_gap))
     return Query(text, expressions)

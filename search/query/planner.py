@@ -1,5 +1,6 @@
 """What a query means: the terms that it looks for, and what each counts for."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
@@ -8,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern, Term
 from sitebee.indexing.fields import SINGLE, VERSION
 from sitebee.indexing.text import chinese
+from sitebee.indexing.text.flags import flags_in
 from sitebee.indexing.text.stopwords import STOP_WORDS
 from sitebee.indexing.text.words import WORD, fold, identifier_parts, term_of
 from sitebee.search.query import budget
@@ -16,6 +18,8 @@ from sitebee.search.query.spelling import Speller
 from sitebee.search.query.synonyms import Synonyms
 
 _LONGEST_SYNONYM = 4  # words
+_VERSION = re.compile(r"(?<![\d.a-z_])v?(\d++(?:\.\d++){1,7}+)(?![a-z_])", re.IGNORECASE)
+_FLAG_NAME = re.compile(r"\w+((?:-\w+){0,7})", re.ASCII)
 _Item = TypeVar("_Item")
 
 
@@ -50,6 +54,8 @@ class Plan:
     filters: list[AnyFilter] = field(default_factory=list)
     names: list[Name] = field(default_factory=list)
     suggestion: str | None = None
+    flags: list[str] = field(default_factory=list)  # as typed; they are searched for
+    exclusions: list[str] = field(default_factory=list)  # as typed, without the minus sign
     cut_short: bool = False  # a limit left out part of the query
 
     @property
@@ -67,11 +73,12 @@ class Planner:
         self._words_left, self._synonyms_left = budget.WORDS, budget.SYNONYMS
         self._expansions: dict[str, list[Term]] = {}
         self._terms: dict[str, Term] = {}
+        self._flags: dict[str, bool] = {}
         self._prefix_share = 0
 
     def plan(self) -> Plan:
         """It is empty, and so finds nothing, if the query has more conditions than can be checked."""
-        plan, expressions = self._plan, self._with_synonym_phrases(self._query.expressions)
+        plan, expressions = self._plan, self._with_synonym_phrases(list(map(self._read_dash, self._query.expressions)))
         is_required = [not e.negated and isinstance(e.options[0], Text) and e.is_condition for e in expressions]
         # Conditions are never left out, so they are first to get their share.
         self._words_left -= sum(is_required)
@@ -101,6 +108,21 @@ class Planner:
                 plan.suggestion = plan.suggestion[:start] + word + plan.suggestion[end:]
         return plan
 
+    def _read_dash(self, expression: Expression) -> Expression:
+        """-m excludes, unless a page writes it as a flag."""
+        flag = expression.as_flag()
+        if flag and isinstance(text := flag.options[0], Text) and self._is_flag(flags_in(text.text).get(1)):
+            return flag
+        return expression
+
+    def _is_flag(self, term: str | None) -> bool:
+        if term and term not in self._flags:
+            if len(self._flags) < budget.FLAGS:
+                self._flags[term] = self._speller.has((term,))
+            else:
+                self._plan.cut_short = True
+        return self._flags.get(term or "", False)
+
     def _expand_prefixes(self, expressions: list[Expression]) -> bool:
         """False if there are too many excluded ones: fewer words for those would let more pages through."""
         wanted: list[Text] = []
@@ -129,6 +151,7 @@ class Planner:
     def _add_texts(self, texts: list[Text], negated: bool, required: bool) -> None:
         first, clauses = texts[0], self._plan.clauses
         if negated:
+            self._plan.exclusions.append("title:" * first.in_title + first.text)
             self._plan.excluded += (p._replace(exact=True) for p in self._patterns(first, budget.PREFIX_EXPANSIONS))
             return
         start, said = len(clauses), first.text
@@ -145,49 +168,80 @@ class Planner:
     def _add_words(self, text: Text) -> str:
         """Returns the text as corrected."""
         clauses, said = self._plan.clauses, []
-        matches = list(WORD.finditer(text.text))
+        matches, flags = list(WORD.finditer(text.text)), flags_in(text.text)
+        versions = {found.start(): found[1] for found in _VERSION.finditer(text.text)} if "." in text.text else {}
+        if text.text.startswith("-") and min(flags, default=3) < 3:
+            self._plan.flags.append(text.text)
         for match in matches:
             if self._words_left <= 0:
                 self._plan.cut_short = True
                 break
-            start = len(clauses)
+            start, at = len(clauses), match.start()
             if match[2]:
-                said.append(chinese.simplified("".join(self._first(match[2], self._words_left))))
+                said.append(self._findable_run("".join(self._first(match[2], self._words_left)), text.start + at))
                 clauses += self._unspaced_clauses(said[-1])
                 self._words_left -= len(said[-1])
             else:
-                words = self._first(self._findable(match[1], text.start + match.start()), self._words_left)
+                if is_flag := self._is_flag(flags.get(at)):
+                    self._add_whole(self._flag(flags[at], text.text[at:]))
+                elif at in versions:
+                    self._add_whole(Clause(versions[at], Role.EXPECTED, (self._phrase(versions[at]),)))
+                # The v of v6.2 need not be on the page.
+                typed = match[1].lstrip("vV") if at in versions else match[1]
+                words = [typed] if is_flag else self._findable(typed, text.start + at)
+                words = self._first(words, max(self._words_left, 1))
                 self._words_left -= len(words)
-                said.append("".join(words))
-                clauses += (self._clause(word, Pattern(((0, self._term(word)),))) for word in words)
+                said.append(fold(match[1]) if at in versions else "".join(map(fold, words)))
+                clauses += (self._clause(fold(word), Pattern(((0, self._term(word)),))) for word in words)
             if len(matches) > 1:
                 self._plan.names.append(Name(said[-1], range(start, len(clauses))))
         return " ".join(said)
 
+    def _add_whole(self, clause: Clause) -> None:
+        """A flag or a version counts as written, as well as by its words."""
+        self._plan.clauses.append(clause)
+        self._words_left -= 1
+
+    def _flag(self, term: str, text: str) -> Clause:
+        """`text` starts with the flag's name."""
+        name = _FLAG_NAME.match(text)
+        rest = name[1] if name else ""
+        pattern = self._phrase(f"x{rest}")
+        return Clause(term + rest, Role.EXPECTED, (pattern._replace(terms=((0, (term,)), *pattern.terms[1:])),))
+
     def _findable(self, typed: str, start: int) -> list[str]:
         """The word itself if the index has it, else its parts, else its correction."""
         word, speller = fold(typed), self._speller
-        if speller.has(self._term(word)) or word in STOP_WORDS or (self._synonyms and self._synonyms.of(word)):
-            return [word]
+        if speller.has(self._term(typed)) or word in STOP_WORDS or (self._synonyms and self._synonyms.of(word)):
+            return [typed]
         correction = speller.correction(word)
         parts = identifier_parts(typed)
         if parts and (not correction or all(speller.has(self._term(part)) for part in parts)):
             return parts
         if correction:
             self._corrections.append((start, start + len(typed), correction))
-        return [correction or word]
+        return [correction or typed]
+
+    def _findable_run(self, typed: str, start: int) -> str:
+        """In Simplified characters, and corrected."""
+        run = chinese.simplified(typed)
+        if self._synonyms and any(map(self._synonyms.of, self._speller.dictionary.cut(run))):
+            return run
+        meant = self._speller.chinese_correction(run)
+        self._corrections += ((start + at, start + at + 1, new) for at, new in enumerate(meant) if new != run[at])
+        return meant
 
     def _unspaced_clauses(self, run: str) -> Iterator[Clause]:
         def clause(text: str, role: Role) -> Clause:
             return Clause(text, role, (Pattern(((0, (text,)),), len(text)),))
 
         offset = 0
-        for word in chinese.cut(run):
+        for word in self._speller.dictionary.cut(run):
             if offset:
                 yield clause(run[offset - 1 : offset + 1], Role.ACROSS_WORDS)
             offset += len(word)
-            if self._synonyms and self._synonyms.of(word):
-                yield self._clause(word, self._phrase(word))
+            if word in self._speller.dictionary or (self._synonyms and self._synonyms.of(word)):
+                yield self._clause(word, self._phrase(word)._replace(exact=True))
                 continue
             role = Role.STOP_WORD if word in STOP_WORDS else Role.EXPECTED
             yield from (clause(word[at : at + 2], role) for at in range(max(len(word) - 1, 1)))
@@ -261,7 +315,7 @@ def phrase_pattern(text: str, stemmers: Sequence[str]) -> Pattern:
     for word, run in WORD.findall(text):
         run = chinese.simplified(run)
         if word:
-            terms.append((width, term_of(fold(word), stemmers)))
+            terms.append((width, term_of(word, stemmers)))
         else:
             terms += ((width + at, (run[at : at + 2],)) for at in range(max(len(run) - 1, 1)))
         width += len(run) or 1

@@ -7,10 +7,13 @@ from typing import Protocol
 from sitebee.indexing.engines.query_parts import Term, Totals
 from sitebee.indexing.text import chinese
 from sitebee.indexing.text.words import WORD, fold, term_of
+from sitebee.search.query import homophones
+from sitebee.search.query.dictionary import Dictionary
 
 _SHORTEST_TYPO, _LONGEST_TYPO = 4, 40
 _TWO_EDITS_FROM = 8  # letters
 _MOST_CORRECTIONS = 6  # in one query
+_MOST_CHARACTERS = 32  # of Chinese, that are checked for slips in one query
 _MOST_COMPLETIONS = 1000
 _CHINESE_CONTEXT = 32  # characters that decide where the last word begins
 
@@ -32,9 +35,11 @@ class Words(Protocol):
 class Speller:
     """For one query."""
 
-    def __init__(self, words: Words) -> None:
+    def __init__(self, words: Words, dictionary: Dictionary | None = None) -> None:
+        self.dictionary = dictionary or Dictionary()
+        self._pairs: dict[str, bool] = {}
         self._words, self.has, self.stemmers = words, words.has, words.totals().stemmers
-        self._corrections_left = _MOST_CORRECTIONS
+        self._corrections_left, self._characters_left = _MOST_CORRECTIONS, _MOST_CHARACTERS
 
     def starting_with(self, prefix: str, limit: int, prefix_count: int = 1) -> list[str]:
         """Commonest first."""
@@ -51,12 +56,35 @@ class Speller:
         limit = min(limit, _MOST_COMPLETIONS)
         prefix = fold(last[1]) if last[1] else chinese.cut(chinese.simplified(last[2][-_CHINESE_CONTEXT:]))[-1]
         head = text[: last.start()] if last[1] else text[: -len(prefix)]
-        found: list[str] = []
+        own = self.dictionary.endings(chinese.simplified(last[2]))[: 2 * limit] if last[2] else []
+        found = [text[:-typed] + word for typed, word in own if homophones.is_written(word, self._has_pair)][:limit]
         for word in self.starting_with(prefix, 2 * limit):
-            pairs = [(word[at : at + 2],) for at in range(len(word) - 1)]
-            if len(found) < limit and all(map(self.has, [term_of(word, self.stemmers)] if last[1] else pairs)):
-                found.append(head + word)
+            if len(found) < limit and head + word not in found:
+                is_live = (
+                    self.has(term_of(word, self.stemmers)) if last[1] else homophones.is_written(word, self._has_pair)
+                )
+                found += [head + word] * is_live
         return found
+
+    def chinese_correction(self, run: str) -> str:
+        """The run, of the same length, with its slips put right."""
+        if not (self._corrections_left and 1 < len(run) <= self._characters_left and chinese.is_han(run)):
+            return run
+        self._characters_left -= len(run)
+        words = self.dictionary.cut(run)
+        settled = [word in self.dictionary for word in words for _ in word]
+        for start, end in homophones.slips(run, words, self._has_pair):
+            is_open = self._corrections_left and not any(settled[start:end])
+            if is_open and (word := homophones.meant(run, start, end, self._has_pair)):
+                self._corrections_left -= 1
+                run = run[:start] + word + run[end:]
+                settled[start:end] = [True] * len(word)
+        return run
+
+    def _has_pair(self, pair: str) -> bool:
+        if pair not in self._pairs:
+            self._pairs[pair] = self.has((pair,))
+        return self._pairs[pair]
 
     def correction(self, word: str) -> str | None:
         # Codes and versions differ by a digit on purpose.

@@ -28,10 +28,11 @@ class Scorer:
         # Tables over the 256 combinations of marks.
         title, part, url, heading, definition, *links = ((np.arange(256) >> bit) & 1 for bit in range(8))
         level = sum(links)
-        counts = w.title_count * (title | part) + w.heading_count * (heading | definition) + w.link_count * level
-        gains = w.url * url + np.maximum(w.heading * heading, w.definition * definition) + w.link * level
+        h1 = definition  # a bit that words and names use differently
+        counts = w.title_count * (title | part | h1) + w.heading_count * heading + w.link_count * level
+        gains = w.url * url + w.heading * heading + w.link * level
         self._field_count, self._field_gain = counts.astype(np.float32), gains.astype(np.float32)
-        self._title_gain = np.maximum(w.title * title, w.title_part * part).astype(np.float32)
+        self._title_gain = np.maximum(w.title * title, w.title_part * (part | h1)).astype(np.float32)
         called = [w.title_name * title, w.heading_name * heading, w.definition_name * definition, w.term_name * part]
         self._name_gain = (np.maximum.reduce(called) + w.url_name * url + w.link_name * level).astype(np.float32)
 

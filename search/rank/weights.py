@@ -18,7 +18,6 @@ class Weights:
     title_length_power: float = 0.5
     url: float = 0.1
     heading: float = 0.15
-    definition: float = 0.15
     link: float = 0.05  # for each of three levels
 
     # Gains for being called exactly what the query, or a word of it, says

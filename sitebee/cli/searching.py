@@ -31,6 +31,10 @@ def search(arguments: Namespace, options: Options) -> None:
         return
     if results.suggestion:
         say(f"Showing results for: {results.suggestion}")
+    if results.flags:
+        say(f"Searched for as flags: {', '.join(results.flags)}")
+    if results.excluded:
+        say(f"Left out pages with: {', '.join(results.excluded)}")
     if results.cut_short:
         say("The query was over a limit, so only part of it was searched.")
     say(counted(results.total, "result"))

@@ -33,6 +33,11 @@ PIECES = [
     "हिन्दी",
     "ǅ",
     "1",
+    "-",
+    "--v",
+    "\u2212",
+    "\u200c",
+    "ʼ",
 ]
 TEXT = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=150).map("".join).map(one_line)
 

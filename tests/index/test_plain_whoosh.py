@@ -9,13 +9,14 @@ from whoosh import index as whoosh_index
 from whoosh.qparser import QueryParser
 
 from sitebee.indexing.engines.whoosh.schema import schema
-from sitebee.indexing.text.words import fold, stem
+from sitebee.indexing.text.words import term_of
 from tests.conftest import ROOT, Sitebee
 
 RECIPES = re.findall(r"```python\n(.*?)```.*?```text\n(.*?)```", (ROOT / "docs/whoosh.md").read_text("utf-8"), re.S)
 WITHOUT_SITEBEE = "import sys; sys.modules['sitebee'] = None\n"
 WORDS = """Running foxes added internal organizations ties is Cafés Straße ＦＵＬＬ Łódź max_connections
-__init__ __ utf8s get_blue C++ C# Häuser nationales лисы Ёлками йоги их ΚΑΛΗΜΈΡΑΣ ανθρώπους المكتبات किताबें կատուները"""
+__init__ __ utf8s get_blue C++ C# Häuser nationales лисы Ёлками йоги их ΚΑΛΗΜΈΡΑΣ ανθρώπους المكتبات किताबें կատուները
+pasażerów sécurités informações سَفِينَةٌ שָׁלוֹם می\u200cخواهم за́мок İstanbul"""
 
 
 def page(title, text, language="en"):
@@ -60,10 +61,10 @@ def test_operators_prefixes_and_chinese_runs_work_in_whooshs_parser(site):
     assert {query: titles(site, query) for query in expected} == expected
 
 
-@pytest.mark.parametrize("language", ["en", "de", "fr", "nl", "pt"])
+@pytest.mark.parametrize("language", ["en", "de", "fr", "nl", "pl", "pt"])
 def test_the_schema_makes_the_same_terms_as_indexing(language):
     terms = list(schema(language)["text"].process_text(WORDS, mode="query"))
-    assert terms == [stem(fold(word), language) for word in WORDS.split()]
+    assert terms == [term_of(word, [language])[0] for word in WORDS.split()]
 
 
 def test_the_schema_stems_in_the_language_of_most_pages(sitebee):

@@ -127,3 +127,108 @@ def test_synonyms_come_from_the_config_file(sitebee, monkeypatch):
     monkeypatch.setenv("SITEBEE_CONFIG", str(config))
     assert (sitebee.found("k8s"), sitebee.found("计算机")) == (["p1.html"], ["p4.html"])
     assert sorted(sitebee.found("wal")) == sorted(sitebee.found("write ahead log")) == ["p2.html", "p3.html"]
+
+
+def found_as_typed(sitebee, query):
+    return [] if sitebee.search(query).suggestion else sitebee.found(query)
+
+
+def test_a_word_is_found_however_its_marks_apostrophes_and_joiners_are_written(sitebee):
+    pairs = [
+        ("سَفِينَةٌ", "سفينة"),
+        ("كـــتاب", "كِتَاب"),
+        ("שָׁלוֹם", "שלום"),
+        ("за́мок", "замок"),
+        ("ज़रूर", "जरूर"),
+        ("пʼять", "п'ять"),
+        ("Hawai’i", "Hawaiʻi"),
+        ("می\u200cخواهم", "میخواهم"),
+        ("نامه\u200cنگار", "نگار"),
+        ("ශ්\u200dරී", "ශ්රී"),
+        ("İstanbul", "istanbul"),
+    ]
+    sitebee.index(bodies(**{f"p{n}": text for n, (text, _) in enumerate(pairs)}))
+    assert [found_as_typed(sitebee, query) for _, query in pairs] == [[f"p{n}.html"] for n in range(len(pairs))]
+
+
+def test_words_are_stemmed_with_their_accents_and_found_without(sitebee):
+    texts = {"pl": "wielu pasażerów", "pt": "as informações", "fr": "la sécurité"}
+    sitebee.index({f"{code}.html": f"<html lang={code}><meta charset=utf-8><p>{text}" for code, text in texts.items()})
+    for code, queries in {"pl": "pasażer pasazer pasazerow", "pt": "informação informacoes", "fr": "securite"}.items():
+        assert {tuple(found_as_typed(sitebee, query)) for query in queries.split()} == {(f"{code}.html",)}
+
+
+def test_soft_hyphens_show_the_parts_of_a_word(sitebee):
+    sitebee.index(
+        bodies(p1="Der Fahrkarten&shy;automat steht", p2="Die Stra&shy;ßen&shy;bahn&shy;hal&shy;te&shy;stel&shy;le")
+    )
+    for query in ("Automat", "Fahrkarten", '"Fahrkartenautomat steht"'):
+        assert found_as_typed(sitebee, query) == ["p1.html"]
+    assert found_as_typed(sitebee, "Haltestelle") == found_as_typed(sitebee, "Straßenbahn") == ["p2.html"]
+    assert marked(sitebee.search("Automat").hits[0]) == ["Fahrkartenautomat"]
+
+
+def test_a_name_is_found_without_its_number(sitebee):
+    sitebee.index(bodies(p1="Jinja2 templates", p2="an Int32Array of 64bit values"))
+    assert [found_as_typed(sitebee, query) for query in ("jinja", "int", "bit")] == [["p1.html"], *[["p2.html"]] * 2]
+
+
+def test_a_version_finds_its_own_page_first_with_or_without_a_v(sitebee):
+    sitebee.index(
+        bodies(p1=f"{filler(1)} Fixed in v6.2.8", p2="8.2.6 and 6.8.2 and 2.6.8, 6.2.1", p3="Only 7.1.0", p4="v7.0.1 1")
+    )
+    assert [sitebee.found(query)[0] for query in ("6.2.8", "v6.2.8", "V7.1.0")] == ["p1.html", "p1.html", "p3.html"]
+
+
+def test_a_part_of_the_title_is_in_the_title_whatever_the_headings_say(sitebee):
+    sitebee.index({"a.html": "<title>TreeMap</title><h2>Map views</h2>", "b.html": "<title>Set</title><h1>Map</h1>"})
+    assert sitebee.found("title:map") == ["a.html"]
+
+
+def test_a_dash_word_is_a_flag_if_a_page_writes_it_so_and_otherwise_excludes(sitebee):
+    sitebee.index(
+        {
+            **bodies(
+                p1="Run tar -xzf a.tgz", p2="tar is a non-legacy tool", p3="使用−m选项 git commit", p4="git commit"
+            ),
+            **bodies(p5=f"{filler(5)} Pass --wait or --dry-run", p6="wait, wait for a dry run"),
+        }
+    )
+    expected = {
+        "tar -xzf": ("p1.html", ("-xzf",), ()),
+        "git commit -m": ("p3.html", ("-m",), ()),
+        "--wait": ("p5.html", ("--wait",), ()),
+        "--dry-run": ("p5.html", ("--dry-run",), ()),
+        "tar -legacy": ("p1.html", (), ("legacy",)),
+        'tar -"xzf"': ("p2.html", (), ("xzf",)),
+    }
+    results = {query: sitebee.search(query) for query in expected}
+    assert {query: (sitebee.found(query)[0], r.flags, r.excluded) for query, r in results.items()} == expected
+    assert (results["tar -legacy"].total, results['tar -"xzf"'].total, sitebee.found('-"xzf"')) == (1, 1, [])
+
+
+def test_a_chinese_homophone_slip_is_corrected_and_says_so(sitebee):
+    sitebee.index(bodies(p1="如何插入表格", p2="插入各种图片，发表意见", p3="登录数据库服务器"))
+    slips = {
+        "插入表各": "插入表格",
+        "登陆": "登录",
+        "數據褲 服务气": "數據库 服务器",
+        "插入表格": None,
+        "各种意见": None,
+    }
+    assert {query: sitebee.search(query).suggestion for query in slips} == slips
+    assert (sitebee.found("插入表各")[0], sitebee.found('"插入表各"')) == ("p1.html", [])
+
+
+def test_the_owners_chinese_words_apply_with_no_new_crawl(sitebee, monkeypatch):
+    sitebee.index(bodies(p1="我们的蜂巢搜索很快", p2="搜索蜂巢，再搜索蜂巢"))
+    assert len(sitebee.found("蜂巢搜索")) == 2
+    (sitebee.folder / "words.txt").write_text("蜂巢搜索 10 nz\n\n", "utf-8")
+    monkeypatch.setenv("SITEBEE_CONFIG", str(config := sitebee.folder / "sitebee.toml"))
+    for value in ('["蜂巢搜索"]', '"words.txt"'):
+        config.write_text(f"chinese_words = {value}", "utf-8")
+        assert sitebee.found("蜂巢搜索") == ["p1.html"]
+        with Searcher(sitebee.data) as searcher:
+            assert searcher.complete("用蜂巢搜")[0] == "用蜂巢搜索"
+    config.write_text('chinese_words = "missing.txt"', "utf-8")
+    assert "chinese_words" in sitebee.run("search", "蜂巢", succeeds=False)

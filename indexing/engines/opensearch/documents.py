@@ -27,8 +27,8 @@ STATE_ID = "state"  # the one document that is not a page
 _FOLDER_END = re.compile(r"[/?]")
 _GAP = "~"  # a position without a term
 _PROMINENCE = [
-    3 * bool(marks & (posting_marks.IN_TITLE | posting_marks.IN_TITLE_PART))
-    + (marks & ~posting_marks.IN_TITLE_PART).bit_count()
+    3 * bool(marks & (posting_marks.IN_TITLE | posting_marks.IN_TITLE_PART | posting_marks.IN_H1))
+    + (marks & ~(posting_marks.IN_TITLE_PART | posting_marks.IN_H1)).bit_count()
     for marks in range(256)
 ]
 

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from sitebee.indexing.engines.whoosh import layout
-from sitebee.indexing.text import words
+from sitebee.indexing.text import folding, words
 
 with warnings.catch_warnings(action="ignore"):  # Whoosh's source raises SyntaxWarnings when first compiled
     from whoosh import analysis, fields, formats
@@ -27,21 +27,25 @@ def schema(latin_stemmer: str) -> fields.Schema:
 
 
 def _analyzer(latin_stemmer: str) -> Any:
-    """`words.fold` and then `words.stem`, as filters. Each stemmer leaves the other scripts alone."""
+    """The first of `words.stems`, as filters. Each stemmer leaves the other scripts alone."""
     return analysis.CompositeAnalyzer(
         # Every character and every pair of an unspaced run is a term.
         analysis.RegexTokenizer(f"{words.SPACED_WORD}|[{words.UNSPACED}]{{1,2}}"),
         _applying(partial(unicodedata.normalize, "NFKD")),
         _applying(str.casefold),
-        analysis.SubstitutionFilter(words.ACCENT, ""),
+        analysis.SubstitutionFilter(folding.OPTIONAL, ""),
         _applying(partial(unicodedata.normalize, "NFC")),
-        analysis.CharsetFilter(words.PLAIN_LETTERS),
+        analysis.CharsetFilter(folding.SAME_LETTERS),
         analysis.SubstitutionFilter("^_+(?=[^_])|(?<=.)_+$", ""),
         # Short words and identifiers are not stemmed.
         analysis.SubstitutionFilter(r"^(?:..?|.*[\W\d_].*)$", rf"\g<0>{_KEEP}"),
         analysis.SubstitutionFilter(f"(?=.*[{_KEEP}]$)", _KEEP),
         *map(analysis.PyStemmerFilter, [latin_stemmer, "ru", *words.STEMMER_BY_SCRIPT.values()]),
         analysis.SubstitutionFilter(f"[{_KEEP}]", ""),
+        _applying(partial(unicodedata.normalize, "NFD")),
+        analysis.SubstitutionFilter(folding.ACCENT, ""),
+        _applying(partial(unicodedata.normalize, "NFC")),
+        analysis.CharsetFilter(folding.PLAIN_LETTERS),
     )
 
 

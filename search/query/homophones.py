@@ -1,0 +1,72 @@
+"""Chinese slips: the right sound was typed, and the wrong character was picked for it."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+from itertools import accumulate
+from math import prod
+
+from sitebee.indexing.text import chinese
+
+_LONGEST_WORD = 4
+_MOST_TRIED = 5  # words for one slip
+# In a longer run there are many chances to be wrong, so a page must have the correction beside one of its neighbours.
+_SHORT_RUN = 6
+_LIKELIER = 20  # times as likely as the pieces that it replaces, by jieba's counts
+
+
+def slips(run: str, words: list[str], has: Callable[[str], bool]) -> list[tuple[int, int]]:
+    """Where one may be: a word that no page has, or a character that none has beside its neighbour. Longest first."""
+    bounds = [0, *accumulate(map(len, words))]
+    found = []
+    for first, start in enumerate(bounds[:-1]):
+        for last in range(first, min(first + _LONGEST_WORD, len(words))):
+            end = bounds[last + 1]
+            is_broken = last == first or any(len(word) == 1 for word in words[first : last + 1])
+            if 1 < end - start <= _LONGEST_WORD and is_broken and not is_written(run[start:end], has):
+                found.append((start, end))
+    return sorted(found, key=lambda span: span[0] - span[1])
+
+
+def meant(run: str, start: int, end: int, has: Callable[[str], bool]) -> str | None:
+    """The commonest word that sounds like this part of the run, and that a page has."""
+    typed = run[start:end]
+    pieces = chinese.cut(typed)
+    least = _LIKELIER * prod(map(chinese.probability, pieces)) if len(pieces) > 1 else 0
+    for word in sorted(_homophones(typed), key=chinese.probability, reverse=True)[:_MOST_TRIED]:
+        changes = sum(ours != theirs for ours, theirs in zip(word, typed, strict=True))
+        is_near = changes == 1 or (changes == 2 and len(run) <= _SHORT_RUN)
+        if is_near and chinese.probability(word) > least and is_written(word, has):
+            joins = [run[start - 1] + word[0]] * (start > 0) + [word[-1] + run[end : end + 1]] * (end < len(run))
+            if len(run) <= _SHORT_RUN or any(map(has, joins)):
+                return word
+    return None
+
+
+def is_written(text: str, has: Callable[[str], bool]) -> bool:
+    return all(has(text[at : at + 2]) for at in range(len(text) - 1))
+
+
+def _homophones(text: str) -> list[str]:
+    starts = [""]
+    for character in text:
+        alike = _characters().get(_sound(character), [])
+        starts = [longer for start in starts for other in alike if chinese.starts_a_word(longer := start + other)]
+    return [word for word in starts if chinese.probability(word)]
+
+
+def _sound(character: str) -> str:
+    """Its pinyin, without the tone."""
+    from anyascii import anyascii
+
+    return anyascii(character)
+
+
+@cache
+def _characters() -> dict[str, list[str]]:
+    """By sound. They are those of GB 2312, which holds the characters in common use."""
+    codes = (bytes([row, cell]) for row in range(0xB0, 0xF8) for cell in range(0xA1, 0xFF))
+    by_sound = defaultdict(list)
+    for character in "".join(code.decode("gb18030") for code in codes):
+        by_sound[_sound(character)].append(character)
+    return dict(by_sound)
