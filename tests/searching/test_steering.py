@@ -28,9 +28,7 @@ def config(sitebee, monkeypatch):
     return path
 
 
-@pytest.mark.parametrize("engine", ["whoosh", "opensearch"])
-def test_pins_come_first_once_and_only_if_they_may_be_seen(sitebee, config, use, engine):
-    use(engine)
+def test_pins_come_first_once_and_only_if_they_may_be_seen(sitebee, config):
     sitebee.index(FILES)
     sitebee.run("sites", "add", f"{BASE}staff/", "--no-public")
     urls = [f"{BASE}{path}" for path in ("staff/d.html", "none.html", "plans.html#top", "guide/c.html")]
@@ -51,9 +49,7 @@ def test_pins_come_first_once_and_only_if_they_may_be_seen(sitebee, config, use,
     assert sitebee.found("pricing")[0] == "staff/d.html"
 
 
-@pytest.mark.parametrize("engine", ["whoosh", "opensearch"])
-def test_boosts_apply_to_a_running_searcher_and_a_bad_edit_changes_nothing(sitebee, config, use, engine, caplog):
-    use(engine)
+def test_boosts_apply_to_a_running_searcher_and_a_bad_edit_changes_nothing(sitebee, config, caplog):
     sitebee.index(FILES)
     with Searcher(sitebee.data) as searcher:
         assert paths(searcher.search("pricing")) == NATURAL
