@@ -3,6 +3,7 @@
 It holds no word of the text. So a page is stored once, and whatever is hidden or masked in the text stays so.
 """
 
+import re
 from bisect import bisect_right
 from enum import StrEnum
 from itertools import accumulate
@@ -79,6 +80,12 @@ class Structure(msgspec.Struct, array_like=True, gc=False):
             detail = next(details[kind], "") if kind in details else ""
             spans.append(Span(place(ends[at] - self.lengths[at]), place(ends[at]), kind, detail))
         return spans
+
+    def stretches(self, kinds: str) -> list[tuple[int, int, str]]:
+        """The start, end and kind of the spans of a few kinds, the outer one first. Far quicker than all spans."""
+        place, ends = Cuts(self.cuts).place, list(accumulate(self.steps))
+        chosen = [found.start() for found in re.finditer(f"[{kinds}]", self.kinds)]
+        return [(place(ends[at] - self.lengths[at]), place(ends[at]), self.kinds[at]) for at in reversed(chosen)]
 
 
 class _Start(msgspec.Struct, array_like=True, gc=False):

@@ -15,7 +15,9 @@ from sitebee.indexing.segment.forward import FIELD_SEPARATOR, Forward, PassageWr
 from sitebee.indexing.segment.inversion import Inverted, TokenStream
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.passages import Outline, outline
+from sitebee.indexing.segment.posting_marks import IN_TITLE
 from sitebee.indexing.segment.sections import SectionWriter
+from sitebee.indexing.text.definitions import index_keys
 from sitebee.indexing.text.names import name_keys
 from sitebee.indexing.text.words import latin_stemmer
 from sitebee.indexing.urls import page_key, site_host
@@ -51,12 +53,14 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
         passages.add(records)
         if page.content:
             sections.add_page(
-                layout.own_title, layout.breadcrumbs, [(s.label, len(s.passages)) for s in layout.sections]
+                layout.name, layout.own_title, layout.breadcrumbs, [(s.label, len(s.passages)) for s in layout.sections]
             )
         else:
             sections.add_bare_title()
         passage_total += len(records)
         names.extend([key << 31 | doc << 8 | marks for marks, name in layout.names for key in keys_of(name, language)])
+        defined = {key for each in layout.definitions if each.name for key in index_keys(each)}
+        names.extend([key << 31 | doc << 8 | IN_TITLE for key in defined])
         facts = _facts(page, layout, len(records)) | {"field_count": len(field_labels)}
         for name, label in _labels(page).items():
             seen = labels[name]

@@ -24,10 +24,12 @@ from sitebee.indexing.segment.posting_marks import (
     IN_URL,
     TextField,
 )
+from sitebee.indexing.segment.section_labels import Nesting, entries
 from sitebee.indexing.segment.sections import SectionLabel
 from sitebee.indexing.signals.template import blank_out
 from sitebee.indexing.text.cleaning import one_line, printable
-from sitebee.indexing.text.names import bare_name, heading_title, title_segments, without_segments
+from sitebee.indexing.text.definitions import Definition, definition, page_name
+from sitebee.indexing.text.names import bare_name, title_segments, without_segments
 from sitebee.indexing.urls import site_host, split_origin, without_port
 
 # About two lines on a results page. It ends at a line, a sentence or at least between words.
@@ -37,7 +39,6 @@ _PASSAGE = re.compile(
 _FIELD_OF_LEVEL = {0: TextField.BODY, 1: TextField.H1, DEFINITION: TextField.DEFINITION}
 _FILE_ENDING = re.compile(r"(?:/(?:index|default))?\.(?:[xs]?html?|php|aspx?|jsp|md|txt|pdf|docx|pptx|xlsx)$", re.I)
 _URL_SEGMENTS = 3
-_DEEPEST = 10  # headings in a section's breadcrumbs
 # Reference pages define things in tables and lists: a block that starts like a signature, or is one bare term.
 _DEFINED_TERM = re.compile(r"\n((?:[a-z_]|[A-Z][a-z\d]*+[A-Z_])\w++)(?:( ?\()|(?=\n| [^\w\s]|: ))")
 _HIDDEN_RUN = re.compile("(\0[\0 \n]*)")
@@ -61,6 +62,8 @@ class Outline:
     names: list[tuple[int, str]] = field(default_factory=list)  # with their marks
     fields: dict[str, list[str]] = field(default_factory=dict)
     hyphenated: list[str] = field(default_factory=list)  # its words that had soft hyphens, with them
+    name: str = ""  # of the class or module that the page is about
+    definitions: list[Definition] = field(default_factory=list)
     size: int = 0
     max_snippet: int | None = None
     unavailable_after: int | None = None
@@ -121,6 +124,8 @@ def _add_address(result: Outline, page: IndexPage) -> None:
         segments = segments[-1:]
     elif segments[-1]:
         result.names.append((IN_URL, segments[-1]))
+        result.name = page_name(result.own_title, segments)
+        result.definitions.append(Definition(result.name))
     result.labels.append((TextField.URL, " ".join(segments)))
     if page.depth == 0 and page.url.startswith("http") and (host := _readable_host(page.url)):
         name = host.rpartition(".")[0] or host
@@ -139,45 +144,25 @@ def _readable_host(url: str) -> str:
         return host
 
 
-class _Nesting:
-    """Labels the sections of a page in turn."""
-
-    def __init__(self) -> None:
-        self._open: list[tuple[int, str, int]] = []  # the level, anchor and number of each that is not over yet
-        self._count, self._anchor = 0, ""
-
-    def label(self, level: int, anchor: str, heading: str) -> SectionLabel | None:
-        if self._count and not heading and anchor == self._anchor:
-            return None
-        self._count, self._anchor = self._count + 1, anchor
-        if not heading:
-            return SectionLabel(anchor)
-        while self._open and self._open[-1][0] >= level:
-            # Defined terms all have one level, but a member's id goes on from that of its class.
-            if level == DEFINITION and anchor.startswith(f"{self._open[-1][1]}."):
-                break
-            self._open.pop()
-        up = self._count - self._open[-1][2] if self._open else 0
-        if len(self._open) < _DEEPEST:
-            self._open.append((level, anchor, self._count))
-        return SectionLabel(anchor, heading_title(heading, is_term=level == DEFINITION), up)
-
-
 def _add_text(result: Outline, content: Content, template: frozenset[str]) -> None:
     # An item pipeline may have put in control characters, which the index uses as its own separators.
     lines = printable(content.text).split("\n")
     blanked = hidden_blanked(content).split("\n") if content.nosnippet else []
+    described = entries(content, lines)
     if template:
         blank_out(lines, template)
-    starts = [(0, 0, ""), *content.headings]
-    ends = [line for line, _, _ in content.headings] + [len(lines)]
-    anchor, nesting = "", _Nesting()
+    # The text after an entry belongs to the section around it.
+    resumed = {entry.stop for entry in described.values()} - {line for line, _, _ in content.headings}
+    starts = [(0, 0, ""), *sorted([*content.headings, *((line, 0, "") for line in resumed)])]
+    ends = [line for line, _, _ in starts[1:]] + [len(lines)]
+    nesting = Nesting(described)
     for (start, level, own_anchor), end in zip(starts, ends, strict=True):
         # An anchor is often made from the words of its heading.
-        if not (is_hidden := any("\0" in line for line in blanked[start : start + 1])):
-            anchor = own_anchor or anchor
+        if is_hidden := any("\0" in line for line in blanked[start : start + 1]):
+            own_anchor = ""
         text = "\n".join(filter(None, lines[start:end]))
         if not text:
+            nesting.anchor = own_anchor or nesting.anchor
             continue
         text_field = _FIELD_OF_LEVEL.get(level, TextField.HEADING) if lines[start] else TextField.BODY
         if text_field == TextField.DEFINITION:
@@ -189,7 +174,12 @@ def _add_text(result: Outline, content: Content, template: frozenset[str]) -> No
         elif text_field != TextField.BODY:
             result.names.append((IN_TITLE if text_field == TextField.H1 else IN_HEADING, bare_name(lines[start])))
         heading = lines[start] if level and not is_hidden and (own_anchor or level != DEFINITION) else ""
-        label = nesting.label(level, anchor, heading)
+        defined = Definition()
+        if heading:
+            following = lines[start + 1] if start + 1 < end else ""
+            defined = definition(heading, own_anchor, following, result.name, is_term=level == DEFINITION)
+            result.definitions.append(defined)
+        label, anchor = nesting.label(start, level, own_anchor, heading, defined.name), nesting.anchor
         if blanked:
             guide = "\n".join(compress(blanked[start:end], lines[start:end]))
             result.sections.append(Section(anchor, text_field, *_cut_around_hidden(text + "\n", guide + "\n"), label))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sitebee.indexing.arrays import Array
+from sitebee.indexing.text.definitions import last_part_key
 
 # What a passage opens: nothing, a section that has no heading, or one whose heading is the passage's first line.
 CONTINUES, OPENS, OPENS_WITH_HEADING = range(3)
@@ -16,30 +17,40 @@ class SectionLabel(NamedTuple):
     anchor: str = ""
     title: str = ""  # empty if it has no heading
     up: int = 0  # how many sections back the one that encloses it is, or 0
+    name: str = ""  # of what it defines
+    starts_with_heading: bool = False
 
 
 class SectionWriter:
-    """Makes columns. A page's first record is not a section: it holds the title to show, and the breadcrumbs."""
+    """Makes columns. A page's first record is not a section: it has the page's name, title and breadcrumbs."""
 
     def __init__(self) -> None:
-        self._opens, self._text = array("B"), bytearray()
+        self._opens, self._text, self._names = array("B"), bytearray(), array("I")
 
     def add_bare_title(self) -> None:
         self._opens.append(CONTINUES)
 
-    def add_page(self, title: str, breadcrumbs: list[str], sections: list[tuple[SectionLabel | None, int]]) -> None:
+    def add_page(
+        self, name: str, title: str, breadcrumbs: list[str], sections: list[tuple[SectionLabel | None, int]]
+    ) -> None:
         """Each section comes with its number of passages. One with no label belongs to the one before it."""
-        records = [_FIELD_END.join([title, *breadcrumbs])]
+        records = [_FIELD_END.join([name, title, *breadcrumbs])]
+        self._names.append(last_part_key(name))
         self._opens.append(OPENS)
         for label, passage_count in sections:
             if label:
-                records.append(f"{label.anchor}{_FIELD_END}{label.title}{_FIELD_END}{label.up}")
-            opens = CONTINUES if label is None else OPENS_WITH_HEADING if label.title else OPENS
+                records.append(_FIELD_END.join([label.name, label.anchor, label.title, str(label.up)]))
+                self._names.append(last_part_key(label.name))
+            opens = CONTINUES if label is None else OPENS_WITH_HEADING if label.starts_with_heading else OPENS
             self._opens.frombytes(bytes([opens]).ljust(passage_count, b"\0"))
         self._text += _RECORD_END.join([*records, ""]).encode()
 
     def columns(self) -> dict[str, Array]:
-        return {"passage_opens": np.asarray(self._opens), "section_text": np.frombuffer(self._text, np.uint8)}
+        return {
+            "passage_opens": np.asarray(self._opens),
+            "section_text": np.frombuffer(self._text, np.uint8),
+            "section_name": np.asarray(self._names),
+        }
 
 
 class SectionTable:
@@ -52,8 +63,8 @@ class SectionTable:
 
     def page(self, title_passage: int) -> list[str]:
         """The title to show, then the breadcrumbs. Empty for a bare title."""
-        return self.fields(self.of_passage.item(title_passage)) if self.opens[title_passage] else []
+        return self.fields(self.of_passage.item(title_passage))[1:] if self.opens[title_passage] else []
 
     def fields(self, number: int) -> list[str]:
-        """A section's label, as three texts."""
+        """A section's name, anchor, title and `up`."""
         return str(self._text[self._starts[number] : self._starts[number + 1] - 1], "utf-8").split(_FIELD_END)

@@ -6,16 +6,36 @@ from msgspec.structs import replace
 from sitebee.indexing.arrays import spread
 from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
 from sitebee.indexing.segment.snapshot import Postings, Snapshot
+from sitebee.indexing.text.definitions import AskedName, last_part_key, likeness
 from sitebee.search.rank.matches import ClausePostings
 from sitebee.search.rank.passage_scan import BestPassage, PassageScan
 from sitebee.search.rank.rerank import Ranking
 
+_MOST_NAMESAKES = 200  # on one page
 
-def best_passages(ranking: Ranking, docs: list[int]) -> list[BestPassage]:
+
+def best_passages(ranking: Ranking, docs: list[int], asked: AskedName | None) -> list[BestPassage]:
     snapshot, by_clause, scan = ranking.scorer.snapshot, ranking.matches.by_clause, ranking.scan
     if not (scan and scan.covers(docs)):
         scan = PassageScan(snapshot, by_clause, docs)
-    return _among_shown(snapshot, by_clause, docs, scan.best(docs))
+    defining = _defining_passages(snapshot, docs, asked.name) if asked else {}
+    return _among_shown(snapshot, by_clause, docs, scan.best(docs, defining))
+
+
+def _defining_passages(snapshot: Snapshot, docs: list[int], asked: str) -> dict[int, int]:
+    """For each doc that defines the name, where it first does so. Zero stands for the page as a whole."""
+    sections, firsts, found = snapshot.sections, snapshot.first_passages.data, {}
+    keys, key = snapshot.column("section_name"), last_part_key(asked)
+    for doc in docs:
+        if not sections.opens[firsts[doc]]:
+            continue
+        own = sections.of_passage[firsts[doc] : firsts[doc + 1]]
+        page, last = own.item(0), own.item(-1)
+        named = (keys[page : last + 1] == key).nonzero()[0][:_MOST_NAMESAKES].tolist()
+        rating, at = max(((likeness(asked, sections.fields(page + at)[0]), -at) for at in named), default=(0, 0))
+        if rating and (at or "." in asked):
+            found[doc] = at and firsts[doc] + int(own.searchsorted(page - at))
+    return found
 
 
 def _among_shown(
@@ -39,5 +59,5 @@ def _among_shown(
         return replace(postings, occurrences=kept)
 
     by_clause = [replace(entry, by_pattern=list(map(shown, entry.by_pattern))) for entry in by_clause]
-    better = dict(zip(again, PassageScan(snapshot, by_clause, again).best(again), strict=True))
+    better = dict(zip(again, PassageScan(snapshot, by_clause, again).best(again, {}), strict=True))
     return [better.get(doc, best) for doc, best in zip(docs, bests, strict=True)]

@@ -21,17 +21,17 @@ def whereabouts(snapshot: Snapshot, url: str, title: str, trail: list[str], best
     if not best.passage:
         return Whereabouts(breadcrumbs=tuple(trail))
     fields, number = snapshot.sections.fields, snapshot.sections.of_passage.item(best.passage)
-    anchor, section, up = fields(number)
-    above: list[str] = []
+    _, anchor, section, up = fields(number)
+    above, own = list[str](), number
     while up != "0":
         number -= int(up)
-        _, heading, up = fields(number)
+        _, _, heading, up = fields(number)
         above.append(heading)
-    seen, further = {anchor}, []
-    for number in best.other_sections:
-        anchor, heading, _ = fields(number)
-        if heading and heading != title and not (anchor and anchor in seen):
-            seen.add(anchor)
+    seen, further = {anchor or section}, []
+    for number in best.sections if best.sections != [own] else ():
+        _, anchor, heading, _ = fields(number)
+        if heading and heading != title and (anchor or heading) not in seen:
+            seen.add(anchor or heading)
             further.append(Section(heading, anchor, with_anchor(url, anchor) if anchor else url))
             if len(further) == FURTHER_SECTIONS:
                 break

@@ -89,7 +89,7 @@ def highlights(text: str, matches: list[tuple[int, int]]) -> tuple[Span, ...]:
 def _shown_length(snapshot: Snapshot, passage: int) -> int:
     """How much of its heading a section's title has."""
     sections = snapshot.sections
-    title = sections.fields(sections.of_passage.item(passage))[1]
+    title = sections.fields(sections.of_passage.item(passage))[2]
     return len(title.removesuffix("(…)").removesuffix("…"))
 
 

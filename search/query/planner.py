@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern, Term
 from sitebee.indexing.fields import SINGLE, VERSION
 from sitebee.indexing.text import chinese
+from sitebee.indexing.text.definitions import AskedName, asked_name
 from sitebee.indexing.text.flags import flags_in
 from sitebee.indexing.text.stopwords import STOP_WORDS
 from sitebee.indexing.text.words import WORD, fold, identifier_parts, term_of
@@ -53,6 +54,7 @@ class Plan:
     excluded: list[Pattern] = field(default_factory=list)
     filters: list[AnyFilter] = field(default_factory=list)
     names: list[Name] = field(default_factory=list)
+    asked_name: AskedName | None = None  # if the query's text is one name
     suggestion: str | None = None
     flags: list[str] = field(default_factory=list)  # as typed; they are searched for
     exclusions: list[str] = field(default_factory=list)  # as typed, without the minus sign
@@ -100,6 +102,8 @@ class Planner:
             if (meaning := (clause.role, frozenset(clause.patterns))) in seen:
                 plan.clauses[at] = Clause("", Role.STOP_WORD, ())
             seen.add(meaning)
+        wanted = [option for e in expressions if not e.negated for option in e.options if isinstance(option, Text)]
+        plan.asked_name = asked_name(wanted[0].text) if len(wanted) == 1 else None
         if len(self._said) > 1:
             plan.names.append(Name(" ".join(self._said), range(len(plan.clauses))))
         if self._corrections:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from sitebee.indexing.engines.query_parts import WeightedClause
+from sitebee.indexing.text.definitions import AskedName, ending_keys, longest_ending, whole_key
 from sitebee.indexing.text.names import name_keys
 from sitebee.search.query.planner import Plan, Role
 from sitebee.search.rank.weights import Weights
@@ -12,6 +13,9 @@ from sitebee.search.rank.weights import Weights
 PARTIAL_SHARE = 0.2
 # A word on over this share of a site is its own stop word: it scores, but a complete match can do without it.
 COMMON_SHARE, _FEWEST_FOR_COMMON = 0.1, 100
+# A definition gains this many times what a title of the same name does. No mention of a name can outweigh it,
+# but a plain word that ends a name, like "session", is as likely to be a topic.
+_WHOLE_NAME, _NAME_ENDING, _WORD_ENDING = 8.0, 4.0, 0.5
 ROUNDING = 1e-5
 
 
@@ -44,11 +48,17 @@ def least_coverage(clauses: Sequence[WeightedClause], best: float) -> float:
     return max(1 / sum(clause.makes_match for clause in clauses), PARTIAL_SHARE) * best - ROUNDING
 
 
+def _definition_weights(asked: AskedName) -> dict[int, float]:
+    as_typed, without_case = ending_keys(longest_ending(asked.name))
+    weight = _NAME_ENDING if asked.is_like_code else _WORD_ENDING
+    return {without_case: weight, as_typed: weight, whole_key(asked.name): _WHOLE_NAME}
+
+
 def name_weights(
     plan: Plan, clauses: Sequence[WeightedClause], stemmers: Sequence[str], weights: Weights
 ) -> dict[int, float]:
     """Name keys, and what share of a name's gain each brings."""
-    by_key: dict[int, float] = {}
+    by_key = _definition_weights(plan.asked_name) if plan.asked_name else {}
     for text, numbers in plan.names:
         covered = sum(clauses[at].weight for at in numbers if clauses[at].makes_match)
         share = 1 if len(numbers) == len(clauses) else weights.partial_name * covered

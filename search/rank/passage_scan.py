@@ -1,5 +1,6 @@
 """Where the query's words stand in a few pages: how near each other, and in which passage best."""
 
+from collections.abc import Mapping
 from itertools import accumulate
 
 import msgspec
@@ -39,7 +40,7 @@ class BestPassage(msgspec.Struct, gc=False):
     passage: int = 0  # 0 if no word is in the text
     matches: list[tuple[int, int]] = []
     title_matches: list[tuple[int, int]] = []
-    other_sections: list[int] = []  # the page's sections that match, best first; that of the passage is not one
+    sections: list[int] = []  # those of the page that match, best first
 
 
 class PassageScan:
@@ -90,7 +91,8 @@ class PassageScan:
         bounds, best = self._doc_rows.tolist(), np.maximum.reduceat(gains, self._doc_rows).tolist()
         return [best[at] if bounds[at] < bounds[at + 1] else 0 for at in map(self._numbers.__getitem__, docs)]
 
-    def best(self, docs: list[int]) -> list[BestPassage]:
+    def best(self, docs: list[int], settled: Mapping[int, int]) -> list[BestPassage]:
+        """`settled` has the docs whose passage is already known."""
         if not len(self._keys):
             return [BestPassage()] * len(docs)
         present, in_heading = self._bits[:, _PRESENT], self._bits[:, _IN_HEADING]
@@ -104,21 +106,25 @@ class PassageScan:
         shifts = self._snapshot.first_passages[list(self._numbers)] - self._doc_passages[:-1]
         numbers = self._passages + shifts.repeat(sizes)
         sections, section_bounds = self._best_sections(numbers, scores, sizes)
-        section_of, chosen = self._snapshot.sections.of_passage.data, []
+        chosen = []
         for doc in docs:
             number = self._numbers[doc]
             row, end, best = bounds[number], bounds[number + 1], BestPassage()
             if has_title[number]:
                 best.title_matches = self._matches(row, row + 1)
                 row += 1
-            if row < end:
+            if doc in settled:
+                best.passage = settled[doc]
+                row += int(numbers[row:end].searchsorted(best.passage))
+            elif row < end:
                 row += int(scores[row:end].argmax())
                 best.passage = numbers.item(row)
-                start, own = section_bounds[number], section_of[best.passage]
-                leading = sections[start : min(start + _SECTIONS, section_bounds[number + 1])].tolist()
-                best.other_sections = [section for section in leading if section != own]
+            if row < end and numbers.item(row) == best.passage:
                 # Those of the next passage too, in case the snippet runs on into it.
                 best.matches = self._matches(row, row + 1 + (row + 1 < end and passages[row + 1] == passages[row] + 1))
+            if best.passage:
+                start = section_bounds[number]
+                best.sections = sections[start : min(start + _SECTIONS, section_bounds[number + 1])].tolist()
             chosen.append(best)
         return chosen
 

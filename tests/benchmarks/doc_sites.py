@@ -21,6 +21,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from parsel import Selector
@@ -41,13 +42,15 @@ def docbook_index(site: Path) -> Iterator[Judgment]:
     index.unlink()
 
 
+def javadoc_entries(site: Path, kind: str) -> list[dict[str, str]]:
+    script = (site / f"{kind}-search-index.js").read_text("utf-8")
+    return json.loads(script[script.index("[") : script.rindex("]") + 1])
+
+
 def javadoc_index(site: Path) -> Iterator[Judgment]:
     """Classes as spelled and in lower case, and Class.method, in equal shares."""
 
-    def entries(name: str) -> list[dict[str, str]]:
-        script = (site / f"{name}-search-index.js").read_text("utf-8")
-        return json.loads(script[script.index("[") : script.rindex("]") + 1])
-
+    entries = partial(javadoc_entries, site)
     module = {e["l"]: e["m"] for e in entries("package") if "m" in e}
 
     def page(package: str, name: str) -> str:
