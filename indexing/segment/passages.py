@@ -28,7 +28,7 @@ from sitebee.indexing.segment.section_labels import Nesting, entries
 from sitebee.indexing.segment.sections import SectionLabel
 from sitebee.indexing.signals.template import blank_out
 from sitebee.indexing.text.cleaning import one_line, printable
-from sitebee.indexing.text.definitions import Definition, definition, page_name
+from sitebee.indexing.text.definitions import Definition, definition, page_definition
 from sitebee.indexing.text.names import bare_name, title_segments, without_segments
 from sitebee.indexing.urls import site_host, split_origin, without_port
 
@@ -124,8 +124,8 @@ def _add_address(result: Outline, page: IndexPage) -> None:
         segments = segments[-1:]
     elif segments[-1]:
         result.names.append((IN_URL, segments[-1]))
-        result.name = page_name(result.own_title, segments)
-        result.definitions.append(Definition(result.name))
+        result.definitions.append(page_definition(result.own_title, segments))
+        result.name = result.definitions[0].name
     result.labels.append((TextField.URL, " ".join(segments)))
     if page.depth == 0 and page.url.startswith("http") and (host := _readable_host(page.url)):
         name = host.rpartition(".")[0] or host

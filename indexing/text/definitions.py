@@ -41,16 +41,17 @@ def asked_name(typed: str) -> AskedName | None:
     return AskedName(name, bool(found[2] or _LIKE_CODE.search(name)))
 
 
-def page_name(title: str, folders: list[str]) -> str:
+def page_definition(title: str, folders: list[str]) -> Definition:
     """What a page's title names. Generators file a class in the folders of its package."""
     title = _without_templates(title)
     if found := _DOXYGEN_SCOPE.search(title):
-        return _dotted(found[1])
+        return Definition(_dotted(found[1]), True)
     found = _HEADING.match(title)
     if not found:
-        return ""
+        return Definition()
     *packages, file = folders
-    return ".".join([*packages, file]) if file == found[1] else _dotted(found[1])
+    name = ".".join([*packages, file]) if file == found[1] else _dotted(found[1])
+    return Definition(name, bool(_LIKE_CODE.search(name)))
 
 
 def definition(heading: str, anchor: str, following: str, owner: str, *, is_term: bool) -> Definition:
