@@ -96,12 +96,28 @@ def test_search_brings_sections_within_a_size_and_an_outline_leads_to_each(siteb
         converse(create_server(searcher), talk)
 
 
+def test_an_assistant_lists_the_versions_and_searches_one(sitebee):
+    sitebee.index({f"{v}/{name}.html": page(name, f"{name} in {v}") for v in ("v1", "v2") for name in ("wax", "comb")})
+
+    async def talk(call):
+        [site] = (await call("list_sites"))["sites"]
+        assert (site["site"], site["versions"], site["current_version"]) == ("docs.test", ["v2", "v1"], "v2")
+        [current] = (await call("search", query="wax"))["hits"]
+        assert current["other_versions"] == [{"version": "v1", "url": f"{BASE}v1/wax.html"}]
+        [old] = (await call("search", query="wax", filters={"version": ["v1"]}))["hits"]
+        assert (old["url"], old["version"]) == (f"{BASE}v1/wax.html", "v1")
+        assert "offset" in await call("list_sites", offset=-1)
+
+    with Searcher(sitebee.data) as searcher:
+        converse(create_server(searcher), talk)
+
+
 def test_over_http_assistants_see_public_pages_within_the_rate_limit(sitebee, serve, caplog):
     assert str(sitebee.data) not in call_once(f"{serve().url}mcp", "search", query="wax")
     assert str(sitebee.data) in caplog.text
     sitebee.index({"a.html": page("Wax", "wax")}, "--no-public")
     url = f"{serve().url}mcp"
-    assert call_once(url, "search", query="wax")["total"] == 0
+    assert call_once(url, "search", query="wax")["total"] == 0 and call_once(url, "list_sites")["sites"] == []
     assert all("not in the index" in call_once(url, tool, url=f"{BASE}a.html") for tool in ("read_page", "outline"))
 
     server = serve(requests_per_minute=3)
