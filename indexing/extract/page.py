@@ -1,7 +1,8 @@
 """A parsed page as a reader sees it once it has loaded, with its elements at hand."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from itertools import chain
 
 from sitebee.indexing.extract import conventions, tree
@@ -19,7 +20,7 @@ _TAGS = frozenset(
         *("header", "footer", "aside", "dialog"),
     )
 )
-_ATTRIBUTES = f"[hidden],[itemprop],[role=main i],a[rel],area[rel],[{HIDDEN}]"
+_ATTRIBUTES = f"[hidden],[itemprop],a[rel],area[rel],[{HIDDEN}]"
 _DATA_ATTRIBUTES = ",".join((_ATTRIBUTES, *conventions.IGNORE_MARKS, *conventions.BODY_MARKS, "[data-pagefind-filter]"))
 _STREAMED = re.compile(r"(.*)S:([\da-f]+)")
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]*")
@@ -30,6 +31,7 @@ _OPENS_PANEL = (
     ":is([aria-expanded],[aria-controls],[data-toggle=collapse],[data-bs-toggle=collapse]):not([aria-haspopup])"
 )
 _COMMAND = re.compile(r"(?:toggle|show|hide|open|close|expand|collapse|copy|read more|on this page)\b", re.IGNORECASE)
+_QUESTION_MARKS = ("?", "\uff1f")
 _LONGEST_LABEL = 200
 _MOST_BESIDE_QUESTION = 10
 _FEWEST_QUESTION_WORDS = 3
@@ -202,9 +204,11 @@ def _remove_fallback(place: Element) -> None:
 
 def _is_question(button: Element, parent: Element) -> bool:
     """Of an accordion, as opposed to "Copy" or "Submit"."""
+    if button.attr("role") == "tab" and parent.tag not in _QUESTION_HOLDERS:
+        return button.text.rstrip().endswith(_QUESTION_MARKS)
     is_in_heading = parent.tag in _QUESTION_HOLDERS and len(parent) < _MOST_BESIDE_QUESTION
     label = button.text.strip()
-    if (is_in_heading and label == parent.text.strip()) or (len(label) > 1 and label.endswith(("?", "\uff1f"))):
+    if (is_in_heading and label == parent.text.strip()) or (len(label) > 1 and label.endswith(_QUESTION_MARKS)):
         return True
     if _COMMAND.match(label) or not any(map(str.isalpha, label)):
         return False
@@ -240,4 +244,10 @@ def _those_present(selectors: tuple[str, ...], classes: frozenset[str]) -> str:
 
 @lru_cache(maxsize=1024)
 def _those_like(pattern: re.Pattern[str], classes: frozenset[str]) -> str:
-    return ",".join(f".{name}" for name in filter(pattern.search, classes) if _PLAIN_NAME.fullmatch(name))
+    return ",".join(f".{name}" for name in filter(_name_test(pattern), classes))
+
+
+@cache
+def _name_test(pattern: re.Pattern[str]) -> Callable[[str], bool]:
+    """Pages with different sets of classes still share most of the names."""
+    return lru_cache(maxsize=4096)(lambda name: bool(pattern.search(name) and _PLAIN_NAME.fullmatch(name)))

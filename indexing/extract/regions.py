@@ -37,7 +37,7 @@ def main_content(page: Page) -> list[Element]:
     boxes = [box for main in mains for box in tree.near_top(main)]
     boxes += (box for tag in sorted(_LANDMARKS) for box in page.tags[tag] if not set(mains).isdisjoint(box.ancestors))
     candidates = dict.fromkeys(boxes) if mains else page.root.iter_elements(_BOXES)
-    mains = mains or [main for main in page.marked("[role=main i]") if main.closest("body") and _has_text(main)]
+    mains = mains or [main for main in page.root.select("[role=main i]") if main.closest("body") and _has_text(main)]
     chrome = []
     for box in candidates:
         verdict = _verdict(box.tag, box.attr("role"), box.attr("class"), box.attr("id"))
@@ -98,6 +98,8 @@ def _holds_notes(element: Element) -> bool:
         return False
     if element.matches(conventions.FOOTNOTES) or element.select_one(conventions.FOOTNOTES):
         return True
+    if any(isinstance(node, Element) and node.tag == "footer" for node in element.next_siblings):
+        return False  # one of many, each of which would have the whole article searched
     anchors = {f"#{note.attr('id')}" for note in element.select("li[id],p[id]")}
     return bool(anchors) and not anchors.isdisjoint(tree.hrefs_in(article))
 

@@ -96,6 +96,7 @@ def test_a_page_that_loses_most_of_its_text_is_counted_and_explained(sitebee, ca
         ("aria-expanded=false", "Returns and refunds", True),
         ("aria-expanded=false", "Menu", False),
         ("aria-expanded=false aria-haspopup=menu", "Sort by price", False),
+        ("role=tab aria-controls=all", "All static methods", False),
         ("class=accordion-all", "Expand all", False),
     ],
 )
