@@ -1,5 +1,7 @@
 """Which passage of each hit to show."""
 
+from bisect import bisect_left
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -25,16 +27,16 @@ def best_passages(ranking: Ranking, docs: list[int], asked: AskedName | None) ->
 def _defining_passages(snapshot: Snapshot, docs: list[int], asked: str) -> dict[int, int]:
     """For each doc that defines the name, where it first does so. Zero stands for the page as a whole."""
     sections, firsts, found = snapshot.sections, snapshot.first_passages.data, {}
-    keys, key = snapshot.column("section_name"), last_part_key(asked)
+    keys, key, section_of = snapshot.column("section_name"), last_part_key(asked), sections.of_passage.data
     for doc in docs:
         if not sections.opens[firsts[doc]]:
             continue
-        own = sections.of_passage[firsts[doc] : firsts[doc + 1]]
-        page, last = own.item(0), own.item(-1)
-        named = (keys[page : last + 1] == key).nonzero()[0][:_MOST_NAMESAKES].tolist()
-        rating, at = max(((likeness(asked, sections.fields(page + at)[0]), -at) for at in named), default=(0, 0))
+        page, last = section_of[firsts[doc]], section_of[firsts[doc + 1] - 1]
+        if not (named := (keys[page : last + 1] == key).nonzero()[0][:_MOST_NAMESAKES].tolist()):
+            continue
+        rating, at = max((likeness(asked, sections.fields(page + at)[0]), -at) for at in named)
         if rating and (at or "." in asked):
-            found[doc] = at and firsts[doc] + int(own.searchsorted(page - at))
+            found[doc] = at and bisect_left(section_of, page - at, firsts[doc], firsts[doc + 1])
     return found
 
 

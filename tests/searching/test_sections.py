@@ -59,6 +59,18 @@ def test_the_name_of_the_site_is_left_out_of_each_title_but_its_front_page(siteb
         assert {hit.title[slice(*hit.title_matches[0])] for hit in searcher.search("blade").hits} == {"blade"}
 
 
+def test_a_seeds_secret_is_masked_in_sections(sitebee, website):
+    token = "q7Zx2Lk9Vb4Nw8Rt"
+    body = "".join(f"<h{n} id=s{n}-{token}>Key {n} is {token}</h{n}><p>An okapi." for n in (2, 3))
+    site = website({f"/?token={token}": f"<title>Home</title>{body}"})
+    sitebee.run("crawl", f"{site.url}?token={token}")
+    with Searcher(sitebee.data, public_only=True) as searcher:
+        [hit] = searcher.search("okapi").hits
+        stored = searcher.page(hit.url)
+        assert hit.section.startswith("Key 2 is ***") and len(hit.sections) == 1
+        assert token not in repr((hit, stored, stored.markdown)) and "okapi" in stored.section(hit.anchor)
+
+
 def test_limits_on_quoting_bind_sections_too(sitebee):
     body = "<h2 id=a>Alpha heading</h2><p>An okapi. <h2 id=b>Beta heading</h2><p>One more okapi."
     sitebee.index(

@@ -137,3 +137,7 @@ def test_the_app_works_behind_nginx_under_a_sub_path(handbook, serve, tmp_path):
             assert_all_works_under(server, home)
         finally:
             proxy.terminate()
+
+
+def test_a_hit_shows_the_title_of_its_section(server):
+    assert texts(server.get("", q="cardboard"), ".place") == ["Catching one"]
