@@ -14,7 +14,7 @@ from sitebee.crawler.state.run_end import Ending, Stop, close_run
 from sitebee.crawler.state.site_state import SiteState
 from sitebee.crawler.state.write_buffer import SiteLost, WriteBuffer
 from sitebee.crawler.summary import Summary
-from sitebee.indexing.indexer import Indexer
+from sitebee.indexing.indexer import Indexer, embed_missing
 from sitebee.indexing.store.clock import forget_the_future
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.leases import Leases, due_sites, free_leases_of_the_dead
@@ -61,6 +61,9 @@ class Scheduler:
         except* SitebeeError as errors:
             raise errors.exceptions[0] from None
         await self._indexer.catch_up()
+        self.summary.progress.clear()
+        notes, self.summary.warnings = await embed_missing(self.store, verbose=self.summary.verbose)
+        self.summary.closing_notes += notes
 
     async def keep_progress(self) -> None:
         """After an interruption: save what has been read and make it searchable."""

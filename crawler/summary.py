@@ -15,8 +15,10 @@ class Summary:
     """`named`: the user asked for these very sites. `listed`: they are from a list, so some will be dead."""
 
     def __init__(self, *, named: bool = False, listed: bool = False, verbose: bool = False) -> None:
-        self.progress = Progress(is_shown=verbose)
+        self.progress, self.verbose = Progress(is_shown=verbose), verbose
         self.remarks: list[str] = []  # on the run as a whole
+        self.closing_notes: list[str] = []
+        self.warnings: list[str] = []  # problems that do not make the run fail
         self.bad_lines: list[str] = []  # of the list
         self.busy = 0  # due sites that another process holds
         self.had_pages = False  # from earlier runs, which may have left only the dead sites of a list
@@ -51,7 +53,8 @@ class Summary:
     def report(self, problem: str = "") -> Report:
         """`problem` is what ended the run early."""
         self.progress.clear()
-        notes, problems = self.remarks + self._notes, self.bad_lines + self._complaints()
+        notes = self.remarks + self._notes + self.closing_notes
+        problems = self.bad_lines + self._complaints() + self.warnings
         if self.busy:
             left = f"Sites left to another process that is crawling them: {self.busy:,}."
             (problems if self._named else notes).append(left)

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import IndexUnavailable
 from sitebee.indexing.event_loop import run_to_end
-from sitebee.indexing.store import changes
+from sitebee.indexing.store import changes, vectors
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.locks import POLL_SECONDS
 from sitebee.indexing.store.schema import sites
@@ -108,6 +108,20 @@ class Indexer:
         await self.writer.update(page_ids, target, afresh=not is_sound)
         with self._store.write() as db:
             changes.forget(db, target.change)
+            dropped = vectors.follow(db, page_ids if is_sound else None)
+        if dropped or not is_sound:
+            from sitebee.indexing.meaning.files import publish
+
+            await asyncio.to_thread(publish, self._store, afresh=not is_sound)
+
+
+async def embed_missing(store: Store, *, verbose: bool) -> tuple[list[str], list[str]]:
+    """With the `meaning` option, give vectors to the indexed pages that lack them. Returns notes and problems."""
+    if not store.options.meaning:
+        return [], []
+    from sitebee.indexing.meaning.embedding import Embedder
+
+    return await Embedder(store, verbose=verbose).run()
 
 
 def _open_writer(store: Store) -> IndexWriter:

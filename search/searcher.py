@@ -30,6 +30,7 @@ from sitebee.settings.reloading import ReloadedOptions
 
 if TYPE_CHECKING:
     from sitebee.indexing.store.database import Store
+    from sitebee.search.meaning import Meaning
 
 logger = logging.getLogger(__name__)
 
@@ -52,6 +53,7 @@ class Searcher:
         self._index = _open_index(self.options, public_only)
         self._synonyms = Synonyms(self.options.synonyms)
         self._store: Store | None = None
+        self._meaning = self._open_meaning() if self.options.meaning else None
         self._opening_store, self._upgrading = threading.Lock(), threading.Lock()
         self._upgrade_problem, self._next_upgrade = "", 0.0
 
@@ -96,6 +98,9 @@ class Searcher:
             explain=explain,
             boosts=steering.boosts,
         )
+        if self._meaning:
+            corrected = parse(plan.suggestion, index.words.totals().fields) if plan.suggestion else None
+            request.meaning = partial(self._meaning.similarities, parsed, corrected)
         pins = steering.pins_for(parsed.text, plan) if sort == "relevance" else []
         found = answer_with_pins(index, plan, request, pins) if pins else answer(index, plan, request)
         return Results(
@@ -153,6 +158,11 @@ class Searcher:
                 logger.warning("%s The pins and boosts stay as they were.", error)
                 self._steering.options = options
         return self._steering
+
+    def _open_meaning(self) -> "Meaning":
+        from sitebee.search.meaning import Meaning
+
+        return Meaning(self.options, lambda: self.store)
 
     def _latest(self) -> IndexView:
         try:

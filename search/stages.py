@@ -8,13 +8,16 @@ from sitebee.search.present.counts import count
 from sitebee.search.present.hits import make_hits
 from sitebee.search.query.filters import url_filter
 from sitebee.search.query.planner import Plan
+from sitebee.search.rank.blend import blend
 from sitebee.search.rank.boosts import Boosts
 from sitebee.search.rank.copies import one_for_each_page
 from sitebee.search.rank.fuse import fuse
 from sitebee.search.rank.rerank import Ranking, rerank
+from sitebee.search.rank.retrieve.meaning import by_meaning
 from sitebee.search.rank.retrieve.names import by_names
 from sitebee.search.rank.retrieve.pools import Counts, IndexView, Pool, Request
 from sitebee.search.rank.retrieve.words import by_words
+from sitebee.search.rank.similarities import Comparer
 from sitebee.search.results import Hit
 
 
@@ -27,7 +30,7 @@ class Answer(msgspec.Struct, gc=False):
 
 def answer(index: IndexView, plan: Plan, request: Request) -> Answer:
     shortlist = index.shortlist(plan, request)
-    rankings = [rank(pool, plan, request.boosts) for pool in shortlist.pools]
+    rankings = [rank(pool, plan, request.boosts, request.meaning) for pool in shortlist.pools]
     counts = shortlist.counts or count(rankings[0], request)
     hits: list[Hit] = []
     cut_short = plan.cut_short or shortlist.cut_short
@@ -43,11 +46,15 @@ def _page_of(ranking: Ranking, hit: Hit) -> Filter:
     return Filter(GROUP, str(group)) if group else url_filter(hit.url)
 
 
-def rank(pool: Pool, plan: Plan, boosts: Boosts | None = None) -> Ranking:
-    scorer = pool.scorer
+def rank(pool: Pool, plan: Plan, boosts: Boosts | None = None, meaning: Comparer | None = None) -> Ranking:
+    scorer, blended = pool.scorer, None
     matches = by_words(scorer, plan, pool.clauses)
     matches = fuse(scorer, matches, [by_names(scorer, plan, matches.clauses)])
+    if meaning and plan.clauses and pool.sort != "as given" and (similar := meaning(scorer.snapshot)):
+        matches, blended = blend(scorer, matches, similar, by_meaning(pool, plan, similar, matches))
     matches = one_for_each_page(scorer.snapshot, matches, plan.filters)
     if boosts:
         matches = replace(matches, factor=matches.factor * boosts.factors(scorer.snapshot)[matches.shown])
-    return rerank(pool, matches)
+    ranking = rerank(pool, matches)
+    ranking.blend = blended
+    return ranking

@@ -20,7 +20,9 @@ def read_config(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: each site begins with [[sites]], in double brackets.")
     if isinstance(sites, list):
         values["sites"] = [_located(site, _SITE_PATHS, path) if isinstance(site, dict) else site for site in sites]
-    return _located(values, ("data", "chinese_words"), path)
+    # A model that is no folder is a name on the hub.
+    is_folder = isinstance(model := values.get("model"), str) and (path.parent / model).is_dir()
+    return _located(values, ("data", "chinese_words", *["model"] * is_folder), path)
 
 
 def _located(values: dict[str, Any], names: tuple[str, ...], path: Path) -> dict[str, Any]:

@@ -40,6 +40,8 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pins: dict[str, str | tuple[str, ...]] = {}
     synonyms: tuple[tuple[str, ...], ...] = ()
     chinese_words: tuple[str, ...] | str = ()  # or the path of a file of them
+    meaning: bool = False
+    model: str = ""
 
     title: str = "sitebee"
     public_url: Annotated[str, Meta(pattern=r"^(https?://[\w.:\[\]-]+(/[\w.~%/-]*)?)?\Z")] = ""

@@ -107,7 +107,8 @@ def add_records(
 
     settings, site_options = _split(data, options)
     with _system_errors():
-        return _shown(add_to_collection(settings, name, numbered(records), base_url, site_options), verbose)
+        report = add_to_collection(settings, name, numbered(records), base_url, site_options, verbose=verbose)
+        return _shown(report, verbose)
 
 
 def remove_records(

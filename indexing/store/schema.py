@@ -124,6 +124,19 @@ contents = Table(
     Column("content", LargeBinary),
 )
 
+# For search by meaning. Only `state` is set until the page is first embedded.
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("page_id", _Id, primary_key=True, autoincrement=False),
+    Column("state", SmallInteger, nullable=False),
+    Column("model", Text),
+    Column("fingerprint", BigInteger),
+    Column("first_hash", BigInteger, index=True),
+    Column("digest", BigInteger),
+    Column("excerpts", LargeBinary),
+)
+
 # Changes to stored pages wait here until their run has proved sound.
 staged = Table(
     "staged",

@@ -27,6 +27,8 @@ def explanations(ranking: Ranking, plan: Plan, boosts: Boosts | None) -> list[di
         "page factor": scorer.page_factors[docs],
         "coverage factor": matches.factor[places] / scorer.page_factors[docs],
     }
+    if ranking.blend:
+        columns = {"meaning": ranking.blend.gains.of(matches.docs)[places]} | columns
     if boosts:
         columns["boost"] = boosts.factors(scorer.snapshot)[matches.shown[places]]
         columns["coverage factor"] = columns["coverage factor"] / columns["boost"]

@@ -9,6 +9,7 @@ from sitebee.indexing.arrays import spread
 from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
 from sitebee.indexing.segment.snapshot import Postings, Snapshot
 from sitebee.indexing.text.definitions import AskedName, last_part_key, likeness
+from sitebee.search.rank.blend import Blend
 from sitebee.search.rank.matches import ClausePostings
 from sitebee.search.rank.passage_scan import BestPassage, PassageScan
 from sitebee.search.rank.rerank import Ranking
@@ -21,7 +22,11 @@ def best_passages(ranking: Ranking, docs: list[int], asked: AskedName | None) ->
     if not (scan and scan.covers(docs)):
         scan = PassageScan(snapshot, by_clause, docs)
     defining = _defining_passages(snapshot, docs, asked.name) if asked else {}
-    return _among_shown(snapshot, by_clause, docs, scan.best(docs, defining))
+    bests = _among_shown(snapshot, by_clause, docs, scan.best(docs, defining))
+    if not (blend := ranking.blend):
+        return bests
+    pairs = zip(docs, bests, strict=True)
+    return [best if doc in defining else _by_meaning(snapshot, blend, doc, best) for doc, best in pairs]
 
 
 def _defining_passages(snapshot: Snapshot, docs: list[int], asked: str) -> dict[int, int]:
@@ -38,6 +43,18 @@ def _defining_passages(snapshot: Snapshot, docs: list[int], asked: str) -> dict[
         if rating and (at or "." in asked):
             found[doc] = at and bisect_left(section_of, page - at, firsts[doc], firsts[doc + 1])
     return found
+
+
+def _by_meaning(snapshot: Snapshot, blend: Blend, doc: int, best: BestPassage) -> BestPassage:
+    """Where the words did not find the page, or are not in its text, the passage that is most like the question."""
+    if best.passage and doc not in blend.admitted:
+        return best
+    first, end = snapshot.first_passages[doc : doc + 2].tolist()
+    number = first + blend.similarities.best_passage(doc)
+    # The page may have changed since it was embedded.
+    if not first < number < end or number == best.passage or snapshot.column("passage_is_hidden").item(number):
+        return best
+    return BestPassage(number if number > first + 1 else 0, title_matches=best.title_matches)
 
 
 def _among_shown(

@@ -8,6 +8,7 @@ import numpy as np
 
 from sitebee.indexing.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
+from sitebee.search.rank.blend import Blend
 from sitebee.search.rank.fuse import final_scores
 from sitebee.search.rank.matches import Matches
 from sitebee.search.rank.passage_scan import PassageScan
@@ -28,6 +29,7 @@ class Ranking(msgspec.Struct, gc=False, kw_only=True):
     sites: Array | None = None  # by place, if there are several
     scan: PassageScan | None = None  # of the leaders
     nearness: dict[int, float] = {}  # by place
+    blend: Blend | None = None
 
 
 def rerank(pool: Pool, matches: Matches) -> Ranking:

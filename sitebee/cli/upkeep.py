@@ -10,8 +10,10 @@ import msgspec
 from msgspec.structs import replace
 
 from sitebee.cli.output import counted, say
+from sitebee.crawler.report import Report
 from sitebee.exporting import llms_txt, write_markdown
-from sitebee.indexing.indexer import update_index
+from sitebee.indexing.event_loop import run_to_end
+from sitebee.indexing.indexer import embed_missing, update_index
 from sitebee.indexing.store import changes
 from sitebee.indexing.store.database import STORE_FILE, Store
 from sitebee.search.stored import all_pages
@@ -42,7 +44,8 @@ def export(arguments: Namespace, options: Options) -> None:
 def rebuild(arguments: Namespace, options: Options) -> None:
     with Store(options) as store:
         update_index(store, rebuild=True)
-    say("Rebuilt the index.")
+        notes, problems = run_to_end(embed_missing(store, verbose=True))
+    Report(notes=["Rebuilt the index.", *notes], problems=problems).show()
 
 
 def backup(arguments: Namespace, options: Options) -> None:

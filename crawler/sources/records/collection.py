@@ -19,7 +19,7 @@ from sitebee.indexing.document import Document
 from sitebee.indexing.event_loop import run_to_end
 from sitebee.indexing.extract.source import Extraction, Rules
 from sitebee.indexing.fate import Fate
-from sitebee.indexing.indexer import update_index
+from sitebee.indexing.indexer import embed_missing, update_index
 from sitebee.indexing.store.collections import add_collection, check_name, find_collection
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.sites import checked_base_url
@@ -52,7 +52,13 @@ class _Problems:
 
 
 def add_to_collection(
-    options: Options, name: str, records: Iterable[Given], base_url: str | None, site_options: Mapping[str, Any]
+    options: Options,
+    name: str,
+    records: Iterable[Given],
+    base_url: str | None,
+    site_options: Mapping[str, Any],
+    *,
+    verbose: bool = False,
 ) -> Report:
     """The records are all taken first, in the caller's thread, since they may come from a database cursor."""
     check_name(name)
@@ -85,8 +91,14 @@ def add_to_collection(
                 parsers.close()
                 report = writer.finish(started, problems.count, problems.lines())
                 update_index(store)
+            notes, warnings = run_to_end(embed_missing(store, verbose=verbose))
     note = f"Keys that were not indexed: {', '.join(unknown_keys)}. To keep one, put it under `fields`."
-    return replace(report, notes=[note] if unknown_keys else [], seconds=time.time() - started)
+    return replace(
+        report,
+        notes=[note, *notes] if unknown_keys else notes,
+        problems=report.problems + warnings,
+        seconds=time.time() - started,
+    )
 
 
 def remove_from_collection(options: Options, name: str, addresses: list[str], base_url: str | None) -> Report:

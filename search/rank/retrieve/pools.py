@@ -12,6 +12,7 @@ from sitebee.search.query.planner import Plan
 from sitebee.search.query.spelling import Words
 from sitebee.search.rank.boosts import Boosts
 from sitebee.search.rank.scoring import Scorer
+from sitebee.search.rank.similarities import Comparer
 
 
 class Request(msgspec.Struct, gc=False):
@@ -24,6 +25,7 @@ class Request(msgspec.Struct, gc=False):
     snippets: bool
     explain: bool
     boosts: Boosts | None = None
+    meaning: Comparer | None = None
 
 
 class Pool(msgspec.Struct, gc=False):

@@ -18,6 +18,19 @@ def upgrade() -> None:
         sa.Column("digest", sa.BigInteger(), nullable=False),
     )
     op.create_index("ix_removals_host", "removals", ["host"])
+    op.create_table(
+        "vectors",
+        sa.Column(
+            "page_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True, autoincrement=False
+        ),
+        sa.Column("state", sa.SmallInteger(), nullable=False),
+        sa.Column("model", sa.Text()),
+        sa.Column("fingerprint", sa.BigInteger()),
+        sa.Column("first_hash", sa.BigInteger()),
+        sa.Column("digest", sa.BigInteger()),
+        sa.Column("excerpts", sa.LargeBinary()),
+    )
+    op.create_index("ix_vectors_first_hash", "vectors", ["first_hash"])
     op.alter_column("pages", "recipe", new_column_name="rules_hash")
     op.alter_column("pages", "likeness", new_column_name="fingerprint")
     op.add_column("pages", sa.Column("failing_since", sa.Double(), nullable=False, server_default="0"))

@@ -1,0 +1,110 @@
+"""An embedding model, from a folder or the Hugging Face hub, in the layout of Sentence Transformers."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from sitebee.indexing.arrays import Array
+from sitebee.indexing.meaning import ModelUnavailable
+from sitebee.indexing.packing import hash64
+
+try:
+    import huggingface_hub
+    from tokenizers import Tokenizer, Truncation
+
+    from sitebee.indexing.meaning.bert import Bert, Config
+except ImportError as error:
+    raise ModelUnavailable(f"Search by meaning needs sitebee's `meaning` extra ({error}).") from None
+
+PASSAGE_TOKENS, QUERY_TOKENS = 112, 48
+_WEIGHTS, _POOLING, _PROMPTS = "model.safetensors", "1_Pooling/config.json", "config_sentence_transformers.json"
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+# The E5 models name their prompts only in their model cards.
+_E5, _E5_PROMPTS = re.compile(r"\be5-[^/]*$"), {"query": "query: ", "passage": "passage: "}
+_UNRELATED = ("how to bake bread", "The court met in May.", "renew a passport", "Set the timeout of a socket.")
+
+
+class Model:
+    """Safe to share between threads. Its vectors have length 1."""
+
+    def __init__(self, name: str) -> None:
+        try:
+            find = _files_of(name)
+            config = msgspec.json.decode(_needed(find, "config.json").read_bytes(), type=Config)
+            config.check()
+            self._tokenizer = Tokenizer.from_file(_needed(find, "tokenizer.json")).compile()
+            self._uses_first_token = bool(_settings(find, _POOLING).get("pooling_mode_cls_token"))
+            prompts = _settings(find, _PROMPTS).get("prompts") or (_E5_PROMPTS if _E5.search(name) else {})
+            self._query_prompt = prompts.get("query", "")
+            self._passage_prompt = prompts.get("passage") or prompts.get("document", "")
+            self._bert = Bert(config, _needed(find, _WEIGHTS))
+            self._most_tokens = config.max_position_embeddings
+            traits = repr((PASSAGE_TOKENS, self._uses_first_token, self._passage_prompt)).encode()
+            last = self._bert.tensor(f"encoder.layer.{config.num_hidden_layers - 1}.output.dense.weight")
+            # The same for a copy under another name, and different once a model is trained further.
+            self.name, self.fingerprint = name, hash64(traits + last.tobytes())
+        except Exception as error:  # the hub, the tokenizer and the runtime each have errors of their own
+            cause = str(error).strip().partition("\n")[0].rstrip(".")
+            raise ModelUnavailable(f"The model {name} cannot be loaded: {cause}.") from error
+
+    def of_passage(self, text: str) -> Array:
+        return self._vector(self._passage_prompt + text, PASSAGE_TOKENS)
+
+    def of_query(self, text: str) -> Array:
+        return self._vector(self._query_prompt + text, QUERY_TOKENS)
+
+    def pieces(self, word: str) -> int:
+        """How many tokens it takes. A word that the model knows takes few."""
+        return len(self._tokenizer.encode(word, add_special_tokens=False, padding=None))
+
+    @cached_property
+    def baseline(self) -> float:
+        """The cosine of unrelated texts, which is near 0 for some models and 0.7 for others."""
+        queries, passages = map(self.of_query, _UNRELATED[::2]), list(map(self.of_passage, _UNRELATED[1::2]))
+        return max(float(np.mean([query @ passage for query in queries for passage in passages])), 0)
+
+    def _vector(self, text: str, most_tokens: int) -> Array:
+        truncation = Truncation(min(most_tokens, self._most_tokens))
+        states = self._bert.states(self._tokenizer.encode(text, padding=None, truncation=truncation).ids)
+        pooled: Array = states[0] if self._uses_first_token else states.mean(axis=0)
+        return pooled / max(float(np.linalg.norm(pooled)), 1e-12)
+
+
+_Finder = Callable[[str], Path | None]
+
+
+def _files_of(name: str) -> _Finder:
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        if not _HUB_NAME.fullmatch(name):
+            raise FileNotFoundError("it is neither a folder nor a name like owner/model")
+        # The weights come last, so a model that has them is whole, and the hub is not asked again.
+        cached = huggingface_hub.try_to_load_from_cache(name, _WEIGHTS)
+        if not isinstance(cached, str):
+            return partial(_download, name)
+        folder = Path(cached).parent
+    return lambda file: folder / file if (folder / file).is_file() else None
+
+
+def _download(name: str, file: str) -> Path | None:
+    try:
+        return Path(huggingface_hub.hf_hub_download(name, file))
+    except huggingface_hub.errors.RemoteEntryNotFoundError:
+        return None
+    except huggingface_hub.errors.LocalEntryNotFoundError:
+        raise OSError("it is not in this machine's cache, and the Hugging Face hub did not supply it") from None
+
+
+def _needed(find: _Finder, file: str) -> Path:
+    if path := find(file):
+        return path
+    raise FileNotFoundError(f"it has no {file}")
+
+
+def _settings(find: _Finder, file: str) -> dict[str, Any]:
+    return msgspec.json.decode(path.read_bytes(), type=dict[str, Any]) if (path := find(file)) else {}

@@ -1,0 +1,63 @@
+"""Vectors as they are stored, a byte for each dimension, and many pages' vectors as one table to search."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import msgspec
+import numpy as np
+
+from sitebee.indexing.arrays import Array
+
+
+class Embedded(msgspec.Struct, array_like=True, gc=False):
+    """One excerpt. A page's are stored as a list."""
+
+    text_hash: int
+    passage: int
+    vector: bytes
+
+
+class Shard(msgspec.Struct, array_like=True, gc=False):
+    """The stored excerpts of some pages, in order of id, by one model."""
+
+    model: str
+    fingerprint: int
+    page_ids: list[int]
+    counts: list[int]  # of each page's excerpts
+    passages: list[int]
+    vectors: bytes
+
+    @classmethod
+    def of(cls, model: str, fingerprint: int, pages: dict[int, bytes]) -> Self:
+        by_page = list(map(decoded, pages.values()))
+        every = [excerpt for excerpts in by_page for excerpt in excerpts]
+        passages, vectors = [excerpt.passage for excerpt in every], b"".join(excerpt.vector for excerpt in every)
+        return cls(model, fingerprint, list(pages), list(map(len, by_page)), passages, vectors)
+
+
+class Table:
+    def __init__(self, shards: Sequence[Shard]) -> None:
+        """There is at least one shard, and they are in order and of one model."""
+        self.model, self.fingerprint = shards[0].model, shards[0].fingerprint
+        self.page_ids = np.concatenate([shard.page_ids for shard in shards])
+        self.bounds = np.append(0, np.concatenate([shard.counts for shard in shards]).cumsum())  # of each page's rows
+        self.passages = np.concatenate([shard.passages for shard in shards])
+        self._parts = [np.frombuffer(shard.vectors, np.int8).reshape(len(shard.passages), -1) for shard in shards]
+        squares = np.concatenate([np.einsum("ij,ij->i", part, part, dtype=np.int32) for part in self._parts])
+        self._lengths = np.sqrt(np.maximum(squares, 1), dtype=np.float32)
+
+    def cosines(self, query: Array) -> Array:
+        """For each row. The sums are of integers, so a page scores the same in any table."""
+        levels = np.frombuffer(quantised(query), np.int8)
+        sums = np.concatenate([np.einsum("ij,j->i", part, levels, dtype=np.int32) for part in self._parts])
+        cosines: Array = sums.astype(np.float32) / (self._lengths * max(float(np.linalg.norm(levels)), 1))
+        return cosines
+
+
+def quantised(vector: Array) -> bytes:
+    levels: Array = np.rint(vector * (127 / max(np.abs(vector).max(), 1e-12)))
+    return levels.astype(np.int8).tobytes()
+
+
+def decoded(excerpts: bytes) -> list[Embedded]:
+    return msgspec.msgpack.decode(excerpts, type=list[Embedded])

@@ -1,0 +1,52 @@
+"""Words and meaning as one score. Meaning is measured against the best word score, whatever the scale of that."""
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from sitebee.indexing.arrays import Array
+from sitebee.search.rank.matches import Gains, Matches
+from sitebee.search.rank.scoring import Scorer
+from sitebee.search.rank.similarities import Similarities
+
+# What a similarity of 1 is worth, in best word scores, by the number of words. A name or two is best left to words.
+_LENGTHS, _WEIGHTS = (2, 4, 7), (0.3, 1.0, 3.5)
+_LEADERS = 10
+
+
+class Blend(msgspec.Struct, gc=False):
+    """What meaning brought to a ranking."""
+
+    similarities: Similarities
+    gains: Gains
+    admitted: Array  # the docs that the words did not find
+
+
+def blend(scorer: Scorer, matches: Matches, similarities: Similarities, admitted: Array) -> tuple[Matches, Blend]:
+    """`matches` are fused already."""
+    by_words, values = matches.relevance * matches.factor, similarities.of_page
+    weight = np.interp(similarities.question.length, _LENGTHS, _WEIGHTS)
+    # A page that is not embedded yet is taken to be as similar as the leaders are.
+    stand_in = 0.0
+    if np.isnan(known := values[matches.docs]).any():
+        leading = known[(-by_words).argsort(kind="stable")]
+        stand_in = float(leading.mean()) if len(leading := leading[~np.isnan(leading)][:_LEADERS]) else 0
+    matches = _with(scorer, matches, admitted)
+    similarity = np.nan_to_num(values[matches.docs], nan=stand_in).clip(0)
+    # The factors belong to the words, so they are divided out of this gain.
+    gains = weight * (by_words.max(initial=0) or 1) * similarity / matches.factor
+    blended = replace(matches, relevance=matches.relevance + gains)
+    return blended, Blend(similarities, Gains(matches.docs, gains), admitted)
+
+
+def _with(scorer: Scorer, matches: Matches, docs: Array) -> Matches:
+    if not len(docs):
+        return matches
+    joined = replace(
+        matches,
+        docs=np.append(matches.docs, docs),
+        relevance=np.append(matches.relevance, np.zeros(len(docs))),
+        factor=np.append(matches.factor, scorer.page_factors[docs]),
+        complete=np.append(matches.complete, np.zeros(len(docs), bool)),
+    )
+    return joined.where(joined.docs.argsort(kind="stable"))
