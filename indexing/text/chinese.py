@@ -7,10 +7,6 @@ import warnings
 from functools import cache
 from typing import Any
 
-import numpy as np
-
-from sitebee.indexing.arrays import run_bounds
-
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _HAN_RUN = re.compile(f"([{HAN}]+)")
 # The sum of the frequencies in jieba's dictionary. Adding them up would mean reading all of it.
@@ -34,6 +30,11 @@ class _Segmenter:
     """
 
     def __init__(self) -> None:
+        # Not at the top: the processes that parse pages import this module, and need no NumPy.
+        import numpy as np
+
+        from sitebee.indexing.arrays import run_bounds
+
         with warnings.catch_warnings(action="ignore"):
             import jieba
 
@@ -67,7 +68,7 @@ class _Segmenter:
                     self._load(character)
 
     def _load(self, character: str) -> None:
-        found = np.flatnonzero(self._first == int.from_bytes(character.encode()[:3]))
+        found = (self._first == int.from_bytes(character.encode()[:3])).nonzero()[0]
         lines = b"".join(self._entries[self._bounds[at] : self._bounds[at + 1]] for at in found)
         # A line is a word, its frequency and its part of speech. jieba also wants each start of a word, at zero.
         fields = lines.decode().split()
