@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import Stemmer
 
-from sitebee.indexing.text import chinese
+from sitebee.indexing.text import chinese, russian
 from sitebee.indexing.text.flags import flags_in
 from sitebee.indexing.text.folding import (
     APOSTROPHES,
@@ -91,7 +91,10 @@ def stems(word: str, language: str) -> tuple[str, ...]:
 def term_of(word: str, stemmers: Sequence[str]) -> tuple[str, ...]:
     """A query's language is unknown, so its words are stemmed for each language in the index."""
     word = lowered(word)
-    return tuple(dict.fromkeys([term for language in stemmers or ("en",) for term in stems(word, language)]))
+    terms = [term for language in stemmers or ("en",) for term in stems(word, language)]
+    if not word.isascii():
+        terms += [term for form in russian.noun_forms(word) if len(term := stem(form, "ru")) > 2]
+    return tuple(dict.fromkeys(terms))
 
 
 def identifier_parts(word: str) -> list[str]:

@@ -23,6 +23,7 @@ def explanations(ranking: Ranking, plan: Plan, boosts: Boosts | None) -> list[di
                 parts[number][label] = gain
     columns = {
         "exact names": by_names(scorer, plan, matches.clauses).of(matches.docs)[places],
+        "opening": np.zeros(len(places)) if ranking.opening is None else ranking.opening[places],
         "nearness": np.array([ranking.nearness.get(place, 0) for place in places.tolist()]),
         "page factor": scorer.page_factors[docs],
         "coverage factor": matches.factor[places] / scorer.page_factors[docs],

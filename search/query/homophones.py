@@ -10,8 +10,7 @@ from sitebee.indexing.text import chinese
 
 _LONGEST_WORD = 4
 _MOST_TRIED = 5  # words for one slip
-# In a longer run there are many chances to be wrong, so a page must have the correction beside one of its neighbours.
-_SHORT_RUN = 6
+_SHORT_RUN = 6  # a longer one gives many chances to be wrong
 _LIKELIER = 20  # times as likely as the pieces that it replaces, by jieba's counts
 
 
@@ -29,16 +28,20 @@ def slips(run: str, words: list[str], has: Callable[[str], bool]) -> list[tuple[
 
 
 def meant(run: str, start: int, end: int, has: Callable[[str], bool]) -> str | None:
-    """The commonest word that sounds like this part of the run, and that a page has."""
+    """The commonest word that sounds like this part of the run, and that a page has.
+
+    It needs two of three signs: the run is short, the word is likely, and a page has it beside one of its neighbours.
+    """
     typed = run[start:end]
     pieces = chinese.cut(typed)
-    least = _LIKELIER * prod(map(chinese.probability, pieces)) if len(pieces) > 1 else 0
+    as_typed = prod(map(chinese.probability, pieces)) if len(pieces) > 1 else 0
+    is_short, is_alone = len(run) <= _SHORT_RUN, typed == run
     for word in sorted(_homophones(typed), key=chinese.probability, reverse=True)[:_MOST_TRIED]:
         changes = sum(ours != theirs for ours, theirs in zip(word, typed, strict=True))
-        is_near = changes == 1 or (changes == 2 and len(run) <= _SHORT_RUN)
-        if is_near and chinese.probability(word) > least and is_written(word, has):
+        if 0 < changes <= 1 + (is_alone or (is_short and len(pieces) == 1)) and is_written(word, has):
             joins = [run[start - 1] + word[0]] * (start > 0) + [word[-1] + run[end : end + 1]] * (end < len(run))
-            if len(run) <= _SHORT_RUN or any(map(has, joins)):
+            signs = [is_short, chinese.probability(word) > _LIKELIER * as_typed, is_alone or any(map(has, joins))]
+            if sum(signs) >= 2:
                 return word
     return None
 

@@ -19,7 +19,8 @@ from sitebee.search.query.spelling import Speller
 from sitebee.search.query.synonyms import Synonyms
 
 _LONGEST_SYNONYM = 4  # words
-_VERSION = re.compile(r"(?<![\d.a-z_])v?(\d++(?:\.\d++){1,7}+)(?![a-z_])", re.IGNORECASE)
+# A version is one word, which a page may write with or without the v.
+_WORD_OR_VERSION = re.compile(rf"(?<![\d.])[vV]?(\d++(?:\.\d++){{1,7}}+)(?![A-Za-z_])|{WORD.pattern}")
 _FLAG_NAME = re.compile(r"\w+((?:-\w+){0,7})", re.ASCII)
 _Item = TypeVar("_Item")
 
@@ -172,8 +173,7 @@ class Planner:
     def _add_words(self, text: Text) -> str:
         """Returns the text as corrected."""
         clauses, said = self._plan.clauses, []
-        matches, flags = list(WORD.finditer(text.text)), flags_in(text.text)
-        versions = {found.start(): found[1] for found in _VERSION.finditer(text.text)} if "." in text.text else {}
+        matches, flags = list(_WORD_OR_VERSION.finditer(text.text)), flags_in(text.text)
         if text.text.startswith("-") and min(flags, default=3) < 3:
             self._plan.flags.append(text.text)
         for match in matches:
@@ -181,30 +181,26 @@ class Planner:
                 self._plan.cut_short = True
                 break
             start, at = len(clauses), match.start()
-            if match[2]:
-                said.append(self._findable_run("".join(self._first(match[2], self._words_left)), text.start + at))
+            version, typed, run = match.groups()
+            if run:
+                said.append(self._findable_run("".join(self._first(run, self._words_left)), text.start + at))
                 clauses += self._unspaced_clauses(said[-1])
                 self._words_left -= len(said[-1])
+            elif version:
+                said.append(match[0])
+                clauses.append(self._clause(version, self._phrase(version)))
+                self._words_left -= 1
             else:
-                if is_flag := self._is_flag(flags.get(at)):
-                    self._add_whole(self._flag(flags[at], text.text[at:]))
-                elif at in versions:
-                    self._add_whole(Clause(versions[at], Role.EXPECTED, (self._phrase(versions[at]),)))
-                # The v of v6.2 need not be on the page.
-                typed = match[1].lstrip("vV") if at in versions else match[1]
-                words = [typed] if is_flag else self._findable(typed, text.start + at)
-                words = self._first(words, max(self._words_left, 1))
-                self._words_left -= len(words)
-                said.append(fold(match[1]) if at in versions else "".join(map(fold, words)))
+                is_flag = self._is_flag(flags.get(at))
+                words = self._first([typed] if is_flag else self._findable(typed, text.start + at), self._words_left)
+                said.append("".join(map(fold, words)))
+                # A flag counts as it is written, and also by its words.
+                clauses += [self._flag(flags[at], text.text[at:])] if is_flag else []
                 clauses += (self._clause(fold(word), Pattern(((0, self._term(word)),))) for word in words)
+                self._words_left -= len(clauses) - start
             if len(matches) > 1:
                 self._plan.names.append(Name(said[-1], range(start, len(clauses))))
         return " ".join(said)
-
-    def _add_whole(self, clause: Clause) -> None:
-        """A flag or a version counts as written, as well as by its words."""
-        self._plan.clauses.append(clause)
-        self._words_left -= 1
 
     def _flag(self, term: str, text: str) -> Clause:
         """`text` starts with the flag's name."""

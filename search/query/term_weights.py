@@ -21,26 +21,36 @@ ROUNDING = 1e-5
 
 def weigh(plan: Plan, frequencies: Sequence[int], page_count: int, weights: Weights) -> list[WeightedClause]:
     """`frequencies` says how many pages have each of the plan's clauses."""
-    discounts = {
-        Role.STOP_WORD: weights.stop_word,
-        Role.ACROSS_WORDS: weights.across_words,
-        Role.CHARACTER: weights.character,
-    }
+    by_role = discounts(weights)
     rarities = [math.log(1 + (max(page_count - n, 0) + 0.5) / (n + 0.5)) if n else 0 for n in frequencies]
-    deciding = {at for at, clause in enumerate(plan.clauses) if clause.role not in discounts}
+    deciding = {at for at, clause in enumerate(plan.clauses) if clause.role not in by_role}
     total = sum(rarities[at] for at in deciding) or 1
     common = max(_FEWEST_FOR_COMMON, COMMON_SHARE * page_count)
     essential = {at for at in deciding if frequencies[at] <= common} or deciding
     return [
         WeightedClause(
             patterns=clause.patterns,
-            weight=rarities[at] * discounts.get(clause.role, 1) / total,
+            weight=rarities[at] * by_role.get(clause.role, 1) / total,
             makes_match=at in deciding,
             is_essential=at in essential,
             is_required=clause.role is Role.REQUIRED,
         )
         for at, clause in enumerate(plan.clauses)
     ]
+
+
+def discounts(weights: Weights) -> dict[Role, float]:
+    """For the clauses that a page need not have."""
+    return {
+        Role.STOP_WORD: weights.stop_word,
+        Role.ACROSS_WORDS: weights.across_words,
+        Role.CHARACTER: weights.character,
+    }
+
+
+def word_count(clauses: Sequence[WeightedClause]) -> int:
+    """How long the query is, by the words that count and that some page has."""
+    return sum([clause.makes_match and clause.weight > 0 for clause in clauses]) or 1
 
 
 def least_coverage(clauses: Sequence[WeightedClause], best: float) -> float:

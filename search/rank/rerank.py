@@ -1,4 +1,4 @@
-"""Putting matches in order: nearness for the leaders, and varied sites.
+"""Putting matches in order: the opening and nearness of the words for the leaders, and varied sites.
 
 How many leaders are looked at never depends on the page asked for, so pages of results do not overlap.
 """
@@ -11,11 +11,12 @@ from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.search.rank.blend import Blend
 from sitebee.search.rank.fuse import final_scores
 from sitebee.search.rank.matches import Matches
+from sitebee.search.rank.opening import opening_gains
 from sitebee.search.rank.passage_scan import PassageScan
 from sitebee.search.rank.retrieve.pools import Pool
 from sitebee.search.rank.scoring import Scorer
 
-LEADERS = 20
+CONTENDERS, LEADERS = 60, 20  # the pages whose openings are looked at, and those whose passages are
 HITS_PER_SITE = 3  # before other sites get their turn
 SITES_PROMOTED = 20
 _NONE = np.zeros(0, np.intp)
@@ -28,6 +29,7 @@ class Ranking(msgspec.Struct, gc=False, kw_only=True):
     scores: Array = _NONE  # by place
     sites: Array | None = None  # by place, if there are several
     scan: PassageScan | None = None  # of the leaders
+    opening: Array | None = None  # by place
     nearness: dict[int, float] = {}  # by place
     blend: Blend | None = None
 
@@ -54,19 +56,29 @@ def rerank(pool: Pool, matches: Matches) -> Ranking:
 def _by_relevance(pool: Pool, matches: Matches, scores: Array, sites: Array | None) -> Ranking:
     snapshot = pool.scorer.snapshot
     ranking = Ranking(scorer=pool.scorer, matches=matches, scores=scores, sites=sites)
-    places = _best(snapshot, matches, scores, max(pool.end, LEADERS))
-    if len(places) > 1 and [entry.clause.makes_match for entry in matches.by_clause].count(True) > 1:
+    has_several_words = [entry.clause.makes_match for entry in matches.by_clause].count(True) > 1
+    places = _best(snapshot, matches, scores, max(pool.end, CONTENDERS if has_several_words else LEADERS))
+    if len(places) > 1 and has_several_words:
+        contenders, ranking.opening = places[:CONTENDERS], np.zeros(len(scores))
+        ranking.opening[contenders] = opening_gains(pool.scorer, matches, matches.docs[contenders])
+        _refine(ranking, contenders, ranking.opening[contenders])
         leaders = places[:LEADERS]
         docs = matches.docs[leaders].tolist()
         ranking.scan = PassageScan(snapshot, matches.by_clause, docs)
         gains = ranking.scan.nearness(docs, pool.scorer.weights)
         ranking.nearness = dict(zip(leaders.tolist(), gains, strict=True))
-        ranking.scores[leaders] = refined = final_scores(matches.relevance[leaders] + gains, matches.factor[leaders])
-        leaders[:] = leaders[(-refined).argsort(kind="stable")]
+        _refine(ranking, leaders, ranking.opening[leaders] + gains)
     if sites is not None:
         places = _varied(snapshot, matches, ranking.scores, places, sites)
     ranking.places = places[pool.start : pool.end]
     return ranking
+
+
+def _refine(ranking: Ranking, places: Array, gains: Array) -> None:
+    """Score these leading places again with further gains, and sort them in place."""
+    matches = ranking.matches
+    ranking.scores[places] = refined = final_scores(matches.relevance[places] + gains, matches.factor[places])
+    places[:] = places[(-refined).argsort(kind="stable")]
 
 
 def _sites_if_several(snapshot: Snapshot, matches: Matches) -> Array | None:

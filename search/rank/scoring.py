@@ -7,6 +7,8 @@ from sitebee.indexing.engines.query_parts import Totals
 from sitebee.indexing.segment.snapshot import Postings, Snapshot
 from sitebee.search.rank.weights import Weights
 
+_USUAL_LENGTH, _LONGEST = 1000, 3  # words on a page, and the multiple of that past which length makes no difference
+
 
 class Scorer:
     """Holds what the weights make of one snapshot's pages. The snapshot may be a sample of a larger index."""
@@ -19,6 +21,8 @@ class Scorer:
             return snapshot.column(name).astype(np.float32)
 
         self._per_count = 0.5 / (1 - w.b + w.b * column("text_length") / self.totals.mean_length)
+        # Where pages are short, all of a page is its opening.
+        self._opening = w.opening * min(self.totals.mean_length / _USUAL_LENGTH, _LONGEST) ** 0.5
         self._title_share = np.maximum(column("title_length"), 1) ** -w.title_length_power
         self.page_factors: Array = (1 + w.authority * column("authority")) * (
             1 + w.front_page * column("is_front_page")
@@ -44,6 +48,19 @@ class Scorer:
         gains += self._field_gain[marks]
         gains += self._title_gain[marks] * self._title_share[docs]
         return gains
+
+    def opening_gains(self, firsts: Array, words: Array | int) -> Array:
+        """For words that first stand this far into a page's text. A query of one word gains nothing."""
+        w = self.weights
+        gains: Array = (words > 1) * self._opening * words**w.opening_growth / (1 + (firsts / w.opening_width) ** 2)
+        return gains
+
+    def coverage_factors(self, coverage: Array, words: Array | int) -> Array:
+        """The longer a query is, the more of its words are only the asker's way of putting it."""
+        factors: Array = coverage.astype(np.float32) ** (
+            self.weights.coverage_power / words**self.weights.coverage_easing
+        )
+        return factors
 
     def name_gains(self, marks: Array) -> Array:
         gains: Array = self._name_gain[marks]

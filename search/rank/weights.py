@@ -6,19 +6,19 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Weights:
     # BM25
-    k1: float = 1.9
-    b: float = 0.4
+    k1: float = 6.4
+    b: float = 0.25
     # Occurrences that a word gains by its place, before saturation
-    title_count: float = 3.2
+    title_count: float = 3.5
     heading_count: float = 1.0
-    link_count: float = 1.0
+    link_count: float = 1.1
     # Gains by place that no number of occurrences can make up for
-    title: float = 0.4
-    title_part: float = 0.15
+    title: float = 0.5
+    title_part: float = 0.19
     title_length_power: float = 0.5
-    url: float = 0.1
-    heading: float = 0.15
-    link: float = 0.05  # for each of three levels
+    url: float = 0.11
+    heading: float = 0.1
+    link: float = 0.055  # for each of three levels
 
     # Gains for being called exactly what the query, or a word of it, says
     title_name: float = 0.5
@@ -28,21 +28,29 @@ class Weights:
     term_name: float = 0.22
     link_name: float = 0.15  # for each of three levels
     reworded_name: float = 0.5
-    partial_name: float = 0.4
+    partial_name: float = 0.58
+
+    # The gain for a word that stands early in the text
+    opening: float = 0.44  # where pages have 1,000 words on average
+    opening_width: float = 62  # the words after which it is halved
+    opening_growth: float = 0.48  # with the number of the query's words
 
     # Gains for words that stand together
-    same_passage: float = 0.2
-    side_by_side: float = 0.1
-    in_order: float = 0.1
-    same_heading: float = 0.1
+    same_passage: float = 0.22
+    side_by_side: float = 0.15
+    in_order: float = 0.15
+    same_heading: float = 0.13
 
     # Factors for the page itself
-    authority: float = 0.01
+    authority: float = 0.013
     link_list: float = 0.4
     front_page: float = 0.1
 
     # Words that a page need not have
-    stop_word: float = 0.3
-    across_words: float = 0.3
-    character: float = 0.2
-    coverage_power: float = 0.8
+    stop_word: float = 0.6
+    across_words: float = 0.53
+    character: float = 0.16
+
+    # The factor for a page that lacks some of the words
+    coverage_power: float = 1.0
+    coverage_easing: float = 0.38  # with the number of the query's words

@@ -1,80 +1,188 @@
-"""Fit search/rank/weights.py by coordinate descent: with each site left out in turn, then on all of them."""
+"""Fit search/rank/weights.py: with each site left out in turn, and then on all of them.
+
+Each query is run once, and what its leading pages have is kept, so that trying a set of weights takes milliseconds.
+The figures that are printed come from real searches.
+"""
 
 import argparse
 import dataclasses
-import functools
-import statistics
+import math
 import tempfile
 from pathlib import Path
 from urllib.parse import unquote
 
+import numpy as np
+
 from sitebee.indexing.engines.whoosh.reader import WhooshReader
+from sitebee.indexing.segment.snapshot import Postings
 from sitebee.search.query.parser import parse
 from sitebee.search.query.planner import Planner
 from sitebee.search.query.spelling import Speller
 from sitebee.search.query.synonyms import Synonyms
+from sitebee.search.query.term_weights import discounts, word_count
+from sitebee.search.rank.opening import first_positions
+from sitebee.search.rank.passage_scan import PassageScan
+from sitebee.search.rank.retrieve.names import by_names
 from sitebee.search.rank.retrieve.pools import Pool
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.weights import Weights
 from sitebee.search.stages import rank
-from tests.benchmarks.doc_sites import prepare
+from tests.benchmarks.doc_sites import QUERIES_PER_SITE, prepare
 from tests.benchmarks.measure import judged_queries, table
-from tests.benchmarks.relevance import BASE, FITTED, index_site, mrr
+from tests.benchmarks.relevance import BASE, FITTED, collection_queries, index_collection, index_site, mrr
 
-STEPS = (1.6, 1 / 1.6)
-LEAST_GAIN = 0.0007  # less than this is noise
-BOUNDS = {"b": 0.95, "link_list": 0.9, "partial_name": 1, "reworded_name": 1}
-# These sites' queries say too little about them; tests/searching/test_ranking.py holds the cases that set them.
-FIXED = ("front_page", "stop_word", "link_list", "definition_name")
+CANDIDATES = 40  # for each query
+STEPS = (1.6, 1.6, 1.6, 1.25, 1.25, 1.1)  # one for each round
+SHARPNESS = 14  # of the comparison of two scores. A smooth rank lets no single query decide.
+PULL = 0.001  # towards the start: the MRR that a weight must gain to move by a factor of e
+NOW = Weights()
+NEARNESS = ("same_passage", "side_by_side", "in_order", "same_heading")  # these move together
+# The weights that are fitted, and where every fit starts. The judged queries say too little about the others:
+# tests/searching holds the cases that set those.
+START = {
+    "k1": 4,
+    "b": 0.4,
+    "title_count": 3,
+    "heading_count": 1,
+    "link_count": 1,
+    "title": 0.4,
+    "title_part": 0.15,
+    "title_length_power": 0.5,
+    "url": 0.1,
+    "heading": 0.15,
+    "link": 0.05,
+    "opening": 0.3,
+    "opening_width": 50,
+    "opening_growth": 0.3,
+    "same_passage": 0.2,
+    "partial_name": 0.4,
+    "authority": 0.01,
+    "stop_word": 0.3,
+    "across_words": 0.3,
+    "character": 0.2,
+    "coverage_power": 1,
+    "coverage_easing": 0.3,
+}
+BOUNDS = {"b": 0.95, "partial_name": 1, "stop_word": 0.6, "across_words": 1}
 
 
-def judge(name, data):
-    """A function from weights to MRR@10 on one site."""
-    snapshot, judged = WhooshReader(data / "index", public_only=False).snapshot(), judged_queries(prepare(name))
-    plans = [Planner(parse(entry["query"]), Speller(snapshot), Synonyms(())).plan() for entry in judged]
-    paths = [unquote(snapshot.passage(first)[0].removeprefix(BASE)) for first in snapshot.first_passages[:-1].tolist()]
+def weights_of(values):
+    near = {name: getattr(NOW, name) * values["same_passage"] / NOW.same_passage for name in NEARNESS}
+    return dataclasses.replace(NOW, **values | near)
 
-    @functools.cache
-    def score(weights):
-        scorer, rankings = Scorer(snapshot, weights), []
-        for plan in plans:
+
+class Site:
+    def __init__(self, data, judged):
+        self.snapshot = snapshot = WhooshReader(data / "index", public_only=False).snapshot()
+        self.judged = judged
+        self.plans = [Planner(parse(entry["query"]), Speller(snapshot), Synonyms(())).plan() for entry in self.judged]
+        self.paths = [unquote(snapshot.card(doc)[0].removeprefix(BASE)) for doc in range(snapshot.size)]
+        scorer = Scorer(snapshot, weights_of(START))
+        found = [self._features(scorer, plan, entry) for plan, entry in zip(self.plans, self.judged, strict=True)]
+        found = [features for features in found if features]
+        sizes = [len(features["docs"]) for features in found]
+        self.starts, self.query_of = np.cumsum([0, *sizes[:-1]]), np.arange(len(found)).repeat(sizes)
+        for start, features in zip(self.starts, found, strict=True):
+            features["owners"] += start
+        self.kept = {name: np.concatenate([features[name] for features in found]) for name in found[0]}
+
+    def mrr(self, weights):
+        scorer, rankings = Scorer(self.snapshot, weights), []
+        for plan in self.plans:
             ranking = rank(Pool(scorer, start=0, end=10), plan)
-            rankings.append([paths[doc] for doc in ranking.matches.docs[ranking.places].tolist()])
-        return mrr(rankings, judged)
+            rankings.append([self.paths[doc] for doc in ranking.matches.shown[ranking.places].tolist()])
+        return mrr(rankings, self.judged)
 
-    return score
+    def smooth_mrr(self, weights):
+        kept, scorer = self.kept, Scorer(self.snapshot, weights)
+        owners, words, size = kept["owners"], kept["words"], len(kept["docs"])
+        gains = scorer.word_gains(Postings(kept["docs"][owners], kept["counts"], kept["marks"]))
+        gains += scorer.opening_gains(kept["firsts"], words[owners])
+        by_role = np.array([discounts(weights).get(role, 1) for role in range(kept["roles"].max() + 1)])
+        relevance = np.bincount(owners, gains * kept["shares"] * by_role[kept["roles"]], size)
+        relevance += kept["whole_names"] + kept["partial_names"] * weights.partial_name
+        relevance += kept["nearness"] * weights.same_passage
+        factors = scorer.page_factors[kept["docs"]] * scorer.coverage_factors(kept["coverage"], words)
+        scores = np.log(relevance * factors)
+        best = np.maximum.reduceat(np.where(kept["relevant"], scores, -np.inf), self.starts)
+        ahead = ~kept["relevant"] * (1 + np.tanh(SHARPNESS * (scores - best[self.query_of]))) / 2
+        return (1 / (1 + np.add.reduceat(ahead, self.starts))).sum() / len(self.judged)
+
+    def _features(self, scorer, plan, entry):
+        """Of the leading pages, and of their postings. None unless a right page is among them."""
+        ranking, start = rank(Pool(scorer, start=0, end=CANDIDATES), plan), scorer.weights
+        matches = ranking.matches.where(np.sort(ranking.places))
+        docs, clauses, words = matches.docs, matches.clauses, word_count(matches.clauses)
+        relevant = np.array([self.paths[doc] in entry["relevant"] for doc in matches.shown.tolist()])
+        if not relevant.any():
+            return None
+        whole = dataclasses.replace(plan, names=[name for name in plan.names if len(name.clauses) == len(clauses)])
+        whole_names = by_names(scorer, whole, clauses).of(docs)
+        firsts, columns = first_positions(self.snapshot, matches.by_clause, docs), []
+        coverage = np.zeros(len(docs))
+        for clause, found, first in zip(plan.clauses, matches.by_clause, firsts, strict=True):
+            _, owners, at = np.intersect1d(docs, found.postings.docs, True, True)
+            coverage[owners] += found.clause.weight * found.clause.makes_match
+            each = np.ones(len(at), int)
+            share = found.clause.weight / discounts(start).get(clause.role, 1)
+            postings = found.postings.take(at)
+            columns.append((owners, postings.counts, postings.marks, first[owners], each * clause.role, each * share))
+        by_posting = map(np.concatenate, zip(*columns, strict=True))
+        nearness = PassageScan(self.snapshot, matches.by_clause, docs.tolist()).nearness(docs.tolist(), start)
+        return {
+            **dict(zip(("owners", "counts", "marks", "firsts", "roles", "shares"), by_posting, strict=True)),
+            "docs": docs,
+            "relevant": relevant,
+            "coverage": coverage,
+            "words": np.full(len(docs), words),
+            "whole_names": whole_names,
+            "partial_names": (by_names(scorer, plan, clauses).of(docs) - whole_names) / start.partial_name,
+            "nearness": np.array(nearness) / start.same_passage,
+        }
 
 
-def fit(judges, rounds, weights):
-    def mean(weights):
-        return statistics.fmean(score(weights) for score in judges)
+def fit(sites):
+    """By coordinate descent."""
 
-    for _ in range(rounds):
-        for name in (field.name for field in dataclasses.fields(Weights) if field.name not in FIXED):
-            for step in STEPS:
-                value = min(float(f"{getattr(weights, name) * step:.2g}"), BOUNDS.get(name, 100))
-                if mean(trial := dataclasses.replace(weights, **{name: value})) > mean(weights) + LEAST_GAIN:
-                    weights = trial
+    def merit(values):
+        pull = PULL * sum(math.log(values[name] / START[name]) ** 2 for name in START)
+        return np.mean([site.smooth_mrr(weights_of(values)) for site in sites]) - pull
+
+    values, best = START, merit(START)
+    for step in STEPS:
+        for name in START:
+            for factor in (step, 1 / step):
+                trial = values | {name: min(float(f"{values[name] * factor:.2g}"), BOUNDS.get(name, math.inf))}
+                if (found := merit(trial)) > best:
+                    values, best = trial, found
                     break
-    return weights
+    return weights_of(values)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("sites", nargs="*", default=FITTED)
+    parser.add_argument("--collection", type=Path, action="append", default=[], help="a folder in BEIR's layout")
+    parser.add_argument("--data", type=Path, help="a folder in which to keep the indexes for the next run")
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        for name in FITTED:
-            index_site(name, Path(scratch, name))
-        judges = {name: judge(name, Path(scratch, name)) for name in FITTED}
-        best = fit(judges.values(), rounds, Weights())
+        folder = arguments.data or Path(scratch)
+        for name in arguments.sites:
+            if not (folder / name).exists():
+                index_site(name, folder / name)
+        sites = {name: Site(folder / name, judged_queries(prepare(name))) for name in arguments.sites}
+        for source in arguments.collection:
+            if not (folder / source.name).exists():
+                index_collection(source, folder / source.name)
+            sites[source.name] = Site(folder / source.name / "ours", collection_queries(source)[:QUERIES_PER_SITE])
+        best = fit(sites.values())
         print(best, flush=True)
 
         def row(name):
-            without = fit([score for other, score in judges.items() if other != name], rounds, Weights())
-            return [name, *(f"{judges[name](weights):.3f}" for weights in (Weights(), without, best))]
+            without = fit([site for other, site in sites.items() if other != name])
+            return [name, *(f"{sites[name].mrr(weights):.3f}" for weights in (NOW, without, best))]
 
-        table(["site", "at the start", "fitted without it", "fitted on all"], map(row, FITTED))
+        table(["site", "with weights.py", "fitted without it", "fitted on all"], map(row, sites))
 
 
 if __name__ == "__main__":

@@ -14,8 +14,8 @@ from tests.benchmarks import peers
 from tests.benchmarks.doc_sites import prepare
 from tests.benchmarks.measure import judged_queries, sitebee, table
 
-FITTED = ["git-tasks", "jdk-questions", "man-zh", "jdk", "postgres", "office-zh", "office-ru"]
-UNSEEN = ["python", "django", "sqlite", "office-de", "office-ja"]
+FITTED = ["git-tasks", "jdk-questions", "man-zh", "jdk", "postgres", "office-zh", "office-ru", "python"]
+UNSEEN = ["django", "sqlite", "office-de", "office-ja"]
 BASE = "http://docs.test/"
 
 

@@ -59,7 +59,7 @@ def reference_scores(model, query):
             score += W.title_name * (W.reworded_name + (title == query))
         elif len(title) == 1 and title[0] in weight:
             score += W.title_name * W.partial_name * weight[title[0]] * (1 + W.reworded_name)
-        scores[url] = score * coverage[url] ** W.coverage_power
+        scores[url] = score * coverage[url] ** (W.coverage_power / len(weight) ** W.coverage_easing)
     return scores
 
 

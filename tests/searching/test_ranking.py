@@ -150,3 +150,10 @@ def test_a_sites_name_finds_its_front_page(sitebee):
     sitebee.index(pages, "--titles-only", base="https://www.bluefin.test/")
     sitebee.index({"tuna.html": "<title>Bluefin</title>"}, "--titles-only", base="https://fish.test/", name="fish")
     assert sitebee.found("bluefin")[0] == sitebee.found("bluefin.test")[0] == "index.html"
+
+
+def test_a_page_that_opens_with_the_words_beats_one_that_comes_to_them_late(sitebee):
+    sitebee.index(bodies(p1=f"{filler(1, 300)} Rename a remote.", p2=f"Rename a remote. {filler(2, 300)}"))
+    hits = sitebee.search("how to rename a remote", explain=True).hits
+    assert [hit.url.rpartition("/")[2] for hit in hits] == ["p2.html", "p1.html"]
+    assert hits[0].explanation["opening"] > 10 * hits[1].explanation["opening"] > 0

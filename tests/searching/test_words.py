@@ -232,3 +232,15 @@ def test_the_owners_chinese_words_apply_with_no_new_crawl(sitebee, monkeypatch):
             assert searcher.complete("用蜂巢搜")[0] == "用蜂巢搜索"
     config.write_text('chinese_words = "missing.txt"', "utf-8")
     assert "chinese_words" in sitebee.run("search", "蜂巢", succeeds=False)
+
+
+def test_every_form_of_a_russian_noun_finds_the_others(sitebee):
+    pairs = [
+        ("список", "списки"),
+        ("ячейки", "ячеек"),
+        ("столбцов", "столбец"),
+        ("режима", "режим"),
+        ("печать", "печати"),
+    ]
+    sitebee.index(bodies(**{f"p{n}": text for n, (text, _) in enumerate(pairs)}))
+    assert [found_as_typed(sitebee, query) for _, query in pairs] == [[f"p{n}.html"] for n in range(len(pairs))]

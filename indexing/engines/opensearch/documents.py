@@ -48,7 +48,7 @@ SIMILARITY = {
         "type": "scripted",
         "script": {
             "source": "query.boost * doc.freq"
-            " / (doc.freq + 2.4 + 1.6 * doc.length * field.docCount / field.sumTotalTermFreq)"
+            " / (doc.freq + 9.6 + 3.2 * doc.length * field.docCount / field.sumTotalTermFreq)"
         },
     },
     "linear": {"type": "scripted", "script": {"source": "0.1 * query.boost * doc.freq"}},

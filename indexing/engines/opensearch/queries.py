@@ -11,7 +11,7 @@ from sitebee.indexing.segment.segment import OWNERS_PATH
 MAX_LEAVES = 1000  # OpenSearch refuses over 1,024 leaf queries, however they are nested. The reader adds a few.
 _LONGEST_PREFIX = 200  # Lucene refuses long ones. The caller checks each candidate.
 _MOST_GAINS = 400
-_COMPLETE_BOOST = 0.3
+_COMPLETE_BOOST = 0.1
 _NAME_BOOSTS = {"page_names": 0.4, "names": 0.25}
 # By whether a pattern is exact, and whether it is in the title.
 _FIELDS = {(False, False): "terms", (False, True): "title_terms", (True, False): "text", (True, True): "title"}

@@ -8,7 +8,7 @@ import numpy as np
 from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.query_parts import Pattern, WeightedClause
 from sitebee.search.query.planner import Plan
-from sitebee.search.query.term_weights import least_coverage, weigh
+from sitebee.search.query.term_weights import least_coverage, weigh, word_count
 from sitebee.search.rank.copies import one_for_each_page
 from sitebee.search.rank.fuse import fuse
 from sitebee.search.rank.matches import ClausePostings, Matches
@@ -81,7 +81,7 @@ def _score(
         by_clause=by_clause,
         docs=sums.candidates[kept],
         relevance=relevance[kept],
-        factor=coverage[kept].astype(np.float32) ** scorer.weights.coverage_power,
+        factor=scorer.coverage_factors(coverage[kept], word_count(clauses)),
         complete=complete[kept],
     )
 

@@ -1,0 +1,43 @@
+"""How early in a page's text the query's words first stand. A page tends to begin by saying what it is about."""
+
+import numpy as np
+
+from sitebee.indexing.arrays import Array, run_bounds
+from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
+from sitebee.indexing.segment.snapshot import Snapshot
+from sitebee.search.query.term_weights import word_count
+from sitebee.search.rank.matches import ClausePostings, Matches
+from sitebee.search.rank.scoring import Scorer
+
+_LAST_POSITION = 2 ** (32 - POSITION_SHIFT) - 1  # of a segment
+
+
+def opening_gains(scorer: Scorer, matches: Matches, docs: Array) -> Array:
+    clauses = matches.clauses
+    gains = scorer.opening_gains(first_positions(scorer.snapshot, matches.by_clause, docs), word_count(clauses))
+    totals: Array = np.dot([clause.weight for clause in clauses], gains)
+    return totals
+
+
+def first_positions(snapshot: Snapshot, by_clause: list[ClausePostings], docs: Array) -> Array:
+    """A row for each clause: how many positions of each doc's text come before it. Infinite if the text lacks it."""
+    firsts = np.full((len(by_clause), len(docs)), np.inf)
+    lists = [
+        (row, segment, occurrences)
+        for row, entry in enumerate(by_clause)
+        for segment, occurrences in entry.postings.occurrences
+        if len(occurrences)
+    ]
+    if not lists:
+        return firsts
+    rows, segments, _ = zip(*lists, strict=True)
+    # A page's first passage is its title.
+    starts, bases = snapshot.passage_starts[snapshot.first_passages[docs] + 1], np.array(snapshot.position_bases)
+    wanted = (np.minimum(np.maximum(starts - bases[:, None], 0), _LAST_POSITION) << POSITION_SHIFT).astype(np.uint32)
+    found = np.array([own.take(own.searchsorted(wanted[segment]), mode="clip") for _, segment, own in lists])
+    positions = (found >> POSITION_SHIFT) + bases.take(segments)[:, None]
+    is_inside = (positions >= starts) & (positions < snapshot.doc_starts[docs + 1])
+    distances = np.where(is_inside, positions - starts, np.inf)
+    bounds = run_bounds(np.array(rows))[:-1]
+    firsts[np.take(rows, bounds)] = np.minimum.reduceat(distances, bounds)
+    return firsts
