@@ -52,9 +52,8 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
             records += [f"{anchor}{FIELD_SEPARATOR}{text}" for text in texts]
         passages.add(records)
         if page.content:
-            sections.add_page(
-                layout.name, layout.own_title, layout.breadcrumbs, [(s.label, len(s.passages)) for s in layout.sections]
-            )
+            sizes = [(section.label, len(section.passages)) for section in layout.sections]
+            sections.add_page(layout.name, [page.url, layout.own_title, *layout.breadcrumbs], sizes)
         else:
             sections.add_bare_title()
         passage_total += len(records)

@@ -22,7 +22,7 @@ class SectionLabel(NamedTuple):
 
 
 class SectionWriter:
-    """Makes columns. A page's first record is not a section: it has the page's name, title and breadcrumbs."""
+    """Makes columns. A page's first record is not a section: it has the page's name, URL, title and breadcrumbs."""
 
     def __init__(self) -> None:
         self._opens, self._text, self._names = array("B"), bytearray(), array("I")
@@ -30,11 +30,9 @@ class SectionWriter:
     def add_bare_title(self) -> None:
         self._opens.append(CONTINUES)
 
-    def add_page(
-        self, name: str, title: str, breadcrumbs: list[str], sections: list[tuple[SectionLabel | None, int]]
-    ) -> None:
+    def add_page(self, name: str, card: list[str], sections: list[tuple[SectionLabel | None, int]]) -> None:
         """Each section comes with its number of passages. One with no label belongs to the one before it."""
-        records = [_FIELD_END.join([name, title, *breadcrumbs])]
+        records = [_FIELD_END.join([name, *card])]
         self._names.append(last_part_key(name))
         self._opens.append(OPENS)
         for label, passage_count in sections:
@@ -62,7 +60,7 @@ class SectionTable:
         self._starts = np.append(0, np.flatnonzero(text == ord(_RECORD_END)) + 1).data
 
     def page(self, title_passage: int) -> list[str]:
-        """The title to show, then the breadcrumbs. Empty for a bare title."""
+        """Its URL, title and breadcrumbs. Empty for a bare title: those come by the million, and stay packed."""
         return self.fields(self.of_passage.item(title_passage))[1:] if self.opens[title_passage] else []
 
     def fields(self, number: int) -> list[str]:

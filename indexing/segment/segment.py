@@ -26,18 +26,12 @@ class TermEntry(msgspec.Struct, gc=False):
     end_occurrence: int
 
 
-Card = tuple[str, str]  # a page's URL and title
+Card = tuple[str, str, list[str]]  # a page's URL, title and breadcrumbs
 
 
 class Segment:
-    def __init__(
-        self,
-        forward: Forward,
-        lookup: Callable[[bytes], TermEntry | None],
-        card: Callable[[int], Card | None] = lambda doc: None,
-    ) -> None:
-        """`card` is a shortcut that an engine may have, past unpacking a page's first passage."""
-        self.forward, self.lookup, self.card = forward, lookup, card
+    def __init__(self, forward: Forward, lookup: Callable[[bytes], TermEntry | None]) -> None:
+        self.forward, self.lookup = forward, lookup
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

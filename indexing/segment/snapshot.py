@@ -172,12 +172,12 @@ class Snapshot:
         return chosen
 
     def card(self, doc: int) -> Card:
+        first = self.first_passages.item(doc)
+        url, title, *breadcrumbs = self.sections.page(first) or self.passage(first)
         labels, numbers = self.labelled("mask")
-        if label := labels[numbers.item(doc)]:
-            url, title = self.passage(self.first_passages.item(doc))
-            return labelled_mask(label).url(url) if self._is_for_visitors else url, title
-        at = bisect_right(self.doc_bases, doc) - 1
-        return self.segments[at].card(doc - self.doc_bases[at]) or self.passage(self.first_passages.item(doc))
+        if self._is_for_visitors and (label := labels[numbers.item(doc)]):
+            url = labelled_mask(label).url(url)
+        return url, title, breadcrumbs
 
     def passage(self, number: int) -> tuple[str, str]:
         at = bisect_right(self._passage_bases, number) - 1

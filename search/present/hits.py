@@ -32,9 +32,10 @@ def make_hits(ranking: Ranking, plan: Plan, request: Request, counts: Counts, in
     snippet_bounds = snapshot.column("snippet_bound")
     days, hits = snapshot.column("day"), []
     for number, (place, doc, passage) in enumerate(zip(places.tolist(), docs, passages, strict=True)):
-        url, title = snapshot.card(address := addresses[number])
+        url, title, trail = snapshot.card(address := addresses[number])
         version = next(iter(fields[number].get(VERSION, ())), "")
-        title, *trail = snapshot.sections.page(snapshot.first_passages.item(doc)) or [title]
+        if address != doc:
+            _, title, trail = snapshot.card(doc)
         text, anchor, spans, in_heading = snippet(snapshot, doc, title, passage) if request.snippets else NO_SNIPPET
         where = whereabouts(snapshot, url, title, trail, passage)
         if bound := snippet_bounds.item(doc):

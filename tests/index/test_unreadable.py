@@ -85,7 +85,7 @@ def test_new_files_take_after_those_they_replace_or_their_folder_whatever_the_um
     assert {(stat.S_IMODE(s.st_mode), s.st_uid, s.st_gid) for s in statuses} == {(mode, *owner)}
 
 
-@pytest.mark.parametrize("pattern", ["*.trm", "*.pst", "*.fwd", "*._stored.col"])
+@pytest.mark.parametrize("pattern", ["*.trm", "*.pst", "*.fwd"])
 def test_a_file_cut_short_between_two_searches_raises_until_it_is_restored(sitebee, pattern):
     sitebee.index(bodies(p1="zebra " + " ".join(f"word{n}" for n in range(2000))))
     path = next((sitebee.data / "index").glob(pattern))

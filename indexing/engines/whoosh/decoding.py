@@ -1,15 +1,13 @@
 """Read the files that layout.py describes, in place and without Whoosh."""
 
-import pickle
 import struct
-from functools import cached_property
 from typing import Literal
-from zlib import crc32, decompress
+from zlib import crc32
 
 import numpy as np
 
 from sitebee.indexing.engines.whoosh.layout import BEFORE_COUNTS, BEFORE_MARKS, BLOCK_HEAD, BUCKET, BUCKETS, FIELD_KEY
-from sitebee.indexing.segment.segment import Card, TermEntry
+from sitebee.indexing.segment.segment import TermEntry
 
 _read_slot = struct.Struct("!Iq").unpack_from
 _read_key_length = struct.Struct("!i").unpack_from
@@ -56,24 +54,3 @@ class TermReader:
             first_occurrence=first_occurrence,
             end_occurrence=end_occurrence,
         )
-
-
-class StoredReader:
-    """The column of stored fields: each doc's value, then their sizes, then the typecode of those."""
-
-    def __init__(self, column: memoryview, doc_count: int) -> None:
-        self._column, self._doc_count = column, doc_count
-
-    def card(self, doc: int) -> Card | None:
-        bounds = self._bounds
-        if not bounds or bounds[doc] == bounds[doc + 1]:
-            return None
-        fields = pickle.loads(decompress(self._column[bounds[doc] : bounds[doc + 1]]))
-        return fields["url"], fields["title"]
-
-    @cached_property
-    def _bounds(self) -> memoryview | None:
-        kind = np.dtype(f">{chr(self._column[-1])}")
-        values_end = len(self._column) - 1 - kind.itemsize * self._doc_count
-        sizes = np.frombuffer(self._column[values_end:-1], kind)
-        return np.append(0, sizes.cumsum(dtype=int)).data if values_end else None

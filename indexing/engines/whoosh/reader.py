@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import IndexUnavailable
 from sitebee.indexing.engines.whoosh import layout
-from sitebee.indexing.engines.whoosh.decoding import StoredReader, TermReader
+from sitebee.indexing.engines.whoosh.decoding import TermReader
 from sitebee.indexing.engines.whoosh.manifest import MANIFEST, DamagedFile, Manifest, SegmentEntry, read_manifest
 from sitebee.indexing.engines.whoosh.tripwire import Tripwire
 from sitebee.indexing.segment.forward import Forward
@@ -101,10 +101,9 @@ class WhooshReader:
 
     def _segment(self, entry: SegmentEntry) -> _MappedSegment:
         entry.check(self._folder)
-        endings = layout.TERMS, layout.POSTINGS, layout.FORWARD, layout.STORED
-        terms, postings, forward, stored = maps = [entry.mapped(self._folder, ending) for ending in endings]
-        lookup, card = TermReader(terms, postings).lookup, StoredReader(stored, entry.doc_count).card
-        return _MappedSegment(Segment(Forward.from_buffer(forward), lookup, card), maps)
+        endings = layout.TERMS, layout.POSTINGS, layout.FORWARD
+        terms, postings, forward = maps = [entry.mapped(self._folder, ending) for ending in endings]
+        return _MappedSegment(Segment(Forward.from_buffer(forward), TermReader(terms, postings).lookup), maps)
 
     def _complaint(self, error: OSError) -> str:
         if isinstance(error, FileNotFoundError) and error.filename == self._manifest_path:
