@@ -7,7 +7,8 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 from sitebee.crawler.job import Job
 from sitebee.crawler.runner import run_here
@@ -32,9 +33,28 @@ def watch(options: Options, *, revisit_all: bool = False) -> None:
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
-    with Store(options, create=True) as store, closing(_Watcher(store)) as watcher:
+    with Store(options, create=True) as store:
         if revisit_all:
             ask_for_full_visit(store)
+        _watch_until(stopping, store)
+
+
+@contextmanager
+def watching(options: Options) -> Iterator[None]:
+    """Watches from another thread while the block runs."""
+    stopping = threading.Event()
+    with Store(options, create=True) as store:
+        thread = threading.Thread(target=_watch_until, args=(stopping, store), name="watch")
+        thread.start()
+        try:
+            yield
+        finally:
+            stopping.set()
+            thread.join()
+
+
+def _watch_until(stopping: threading.Event, store: Store) -> None:
+    with closing(_Watcher(store)) as watcher:
         while not stopping.is_set():
             watcher.start_run_if_needed()
             stopping.wait(_POLL_SECONDS)

@@ -28,7 +28,7 @@ _UNRELEASED = (
 )
 _EARLY = r"alpha|beta|pre|preview|rc|dev|snapshot|nightly|a(?=\d)|b(?=\d)"
 _NUMBERED = re.compile(
-    rf"(?P<prefix>v|version[-_]|release[-_])?(?P<numbers>\d{{1,4}}(?:[._](?:\d{{1,4}}|x)){{0,3}})"
+    rf"(?P<prefix>v|version[-_]|release[-_])?(?P<numbers>\d{{4}}-\d\d(?:-\d\d)?|\d{{1,4}}(?:[._](?:\d{{1,4}}|x)){{0,3}})"
     rf"(?:[-._]?(?P<early>{_EARLY})[-.]?\d*|[-.]?lts|-stable)?"
 )
 _UNRELEASED_NAME = re.compile(rf"{_UNRELEASED}|alpha|beta|preview")
@@ -52,14 +52,18 @@ def could_be_version(segment: str) -> bool:
 
 
 def is_plainly_version(segment: str) -> bool:
-    """A bare number may be a year, a page or an issue, and `main` or `dev` any section."""
+    """A bare number or date may be an archive, a page or an issue, and `main` or `dev` any section."""
     match = _NUMBERED.fullmatch(name := segment.lower())
-    return bool(match["prefix"] or not match["numbers"].isdigit()) if match else name in _ALIASES
+    return bool(match["prefix"] or not match["numbers"].replace("-", "").isdigit()) if match else name in _ALIASES
+
+
+def is_alias(segment: str) -> bool:
+    return segment.lower() in _ALIASES
 
 
 def rank_of(label: str, *, is_default: bool = False) -> int:
     match = _NUMBERED.fullmatch(name := label.lower())
-    parts = re.split("[._]", match["numbers"]) if match else []
+    parts = re.split("[._-]", match["numbers"]) if match else []
     number = 0
     for part in [*parts, *"0" * _PARTS][:_PARTS]:
         number = number << _BITS | (int(part) if part.isdigit() else 2**_BITS - 1)

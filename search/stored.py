@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -17,9 +17,11 @@ from sitebee.indexing.store.privacy import PrivateScopes, is_hidden
 from sitebee.indexing.store.schema import contents, pages, sites
 from sitebee.indexing.store.site_rows import Site, select_sites
 from sitebee.indexing.urls import page_key
+from sitebee.indexing.versions import UNVERSIONED_RANK
 from sitebee.search.results import Page
 
 _Row = sa.Row[*tuple[Any, ...]]
+Versions = Literal["distinct", "each", "current"]
 _BATCH = 200
 _PAGES = sa.select(
     pages.c.id, pages.c.url, pages.c.title, pages.c.language, pages.c.type, contents.c.content, contents.c.links
@@ -38,12 +40,15 @@ def stored_page(store: Store, url: str, *, public_only: bool, quotable_only: boo
     return None
 
 
-def all_pages(store: Store, *, public_only: bool = False) -> Iterator[Page]:
-    """`public_only` means what it does for `stored_page`."""
+def all_pages(store: Store, *, public_only: bool = False, versions: Versions = "distinct") -> Iterator[Page]:
+    """`public_only` means what it does for `stored_page`. A version that is an exact copy comes only with "each"."""
     of_site = sites.c.id.label("site_id"), sites.c.url.label("site_url"), sites.c.private
     query = _PAGES.join(sites, sites.c.id == pages.c.site_id).add_columns(*of_site)
-    query = query.where(pages.c.fate == Fate.INDEXED).order_by(pages.c.id).limit(_BATCH)
-    last = 0
+    is_wanted: sa.ColumnElement[bool] = pages.c.fate == Fate.INDEXED
+    if versions == "each":
+        is_wanted |= (pages.c.fate == Fate.DUPLICATE) & pages.c.version.is_not(None)
+    query = query.where(is_wanted).order_by(pages.c.id).limit(_BATCH)
+    last, superseded = 0, _superseded(store) if versions == "current" else set()
     while True:
         with store.read() as db:
             rows = db.execute(query.where(pages.c.id > last)).all()
@@ -51,12 +56,21 @@ def all_pages(store: Store, *, public_only: bool = False) -> Iterator[Page]:
             shown = [row for row in rows if not (public_only and (row.private or scopes.hide(row.url, row.site_url)))]
         if not rows:
             return
-        for row in shown:
+        for row in (row for row in shown if row.id not in superseded):
             if page := _page(
                 row, mask_of(row.site_id, row.site_url) if public_only else None, quotable_only=public_only
             ):
                 yield page
         last = rows[-1].id
+
+
+def _superseded(store: Store) -> set[int]:
+    """The pages that share a hit with a better version."""
+    rank = sa.func.coalesce(pages.c.version_rank, UNVERSIONED_RANK)
+    query = sa.select(pages.c.id, pages.c.hit_group).where(pages.c.fate == Fate.INDEXED, pages.c.hit_group.is_not(None))
+    with store.read() as db:
+        rows = db.execute(query.order_by(rank, pages.c.id.desc())).all()
+    return {row.id for row in rows} - set({row.hit_group: row.id for row in rows}.values())
 
 
 def _rows_for_address(db: sa.Connection, address: str, public_only: bool) -> Iterator[tuple[Site, _Row | None]]:

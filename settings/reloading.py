@@ -1,16 +1,13 @@
 """Options that follow edits to sitebee.toml, for processes that run for long."""
 
 import logging
-import time
-from pathlib import Path
+import os
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
 from sitebee.settings import InputError
 from sitebee.settings.options import STEERING, Options, load_options
-
-_SECONDS_BETWEEN_LOOKS = 0.2
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +16,7 @@ class ReloadedOptions:
     """An option that the caller gave stays as it is. A file that has gone wrong is reported, and changes nothing."""
 
     def __init__(self, options: Options) -> None:
-        self._options, self._next_look = options, 0.0
+        self._options = options
         self._stamp = self._file_stamp()
         configured = self._configured() if options.config else {}
         self._followed = [
@@ -29,17 +26,15 @@ class ReloadedOptions:
         self._options = replace(options, **{name: configured[name] for name in self._followed})
 
     def current(self) -> Options:
-        if self._followed and (now := time.monotonic()) >= self._next_look:
-            self._next_look = now + _SECONDS_BETWEEN_LOOKS
-            if (stamp := self._file_stamp()) != self._stamp:
-                self._stamp = stamp
-                if configured := self._configured():
-                    self._options = replace(self._options, **{name: configured[name] for name in self._followed})
+        if self._followed and (stamp := self._file_stamp()) != self._stamp:
+            self._stamp = stamp
+            if configured := self._configured():
+                self._options = replace(self._options, **{name: configured[name] for name in self._followed})
         return self._options
 
     def _file_stamp(self) -> tuple[int, int] | None:
         try:
-            status = Path(self._options.config).stat()
+            status = os.stat(self._options.config)  # noqa: PTH116 - on every search, where Path costs double
         except OSError:
             return None
         return status.st_mtime_ns, status.st_size

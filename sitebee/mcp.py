@@ -109,7 +109,7 @@ def create_server(searcher: Searcher, run: Runner = asyncio.to_thread) -> MCPSer
         limit: int = 10,
         page: int = 1,
         site: str | None = None,
-        filters: dict[str, str | list[str]] | None = None,
+        filters: dict[str, str | int | float | list[str | int | float]] | None = None,
         max_characters: int = 0,
     ) -> Found:
         """Find pages, best first. A hit's url leads to its best section, and `sections` are others that match.

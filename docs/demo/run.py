@@ -19,7 +19,7 @@ DATA = Path("demo-data").absolute()
 LAST_ADDRESS = DATA / "bundled-site-address"
 QUERIES = ("queen cells", "varoa treatment", "зимовка пчелы", "蜂蜜结晶")
 MOST_PAGES = 60  # of your own site: half a minute at the polite pace
-MODULES = {"scrapy": "scrapy", "sitebee": "sitebee.cli"}
+MODULES = {"scrapy": "scrapy", "sitebee": "sitebee"}
 ADMIN_TOKEN = secrets.token_urlsafe(12)
 
 

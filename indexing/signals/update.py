@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -23,6 +23,7 @@ from sitebee.indexing.store.pages import load_contents, load_links
 from sitebee.indexing.store.privacy import PrivateScopes
 from sitebee.indexing.store.schema import pages, sites
 from sitebee.indexing.store.site_rows import load_templates
+from sitebee.indexing.text.words import POSITION
 from sitebee.indexing.urls import alias_key, follow_redirects, page_key
 
 _MOST_VARIANTS = 0.5  # a canonical URL that over this share of a site names is a template's mistake
@@ -92,6 +93,33 @@ def update_idle_signals(store: Store, site_id: int) -> None:
     update_signals(store, site_id, Touched(is_known=False), lambda db: bool(db.scalar(is_idle)))
 
 
+class _StoredPages:
+    def __init__(self, db: sa.Connection, rows: list[_Page]) -> None:
+        self._db, self._rows = db, rows
+
+    def leads_from(self, url: str) -> list[str]:
+        found = self._by_address.get(alias_key(url), [])
+        redirects = [page.detail for page in found if page.fate == Fate.REDIRECT]
+        return redirects or [url for _, links in load_links(self._db, [p.id for p in found]) for url in links.urls()]
+
+    def overlap(self, url: str, other: str) -> float:
+        ours, theirs = self._words(url), self._words(other)
+        return len(ours & theirs) / max(min(len(ours), len(theirs)), 1)
+
+    def _words(self, url: str) -> set[str]:
+        ids = [page.id for page in self._by_address.get(alias_key(url), []) if page.fate in KEPT]
+        return {
+            word for _, content in load_contents(self._db, ids[:1]) for word in POSITION.findall(content.text.lower())
+        } - {"\n"}
+
+    @cached_property
+    def _by_address(self) -> dict[str, list[_Page]]:
+        found = defaultdict(list)
+        for page in self._rows:
+            found[alias_key(page.url)].append(page)
+        return found
+
+
 class _SiteSignals:
     def __init__(self, db: sa.Connection, site_id: int, touched: Touched) -> None:
         self._db, self._touched = db, touched
@@ -101,7 +129,7 @@ class _SiteSignals:
         kept = [page for page in everything if page.fate in KEPT]
         site = db.execute(sa.select(sites.c.url, sites.c.version_lists).where(sites.c.id == site_id)).first()
         seed, lists = (site.url, site.version_lists or {}) if site else ("", {})
-        found = placings([(page.url, page.title) for page in kept], seed, lists, partial(self._leads_from, everything))
+        found = placings([(page.url, page.title) for page in kept], seed, lists, _StoredPages(db, everything))
         self._placings = {kept[number].id: placing for number, placing in found.items()}
         self.kept = sorted(kept, key=self._preference)
         self._number = {page_key(page.url): number for number, page in enumerate(self.kept)}
@@ -160,13 +188,6 @@ class _SiteSignals:
     def _preference(self, page: _Page) -> tuple[tuple[bool, int, int], bool, int, str]:
         """Of several copies, the first in this order is shown."""
         return self._precedence(page), "?" in page.url, len(page.url), page.url
-
-    def _leads_from(self, everything: list[_Page], url: str) -> list[str]:
-        """Where the page at this URL redirects or links to."""
-        key = alias_key(url)
-        found = [page for page in everything if len(page.url) < len(url) + 20 and alias_key(page.url) == key]
-        redirects = [page.detail for page in found if page.fate == Fate.REDIRECT]
-        return redirects or [url for _, links in load_links(self._db, [p.id for p in found]) for url in links.urls()]
 
     def _originals(self) -> list[int]:
         return [number for number, original in enumerate(self._original) if number == original]

@@ -50,6 +50,8 @@ def remove_pages(store: Store, urls: Sequence[str]) -> list[Removal]:
         for site_states in states.values():
             found = {alias_key(other.url): other for other in _other_addresses(site_states, found)} | found
         for site in holders:
+            named = {page.id: found[alias_key(page.url)] for page in states[site.id] if alias_key(page.url) in found}
+            found = {alias_key(other.url): other for other in _with_same_text(db, site, named)} | found
             doomed = [page for page in states[site.id] if page.fate in KEPT and alias_key(page.url) in found]
             for key, page in ((alias_key(page.url), page) for page in doomed):
                 found[key] = found[key]._replace(was_indexed=True, digest=page.digest if page.size else 0)
@@ -140,6 +142,23 @@ def _erase(db: sa.Connection, site: Site, doomed: Sequence[PageState], fate: Fat
     db.execute(sites.update().where(sites.c.id == site.id).values(pages=left))
 
 
+def _with_same_text(db: sa.Connection, site: Site, named: dict[int, Removal]) -> Iterator[Removal]:
+    """Pages that share a hit with a named one and have its very text, as an untranslated page has."""
+    hit = sa.func.coalesce(pages.c.hit_group, pages.c.copy_of)
+    rows = db.execute(
+        sa.select(pages.c.id, pages.c.url, hit).where(
+            pages.c.site_id == site.id, pages.c.fate.in_(KEPT), hit.is_not(None)
+        )
+    ).all()
+    hits = {hit for page_id, _, hit in rows if page_id in named}
+    urls = {page_id: url for page_id, url, hit in rows if hit in hits}
+    texts = {page_id: content.text for page_id, content in page_rows.load_contents(db, list(urls))}
+    causes = {
+        texts[page_id]: removal.along_with or removal.url for page_id, removal in named.items() if texts.get(page_id)
+    }
+    return (Removal(url, causes[texts[page_id]]) for page_id, url in urls.items() if texts[page_id] in causes)
+
+
 def _other_addresses(states: Sequence[PageState], named: dict[str, Removal]) -> Iterator[Removal]:
     by_key = {page_key(page.url): page for page in states}
     redirects = {key: page.detail for key, page in by_key.items() if page.fate is Fate.REDIRECT}
@@ -153,7 +172,5 @@ def _other_addresses(states: Sequence[PageState], named: dict[str, Removal]) -> 
             # A page that has gone is often sent to the front page, which is another matter.
             if end and end.fate in KEPT and (end is page or end.depth):
                 yield Removal(end.url, cause)
-                originals |= {end.digest: cause} if end.size and end.fate is Fate.INDEXED else {}
-    yield from (
-        Removal(p.url, originals[p.digest]) for p in states if p.fate is Fate.DUPLICATE and p.digest in originals
-    )
+                originals |= {end.digest: cause} if end.size else {}
+    yield from (Removal(p.url, originals[p.digest]) for p in states if p.fate in KEPT and p.digest in originals)

@@ -9,7 +9,7 @@ from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter
 from sitebee.indexing.scope import Scope, parse_seed
 from sitebee.indexing.segment.snapshot import Snapshot
-from sitebee.indexing.urls import site_host
+from sitebee.indexing.urls import normalize, site_host, split_origin
 from sitebee.search.query.filters import filter_of
 from sitebee.search.rank.filtering import passing
 from sitebee.settings.declared_sites import DeclaredSite
@@ -41,5 +41,6 @@ def _part(site: DeclaredSite, written: str) -> Filter:
     """A path that does not start as the site's own does is taken to lie under it."""
     url = parse_seed(site.url).url if site.url else ""
     prefix = Scope(url, SiteOptions()).prefix if url else "/"
+    written = split_origin(whole)[1] if (whole := normalize(written)) else written
     path = found.path if (found := filter_of("path", written)) else "/"
     return Filter("site", url and site_host(url), path if f"{path}/".startswith(prefix) else prefix + path[1:])

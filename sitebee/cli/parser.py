@@ -168,6 +168,7 @@ def _add_serving(commands: Any) -> None:
         host={"default": "127.0.0.1", "help": "the address to listen on (default 127.0.0.1)"},
         port={"type": int, "default": 8000, "help": "default 8000; 0 takes any free port"},
         public_url={"metavar": "URL", "help": "where visitors reach it, if that is through a proxy"},
+        recrawl={"help": "also keep the sites fresh, as `recrawl --watch` does", **_FLAG},
     )
     _command(
         commands,

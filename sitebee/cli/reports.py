@@ -92,6 +92,8 @@ def _say_site(status: SiteStatus) -> None:
 
 def _say_why(answer: explanations.Why) -> None:
     say(f"{answer.url}\n  {answer.reason}{answer.detail and ': '}{answer.detail}")
+    if answer.hidden:
+        say("  hidden from visitors, because it is inside a private site")
     for source in answer.linked_from:
         say(f"  linked from {source}")
     if answer.link_count > len(answer.linked_from):

@@ -1,9 +1,11 @@
 """sitebee serve and mcp"""
 
 import faulthandler
+import signal
 import socket
 import sys
 from argparse import Namespace
+from contextlib import AbstractContextManager, nullcontext
 from importlib.util import find_spec
 
 from sitebee.cli.output import counted, say
@@ -41,7 +43,16 @@ def serve(arguments: Namespace, options: Options) -> None:
         say(_index_summary(options))
         say(f"The owner's page is {url}admin" if options.admin_token else "Set SITEBEE_ADMIN_TOKEN to turn on /admin.")
         sys.stdout.flush()
-        uvicorn.Server(config).run([listener])
+        with _recrawling(options) if arguments.recrawl else nullcontext():
+            uvicorn.Server(config).run([listener])
+
+
+def _recrawling(options: Options) -> AbstractContextManager[None]:
+    from sitebee.crawler.watch import watching
+
+    # uvicorn raises its signal again when it has stopped, which must not end the process before the runs have.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    return watching(options)
 
 
 def mcp(arguments: Namespace, options: Options) -> None:

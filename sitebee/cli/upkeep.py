@@ -16,9 +16,11 @@ from sitebee.indexing.event_loop import run_to_end
 from sitebee.indexing.indexer import embed_missing, update_index
 from sitebee.indexing.store import changes
 from sitebee.indexing.store.database import STORE_FILE, Store
-from sitebee.search.stored import all_pages
+from sitebee.search.stored import Versions, all_pages
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options
+
+_VERSIONS: dict[str, Versions] = {"markdown": "each", "llms-txt": "current"}
 
 
 def export(arguments: Namespace, options: Options) -> None:
@@ -26,7 +28,11 @@ def export(arguments: Namespace, options: Options) -> None:
         raise SitebeeError("--output goes with --format markdown. The other formats are printed: use > FILE.")
     is_for_publishing = arguments.format in ("markdown", "llms-txt")
     with Store(options) as store:
-        pages = all_pages(store, public_only=is_for_publishing and not arguments.private)
+        pages = all_pages(
+            store,
+            public_only=is_for_publishing and not arguments.private,
+            versions=_VERSIONS.get(arguments.format, "distinct"),
+        )
         if arguments.format == "markdown":
             folder = Path(arguments.output or "markdown")
             say(f"Wrote {counted(write_markdown(pages, folder), 'page')} to {folder}.")

@@ -14,6 +14,7 @@ from sitebee.indexing.scope import Scope
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import rows_for_url, url_of
 from sitebee.indexing.store.pages import load_links
+from sitebee.indexing.store.privacy import is_hidden
 from sitebee.indexing.store.removals import is_removed
 from sitebee.indexing.store.runs import recent_runs
 from sitebee.indexing.store.schema import contents, pages, sites
@@ -35,6 +36,7 @@ class Why:
     checked_at: str | None = None
     linked_from: list[str] = field(default_factory=list)  # the first few
     link_count: int = 0
+    hidden: bool = False  # from visitors
 
 
 def why(store: Store, address: str) -> Why:
@@ -54,6 +56,7 @@ def why_each(store: Store, addresses: Iterable[str]) -> list[Why]:
             for site, row in found:
                 sources = linkers[site.id].get(page_key(url), [])
                 answer = _from_row(db, row) if row else Why(url, False, *_why_never_visited(db, site, url, sources))
+                answer.hidden = is_hidden(db, site, url)
                 _add_linkers(answer, site, sources)
             if is_removed(db, url):
                 answer.reason, answer.detail = Fate.REMOVED.label, "`sitebee remove --undo` lets it in again"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.conftest import BASE
 from tests.searching.manuals import addresses, manual
 from tests.website import page, redirect
 
@@ -9,6 +10,7 @@ LIST = '[{"version": "v2", "aliases": []}, {"version": "v1", "aliases": ["latest
 LAYOUTS = {
     "the highest": (["v9/", "v10/", "v11-beta/"], {}, "v10/"),
     "bare numbers": (["15/", "16/", "devel/"], {}, "16/"),
+    "dates": (["2023-10-01/", "2024-06-20/"], {}, "2024-06-20/"),
     "stable before latest": (["en/latest/", "en/stable/", "en/1.0/"], {}, "en/stable/"),
     "the front page's": (["1.0/", "2.0/"], {"index.html": '<meta http-equiv="refresh" content="0;url=1.0/">'}, "1.0/"),
     "the list's": (["v1/", "v2/"], {"versions.json": LIST}, "v1/"),
@@ -49,6 +51,13 @@ def test_years_pages_and_issues_are_not_versions(sitebee):
         for n, name in ((12, "Crash"), (13, "Leak"))
         for tab in "abc"
     }
+    files |= {
+        f"{folder}/{tab}.html": page(
+            tab, "Zebra " + " ".join(f"{tab}{len(files)}{folder[-3:]}w{n}".replace(".", "") for n in range(9))
+        )
+        for folder in ("course/101", "course/205", "volvo/v60", "volvo/v90")
+        for tab in ("plan", "dates", "prices")
+    }
     sitebee.index(files)
     results = sitebee.search("zebra", facets=True)
     assert results.total == len(files) and "version" not in results.facets
@@ -62,3 +71,30 @@ def test_ten_identical_versions_cost_far_less_than_ten_times_the_index(sitebee):
         return sum(path.stat().st_size for path in (sitebee.data / "index").iterdir())
 
     assert index_size(1) * 1.2 > index_size(10)
+
+
+def test_a_crawl_follows_the_list_to_versions_that_nothing_links_to(sitebee, website):
+    pages = {"/": redirect("/latest/", 302), "/versions.json": LIST}
+    for folder in ("latest/", "v1/", "v2/"):
+        own = {f"/{path.removesuffix('index.html')}": text for path, text in edition([folder]).items()}
+        pages |= own | {f"/{folder}": page("Start", links=list(own))}
+    sitebee.run("crawl", website(pages).url)
+    assert [other.version for other in sitebee.search("routing").hits[0].other_versions] == ["v1", "v2"]
+
+
+def test_versions_may_be_sites_of_their_own(sitebee):
+    for number in ("15", "16"):
+        sitebee.index(manual("", routing=f"Edition {number}"), base=f"{BASE}docs/{number}/", name=number)
+    assert addresses(sitebee.search("routing")) == ["docs/16/routing/"]
+
+
+def test_exports_and_removals_know_versions(sitebee):
+    fallback = {path: text.replace("<html>", '<html lang="de">') for path, text in manual("de/").items()}
+    sitebee.index(edition(["v1/", "v2/"]) | fallback)
+    assert [
+        line.count("/v2/") for line in sitebee.run("export", "--format", "llms-txt").splitlines() if "](" in line
+    ] == [1] * 3
+    sitebee.run("export", "--format", "markdown", "--output", "out")
+    assert len(list((sitebee.folder / "out/docs.test/v1").rglob("*.md"))) == 3
+    sitebee.run("remove", f"{BASE}v1/lifespan/index.html")
+    assert sitebee.found("lifespan") == []

@@ -36,6 +36,7 @@ def test_a_folder_is_hidden_until_the_owner_shows_it(sitebee):
     sitebee.index(zoo_files(), "--no-public")
     sitebee.index(zoo_files())
     assert sitebee.found("animal") and not shown_to_visitors(sitebee, "animal")
+    assert "hidden from visitors" in sitebee.call("why", f"{BASE}ant.html")
     sitebee.index(zoo_files(), "--public")
     assert shown_to_visitors(sitebee, "animal")
 

@@ -11,6 +11,7 @@ from sitebee.mcp import TEXT_AT_ONCE, create_server
 from sitebee.settings.options import load_options
 from sitebee.web.tables import WebStore
 from tests.conftest import BIN, ROOT
+from tests.recrawl.conftest import wait_until
 from tests.website import page
 
 DEMO = ROOT / "docs" / "demo" / "run.py"
@@ -29,6 +30,18 @@ def test_serve_starts_on_loopback_with_no_data_and_says_what_to_do(sitebee):
             process.terminate()
         assert "Traceback" not in "".join(process.communicate())
     assert sitebee.json("queries")["top"][0]["query"] == "comb"  # saved on the way out
+
+
+def test_serve_keeps_the_declared_sites_fresh_and_stops_cleanly(sitebee):
+    sitebee.write({"a.html": page("Wax", "comb")})
+    (sitebee.folder / "sitebee.toml").write_text('[[sites]]\nurl = "https://docs.test/"\nfolder = "site"')
+    with sitebee.start("serve", "--port", 0, "--recrawl") as process:
+        try:
+            url = process.stdout.readline().split()[1]
+            wait_until(lambda: "Wax" in httpx.get(f"{url}?q=comb", timeout=30).text)
+        finally:
+            process.terminate()
+        assert "Traceback" not in "".join(process.communicate()) and process.returncode == 0
 
 
 def test_a_busy_port_or_a_bad_option_is_explained(sitebee):

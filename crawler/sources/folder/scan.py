@@ -138,7 +138,7 @@ def _version_lists(site_state: SiteState, folder: Path) -> dict[str, dict[str, b
     for root in dict.fromkeys([base, *likely_roots(page.url for _, page in site_state.kept())]):
         path = folder / unquote(root.removeprefix(base)) / FILE_NAME
         with suppress(OSError):
-            if root.startswith(base) and path.is_file() and (listed := read_version_list(path.read_bytes())):
+            if root.startswith(base) and path.is_file() and (listed := read_version_list(path.read_bytes()).defaults):
                 lists[root] = listed
     return lists
 

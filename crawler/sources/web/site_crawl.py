@@ -32,7 +32,7 @@ from sitebee.indexing.fate import KEPT, Fate
 from sitebee.indexing.scope import Scope
 from sitebee.indexing.store.pages import PageState
 from sitebee.indexing.store.runs import Outcome
-from sitebee.indexing.urls import MAX_REDIRECTS, follow_redirects, page_key, site_host, split_origin
+from sitebee.indexing.urls import MAX_REDIRECTS, follow_redirects, page_key, resolve, site_host, split_origin
 
 _TRAPS_RECORDED = 1000
 
@@ -102,6 +102,9 @@ class SiteCrawl:
         if not self._options.titles_only and self._frontier.follows_links_at(0):
             await self._read_sitemaps()
         await self._dispatcher.drain()
+        if not self._options.titles_only and self._frontier.follows_links_at(0):
+            self._version_lists = await self._read_version_lists()
+            await self._dispatcher.drain()
         # A page that nothing links to any more is asked after, not assumed gone.
         site_state.orphans = {
             key for key, page in site_state.known.items() if key not in site_state.reached and _is_owed(page)
@@ -115,8 +118,6 @@ class SiteCrawl:
             )
         self._mark_earlier_soft_404s()
         self._is_complete = not self._frontier.queue
-        if not self._options.titles_only and self._frontier.follows_links_at(0):
-            self._version_lists = await self._read_version_lists()
         if self._options.logs_in:
             self._login_fault = await check_login(site_state, self._pages, self._anonymous_pages)
         await self._busy_pages.visit_last(self._visit, self._dispatcher.drain)
@@ -139,7 +140,10 @@ class SiteCrawl:
             if self._scope.refusal(url := root + FILE_NAME) is None and not await self._fetcher.refusal(url):
                 answer = await self._fetcher.get(url, Want.ANYTHING, retry=False)
                 earlier = (self._site.version_lists or {}).get(root, {})
-                lists[root] = earlier if answer.has_failed else read_version_list(answer.response.body)
+                listed = read_version_list(answer.response.body)
+                lists[root] = earlier if answer.has_failed else listed.defaults
+                # Only a script links the versions to each other.
+                self._frontier.offer([found for address in listed.addresses if (found := resolve(root, address))], 0)
         return {root: listed for root, listed in lists.items() if listed}
 
     def _looks_bad(self) -> bool:
