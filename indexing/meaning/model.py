@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,7 @@ class Model:
             last = self._bert.tensor(f"encoder.layer.{config.num_hidden_layers - 1}.output.dense.weight")
             # The same for a copy under another name, and different once a model is trained further.
             self.name, self.fingerprint = name, hash64(traits + last.tobytes())
+            self.baseline = self._baseline()
         except Exception as error:  # the hub, the tokenizer and the runtime each have errors of their own
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise ModelUnavailable(f"The model {name} cannot be loaded: {cause}.") from error
@@ -62,8 +63,7 @@ class Model:
         """How many tokens it takes. A word that the model knows takes few."""
         return len(self._tokenizer.encode(word, add_special_tokens=False, padding=None))
 
-    @cached_property
-    def baseline(self) -> float:
+    def _baseline(self) -> float:
         """The cosine of unrelated texts, which is near 0 for some models and 0.7 for others."""
         queries, passages = map(self.of_query, _UNRELATED[::2]), list(map(self.of_passage, _UNRELATED[1::2]))
         return max(float(np.mean([query @ passage for query in queries for passage in passages])), 0)

@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from sitebee import Searcher
+from sitebee.settings.options import options_for
 from tests.benchmarks import peers
 from tests.benchmarks.doc_sites import prepare
 from tests.benchmarks.measure import judged_queries, sitebee, table
@@ -36,13 +37,23 @@ def index_site(name, data):
     sitebee(data, "index", prepare(name) / "site", "--base-url", BASE, "--include", "*.html")
 
 
-def site_row(name, scratch, with_peers):
+def our_rankings(data, queries, with_meaning):
+    """By words, and then with meaning."""
+    rankings = []
+    for meaning in [False, True][: 1 + with_meaning]:
+        if meaning:
+            sitebee(data, "rebuild", env={"SITEBEE_MEANING": "true"})
+        with Searcher(options_for(data, meaning=meaning)) as searcher:
+            rankings.append([our_paths(searcher, query) for query in queries])
+    return rankings
+
+
+def site_row(name, scratch, with_peers, with_meaning):
     home, language = prepare(name), peers.language_of(name)
     judged = judged_queries(home)
     queries = [entry["query"] for entry in judged]
     index_site(name, scratch / "ours")
-    with Searcher(scratch / "ours") as searcher:
-        rankings = [[our_paths(searcher, query) for query in queries]]
+    rankings = our_rankings(scratch / "ours", queries, with_meaning)
     if with_peers:
         pages = list(peers.plain_pages(home / "site"))
         rankings.append(list(map(peers.Tantivy(pages, scratch / "tantivy", language).search, queries)))
@@ -90,11 +101,11 @@ def ndcg(rankings, judged):
     )
 
 
-def collection_row(folder, scratch):
+def collection_row(folder, scratch, with_meaning):
     index_collection(folder, scratch)
     judged = collection_queries(folder)
-    with Searcher(scratch / "ours") as searcher:
-        return [folder.name, f"{ndcg([our_paths(searcher, entry['query']) for entry in judged], judged):.3f}"]
+    rankings = our_rankings(scratch / "ours", [entry["query"] for entry in judged], with_meaning)
+    return [folder.name, *(f"{ndcg(ranking, judged):.3f}" for ranking in rankings)]
 
 
 def in_scratch(row, *arguments):
@@ -107,12 +118,17 @@ def main():
     parser.add_argument("sites", nargs="*", default=FITTED + UNSEEN)
     parser.add_argument("--collections", type=Path, help="a folder of collections in BEIR's layout")
     parser.add_argument("--no-peers", dest="peers", action="store_false")
+    parser.add_argument("--meaning", action="store_true", help="add a column for search by meaning")
     arguments = parser.parse_args()
-    heads = ["site", "sitebee", *["Tantivy", "Omega", "Pagefind", "stock Whoosh"] * arguments.peers]
-    table(heads, (in_scratch(site_row, name, arguments.peers) for name in arguments.sites))
+    meaning = ["with meaning"] * arguments.meaning
+    heads = ["site", "sitebee", *meaning, *["Tantivy", "Omega", "Pagefind", "stock Whoosh"] * arguments.peers]
+    table(heads, (in_scratch(site_row, name, arguments.peers, arguments.meaning) for name in arguments.sites))
     if arguments.collections:
         folders = sorted(path.parent for path in arguments.collections.glob("*/qrels.tsv"))
-        table(["collection", "nDCG@10"], (in_scratch(collection_row, folder) for folder in folders))
+        table(
+            ["collection", "nDCG@10", *meaning],
+            (in_scratch(collection_row, folder, arguments.meaning) for folder in folders),
+        )
 
 
 if __name__ == "__main__":
