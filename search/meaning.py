@@ -50,8 +50,8 @@ class Meaning:
         question = question_of(query, corrected, model.pieces)
         if not question or (table.model == ENGLISH and _is_in_another_script(question.text)):
             return None
-        cosines = (table.cosines(model.of_query(question.text)) - model.baseline) / (1 - model.baseline)
-        return Similarities(question, table, self._pages_of(snapshot, table), cosines)
+        by_row = model.similarities(question.text, table.products)
+        return Similarities(question, table, self._pages_of(snapshot, table), by_row)
 
     def _table(self, snapshot: Snapshot) -> Table | None:
         if self._options.opensearch_url:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ _WEIGHTS, _POOLING, _PROMPTS = "model.safetensors", "1_Pooling/config.json", "co
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 # The E5 models name their prompts only in their model cards.
 _E5, _E5_PROMPTS = re.compile(r"\be5-[^/]*$"), {"query": "query: ", "passage": "passage: "}
+_NONSENSE = ("", "vrelk mozzat", "hjkwpd", "drindle", "щукрен длоп", "魑魉饕鬣")
 _UNRELATED = ("how to bake bread", "The court met in May.", "renew a passport", "Set the timeout of a socket.")
 
 
@@ -48,7 +49,7 @@ class Model:
             last = self._bert.tensor(f"encoder.layer.{config.num_hidden_layers - 1}.output.dense.weight")
             # The same for a copy under another name, and different once a model is trained further.
             self.name, self.fingerprint = name, hash64(traits + last.tobytes())
-            self.baseline = self._baseline()
+            self.of_query("")  # so that a model that cannot run fails here
         except Exception as error:  # the hub, the tokenizer and the runtime each have errors of their own
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise ModelUnavailable(f"The model {name} cannot be loaded: {cause}.") from error
@@ -63,16 +64,37 @@ class Model:
         """How many tokens it takes. A word that the model knows takes few."""
         return len(self._tokenizer.encode(word, add_special_tokens=False, padding=None))
 
-    def _baseline(self) -> float:
-        """The cosine of unrelated texts, which is near 0 for some models and 0.7 for others."""
-        queries, passages = map(self.of_query, _UNRELATED[::2]), list(map(self.of_passage, _UNRELATED[1::2]))
-        return max(float(np.mean([query @ passage for query in queries for passage in passages])), 0)
+    def similarities(self, question: str, products: Callable[[Array], Array]) -> Array:
+        """From 0 for unrelated texts to 1 for the same text. `products` multiplies passages' vectors by a vector."""
+        nonsense, unrelated, same = self._gauge
+        scaled: Array = (products(_without(self.of_query(question), nonsense)) - unrelated) / (same - unrelated)
+        return scaled
+
+    @cached_property
+    def _gauge(self) -> tuple[Array, float, float]:
+        """The direction of nonsense, and what unrelated and equal texts score without it.
+
+        A model puts all that it cannot read in one place, near pages that say little. And the cosine of unrelated
+        texts is near 0 for some models, but 0.7 for others.
+        """
+        nonsense = _unit(np.mean(list(map(self.of_query, _NONSENSE)), axis=0))
+        queries = np.array([_without(self.of_query(text), nonsense) for text in _UNRELATED])
+        scores = queries @ np.array(list(map(self.of_passage, _UNRELATED))).T
+        is_same = np.eye(len(scores), dtype=bool)
+        return nonsense, max(float(scores[~is_same].mean()), 0), float(scores[is_same].mean())
 
     def _vector(self, text: str, most_tokens: int) -> Array:
         truncation = Truncation(min(most_tokens, self._most_tokens))
         states = self._bert.states(self._tokenizer.encode(text, padding=None, truncation=truncation).ids)
-        pooled: Array = states[0] if self._uses_first_token else states.mean(axis=0)
-        return pooled / max(float(np.linalg.norm(pooled)), 1e-12)
+        return _unit(states[0] if self._uses_first_token else states.mean(axis=0))
+
+
+def _unit(vector: Array) -> Array:
+    return vector / max(float(np.linalg.norm(vector)), 1e-12)
+
+
+def _without(vector: Array, direction: Array) -> Array:
+    return vector - float(vector @ direction) * direction
 
 
 _Finder = Callable[[str], Path | None]

@@ -8,6 +8,8 @@ import numpy as np
 
 from sitebee.indexing.arrays import Array
 
+_LEVELS = 127  # on each side of zero
+
 
 class Embedded(msgspec.Struct, array_like=True, gc=False):
     """One excerpt. A page's are stored as a list."""
@@ -46,16 +48,17 @@ class Table:
         squares = np.concatenate([np.einsum("ij,ij->i", part, part, dtype=np.int32) for part in self._parts])
         self._lengths = np.sqrt(np.maximum(squares, 1), dtype=np.float32)
 
-    def cosines(self, query: Array) -> Array:
-        """For each row. The sums are of integers, so a page scores the same in any table."""
+    def products(self, query: Array) -> Array:
+        """With each row, taken to have length 1. The sums are of integers, so a page scores the same in any table."""
         levels = np.frombuffer(quantised(query), np.int8)
         sums = np.concatenate([np.einsum("ij,j->i", part, levels, dtype=np.int32) for part in self._parts])
-        cosines: Array = sums.astype(np.float32) / (self._lengths * max(float(np.linalg.norm(levels)), 1))
-        return cosines
+        step = float(np.abs(query).max()) / _LEVELS
+        products: Array = sums.astype(np.float32) * step / self._lengths
+        return products
 
 
 def quantised(vector: Array) -> bytes:
-    levels: Array = np.rint(vector * (127 / max(np.abs(vector).max(), 1e-12)))
+    levels: Array = np.rint(vector * (_LEVELS / max(np.abs(vector).max(), 1e-12)))
     return levels.astype(np.int8).tobytes()
 
 

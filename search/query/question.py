@@ -55,4 +55,4 @@ def _words(text: str) -> list[str]:
 
 
 def _is_known(word: str, pieces: Pieces, letters_per_token: float) -> bool:
-    return pieces(word) <= max(len(word) / letters_per_token, 1)
+    return word.isalpha() and pieces(word) <= max(len(word) / letters_per_token, 1)

@@ -19,21 +19,21 @@ _BEST_SHARE = 0.5  # of a page's similarity; the rest is that of its opening
 class Similarities:
     """Of one question to the docs of a snapshot: 0 is as unrelated texts are, and 1 is the same text."""
 
-    def __init__(self, question: "Question", table: "Table", pages: Array, cosines: Array) -> None:
-        """`pages` gives each doc's page in the table, or -1, and `cosines` has a value for each row."""
-        self.question, self._table, self._pages, self._cosines = question, table, pages, cosines
+    def __init__(self, question: "Question", table: "Table", pages: Array, by_row: Array) -> None:
+        """`pages` gives each doc's page in the table, or -1, and `by_row` has a value for each row."""
+        self.question, self._table, self._pages, self._by_row = question, table, pages, by_row
         firsts = table.bounds[:-1]
-        best = np.maximum.reduceat(cosines, firsts)
+        best = np.maximum.reduceat(by_row, firsts)
         # The last place is for the docs with no vectors.
         self.of_best_passage: Array = np.append(best, np.nan)[pages]
-        self.of_page: Array = np.append(_BEST_SHARE * best + (1 - _BEST_SHARE) * cosines[firsts], np.nan)[pages]
+        self.of_page: Array = np.append(_BEST_SHARE * best + (1 - _BEST_SHARE) * by_row[firsts], np.nan)[pages]
 
     def best_passage(self, doc: int) -> int:
         """Counted from the doc's title. 0 if the doc has no passage that is like the question."""
         if not self.of_best_passage[doc] >= RELATED:
             return 0
         start, end = self._table.bounds[self._pages[doc] :][:2]
-        return int(self._table.passages[start + self._cosines[start:end].argmax()])
+        return int(self._table.passages[start + self._by_row[start:end].argmax()])
 
 
 Comparer = Callable[[Snapshot], Similarities | None]  # for one query

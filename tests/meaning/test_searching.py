@@ -117,13 +117,15 @@ def test_chinese_and_russian_pages_get_the_multilingual_model(sitebee, capsys):
     sitebee.index({
         "cars.html": page("汽车保养", "每年更换机油，长途驾驶前检查轮胎气压。", "zh"),
         "bread.html": page("面包", "把面粉、水和盐混合，发酵一夜，再放进烤箱。", "zh"),
+        "print.html": page("Печать", "Печать", "ru"),
         "dogs.html": page("Щенки", "Молодой собаке нужны прививки, прогулки и дрессировка.", "ru"),
     })  # fmt: skip
     assert MULTILINGUAL in capsys.readouterr().out
     with Searcher(sitebee.data) as searcher:
         for question, path in {"车辆维修": "cars", "как ухаживать за псом": "dogs", "baking a loaf": "bread"}.items():
             assert searcher.search(question).hits[0].url == f"{BASE}{path}.html"
-        assert searcher.search("ывапрол джэячс").total == searcher.search("xqzvt wrtzp").total == 0
+        for nonsense in ("ывапрол джэячс", "zzzzzz", "qwertyuiop", "龘靐齉爩", "98127364"):
+            assert searcher.search(nonsense).total == 0
 
 
 def test_a_cluster_reorders_its_candidates_by_meaning(sitebee, use, monkeypatch):

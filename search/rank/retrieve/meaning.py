@@ -11,6 +11,8 @@ from sitebee.search.rank.retrieve.matching import PatternFinder
 from sitebee.search.rank.retrieve.pools import Pool
 from sitebee.search.rank.similarities import RELATED, Similarities
 
+# The more pages, the more similar the nearest is by chance. So the least for a hit rises with their logarithm.
+_PAGE_COUNTS, _LEAST = (30, 2000), (RELATED, 0.42)
 _BEHIND_BEST = 0.12  # how much less similar than the most similar page a hit may be
 _MOST_ADMITTED = 10
 _LONGEST_NAME = 2  # words
@@ -24,7 +26,8 @@ def by_meaning(pool: Pool, plan: Plan, similarities: Similarities, matches: Matc
     is_nonsense = not (question.is_readable or len(matches.docs))
     if is_found_name or is_nonsense or matches.cut_short or pool.clauses is not None:
         return np.zeros(0, np.intp)
-    related = _allowed(snapshot, plan, matches, np.flatnonzero(values >= RELATED))
+    least = np.interp(np.log(snapshot.page_count), np.log(_PAGE_COUNTS), _LEAST)
+    related = _allowed(snapshot, plan, matches, np.flatnonzero(values >= least))
     docs: Array = related[values[related] >= values[related].max(initial=0) - _BEHIND_BEST]
     docs = docs[~np.isin(docs, matches.docs)]
     docs = docs[np.lexsort((snapshot.column("page_id")[docs], -values[docs]))]
