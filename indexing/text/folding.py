@@ -30,6 +30,7 @@ OPTIONAL = re.compile(
     "|(?<=i)\u0307"  # left by the case of İ
 )
 ACCENT = re.compile("(?<![\u0400-\u04ff])[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f]+")
+_RUSSIAN = re.compile("[А-я]+")  # like ASCII, it has nothing to fold but its case
 SAME_LETTERS = str.maketrans("ёٱىیک", "еاييك")
 PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
@@ -48,14 +49,14 @@ MARKS = _marks()
 
 def lowered(word: str) -> str:
     """As `fold`, but with its accents, which stemmers go by."""
-    if not word.isascii():
+    if not (word.isascii() or _RUSSIAN.fullmatch(word)):
         decomposed = unicodedata.normalize("NFKD", word).casefold()
         word = unicodedata.normalize("NFC", OPTIONAL.sub("", decomposed)).translate(SAME_LETTERS)
     return (word.lower().strip("_") or "_")[:MAX_WORD_LENGTH]
 
 
 def unaccented(word: str) -> str:
-    if word.isascii():
+    if word.isascii() or _RUSSIAN.fullmatch(word):
         return word
     plain = unicodedata.normalize("NFC", ACCENT.sub("", unicodedata.normalize("NFD", word)))
     return plain.translate(PLAIN_LETTERS) or "_"

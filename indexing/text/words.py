@@ -34,6 +34,7 @@ WORD = re.compile(rf"({SPACED_WORD})|([{UNSPACED}]+)")
 POSITION = re.compile(rf"{SPACED_WORD}|[\n{UNSPACED}]")
 
 _CAMEL_HUMP = re.compile(rf"[_{NON_JOINER}]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{{2}})|[+#]+")
+_PLAIN_WORD = re.compile(f"[A-Za-zА-я][a-zа-я]{{0,{MAX_WORD_LENGTH - 1}}}")
 _NUMBERED = re.compile(r"([^\W\d_]{2,})(\d+)|(\d+)([^\W\d_]{2,})")
 _VERSION = re.compile(r"v\d+")
 _SHORTEST_PIECE, _MOST_PIECES = 4, 12  # of a word with soft hyphens
@@ -124,6 +125,9 @@ def _hyphenated_parts(word: str) -> list[str]:
 
 def analyse(text: str, language: str) -> tuple[int, list[tuple[str, int, int]], list[str]]:
     """How many positions a text takes; its (term, position, kind) entries; its words for spelling."""
+    if _PLAIN_WORD.fullmatch(text):  # most tokens are
+        word = text.lower()
+        return 1, [(stem(word, language), 0, WHOLE)], [word]
     position = 0
     entries: list[tuple[str, int, int]] = []
     spellings: list[str] = []

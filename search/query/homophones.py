@@ -36,9 +36,9 @@ def meant(run: str, start: int, end: int, has: Callable[[str], bool]) -> str | N
     pieces = chinese.cut(typed)
     as_typed = prod(map(chinese.probability, pieces)) if len(pieces) > 1 else 0
     is_short, is_alone = len(run) <= _SHORT_RUN, typed == run
-    for word in sorted(_homophones(typed), key=chinese.probability, reverse=True)[:_MOST_TRIED]:
-        changes = sum(ours != theirs for ours, theirs in zip(word, typed, strict=True))
-        if 0 < changes <= 1 + (is_alone or (is_short and len(pieces) == 1)) and is_written(word, has):
+    changes = 1 + (is_alone or (is_short and len(pieces) == 1))
+    for word in sorted(_homophones(typed, changes), key=chinese.probability, reverse=True)[:_MOST_TRIED]:
+        if is_written(word, has):
             joins = [run[start - 1] + word[0]] * (start > 0) + [word[-1] + run[end : end + 1]] * (end < len(run))
             signs = [is_short, chinese.probability(word) > _LIKELIER * as_typed, is_alone or any(map(has, joins))]
             if sum(signs) >= 2:
@@ -50,12 +50,17 @@ def is_written(text: str, has: Callable[[str], bool]) -> bool:
     return all(has(text[at : at + 2]) for at in range(len(text) - 1))
 
 
-def _homophones(text: str) -> list[str]:
-    starts = [""]
+def _homophones(text: str, most_changes: int) -> list[str]:
+    starts = [("", 0)]
     for character in text:
-        alike = _characters().get(_sound(character), [])
-        starts = [longer for start in starts for other in alike if chinese.starts_a_word(longer := start + other)]
-    return [word for word in starts if chinese.probability(word)]
+        alike = _characters().get(_sound(character), [character])
+        starts = [
+            (start + other, changes + (other != character))
+            for start, changes in starts
+            for other in (alike if changes < most_changes else character)
+            if not start or chinese.starts_a_word(start + other)
+        ]
+    return [word for word, changes in starts if changes and chinese.probability(word)]
 
 
 def _sound(character: str) -> str:

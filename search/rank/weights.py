@@ -32,7 +32,7 @@ class Weights:
 
     # The gain for a word that stands early in the text
     opening: float = 0.44  # where pages have 1,000 words on average
-    opening_width: float = 62  # the words after which it is halved
+    opening_width: float = 45  # the words after which it is halved
     opening_growth: float = 0.48  # with the number of the query's words
 
     # Gains for words that stand together
