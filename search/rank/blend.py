@@ -1,16 +1,24 @@
 """Words and meaning as one score. Meaning is measured against the best word score, whatever the scale of that."""
 
+from typing import TYPE_CHECKING
+
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
 from sitebee.indexing.arrays import Array
+from sitebee.search.query.planner import phrase_pattern
 from sitebee.search.rank.matches import Gains, Matches
+from sitebee.search.rank.retrieve.matching import PatternFinder
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.similarities import Similarities
 
+if TYPE_CHECKING:
+    from sitebee.search.query.question import Question
+
 # What a similarity of 1 is worth, in best word scores, by the number of words. A name or two is best left to words.
-_LENGTHS, _WEIGHTS = (2, 4, 7), (0.3, 1.0, 3.5)
+_LENGTHS, _WEIGHTS = (2, 4, 7), (0.05, 1.0, 3.5)
+_LEAST_IF_PARTIAL = 2.0  # where no page has every word
 _LEADERS = 10
 
 
@@ -25,7 +33,7 @@ class Blend(msgspec.Struct, gc=False):
 def blend(scorer: Scorer, matches: Matches, similarities: Similarities, admitted: Array) -> tuple[Matches, Blend]:
     """`matches` are fused already."""
     by_words, values = matches.relevance * matches.factor, similarities.of_page
-    weight = np.interp(similarities.question.length, _LENGTHS, _WEIGHTS)
+    weight = _weight(scorer, matches, by_words, similarities.question)
     # A page that is not embedded yet is taken to be as similar as the leaders are.
     stand_in = 0.0
     if np.isnan(known := values[matches.docs]).any():
@@ -37,6 +45,25 @@ def blend(scorer: Scorer, matches: Matches, similarities: Similarities, admitted
     gains = weight * (by_words.max(initial=0) or 1) * similarity / matches.factor
     blended = replace(matches, relevance=matches.relevance + gains)
     return blended, Blend(similarities, Gains(matches.docs, gains), admitted)
+
+
+def _weight(scorer: Scorer, matches: Matches, scores: Array, question: "Question") -> float:
+    weight = float(np.interp(question.length, _LENGTHS, _WEIGHTS))
+    if not matches.complete.any():
+        return max(weight, _LEAST_IF_PARTIAL)
+    return _WEIGHTS[0] if weight > _WEIGHTS[0] and _is_verbatim(scorer, matches, scores, question.text) else weight
+
+
+def _is_verbatim(scorer: Scorer, matches: Matches, scores: Array, text: str) -> bool:
+    """Whether a leading page has the very words in their order. Then this is a title or a pasted line."""
+    complete = matches.complete.nonzero()[0]
+    leaders = matches.docs[complete[(-scores[complete]).argsort(kind="stable")[:_LEADERS]]]
+    phrase = phrase_pattern(text, scorer.totals.stemmers)
+    # A cluster's candidates come with the postings of the query's own terms only.
+    asked = {term for clause in matches.clauses for pattern in clause.patterns for _, term in pattern.terms}
+    if not (phrase.exact and all(term in asked for _, term in phrase.terms)):
+        return False
+    return len(PatternFinder(scorer.snapshot, within=sorted(leaders.tolist())).find(phrase).docs) > 0
 
 
 def _with(scorer: Scorer, matches: Matches, docs: Array) -> Matches:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sitebee.search.query.question import Question
 
 RELATED = 0.3  # the least similarity that shows a passage to be about the question
-_BEST_SHARE = 0.5  # of a page's similarity; the rest is that of its opening
+_BEST_SHARE = 0.4  # of a page's similarity; the rest is that of its opening
 
 
 class Similarities:

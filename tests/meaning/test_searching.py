@@ -62,6 +62,12 @@ def test_a_name_finds_only_the_pages_that_have_it(shared):
     assert shared.found("sourdough") == shared.found("sourdogh") == ["bread.html"]
 
 
+def test_a_pasted_line_finds_its_page_before_pages_on_the_same_subject(sitebee):
+    line = "the password for your account could not be changed"
+    sitebee.index(site() | {"log.html": page("Harvest", f"{'Apples and pears ripen in the orchard. ' * 90}{line}")})
+    assert sitebee.found(line)[:2] == ["log.html", "login.html"]
+
+
 def test_pages_of_results_follow_one_order(shared):
     question = "yearly checks for a vehicle or a pet in the office"
     every = shared.found(question)
