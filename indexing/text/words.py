@@ -35,7 +35,7 @@ POSITION = re.compile(rf"{SPACED_WORD}|[\n{UNSPACED}]")
 
 _CAMEL_HUMP = re.compile(rf"[_{NON_JOINER}]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{{2}})|[+#]+")
 _PLAIN_WORD = re.compile(f"[A-Za-zА-я][a-zа-я]{{0,{MAX_WORD_LENGTH - 1}}}")
-_NUMBERED = re.compile(r"([^\W\d_]{2,})(\d+)|(\d+)([^\W\d_]{2,})")
+_NUMBERED = re.compile(r"([^\W\d_]{2,})\d+|\d+([^\W\d_]{2,})")
 _VERSION = re.compile(r"v\d+")
 _SHORTEST_PIECE, _MOST_PIECES = 4, 12  # of a word with soft hyphens
 _CYRILLIC = re.compile("[а-я]")
@@ -107,7 +107,7 @@ def identifier_parts(word: str) -> list[str]:
 
 
 def _parts(word: str) -> list[str]:
-    """Those of an identifier, and the name and number of Jinja2 or 64bit."""
+    """Those of an identifier, and the name in Jinja2 or 64bit. The number says nothing by itself."""
     parts = identifier_parts(word)
     if word.isalpha():
         return parts

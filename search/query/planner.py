@@ -77,6 +77,9 @@ class Planner:
         self._expansions: dict[str, list[Term]] = {}
         self._terms: dict[str, Term] = {}
         self._flags: dict[str, bool] = {}
+        # One lookup settles a long list of exclusions.
+        dashed = tuple(set(flags_in(query.text).values()))
+        self._may_have_flags = len(dashed) <= budget.FLAGS or speller.has(dashed)
         self._prefix_share = 0
 
     def plan(self) -> Plan:
@@ -121,7 +124,7 @@ class Planner:
         return expression
 
     def _is_flag(self, term: str | None) -> bool:
-        if term and term not in self._flags:
+        if term and self._may_have_flags and term not in self._flags:
             if len(self._flags) < budget.FLAGS:
                 self._flags[term] = self._speller.has((term,))
             else:

@@ -35,7 +35,12 @@ def test_a_condition_holds_however_much_comes_before_it(herd):
         "zebra " + each('-"zebra {}"', absent),
         f"zebra {each('{}*', absent[:90])}",
     ]
-    conditions = {"-w1": ["p3.html"], "path:p2": ["p2.html"], '"w599 stripe"': ["p1.html"], '-"w7 w8"': ["p3.html"]}
+    conditions = {
+        "-w1": ["p3.html"],
+        "path:p2.html": ["p2.html"],
+        '"w599 stripe"': ["p1.html"],
+        '-"w7 w8"': ["p3.html"],
+    }
     for lead in leads:
         assert {last: herd.found(f"{lead} {last}") for last in conditions} == conditions, lead[:30]
 
@@ -71,7 +76,7 @@ def test_quotes_and_dashes_deep_in_a_pasted_text_rule_nothing_out(herd):
     for frames in (60, 400, 4000):
         trace = "\tat zebra.Zebra(Zebra:1)\n" * frames
         assert len(herd.found(f"{trace}{cause}{trace}{cause}... 2 more")) == 3
-    assert herd.found(f"{'zebra ' * 150} path:p2 {'zebra ' * 150}") == ["p2.html"]
+    assert herd.found(f"{'zebra ' * 150} path:p2.html {'zebra ' * 150}") == ["p2.html"]
 
 
 def test_results_say_whether_their_query_was_cut_short(herd):
