@@ -22,7 +22,8 @@ except ImportError as error:
     raise ModelUnavailable(f"Search by meaning needs sitebee's `meaning` extra ({error}).") from None
 
 PASSAGE_TOKENS, QUERY_TOKENS = 112, 48
-_WEIGHTS, _POOLING, _PROMPTS = "model.safetensors", "1_Pooling/config.json", "config_sentence_transformers.json"
+_CONFIG, _TOKENIZER, _WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
+_POOLING, _PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 # The E5 models name their prompts only in their model cards.
 _E5, _E5_PROMPTS = re.compile(r"\be5-[^/]*$"), {"query": "query: ", "passage": "passage: "}
@@ -36,9 +37,9 @@ class Model:
     def __init__(self, name: str) -> None:
         try:
             find = _files_of(name)
-            config = msgspec.json.decode(_needed(find, "config.json").read_bytes(), type=Config)
+            config = msgspec.json.decode(_needed(find, _CONFIG).read_bytes(), type=Config)
             config.check()
-            self._tokenizer = Tokenizer.from_file(_needed(find, "tokenizer.json")).compile()
+            self._tokenizer = Tokenizer.from_file(_needed(find, _TOKENIZER)).compile()
             self._uses_first_token = bool(_settings(find, _POOLING).get("pooling_mode_cls_token"))
             prompts = _settings(find, _PROMPTS).get("prompts") or (_E5_PROMPTS if _E5.search(name) else {})
             self._query_prompt = prompts.get("query", "")
@@ -105,11 +106,11 @@ def _files_of(name: str) -> _Finder:
     if not folder.is_dir():
         if not _HUB_NAME.fullmatch(name):
             raise FileNotFoundError("it is neither a folder nor a name like owner/model")
-        # The weights come last, so a model that has them is whole, and the hub is not asked again.
-        cached = huggingface_hub.try_to_load_from_cache(name, _WEIGHTS)
-        if not isinstance(cached, str):
+        # The weights come last, so a model that has them is whole, unless another program fetched them.
+        cached = [huggingface_hub.try_to_load_from_cache(name, file) for file in (_CONFIG, _TOKENIZER, _WEIGHTS)]
+        if not all(isinstance(path, str) for path in cached):
             return partial(_download, name)
-        folder = Path(cached).parent
+        folder = Path(str(cached[-1])).parent
     return lambda file: folder / file if (folder / file).is_file() else None
 
 

@@ -39,7 +39,7 @@ def blend(scorer: Scorer, matches: Matches, similarities: Similarities, admitted
     if np.isnan(known := values[matches.docs]).any():
         leading = known[(-by_words).argsort(kind="stable")]
         stand_in = float(leading.mean()) if len(leading := leading[~np.isnan(leading)][:_LEADERS]) else 0
-    matches = _with(scorer, matches, admitted)
+    matches = _with(matches, admitted)
     similarity = np.nan_to_num(values[matches.docs], nan=stand_in).clip(0)
     # The factors belong to the words, so they are divided out of this gain.
     gains = weight * (by_words.max(initial=0) or 1) * similarity / matches.factor
@@ -66,14 +66,15 @@ def _is_verbatim(scorer: Scorer, matches: Matches, scores: Array, text: str) -> 
     return len(PatternFinder(scorer.snapshot, within=sorted(leaders.tolist())).find(phrase).docs) > 0
 
 
-def _with(scorer: Scorer, matches: Matches, docs: Array) -> Matches:
+def _with(matches: Matches, docs: Array) -> Matches:
     if not len(docs):
         return matches
     joined = replace(
         matches,
         docs=np.append(matches.docs, docs),
         relevance=np.append(matches.relevance, np.zeros(len(docs))),
-        factor=np.append(matches.factor, scorer.page_factors[docs]),
+        # They have fewer of the words than any match, so what those few gain later counts no more than for the least.
+        factor=np.append(matches.factor, np.full(len(docs), matches.factor.min(initial=1))),
         complete=np.append(matches.complete, np.zeros(len(docs), bool)),
     )
     return joined.where(joined.docs.argsort(kind="stable"))
