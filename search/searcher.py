@@ -155,7 +155,7 @@ class Searcher:
             try:
                 self._steering = Steering(options)
             except InputError as error:
-                logger.warning("%s The pins and boosts stay as they were.", error)
+                logger.warning("The options stay as they were: %s", error)
                 self._steering.options = options
         return self._steering
 

@@ -55,6 +55,7 @@ def answer_with_pins(index: IndexView, plan: Plan, request: Request, urls: list[
         found = answer(index, replace(plan, filters=filters), first)
         if not found.hits:
             found = answer(index, Plan(filters=filters, excluded=plan.excluded), first)
+            found.hits = [replace(hit, complete=False) for hit in found.hits]
             more_facets += [found.counts.facets or {}] if found.hits else []
         for hit, page in zip(found.hits, found.pages, strict=True):
             explanation = None if hit.explanation is None else {"pinned": 1} | hit.explanation

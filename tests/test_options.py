@@ -31,3 +31,10 @@ def test_a_bad_variable_is_a_plain_error_from_either_command(sitebee):
     bad = {"env": {"SITEBEE_DELAY": "soon"}, "succeeds": False}
     assert "delay" in sitebee.run("search", "word", **bad)
     assert "delay" in sitebee.scrapy(**bad)
+
+
+def test_a_query_may_be_a_flag_or_exclude_a_version(sitebee):
+    sitebee.index({"a.html": "<p>Release v6.2.8 adds --wait.</p>", "b.html": "<p>Release v6.3.0.</p>"})
+    assert "a.html" in sitebee.run("search", "--wait")
+    assert "unrecognized" in sitebee.run("search", "release", "--limt", succeeds=False)
+    assert sitebee.found("release -6.2.8") == ["b.html"]

@@ -87,7 +87,7 @@ def _tokens(fields: tuple[str, ...]) -> re.Pattern[str]:
     """An unknown `word:` is text."""
     names = "|".join(map(re.escape, (*BUILT_IN, *OTHER_OPERATORS, *fields)))
     return re.compile(
-        rf"(?P<minus>(?<!\S)-(?=[^\W\d]|\"|\d+\b(?![.,]\d)))?(?:(?P<field>{names}):(?!:))?"
+        rf"(?P<minus>(?<!\S)-(?=[^\W\d]|\"|\d+\b(?![.,]\d)|\d+\.\d+\.\d))?(?:(?P<field>{names}):(?!:))?"
         r'(?:"(?P<phrase>[^"]*)"|(?P<bare>"?[^\s"]+))',
         re.IGNORECASE,
     )

@@ -29,7 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # for a terminal that lacks a page's script
     parser = build_parser()
     arguments, unknown = parser.parse_known_args(argv)
-    if "query" in arguments and not any(word.startswith("--") and " " not in word for word in unknown):
+    # Beside a query, --limt is more likely a slip than a word to search for.
+    has_option = any(word.startswith("--") and " " not in word for word in unknown)
+    if "query" in arguments and not (has_option and arguments.query):
         arguments.query += unknown  # such as -word
     elif unknown:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")

@@ -38,6 +38,7 @@ def test_pins_come_first_once_and_only_if_they_may_be_seen(sitebee, config):
         assert paths(results) == ["plans.html", "guide/c.html", *NATURAL[:2]]
         assert [hit.pinned for hit in results.hits] == [True, True, False, False]
         assert (results.total, results.facets["site"], results.hits[0].anchor) == (4, {"docs.test": 4}, "top")
+        assert [hit.complete for hit in results.hits[:2]] == [False, True]
         assert results.hits[0].explanation["pinned"] == 1
         assert [path for number in (1, 2, 3, 4) for path in paths(searcher.search("pricing", 1, number))] == paths(
             results
