@@ -159,7 +159,7 @@ def test_a_doubled_slash_that_the_server_ignores_does_not_double_the_crawl(crawl
 
 
 def test_versions_of_a_manual_that_mostly_agree_are_no_trap(crawl):
-    assert sorted(crawl.found("appendix")) == ["v1/120", "v2/120", "v3/120"]
+    assert [crawl.found(f"appendix version:{number}") for number in "123"] == [["v1/120"], ["v2/120"], ["v3/120"]]
 
 
 def test_a_trap_does_not_grow_with_each_recrawl(crawl):
