@@ -73,14 +73,16 @@ async def commit(site_state: SiteState, plan: Commit) -> Applied:
         pages.save(db, plan.writes)
         applied = {key: site_state.staged.pop(key) for key in plan.applied}
         ids = [page.id for page in applied.values()]
+        with_same_links: set[int] = set()
         for writes in pages.staged_writes(db, ids):
+            with_same_links |= pages.keeping_links(db, writes)
             pages.save(db, writes)
         pages.unstage(db, ids + [site_state.staged.pop(key).id for key in plan.discarded])
         changed = removed = 0
         for key, page in (applied | {page_key(write.state.url): write.state for write in plan.writes}).items():
             old, site_state.known[key] = site_state.known[key], page
             if not site.options.titles_only:
-                site_state.touched.add(page, old)
+                site_state.touched.add(page, old, has_same_links=page.id in with_same_links)
             if old.fate is Fate.INDEXED:
                 changed += page.fate in KEPT and page.digest != old.digest
                 removed += page.fate not in KEPT

@@ -16,13 +16,13 @@ class Touched:
     def __bool__(self) -> bool:
         return bool(self.page_ids) or not self.is_known
 
-    def add(self, page: PageState, old: PageState | None = None) -> None:
+    def add(self, page: PageState, old: PageState | None = None, *, has_same_links: bool = False) -> None:
         self.page_ids.add(page.id)
-        if old and _standing(old) == _standing(page) == (page.url, Fate.INDEXED, None, page.links_digest):
+        if old and has_same_links and _standing(old) == _standing(page) == (page.url, Fate.INDEXED, None):
             self.old_digests.add(old.digest)
         else:
             self.only_texts = False
 
 
-def _standing(page: PageState) -> tuple[str, Fate, Fate | None, int]:
-    return page.url, page.fate, page.failure, page.links_digest
+def _standing(page: PageState) -> tuple[str, Fate, Fate | None]:
+    return page.url, page.fate, page.failure

@@ -117,6 +117,13 @@ def link_blobs(db: sa.Connection, site_id: int, first: int, end: int) -> dict[in
     }
 
 
+def keeping_links(db: sa.Connection, writes: Sequence[Write]) -> set[int]:
+    """The pages whose links these writes would leave as they are. `links_digest` also covers a page's structure."""
+    new = {write.state.id: write.version.links for write in writes if write.version}
+    query = sa.select(contents.c.page_id, contents.c.links).where(contents.c.page_id.in_(new))
+    return {page_id for page_id, links in db.execute(query) if links == new[page_id]}
+
+
 def save(db: sa.Connection, writes: Sequence[Write]) -> None:
     """Insert or update pages, in one statement of each kind. A page may appear once."""
     new = [write for write in writes if not write.state.id]

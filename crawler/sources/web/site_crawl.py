@@ -236,7 +236,9 @@ class SiteCrawl:
             return
 
         want = Want.HEAD if self._options.titles_only and not (needs_links or self._options.render) else Want.PAGE
-        is_comparable = stored and stored.fate in KEPT and entry.key not in site_state.staged
+        is_comparable = (
+            stored and (stored.fate in KEPT or stored.fate is Fate.BY_PRODUCT) and entry.key not in site_state.staged
+        )
         visit = await self._pages.fetch(entry.url, entry.depth, want, stored if is_comparable else None)
         self._progress.visited += 1
         if visit is None:
