@@ -80,6 +80,7 @@ class Results:
     cut_short: bool = False  # the query was over a limit, so the hits and counts are for part of it
     flags: tuple[str, ...] = ()  # words with a dash that were searched for
     excluded: tuple[str, ...] = ()  # words and phrases whose pages were left out
+    prefixes: tuple[str, ...] = ()  # words that no page has, which were searched as the start of longer ones
 
 
 class _WithMarkdown:

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Literal, Self
 from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import IndexUnavailable
 from sitebee.indexing.engines.formats import OlderIndex
+from sitebee.indexing.engines.query_parts import AnyFilter
 from sitebee.indexing.engines.whoosh.reader import WhooshReader
 from sitebee.indexing.text.cleaning import one_line
+from sitebee.search.completion import Completer, ends_half_typed
 from sitebee.search.errors import BadRequest
 from sitebee.search.present.versions import site_summary
 from sitebee.search.query.filters import Filters, given_filters
@@ -86,6 +88,8 @@ class Searcher:
         index, steering = self._latest(), self._latest_steering()
         parsed = parse(query, index.words.totals().fields)
         plan = Planner(parsed, Speller(index.words, steering.dictionary), self._synonyms).plan()
+        if ends_half_typed(parsed.text, plan):
+            plan = self._completer(index, []).with_name_finished(parsed.text) or plan
         # Filters list pages by themselves only for a blank query, and not for one that has nothing to search for.
         if plan.clauses or plan.filters or (filters and not parsed.text):
             plan.filters += given_filters({"site": site}) + given_filters(filters or {})
@@ -114,12 +118,13 @@ class Searcher:
             cut_short=found.cut_short,
             flags=tuple(dict.fromkeys(plan.flags)),
             excluded=tuple(dict.fromkeys(plan.exclusions)),
+            prefixes=tuple(dict.fromkeys(plan.prefixes)),
         )
 
-    def complete(self, typed: str, limit: int = 8) -> list[str]:
-        """Ways to finish the last word, commonest first."""
-        speller = Speller(self._latest().words, self._latest_steering().dictionary)
-        return [] if typed[-1:].isspace() else speller.completions(one_line(typed[:MAX_QUERY_LENGTH]), limit)
+    def complete(self, typed: str, limit: int = 8, *, filters: Filters | None = None) -> list[str]:
+        """Ways to finish the last word, name or filter, the likeliest first. Each finds a page within `filters`."""
+        completer = self._completer(self._latest(), given_filters(filters or {}))
+        return [] if typed[-1:].isspace() else completer.completions(one_line(typed[:MAX_QUERY_LENGTH]), limit)
 
     def pages_with(self, word: str) -> list[str]:
         """Inverted lookup: the URL of every page indexed under this word or phrase, in any of its forms."""
@@ -149,6 +154,9 @@ class Searcher:
         with self._opening_store:
             self._store = self._store or Store(self.options)
             return self._store
+
+    def _completer(self, index: IndexView, filters: list[AnyFilter]) -> Completer:
+        return Completer(index, Speller(index.words, self._latest_steering().dictionary), self._synonyms, filters)
 
     def _latest_steering(self) -> Steering:
         if (options := self._reloaded.current()) is not self._steering.options:

@@ -59,6 +59,7 @@ class Plan:
     suggestion: str | None = None
     flags: list[str] = field(default_factory=list)  # as typed; they are searched for
     exclusions: list[str] = field(default_factory=list)  # as typed, without the minus sign
+    prefixes: list[str] = field(default_factory=list)  # unknown words that stand for the words which they begin
     cut_short: bool = False  # a limit left out part of the query
 
     @property
@@ -77,6 +78,7 @@ class Planner:
         self._expansions: dict[str, list[Term]] = {}
         self._terms: dict[str, Term] = {}
         self._flags: dict[str, bool] = {}
+        self._known: dict[str, bool] = {}
         # One lookup settles a long list of exclusions.
         dashed = tuple(set(flags_in(query.text).values()))
         self._may_have_flags = len(dashed) <= budget.FLAGS or speller.has(dashed)
@@ -193,8 +195,11 @@ class Planner:
                 said.append(match[0])
                 clauses.append(self._clause(version, self._phrase(version)))
                 self._words_left -= 1
+            elif not (is_flag := self._is_flag(flags.get(at))) and (words := self._begun_by(typed)):
+                said.append(words[0])
+                clauses.append(self._prefix_clause(typed, words))
+                self._words_left -= 1
             else:
-                is_flag = self._is_flag(flags.get(at))
                 words = self._first([typed] if is_flag else self._findable(typed, text.start + at), self._words_left)
                 said.append("".join(map(fold, words)))
                 # A flag counts as it is written, and also by its words.
@@ -212,10 +217,26 @@ class Planner:
         pattern = self._phrase(f"x{rest}")
         return Clause(term + rest, Role.EXPECTED, (pattern._replace(terms=((0, (term,)), *pattern.terms[1:])),))
 
+    def _is_known(self, typed: str) -> bool:
+        if typed not in self._known:
+            word, synonyms = fold(typed), self._synonyms
+            is_listed = word in STOP_WORDS or bool(synonyms and synonyms.of(word))
+            self._known[typed] = is_listed or self._speller.has(self._term(typed))
+        return self._known[typed]
+
+    def _begun_by(self, typed: str) -> list[str]:
+        """An unknown word that begins a known one is a prefix before it is a typo."""
+        return [] if self._is_known(typed) else self._speller.continuations(fold(typed), budget.PREFIX_EXPANSIONS)
+
+    def _prefix_clause(self, typed: str, words: list[str]) -> Clause:
+        self._plan.prefixes.append(typed)
+        terms = dict.fromkeys(map(self._term, words))
+        return Clause(f"{fold(typed)}*", Role.EXPECTED, tuple(Pattern(((0, term),)) for term in terms))
+
     def _findable(self, typed: str, start: int) -> list[str]:
         """The word itself if the index has it, else its parts, else its correction."""
         word, speller = fold(typed), self._speller
-        if speller.has(self._term(typed)) or word in STOP_WORDS or (self._synonyms and self._synonyms.of(word)):
+        if self._is_known(typed):
             return [typed]
         correction = speller.correction(word)
         parts = identifier_parts(typed)

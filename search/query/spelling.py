@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Protocol
+from itertools import dropwhile
+from typing import NamedTuple, Protocol
 
 from sitebee.indexing.engines.query_parts import Term, Totals
 from sitebee.indexing.text import chinese
@@ -11,8 +12,8 @@ from sitebee.search.query import homophones
 from sitebee.search.query.dictionary import Dictionary
 
 _SHORTEST_TYPO, _LONGEST_TYPO = 4, 40
-_TWO_EDITS_FROM = 8  # letters
-_MOST_CORRECTIONS = 6  # in one query
+_SHORTEST_PREFIX, _TWO_EDITS_FROM = 3, 8  # letters
+_MOST_CORRECTIONS = 6  # in one query, and as many unknown words are tried as prefixes
 _MOST_CHARACTERS = 32  # of Chinese, that are checked for slips in one query
 _MOST_COMPLETIONS = 1000
 _CHINESE_CONTEXT = 32  # characters that decide where the last word begins
@@ -32,6 +33,11 @@ class Words(Protocol):
         """Spellings, their distances and their counts."""
 
 
+class Ending(NamedTuple):
+    start: int  # where in the typed text the word begins
+    word: str
+
+
 class Speller:
     """For one query."""
 
@@ -40,6 +46,7 @@ class Speller:
         self._pairs: dict[str, bool] = {}
         self._words, self.has, self.stemmers = words, words.has, words.totals().stemmers
         self._corrections_left, self._characters_left = _MOST_CORRECTIONS, _MOST_CHARACTERS
+        self._prefixes_left = _MOST_CORRECTIONS
 
     def starting_with(self, prefix: str, limit: int, prefix_count: int = 1) -> list[str]:
         """Commonest first."""
@@ -48,23 +55,32 @@ class Speller:
             counts[word] += count
         return sorted(counts, key=lambda word: (-counts[word], word))[:limit]
 
-    def completions(self, text: str, limit: int) -> list[str]:
-        """The text with its last word finished in various ways."""
+    def endings(self, text: str, limit: int) -> list[Ending]:
+        """What the text's last word may be the start of: the owner's words, and then the commonest. Check each."""
         last = [None, *WORD.finditer(text)][-1]
         if last is None or last.end() < len(text):
             return []
         limit = min(limit, _MOST_COMPLETIONS)
         prefix = fold(last[1]) if last[1] else chinese.cut(chinese.simplified(last[2][-_CHINESE_CONTEXT:]))[-1]
-        head = text[: last.start()] if last[1] else text[: -len(prefix)]
-        own = self.dictionary.endings(chinese.simplified(last[2]))[: 2 * limit] if last[2] else []
-        found = [text[:-typed] + word for typed, word in own if homophones.is_written(word, self._has_pair)][:limit]
-        for word in self.starting_with(prefix, 2 * limit):
-            if len(found) < limit and head + word not in found:
-                is_live = (
-                    self.has(term_of(word, self.stemmers)) if last[1] else homophones.is_written(word, self._has_pair)
-                )
-                found += [head + word] * is_live
-        return found
+        start = last.start() if last[1] else len(text) - len(prefix)
+        own = self.dictionary.endings(chinese.simplified(last[2]))[:limit] if last[2] else []
+        found = [Ending(len(text) - typed, word) for typed, word in own]
+        found += (Ending(start, word) for word in self.starting_with(prefix, limit))
+        return list({text[: ending.start] + ending.word: ending for ending in found}.values())
+
+    def is_written(self, word: str) -> bool:
+        """The vocabulary also holds words of pages that are gone or private."""
+        if (found := WORD.match(word)) and found[2]:
+            return homophones.is_written(word, self._has_pair)
+        return self.has(term_of(word, self.stemmers))
+
+    def continuations(self, word: str, limit: int) -> list[str]:
+        """The words that an unknown one begins, commonest first."""
+        # Codes and versions differ by a digit on purpose.
+        if len(word) < _SHORTEST_PREFIX or word[-1].isdigit() or not self._prefixes_left:
+            return []
+        self._prefixes_left -= 1
+        return list(dropwhile(lambda found: not self.is_written(found), self.starting_with(word, limit)))
 
     def chinese_correction(self, run: str) -> str:
         """The run, of the same length, with its slips put right."""

@@ -120,6 +120,38 @@ def test_a_prefix_is_completed_commonest_first(sitebee):
         assert searcher.complete("thre ") == searcher.complete("") == searcher.complete("c++") == []
 
 
+def test_an_unknown_word_that_begins_a_known_one_is_a_prefix_before_it_is_a_typo(sitebee):
+    sitebee.index(bodies(p1="multiprocessing", p2="multidoc", p3="run pg_dump", p4="pg du", p5="настройка error404"))
+    for query, page in (("multiproc", "p1.html"), ("pg_du", "p3.html"), ("настр", "p5.html")):
+        results = sitebee.search(query)
+        assert (sitebee.found(query), results.prefixes, results.suggestion) == ([page], (query,), None)
+    assert sitebee.found('"multiproc"') == sitebee.found("error40") == []
+
+
+def test_a_half_typed_name_is_finished_as_pages_define_or_write_it(sitebee):
+    entries = "".join(f"<dl><dt id=asyncio.{n}>asyncio.{n}()<dd>Runs." for n in ("gather", "TaskGroup"))
+    others = bodies(p1="asyncio makes garbage, and garbage", p2="telnet sends GA", p3="call std::vector or node.js")
+    sitebee.index(others | {"tasks.html": f"<title>Tasks</title>{entries}</dl><p>See node.json"})
+    with Searcher(sitebee.data) as searcher:
+        offers = [searcher.complete(typed) for typed in ("asyncio.ga", "use asyncio.tas", "std::vec", "telnet.ve")]
+        assert offers == [["asyncio.gather"], ["use asyncio.TaskGroup"], ["std::vector"], []]
+        for typed in ("asyncio.ga", "asyncio.gat"):
+            results = searcher.search(typed)
+            assert (results.suggestion, results.hits[0].anchor) == ("asyncio.gather", "asyncio.gather")
+        assert searcher.search("node.js").suggestion is None
+
+
+def test_every_completion_finds_a_page_with_the_other_words_and_within_the_filters(sitebee):
+    sitebee.index(bodies(p1="thread pool at a point", p2="a point about a thread", p3="potato"))
+    sitebee.index(bodies(p4="thread policy"), base="https://local.test/", name="other")
+    with Searcher(sitebee.data) as searcher:
+        assert searcher.complete("thread po", filters={"site": "docs.test"}) == ["thread pool", "thread point"]
+        assert searcher.complete("po", filters={"site": "local.test"}) == ["policy"]
+        assert searcher.complete("site:local.test po") == ["site:local.test policy"]
+        assert searcher.complete("site:loc") == ["site:local.test"]
+        assert searcher.complete("potato site:loc") == searcher.complete("thread -po") == []
+
+
 def test_synonyms_come_from_the_config_file(sitebee, monkeypatch):
     sitebee.index(bodies(p1="Kubernetes setup", p2="the write ahead log", p3="WAL files", p4="我的电脑"))
     config = sitebee.folder / "sitebee.toml"
