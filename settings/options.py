@@ -1,6 +1,7 @@
 """Options for the whole installation: default < sitebee.toml < SITEBEE_* < flag."""
 
 import os
+import re
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,7 +17,10 @@ ROBOTS_TOKEN = "sitebee"
 
 Seconds = Annotated[float, Meta(ge=0, le=86_400)]
 Count = Annotated[int, Meta(ge=1)]
-Origin = Annotated[str, Meta(pattern=r"^(\*|https?://[\w.:\[\]-]+/?)\Z")]
+PublicUrl = Annotated[
+    str, Meta(pattern=r"^(https?://[\w.:\[\]-]+(/[\w.~%/-]*)?)?\Z", examples=["https://example.org/search/"])
+]
+Origin = Annotated[str, Meta(pattern=r"^(\*|https?://[\w.:\[\]-]+/?)\Z", examples=["https://example.org"])]
 
 
 class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -29,7 +33,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     connections: Annotated[int, Meta(ge=1, le=256)] = 1
     connections_per_address: Count = 4
     sites_at_once: Count = 1000
-    contact: Annotated[str, Meta(pattern=r"^[ -~]*\Z")] = ""
+    contact: Annotated[str, Meta(pattern=r"^[ -~]*\Z", examples=["admin@example.org"])] = ""
     timeout: Annotated[float, Meta(gt=0, le=3600)] = 30
     max_wait: Seconds = 120
     max_bytes: Count = 64 * 2**20
@@ -44,7 +48,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     model: str = ""
 
     title: str = "sitebee"
-    public_url: Annotated[str, Meta(pattern=r"^(https?://[\w.:\[\]-]+(/[\w.~%/-]*)?)?\Z")] = ""
+    public_url: PublicUrl = ""
     trusted_proxies: tuple[str, ...] = ("127.0.0.1", "::1")
     admin_token: str = ""
     allowed_origins: tuple[Origin, ...] = ()
@@ -57,7 +61,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     database_url: str = ""
     lease_seconds: Annotated[float, Meta(ge=1)] = 60
     opensearch_url: str = ""
-    opensearch_index: Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]*\Z")] = "sitebee"
+    opensearch_index: Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]*\Z", examples=["my-site_2"])] = "sitebee"
     opensearch_user: str = ""
     opensearch_password: str = ""
     opensearch_ca_file: str = ""
@@ -101,7 +105,7 @@ def _checked(values: dict[str, Any], given: dict[str, Any]) -> Options:
         try:
             msgspec.convert(layer, Options, strict=False)
         except msgspec.ValidationError as error:
-            raise InputError(f"Bad option{origin}: {describe(error)}") from None
+            raise InputError(f"Bad option{origin}: {describe(error, Options)}") from None
     # The file is no longer the source of these, and so must not be followed.
     detached = {"config": ""} if given.keys() & STEERING else {}
     return msgspec.convert(values | given | detached, Options, strict=False)
@@ -114,7 +118,12 @@ def plain_value(value: object) -> object:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def describe(error: msgspec.ValidationError) -> str:
+def describe(error: msgspec.ValidationError, kind: type[msgspec.Struct]) -> str:
+    """A pattern means nothing to most people, so the field's examples are shown in its place."""
+    if found := re.search(r"matching regex .* - at `\$\.((\w+).*)`", str(error), re.DOTALL):
+        field = msgspec.json.schema(kind)["$defs"][kind.__name__]["properties"][found[2]]
+        examples = field.get("items", field).get("examples", ["the manual's example"])
+        return f"Write `{found[1]}` like {' or '.join(examples)}"
     return str(error).replace("$.", "").replace("Object contains unknown field", "there is no option")
 
 

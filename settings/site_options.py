@@ -21,11 +21,15 @@ ADDING_OPTIONS = ("exclude", "drop")
 RESERVED_FIELDS = ("site", "language", "type", "path")
 _FIELD_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 
-VariableName = Annotated[str, Meta(pattern=r"^([A-Za-z_]\w*)?\Z")]
-HeaderFromVariable = Annotated[str, Meta(pattern=r"^[A-Za-z0-9-]+=[A-Za-z_]\w*\Z")]
-FieldFromVariable = Annotated[str, Meta(pattern=r"^[^=]+=[A-Za-z_]\w*\Z")]
-WebAddress = Annotated[str, Meta(pattern=r"^(https?://[\w.:\[\]-]+([/?]\S*)?)?\Z")]
-HostName = Annotated[str, Meta(pattern=r"^(\[[\da-fA-F:]+\]|[A-Za-z\d_.-]+)(:\d+)?\Z")]
+VariableName = Annotated[str, Meta(pattern=r"^([A-Za-z_]\w*)?\Z", examples=["MY_VARIABLE"])]
+HeaderFromVariable = Annotated[str, Meta(pattern=r"^[A-Za-z0-9-]+=[A-Za-z_]\w*\Z", examples=["X-Api-Key=MY_VARIABLE"])]
+FieldFromVariable = Annotated[str, Meta(pattern=r"^[^=]+=[A-Za-z_]\w*\Z", examples=["password=MY_VARIABLE"])]
+WebAddress = Annotated[
+    str, Meta(pattern=r"^(https?://[\w.:\[\]-]+([/?]\S*)?)?\Z", examples=["https://example.org/login"])
+]
+HostName = Annotated[
+    str, Meta(pattern=r"^(\[[\da-fA-F:]+\]|[A-Za-z\d_.-]+)(:\d+)?\Z", examples=["example.org", "example.org:8080"])
+]
 Duration = Annotated[float, Meta(gt=0, le=3650 * DAY)]
 
 
@@ -129,5 +133,5 @@ def checked_site_options(given: Mapping[str, Any]) -> dict[str, Any]:
     try:
         options = msgspec.convert(values, SiteOptions, strict=False)
     except msgspec.ValidationError as error:
-        raise InputError(f"Bad site option: {describe(error)}") from None
+        raise InputError(f"Bad site option: {describe(error, SiteOptions)}") from None
     return {name: getattr(options, name) for name in values}

@@ -59,7 +59,9 @@ async def suggest(request: Request) -> Response:
     """Ways to finish a query: popular queries, then words from the index."""
     backend, asked = backend_of(request), read_parameters(request, SuggestParameters)
     await backend.suggestions.refresh()
-    found = await backend.in_search_thread(request, lambda: backend.suggestions.completions(asked.q, asked.limit))
+    found = await backend.in_search_thread(
+        request, lambda: backend.suggestions.completions(asked.q, asked.limit, asked.filters)
+    )
     if asked.format == "opensearch":
         return json_response([asked.q, found], media_type="application/x-suggestions+json")
     return json_response(Completions(asked.q, found))
@@ -69,7 +71,7 @@ async def popular(request: Request) -> Response:
     """The most frequent queries among those that several visitors made and that find a page."""
     backend, asked = backend_of(request), read_parameters(request, PopularParameters)
     await backend.suggestions.refresh()
-    found = await backend.in_search_thread(request, lambda: backend.suggestions.popular(asked.limit))
+    found = await backend.in_search_thread(request, lambda: backend.suggestions.popular(asked.limit, asked.filters))
     return json_response(Popular([PopularQuery(entry.query, entry.searches) for entry in found]))
 
 

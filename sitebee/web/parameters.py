@@ -19,25 +19,17 @@ QueryText = Annotated[str, Meta(max_length=MAX_QUERY_LENGTH, description="The qu
 ListLength = Annotated[int, Meta(ge=1, le=20, description="How many to return at most.")]
 
 
-class SearchParameters(msgspec.Struct, frozen=True):
-    q: QueryText = ""
-    limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT, description="Hits on a page.")] = 10
-    page: Annotated[int, Meta(ge=1, le=DEEPEST_HIT, description=f"Paging ends at hit {DEEPEST_HIT}.")] = 1
+class FilterParameters(msgspec.Struct, frozen=True):
     site: Annotated[str, Meta(max_length=500, description="Only this host, or host and path.")] = ""
-    language: Annotated[str, Meta(pattern="^([a-z]{2,3})?$", description="Only this language, such as zh.")] = ""
-    type: Annotated[str, Meta(pattern="^[a-z]{0,10}$", description="Only this type, such as pdf.")] = ""
+    language: Annotated[str, Meta(pattern="^([a-z]{2,3})?$", description="Only this language.", examples=["zh"])] = ""
+    type: Annotated[str, Meta(pattern="^[a-z]{0,10}$", description="Only this type.", examples=["pdf"])] = ""
     version: Annotated[str, Meta(max_length=200, description="Only this version.")] = ""
     filter: Annotated[
         tuple[Annotated[str, Meta(max_length=500)], ...],
         Meta(max_length=50, description="name:value, for any field or for path. Repeat it for more."),
     ] = ()
-    sort: Literal["relevance", "date"] = "relevance"
-    facets: Annotated[bool, Meta(description="Count hits by each field.")] = False
-    typing: Annotated[bool, Meta(description="The last word may be unfinished. The search is not counted.")] = False
 
     def __post_init__(self) -> None:
-        if self.page * self.limit > DEEPEST_HIT:
-            raise ValueError(f"Paging ends at hit {DEEPEST_HIT:,}")
         if not all(all(entry.partition(":")) for entry in self.filter):
             raise ValueError("Write each filter as name:value")
 
@@ -49,7 +41,21 @@ class SearchParameters(msgspec.Struct, frozen=True):
         return chosen
 
 
-class SuggestParameters(msgspec.Struct, frozen=True):
+class SearchParameters(FilterParameters, frozen=True):
+    q: QueryText = ""
+    limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT, description="Hits on a page.")] = 10
+    page: Annotated[int, Meta(ge=1, le=DEEPEST_HIT, description=f"Paging ends at hit {DEEPEST_HIT}.")] = 1
+    sort: Literal["relevance", "date"] = "relevance"
+    facets: Annotated[bool, Meta(description="Count hits by each field.")] = False
+    typing: Annotated[bool, Meta(description="The last word may be unfinished. The search is not counted.")] = False
+
+    def __post_init__(self) -> None:
+        if self.page * self.limit > DEEPEST_HIT:
+            raise ValueError(f"Paging ends at hit {DEEPEST_HIT:,}")
+        super().__post_init__()
+
+
+class SuggestParameters(FilterParameters, frozen=True):
     q: QueryText = ""
     limit: ListLength = 8
     format: Annotated[
@@ -57,7 +63,7 @@ class SuggestParameters(msgspec.Struct, frozen=True):
     ] = "json"
 
 
-class PopularParameters(msgspec.Struct, frozen=True):
+class PopularParameters(FilterParameters, frozen=True):
     limit: ListLength = 10
 
 
@@ -72,4 +78,4 @@ def read_parameters(request: Request, kind: type[Parameters]) -> Parameters:
             given | {"filter": [*filter(None, request.query_params.getlist("filter"))]}, kind, strict=False
         )
     except msgspec.ValidationError as error:
-        raise BadRequest(f"Bad parameter: {describe(error)}.") from None
+        raise BadRequest(f"Bad parameter: {describe(error, kind)}.") from None

@@ -101,12 +101,12 @@ def _view(backend: Backend, asked: SearchParameters) -> View:
     if one_line(asked.q):
         view.results = find(backend.searcher, msgspec.structs.replace(asked, facets=True)).results
         if asked.typing:
-            view.completions = backend.suggestions.completions(asked.q, _COMPLETIONS)
+            view.completions = backend.suggestions.completions(asked.q, _COMPLETIONS, asked.filters)
         if view.results.total:
             return view
     try:
         view.page_count = backend.searcher.page_count
-        view.popular = [count.query for count in backend.suggestions.popular(_POPULAR)]
+        view.popular = [count.query for count in backend.suggestions.popular(_POPULAR, asked.filters)]
     except IndexUnavailable:
         # Before the first crawl the home page says how to begin. Any other missing index is an outage.
         if backend.options.opensearch_url or not _is_absent(backend.options.data_dir / "index"):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from sitebee.indexing.store.database import Store
+from sitebee.search.query.filters import Filters
 from sitebee.search.query.parser import Text, parse
 from sitebee.search.searcher import Searcher
 from sitebee.settings import SitebeeError
@@ -34,26 +35,27 @@ class Suggestions:
             extraction = asyncio.get_running_loop().run_in_executor(None, self._read_ranking)
             await asyncio.wait([extraction], timeout=_PATIENCE_SECONDS)
 
-    def popular(self, limit: int, start: str = "") -> list[QueryCount]:
+    def popular(self, limit: int, filters: Filters, start: str = "") -> list[QueryCount]:
         matching = (count for count in self._ranking if count.query.startswith(start) and count.query != start)
         tried = islice(matching, _TRIES_PER_PLACE * limit)
-        return list(islice((count for count in tried if self._is_answered(count.query)), limit))
+        return list(islice((count for count in tried if self._is_answered(count.query, filters)), limit))
 
-    def completions(self, typed: str, limit: int) -> list[str]:
-        """Popular queries first, then words from the index."""
+    def completions(self, typed: str, limit: int, filters: Filters) -> list[str]:
+        """Popular queries first, then words from the index. Each finds a page within the filters."""
         if not (whole := counted_form(typed)):
             return []
-        found = {count.query: count.query for count in self.popular(limit, whole + " " * typed[-1].isspace())}
-        for completion in self._searcher.complete(typed, limit + 1):
+        start = whole + " " * typed[-1].isspace()
+        found = {count.query: count.query for count in self.popular(limit, filters, start)}
+        for completion in self._searcher.complete(typed, limit + 1, filters=filters):
             found.setdefault(completion.lower(), completion)
         found.pop(whole, None)
         return list(found.values())[:limit]
 
-    def _is_answered(self, query: str) -> bool:
+    def _is_answered(self, query: str, filters: Filters) -> bool:
         """Whether one public page has all of it, today. So nothing of a removed or private site is shown."""
         # Sorting by date leaves out partial matches if there is a complete one.
-        results = self._searcher.search(query, 1, sort="date", snippets=False)
-        return any(hit.complete for hit in results.hits) and not results.suggestion
+        results = self._searcher.search(query, 1, filters=filters, sort="date", snippets=False)
+        return any(hit.complete for hit in results.hits) and not (results.suggestion or results.prefixes)
 
     def _read_ranking(self) -> None:
         started = time.monotonic()

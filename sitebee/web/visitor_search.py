@@ -4,11 +4,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sitebee.indexing.text.cleaning import one_line
+from sitebee.search.completion import ends_in_name
 from sitebee.search.results import Results
 from sitebee.search.searcher import Searcher
 from sitebee.web.parameters import SearchParameters
 
 _FAR_COMMONER = 5  # times as many pages
+_NAMESAKES = 20  # completions among which a name that is whole already is looked for
 
 
 class Searched(NamedTuple):
@@ -24,16 +26,25 @@ def find(searcher: Searcher, asked: SearchParameters) -> Searched:
         results = searcher.search(text, asked.limit, asked.page, filters=filters, sort=asked.sort, facets=asked.facets)
         return replace(results, query=query)
 
-    if asked.typing and _is_half_typed(searcher, asked.q):
+    last = asked.q.rpartition(" ")[2].removeprefix("title:") if asked.typing else ""
+    if ends_in_name(last) or ":" in last:
+        names = searcher.complete(query, _NAMESAKES, filters=asked.filters)
+        if names and query.lower() not in map(str.lower, names):
+            results = search(names[0])
+            return Searched(replace(results, suggestion=results.suggestion or names[0]), True)
+    results = search(query)
+    if last in results.prefixes:
+        return Searched(results, True)
+    if _is_half_typed(searcher, last):
         results = search(f"{query}*")
         return Searched(replace(results, suggestion=results.suggestion and results.suggestion.removesuffix("*")), True)
-    return Searched(search(query))
+    return Searched(results)
 
 
-def _is_half_typed(searcher: Searcher, typed: str) -> bool:
-    """Whether the last word is the start of a word that is far commoner than itself."""
-    last = typed.rpartition(" ")[2]
-    if not last.isalnum() or not (completions := searcher.complete(last, 1)) or completions[0] == last.lower():
+def _is_half_typed(searcher: Searcher, word: str) -> bool:
+    """Whether it is the start of a word that is far commoner than itself."""
+    if not word.replace("_", "").isalnum():
         return False
-    alone = searcher.search(f'"{last}"', 0)
-    return alone.suggestion is not None or _FAR_COMMONER * alone.total < searcher.search(completions[0], 0).total
+    if not (completions := searcher.complete(word, 1)) or completions[0] == word.lower():
+        return False
+    return _FAR_COMMONER * searcher.search(f'"{word}"', 0).total < searcher.search(completions[0], 0).total

@@ -9,7 +9,10 @@ from sitebee.indexing.indexer import update_index
 from sitebee.indexing.store.changes import record_site
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.sites import find_site
+from sitebee.settings import InputError
+from sitebee.settings.options import load_options
 from sitebee.web.tables import WebStore
+from tests.web.server import eventually
 from tests.website import page
 
 
@@ -34,13 +37,35 @@ def test_a_filter_stays_out_of_the_query_and_its_correction(server):
 
 
 def test_while_typing_an_unfinished_word_finds_pages(server):
-    assert server.get("api/search", q="car").json()["total"] == 0
-    answer = server.get("api/search", q="car", typing=1).json()
-    assert (answer["query"], [hit["title"] for hit in answer["hits"]]) == ("car", ["Swarms"])
+    assert server.get("api/search", q="ca").json()["total"] == 0
+    answer = server.get("api/search", q="cardboard bo", typing=1).json()
+    assert (answer["query"], [hit["title"] for hit in answer["hits"]]) == ("cardboard bo", ["Swarms"])
+    assert answer["hits"][0]["complete"]
 
 
 def test_suggestions_finish_the_last_word(server):
     assert server.get("api/suggest", q="big card").json()["suggestions"] == ["big cardboard"]
+
+
+def test_half_typed_names_and_filters_find_pages_while_typing(server):
+    for typed, meant, total in (("honey site:sh", "honey site:shop.test", 1), ("cardboard.b", "cardboard.box", 1)):
+        answer = server.get("api/search", q=typed, typing=1).json()
+        assert (answer["suggestion"], answer["total"]) == (meant, total)
+
+
+def test_completions_and_popular_queries_keep_within_the_filters(server, serve):
+    for visitor in range(3):
+        for query in ("glass", "cardboard", "cardb"):
+            server.get("api/search", q=query, visitor=visitor)
+    server.stop()
+    server = serve()
+
+    def popular(site):
+        return [entry["query"] for entry in server.get("api/popular", site=site).json()["queries"]]
+
+    assert (eventually(lambda: popular("shop.test")), popular("docs.test")) == (["glass"], ["cardboard"])
+    offers = [server.get("api/suggest", q="g", site=site).json()["suggestions"] for site in ("shop.test", "docs.test")]
+    assert offers == [["glass"], ["gave"]]
 
 
 def test_bad_parameters_get_a_400_that_names_the_problem(server):
@@ -50,6 +75,12 @@ def test_bad_parameters_get_a_400_that_names_the_problem(server):
         for path in ("api/search", ""):
             assert server.get(f"{path}?q=honey&{parameter}").status_code == 400, parameter
     assert "limit" in server.get("api/popular", limit=999).json()["error"]
+
+
+def test_a_value_in_the_wrong_form_gets_an_example_and_no_regular_expression(server):
+    assert server.get("api/search", language="English").json() == {"error": "Bad parameter: Write `language` like zh."}
+    with pytest.raises(InputError, match=r"Write `allowed_origins\[0\]` like https://example.org$"):
+        load_options(allowed_origins=["example.org/docs"])
 
 
 def test_any_text_is_a_query(server):
