@@ -12,7 +12,14 @@ from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options
 
 _SITES_SHOWN = 50
-_MOST_QUERIES = 10_000
+_MOST_QUERIES = 1_000_000
+_QUERY_HEADINGS = {
+    "top": "top queries",
+    "no_results": "found nothing",
+    "partial": "no page had every word",
+    "corrected": "were corrected",
+    "no_clicks": "nobody opened a hit",
+}
 
 
 def status(arguments: Namespace, options: Options) -> None:
@@ -57,23 +64,32 @@ def broken(arguments: Namespace, options: Options) -> None:
 
 
 def queries(arguments: Namespace, options: Options) -> None:
-    from sitebee.web import popularity  # it loads both SQL dialects
+    from sitebee.web.popularity import DAYS_KEPT  # it loads both SQL dialects
+    from sitebee.web.query_reports import REPORTS, report_length, report_rows
     from sitebee.web.tables import WebStore
 
     days, limit = arguments.days, arguments.limit
-    if not (1 <= days <= popularity.DAYS_KEPT and 1 <= limit <= _MOST_QUERIES):
-        raise SitebeeError(f"--days goes from 1 to {popularity.DAYS_KEPT}, and --limit from 1 to {_MOST_QUERIES}.")
+    if not (1 <= days <= DAYS_KEPT and 1 <= limit <= _MOST_QUERIES):
+        raise SitebeeError(f"--days goes from 1 to {DAYS_KEPT}, and --limit from 1 to {_MOST_QUERIES}.")
     with WebStore(options) as store:
-        top, unanswered = popularity.top_queries(store, days, limit), popularity.unanswered_queries(store, days, limit)
-    if arguments.json:
-        say_json({"days": days, "top": top, "no_results": unanswered})
-    elif not top:
-        say("No searches were counted in that time. `sitebee serve` counts those of its visitors.")
-    else:
-        say_table(("searches", "top queries"), ((count.searches, count.query) for count in top))
-        if unanswered:
-            say()
-            say_table(("searches", "found nothing"), ((count.misses, count.query) for count in unanswered))
+        found = {report: report_rows(store, report, days, limit) for report in REPORTS}
+        if arguments.json:
+            say_json({"days": days, **found})
+            return
+        if not found["top"]:
+            say("No searches were counted in that time. `sitebee serve` counts those of its visitors.")
+        for report, rows in found.items():
+            if not rows:
+                continue
+            if report != "top":
+                say()
+            lines = (
+                (getattr(row, REPORTS[report]), row.query + "".join(f"  [{each}]" for each in row.filters))
+                for row in rows
+            )
+            say_table(("searches", _QUERY_HEADINGS[report]), lines)
+            if (more := report_length(store, report, days) - len(rows)) > 0:
+                say(f"And {more:,} more: raise --limit.")
 
 
 def _say_site(status: SiteStatus) -> None:

@@ -5,7 +5,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from sitebee.web.backend import backend_of
-from sitebee.web.parameters import PopularParameters, SearchParameters, SuggestParameters, read_parameters
+from sitebee.web.parameters import (
+    CountParameters,
+    PopularParameters,
+    SearchParameters,
+    SuggestParameters,
+    read_parameters,
+)
 from sitebee.web.visitor_search import find
 
 
@@ -41,17 +47,17 @@ async def search(request: Request) -> Response:
     backend, asked = backend_of(request), read_parameters(request, SearchParameters)
     results = (await backend.in_search_thread(request, lambda: find(backend.searcher, asked))).results
     if asked.page == 1 and not asked.typing:
-        backend.counter.add(request, backend.options, asked.q, found=results.total > 0)
+        backend.counter.add(request, asked, results)
     return json_response(results)
 
 
 async def count(request: Request) -> Response:
-    """Count a search that was made with `typing`, once the visitor has chosen one of its hits."""
-    backend = backend_of(request)
-    asked = msgspec.structs.replace(read_parameters(request, SearchParameters), typing=True, limit=1, page=1)
+    """Report that a visitor rested on a query while typing, or opened one of its hits."""
+    backend, reported = backend_of(request), read_parameters(request, CountParameters)
+    asked = msgspec.structs.replace(reported, typing=True, limit=10, page=1, facets=False)
     searched = await backend.in_search_thread(request, lambda: find(backend.searcher, asked))
-    if not searched.is_half_typed:
-        backend.counter.add(request, backend.options, asked.q, found=searched.results.total > 0)
+    is_clicked = asked.event == "click"
+    backend.counter.add(request, asked, searched.results, is_half_typed=searched.is_half_typed, is_clicked=is_clicked)
     return Response(status_code=204)
 
 

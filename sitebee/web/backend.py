@@ -28,7 +28,7 @@ class Backend:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.searcher = Searcher(options, public_only=True)
-        self.counter = SearchCounter(self.store)
+        self.counter = SearchCounter(options, self.store)
         self.suggestions = Suggestions(self.searcher, self.store)
         self._health_checks = FairQueue(2, "health")
         self._searches = FairQueue(_REMOTE_THREADS if options.opensearch_url else _LOCAL_THREADS, "search")

@@ -1,4 +1,16 @@
-"""Counting searches in the background, so that it neither slows nor fails one."""
+"""Counting searches in the background, so that it neither slows nor fails one.
+
+A search that is not `typing` is counted as it is served, so visitors without JavaScript count. Scripts report the rest:
+
+    POST /api/count?q=...&event=rest     the visitor stopped on this query, or pressed Enter on it in the dialog
+    POST /api/count?q=...&event=click    the visitor opened one of its hits
+
+Both take the search's own parameters (`site`, `language`, `type`, `version`, `filter`), have no body and answer 204,
+so `navigator.sendBeacon` and `<a ping>` can send them. `event` defaults to `rest`. A click counts its search too.
+
+The server makes the search again to learn what it found. It counts a visitor's search and click once an hour for the
+same query and filters, so a script may report freely: after a reload, after Enter, or for each hit that is opened.
+"""
 
 import atexit
 import logging
@@ -11,10 +23,12 @@ from collections.abc import Callable, Sequence
 from starlette.requests import Request
 
 from sitebee.indexing.store.database import Store
+from sitebee.search.results import Results
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options
-from sitebee.web.popularity import Search, counted_form, forget_old_searches, save_searches
-from sitebee.web.security import is_from_allowed_origin, visitor_address
+from sitebee.web.parameters import SearchParameters
+from sitebee.web.popularity import Outcome, Search, counted_filters, counted_form, forget_old_searches, save_searches
+from sitebee.web.security import is_from_allowed_origin, local_path, visitor_address
 
 _ROBOT = re.compile(
     r"(?<!cu)bot\b|bot[/_-]|crawl|spider|slurp|scrapy|wget|archiver|preview|monitor|uptime|lighthouse"
@@ -31,17 +45,29 @@ logger = logging.getLogger(__name__)
 
 
 class SearchCounter:
-    def __init__(self, store: Callable[[], Store]) -> None:
-        self._store = store
+    def __init__(self, options: Options, store: Callable[[], Store]) -> None:
+        self._options, self._store = options, store
         self._arrived: deque[Search] = deque(maxlen=_MOST_WAITING)
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
 
-    def add(self, request: Request, options: Options, query: str, *, found: bool) -> None:
+    def add(
+        self,
+        request: Request,
+        asked: SearchParameters,
+        results: Results,
+        *,
+        is_half_typed: bool = False,
+        is_clicked: bool = False,
+    ) -> None:
         """Call it on the event loop. It only appends to a queue."""
-        if not (_is_deliberate(request, options) and (query := counted_form(query))):
+        outcome, is_clicked = _outcome(results, is_half_typed), is_clicked and results.total > 0
+        if outcome is Outcome.HALF_TYPED and not is_clicked:
+            return  # a pause in the middle of a word
+        if not (_is_deliberate(request, self._options) and (query := counted_form(asked.q))):
             return
-        self._arrived.append(Search(query, visitor_address(request), found, time.time()))
+        address, filters = visitor_address(request), counted_filters(asked.filters)
+        self._arrived.append(Search(query, address, outcome, time.time(), filters, _browser(request), is_clicked))
         if self._thread is None:
             self._stopping.clear()
             self._thread = threading.Thread(target=self._keep_saving, name="counter", daemon=True)
@@ -87,16 +113,34 @@ def without_half_typed(searches: Sequence[Search]) -> list[Search]:
         later, following[search.address] = following.get(search.address), search
         is_soon = later is not None and later.at - search.at < _KEYSTROKE_SECONDS
         goes_on = later and later.query.startswith(search.query) and later.query[len(search.query) :][:1].strip()
-        if not (is_soon and goes_on):
+        if search.is_clicked or not (is_soon and goes_on):
             kept.append(search)
     return kept[::-1]
 
 
+def _outcome(results: Results, is_half_typed: bool) -> Outcome:
+    if not results.total:
+        return Outcome.NOTHING
+    if results.suggestion:
+        return Outcome.CORRECTED
+    if not any(hit.complete or hit.pinned for hit in results.hits):
+        return Outcome.PARTIAL
+    return Outcome.HALF_TYPED if is_half_typed else Outcome.FOUND
+
+
+def _browser(request: Request) -> str:
+    """Empty for a program that calls the API, which may do so for many people."""
+    agent = request.headers["user-agent"]
+    return "" if local_path(request.scope) == "/api/search" and not agent.startswith("Mozilla/") else agent[:300]
+
+
 def _is_deliberate(request: Request, options: Options) -> bool:
-    """Not a robot's, not a browser's guess, and not one that another site has made its visitors send."""
+    """Not a robot's, a browser's guess or a reload, and not one that another site has made its visitors send."""
     headers = request.headers
     agent = headers.get("user-agent", "").lower()
     if request.method == "HEAD" or not agent or _ROBOT.search(agent) or "sec-purpose" in headers:
+        return False
+    if "text/html" in headers.get("accept", "") and headers.get("cache-control") in ("max-age=0", "no-cache"):
         return False
     if headers.get("sec-fetch-dest") == "document":
         return True

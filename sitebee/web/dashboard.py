@@ -16,7 +16,7 @@ from sitebee.reports.status import SiteStatus, Totals, site_statuses, totals
 from sitebee.reports.why import Why, why
 from sitebee.settings import SitebeeError
 from sitebee.settings.site_options import DAY
-from sitebee.web import popularity
+from sitebee.web import query_reports
 
 SITES_ON_A_PAGE = 25
 RUNS_SHOWN = 20
@@ -45,8 +45,8 @@ class Dashboard:
     last_page: int
     searches: list[Bar]
     runs: list[Bar]
-    top_queries: list[popularity.QueryCount]
-    unanswered_queries: list[popularity.QueryCount]
+    top_queries: list[query_reports.QueryRow]
+    unanswered_queries: list[query_reports.QueryRow]
     why: Why | None
 
     @staticmethod
@@ -55,7 +55,7 @@ class Dashboard:
 
 
 def dashboard(store: Store, page: int, address: str) -> Dashboard:
-    overall, days = totals(store), popularity.daily_counts(store)
+    overall, days = totals(store), query_reports.daily_counts(store)
     offset = (page - 1) * SITES_ON_A_PAGE
     shown = site_statuses(store, sites.c.state != PENDING, limit=SITES_ON_A_PAGE, offset=offset, trouble_first=True)
     return Dashboard(
@@ -65,8 +65,8 @@ def dashboard(store: Store, page: int, address: str) -> Dashboard:
         last_page=math.ceil((overall.sites - overall.pending) / SITES_ON_A_PAGE),
         searches=[Bar(day.isoformat(), searches, misses) for day, searches, misses in days],
         runs=_daily_runs(store, [count.day for count in days]),
-        top_queries=popularity.top_queries(store, limit=_QUERIES_SHOWN),
-        unanswered_queries=popularity.unanswered_queries(store, limit=_QUERIES_SHOWN),
+        top_queries=query_reports.report_rows(store, "top", limit=_QUERIES_SHOWN),
+        unanswered_queries=query_reports.report_rows(store, "no_results", limit=_QUERIES_SHOWN),
         why=_why(store, one_line(address)) if address else None,
     )
 

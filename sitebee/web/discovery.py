@@ -12,14 +12,14 @@ from sitebee.search.results import Results
 from sitebee.settings import VERSION
 from sitebee.web import api
 from sitebee.web.backend import backend_of
-from sitebee.web.parameters import PopularParameters, SearchParameters, SuggestParameters
+from sitebee.web.parameters import CountParameters, PopularParameters, SearchParameters, SuggestParameters
 from sitebee.web.rendering import render
 
 _OPERATIONS = (
     ("get", "/api/search", api.search, SearchParameters, Results),
     ("get", "/api/suggest", api.suggest, SuggestParameters, api.Completions),
     ("get", "/api/popular", api.popular, PopularParameters, api.Popular),
-    ("post", "/api/count", api.count, SearchParameters, None),
+    ("post", "/api/count", api.count, CountParameters, None),
     ("get", "/healthz", api.health, None, api.Health),
 )
 

@@ -55,6 +55,10 @@ class SearchParameters(FilterParameters, frozen=True):
         super().__post_init__()
 
 
+class CountParameters(SearchParameters, frozen=True):
+    event: Annotated[Literal["rest", "click"], Meta(description="What the visitor did.")] = "rest"
+
+
 class SuggestParameters(FilterParameters, frozen=True):
     q: QueryText = ""
     limit: ListLength = 8

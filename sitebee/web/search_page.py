@@ -91,7 +91,7 @@ async def show(request: Request) -> Response:
         await backend.suggestions.refresh()
     view = await backend.in_search_thread(request, lambda: _view(backend, asked))
     if view.results and not asked.typing and "page" not in request.query_params:
-        backend.counter.add(request, backend.options, asked.q, found=view.results.total > 0)
+        backend.counter.add(request, asked, view.results)
     is_past_the_end = asked.page > max(view.last_page, 1)
     return render(request, "search.html", 404 if is_past_the_end else 200, view=view, asked=asked, results=view.results)
 

@@ -1,7 +1,7 @@
 """What the web app remembers. It lives in the page store, so that any node can answer any request."""
 
 import sqlalchemy as sa
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
 from sitebee.indexing.store.database import Store
 from sitebee.settings.options import Options
@@ -15,13 +15,32 @@ secrets = Table(
     Column("value", LargeBinary, nullable=False),
 )
 
-query_counts = Table(
-    "query_counts",
+MEASURES = (
+    "searches",
+    "misses",  # those that found nothing
+    "corrected",  # those that were answered for another spelling
+    "partial",  # those where no hit had every word
+    "seen",  # those whose hits a person saw, and so could click
+    "clicks",  # those where a hit was opened
+)
+
+search_counts = Table(
+    "search_counts",
     metadata,
     Column("day", Integer, primary_key=True),  # since 1970, in UTC
     Column("query", Text, primary_key=True),
-    Column("searches", BigInteger, nullable=False),
-    Column("misses", BigInteger, nullable=False),  # searches that found nothing
+    Column("filters", Text, primary_key=True, default=""),
+    *(Column(name, BigInteger, nullable=False, default=0) for name in MEASURES),
+)
+
+# Who has just made which search, so that a reload is not counted.
+recent_searches = Table(
+    "recent_searches",
+    metadata,
+    Column("query", Text, primary_key=True),
+    Column("mark", Integer, primary_key=True),
+    Column("is_clicked", Boolean, nullable=False),
+    Column("expires_at", Double, nullable=False, index=True),
 )
 
 # Marks are explained in visitors.py.
@@ -70,3 +89,12 @@ class WebStore(Store):
         if not is_complete:
             with self.lock("migration"), self.write() as db:
                 metadata.create_all(db)
+                _move_old_counts(db)
+
+
+def _move_old_counts(db: sa.Connection) -> None:
+    """The first release kept no filters, and fewer measures, in a table of another name."""
+    if sa.inspect(db).has_table("query_counts"):
+        old = Table("query_counts", MetaData(), autoload_with=db)
+        db.execute(search_counts.insert().from_select(old.c.keys(), old.select()))
+        old.drop(db)

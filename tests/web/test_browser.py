@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from sitebee.web.popularity import top_queries
+from sitebee.web.query_reports import report_rows
 from sitebee.web.tables import WebStore
 from tests.web.conftest import MARKUP
 from tests.web.server import TOKEN, eventually
@@ -19,7 +19,7 @@ HOSTILE_STYLE = (
 
 def counted(server):
     with WebStore(server.options) as store:
-        return {count.query: count.searches for count in top_queries(store)}
+        return {count.query: count.searches for count in report_rows(store, "top")}
 
 
 def compose(tab, text):

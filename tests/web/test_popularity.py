@@ -1,12 +1,15 @@
 import sqlite3
 import time
 
-from sitebee.indexing.store.database import STORE_FILE
+import pytest
+
+from sitebee.indexing.store.database import STORE_FILE, Store
 from sitebee.settings.options import load_options
 from sitebee.settings.site_options import DAY
 from sitebee.web import popularity
 from sitebee.web.counting import without_half_typed
-from sitebee.web.popularity import Search
+from sitebee.web.popularity import Outcome, Search
+from sitebee.web.query_reports import REPORTS, report_rows
 from sitebee.web.tables import WebStore
 from tests.web.server import eventually, texts
 
@@ -14,7 +17,7 @@ from tests.web.server import eventually, texts
 def counted(server):
     server.stop()
     with WebStore(server.options) as store:
-        return {count.query: count.searches for count in popularity.top_queries(store)}
+        return {count.query: count.searches for count in report_rows(store, "top")}
 
 
 def popular(server):
@@ -57,7 +60,7 @@ def test_another_site_cannot_make_its_visitors_count(server):
 
 def test_a_word_that_its_visitor_goes_on_typing_at_once_is_dropped():
     made = [("h", "ann", 0), ("hon", "bob", 0.1), ("hon", "ann", 0.2), ("honey", "ann", 0.4), ("honeycomb", "ann", 9)]
-    kept = without_half_typed([Search(query, who, True, at) for query, who, at in made])
+    kept = without_half_typed([Search(query, who, Outcome.FOUND, at) for query, who, at in made])
     assert [(search.query, search.address) for search in kept] == [entry[:2] for entry in made[1::2] + made[4:]]
 
 
@@ -110,17 +113,89 @@ def test_searches_go_on_when_the_store_is_ruined(server, sitebee):
 def test_old_searches_leave_the_rankings_and_at_last_the_store(handbook, sitebee):
     with WebStore(load_options(data=str(sitebee.data))) as store:
         ages = {"today": 0, "last quarter": 90, "long ago": 400}
-        popularity.save_searches(store, [Search(q, "a", True, time.time() - days * DAY) for q, days in ages.items()])
+        popularity.save_searches(
+            store, [Search(q, "a", Outcome.FOUND, time.time() - days * DAY) for q, days in ages.items()]
+        )
         popularity.forget_old_searches(store)
-        assert [count.query for count in popularity.top_queries(store)] == ["today"]
-        assert [count.query for count in popularity.top_queries(store, days=1000)] == ["last quarter", "today"]
+        assert [count.query for count in report_rows(store, "top")] == ["today"]
+        assert [count.query for count in report_rows(store, "top", days=1000)] == ["last quarter", "today"]
 
 
 def test_the_queries_command_lists_the_top_ones_and_those_that_found_nothing(server, sitebee):
     search_as(server, [1, 2], "honey")
     search_as(server, [1], "qqqq\x1b[jjj")
     server.stop()
-    top, unanswered = sitebee.run("queries").split("\n\n")
+    top, unanswered, unclicked = sitebee.run("queries").split("\n\n")
     assert top.splitlines()[1].split() == ["2", "honey"]
     assert unanswered.splitlines()[1].split() == ["1", "qqqq[jjj"]
-    assert sitebee.json("queries")["no_results"] == [{"query": "qqqq[jjj", "searches": 1, "misses": 1}]
+    assert unclicked.splitlines()[1].split() == ["2", "honey"]
+    [row] = sitebee.json("queries")["no_results"]
+    assert (row["query"], row["filters"], row["searches"], row["misses"]) == ("qqqq[jjj", [], 1, 1)
+
+
+def reports(server):
+    server.stop()
+    with WebStore(server.options) as store:
+        return {name: {" ".join([row.query, *row.filters]) for row in report_rows(store, name)} for name in REPORTS}
+
+
+def test_the_server_decides_what_a_reported_query_found_and_keeps_its_filters(server):
+    for report in (
+        "q=qqqq&found=1&event=click",
+        "q=colony&site=shop.test&filter=type:html",
+        "q=cardbord&event=click",
+        "q=colony+glass",
+        "q=spring&event=rest",
+        "q=jars",
+        "q=jars&site=shop.test&event=click",
+    ):
+        assert server.post(f"api/count?{report}").status_code == 204
+    server.get("api/search", q="branch")  # a program, which reports no clicks
+    assert server.post("api/count?q=honey&event=other").status_code == 400
+    found = reports(server)
+    assert found["no_results"] == {"qqqq", "colony site:shop.test type:html"}
+    assert (found["corrected"], found["partial"]) == ({"cardbord"}, {"colony glass"})
+    assert found["no_clicks"] == {"colony glass", "spring"}
+
+
+def test_reloads_and_repeated_reports_count_once_even_on_another_node(handbook, serve):
+    for _ in range(2):
+        node = serve()
+        node.post("api/count?q=honey")
+        search_as(node, [1, 1, 2], "Honey")
+        node.post("api/count?q=honey&event=click")
+        node.get("", {"User-Agent": "Mozilla/5.0 (a colleague)"}, q="honey")
+        node.get("", {"Accept": "text/html", "Cache-Control": "max-age=0"}, q="honey", visitor=3)
+        node.stop()
+    with WebStore(node.options) as store:
+        assert [(row.searches, row.clicks) for row in report_rows(store, "top")] == [(3, 1)]
+        later = Search(
+            "honey", "192.0.2.1", Outcome.FOUND, time.time() + DAY, browser=node.client.headers["user-agent"]
+        )
+        popularity.save_searches(store, [later])
+        assert report_rows(store, "top")[0].searches == 4
+
+
+def test_a_query_with_filters_never_becomes_popular(server, serve):
+    for visitor in (1, 2, 3):
+        server.get("", q="glass", site="shop.test", visitor=visitor)
+        server.post("api/count?q=jars&filter=type:html&event=click", visitor=visitor)
+    search_as(server, [1, 2, 3], "colony site:docs.test", "honey")
+    server.stop()
+    assert popular(serve()) == ["honey"]
+
+
+@pytest.mark.parametrize("backend", ["sqlite", "postgres"])
+def test_the_counts_of_the_first_release_are_kept(sitebee, use, backend):
+    use(backend)
+    options, today = load_options(data=str(sitebee.data)), popularity.day_of(time.time())
+    with Store(options, create=True) as store, store.write() as db:
+        db.exec_driver_sql(
+            "CREATE TABLE query_counts (day INTEGER, query TEXT, searches BIGINT NOT NULL, misses BIGINT NOT NULL, "
+            "PRIMARY KEY (day, query))"
+        )
+        db.exec_driver_sql(f"INSERT INTO query_counts VALUES ({today}, 'wax', 7, 2), ({today - 1}, 'wax', 1, 0)")
+    with WebStore(options) as store:
+        popularity.save_searches(store, [Search("wax", "a", Outcome.FOUND, time.time())])
+    with WebStore(options) as store:
+        assert [(row.query, row.searches, row.misses) for row in report_rows(store, "top")] == [("wax", 9, 2)]

@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from sitebee.web import popularity
+from sitebee.web import query_reports
 from sitebee.web.tables import WebStore
 from tests.conftest import require
 from tests.servers import postgres, postgres_programs
@@ -23,6 +23,6 @@ def test_two_nodes_share_counts_limits_and_sessions_through_postgresql(handbook,
         nodes[1].client.cookies = nodes[0].post("admin", token=TOKEN).cookies
         assert len(texts(nodes[1].get("admin"), "#pending tbody tr")) == 2
         with WebStore(nodes[0].options) as store:
-            assert sum(day.searches for day in popularity.daily_counts(store)) == 6
+            assert sum(day.searches for day in query_reports.daily_counts(store)) == 6
         for node in nodes:
             node.stop()
