@@ -125,7 +125,7 @@ class Scheduler:
                 if site_state.touched and site_state.kept_count - site.pages > _PAGES_WORTH_WARMING:
                     self.parsers.close()
                     self._indexer.warm_up()
-            self.summary.add(await close_run(site_state, ending, accept=self._accept))
+            self.summary.add(await close_run(site_state, ending, accept=self._accept or site.accepts_hold))
             return
         self.summary.lose(site.name)
 
@@ -133,7 +133,8 @@ class Scheduler:
         try:
             if web and not site_state.site.folder:
                 return await web(site_state)
-            return await visit_folder(site_state, self.parsers, self.summary.progress, accept=self._accept)
+            accept = self._accept or site_state.site.accepts_hold
+            return await visit_folder(site_state, self.parsers, self.summary.progress, accept=accept)
         except Stop as stop:
             return Ending(stop)
         except (StoreError, SiteLost):

@@ -12,7 +12,7 @@ from w3lib.encoding import html_to_unicode
 
 from sitebee.indexing.scope import Seed, parse_seed
 from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.sites import add_sites
+from sitebee.indexing.store.sites import add_sites, rejected_keys
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.settings import InputError
 from sitebee.settings.site_options import LISTED_SITE_LIMITS
@@ -56,6 +56,13 @@ def import_sites(store: Store, path: Path, options: Mapping[str, Any]) -> tuple[
         raise InputError(" ".join([f"{path} names no sites. Each line should hold a domain or a URL.", *bad_lines[:1]]))
     if more := [str(number) for number, _ in problems[_PROBLEMS_SHOWN:]]:
         bad_lines.append(f"{path.name}: also bad are lines {', '.join(more)}")
+    rejected = rejected_keys(store)
+    bad_lines += [
+        f"{path.name}: {url} was rejected, and stays so. `sitebee sites approve` lets it in."
+        for url in {seed.key: seed.url for seed in seeds if seed.key in rejected}.values()
+    ]
+    if not (seeds := [seed for seed in seeds if seed.key not in rejected]):
+        raise InputError(f"{path} names only rejected sites. `sitebee sites approve` lets one in.")
     return add_sites(store, seeds, options, LISTED_SITE_LIMITS), bad_lines
 
 

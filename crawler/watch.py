@@ -17,11 +17,12 @@ from sitebee.indexing.store.declarations import apply_declarations
 from sitebee.indexing.store.leases import due_sites, free_leases_of_the_dead
 from sitebee.indexing.store.sites import ask_for_full_visit
 from sitebee.indexing.workers import python_command
-from sitebee.settings import SitebeeError
+from sitebee.settings import SitebeeError, StoreError
 from sitebee.settings.options import Options
 from sitebee.settings.reloading import ReloadedOptions
 
 _RECRAWL = "from sitebee.crawler.watch import recrawl; recrawl()"
+_LOCK = "watch"
 _POLL_SECONDS = 1
 _MOST_RUNS = 3
 _LONGEST_PAUSE = 600
@@ -53,6 +54,15 @@ def watching(options: Options) -> Iterator[None]:
             thread.join()
 
 
+def is_watched(store: Store) -> bool:
+    """Whether any process, on any node, is watching for sites that fall due."""
+    lock = store.lock(_LOCK)
+    is_free = lock.try_acquire()
+    if is_free:
+        lock.release()
+    return not is_free
+
+
 def _watch_until(stopping: threading.Event, store: Store) -> None:
     with closing(_Watcher(store)) as watcher:
         while not stopping.is_set():
@@ -76,9 +86,12 @@ class _Watcher:
         self._applied: Options | None = None
         self._runs: dict[subprocess.Popen[bytes], set[int]] = {}  # with the sites that each has yet to take
         self._next_start, self._setbacks = -math.inf, 0
+        self._sign_of_life, self._shows_life = store.lock(_LOCK), False
 
     def start_run_if_needed(self) -> None:
         try:
+            # Of several watchers one has the lock, and another takes it when that one ends.
+            self._shows_life = self._shows_life or self._sign_of_life.try_acquire()
             if (options := self._reloaded.current()) != self._applied:
                 self._applied = self._store.options = options
                 apply_declarations(self._store)
@@ -86,6 +99,9 @@ class _Watcher:
             due = set(due_sites(self._store, time.time(), only_free=True))
         except SitebeeError as error:
             print(f"sitebee: {error}", file=sys.stderr)
+            if isinstance(error, StoreError):  # it may pass, and PostgreSQL's lock may have gone with it
+                self._sign_of_life.release()
+                self._applied, self._shows_life = None, False
             return
         for run, untaken in list(self._runs.items()):
             untaken &= due
@@ -106,6 +122,7 @@ class _Watcher:
             self._next_start = time.monotonic()
 
     def close(self) -> None:
+        self._sign_of_life.release()
         for run in self._runs:
             run.terminate()
         deadline = time.monotonic() + _SECONDS_TO_STOP

@@ -20,15 +20,16 @@ from sitebee.search.query.filters import Filters, given_filters
 from sitebee.search.query.parser import MAX_QUERY_LENGTH, parse
 from sitebee.search.query.planner import Planner, phrase_pattern
 from sitebee.search.query.spelling import Speller
-from sitebee.search.query.synonyms import Synonyms
 from sitebee.search.rank.retrieve.local import LocalIndex
 from sitebee.search.rank.retrieve.pools import Index, IndexView, Request
 from sitebee.search.results import Page, Results, SiteSummary
+from sitebee.search.rule_sources import RulesInDatabase, RulesInFile
 from sitebee.search.stages import answer
 from sitebee.search.steering import Steering, answer_with_pins
 from sitebee.settings import InputError
 from sitebee.settings.options import Options, options_for
 from sitebee.settings.reloading import ReloadedOptions
+from sitebee.settings.steering_rules import RULES_FILE
 
 if TYPE_CHECKING:
     from sitebee.indexing.store.database import Store
@@ -53,7 +54,11 @@ class Searcher:
         self._reloaded = ReloadedOptions(self.options)
         self._steering = Steering(self._reloaded.current())
         self._index = _open_index(self.options, public_only)
-        self._synonyms = Synonyms(self.options.synonyms)
+        self._rules = (
+            RulesInDatabase(lambda: self.store)
+            if self.options.database_url
+            else RulesInFile(self.options.data_dir / RULES_FILE)
+        )
         self._store: Store | None = None
         self._meaning = self._open_meaning() if self.options.meaning else None
         self._opening_store, self._upgrading = threading.Lock(), threading.Lock()
@@ -87,7 +92,7 @@ class Searcher:
             raise BadRequest(f"The limit goes up to {MAX_LIMIT}, pages start at 1, and sort is relevance or date.")
         index, steering = self._latest(), self._latest_steering()
         parsed = parse(query, index.words.totals().fields)
-        plan = Planner(parsed, Speller(index.words, steering.dictionary), self._synonyms).plan()
+        plan = Planner(parsed, Speller(index.words, steering.dictionary), steering.synonyms).plan()
         if ends_half_typed(parsed.text, plan):
             plan = self._completer(index, []).with_name_finished(parsed.text) or plan
         # Filters list pages by themselves only for a blank query, and not for one that has nothing to search for.
@@ -156,15 +161,17 @@ class Searcher:
             return self._store
 
     def _completer(self, index: IndexView, filters: list[AnyFilter]) -> Completer:
-        return Completer(index, Speller(index.words, self._latest_steering().dictionary), self._synonyms, filters)
+        steering = self._latest_steering()
+        return Completer(index, Speller(index.words, steering.dictionary), steering.synonyms, filters)
 
     def _latest_steering(self) -> Steering:
-        if (options := self._reloaded.current()) is not self._steering.options:
+        options, rules = self._reloaded.current(), self._rules.current()
+        if options is not self._steering.options or rules is not self._steering.rules:
             try:
-                self._steering = Steering(options)
+                self._steering = Steering(options, rules)
             except InputError as error:
                 logger.warning("The options stay as they were: %s", error)
-                self._steering.options = options
+                self._steering.options, self._steering.rules = options, rules
         return self._steering
 
     def _open_meaning(self) -> "Meaning":

@@ -1,4 +1,4 @@
-"""The owner's pins, boosts and Chinese words, and a search that obeys them."""
+"""The owner's pins, synonyms, boosts and Chinese words, and a search that obeys them."""
 
 import re
 import unicodedata
@@ -12,6 +12,7 @@ from sitebee.indexing.urls import normalize
 from sitebee.search.query.dictionary import Dictionary
 from sitebee.search.query.filters import url_filter
 from sitebee.search.query.planner import Plan
+from sitebee.search.query.synonyms import Synonyms
 from sitebee.search.rank.boosts import Boosts
 from sitebee.search.rank.retrieve.pools import IndexView, Request
 from sitebee.search.results import Hit
@@ -19,6 +20,7 @@ from sitebee.search.stages import Answer, answer
 from sitebee.settings import InputError
 from sitebee.settings.declared_sites import declared_sites
 from sitebee.settings.options import Options
+from sitebee.settings.steering_rules import Rules
 
 MAX_PINS = 10  # for one query
 _AROUND = " ?!.,。？！"
@@ -26,15 +28,20 @@ _FILTER_WORD = re.compile(r'-?[\w.-]+:(?:"[^"]*"|\S+)')
 
 
 class Steering:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, rules: Rules = ()) -> None:
         self.options, self.boosts = options, Boosts(declared_sites(options.sites))
         self.dictionary = Dictionary(options.chinese_words)
+        self.rules = rules
+        self.synonyms = Synonyms([*options.synonyms, *((r.query, r.target) for r in rules if r.kind == "synonym")])
         self._pins: dict[str, list[str]] = {}
         for query, given in options.pins.items():
             urls = [given] if isinstance(given, str) else list(given)
             if len(urls) > MAX_PINS or not all(map(normalize, urls)):
                 raise InputError(f"pins: {query!r} needs a whole URL, or a list of up to {MAX_PINS}.")
             self._pins.setdefault(_key(query), []).extend(urls)
+        for rule in rules:
+            if rule.kind == "pin":
+                self._pins.setdefault(_key(rule.query), []).append(rule.target)
 
     def pins_for(self, query: str, plan: Plan) -> list[str]:
         """A typo that was corrected, a last word that was taken as a prefix, and filters leave a query the same."""

@@ -51,6 +51,9 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     public_url: PublicUrl = ""
     trusted_proxies: tuple[str, ...] = ("127.0.0.1", "::1")
     admin_token: str = ""
+    staff_password: str = ""
+    staff_header: Annotated[str, Meta(pattern=r"^([A-Za-z0-9-]+(: *[!-~][ -~]*)?)?\Z")] = ""
+    staff_origins: tuple[Origin, ...] = ()
     allowed_origins: tuple[Origin, ...] = ()
     requests_per_minute: Annotated[int, Meta(ge=0)] = 3000
     popular_visitors: Annotated[int, Meta(ge=2)] = 3
@@ -130,6 +133,6 @@ def describe(error: msgspec.ValidationError, kind: type[msgspec.Struct]) -> str:
 def _from_environment(name: str, text: str) -> object:
     if name == "synonyms":
         return [group.split(",") for group in text.split(";")]
-    if name in ("allowed_origins", "trusted_proxies"):
+    if name in ("allowed_origins", "staff_origins", "trusted_proxies"):
         return text.replace(",", " ").split()
     return f"0{text}" if name == "delay" and text.startswith(".") else text

@@ -135,7 +135,7 @@ def _site_values(site: Site, run: Run, not_before: float, *, awaits_confirmation
     values: dict[str, object] = {**RELEASED, "pages": run.pages, "failures": failures, "not_before": not_before}
     if run.outcome is Outcome.DEFERRED:
         return values | {"due_at": not_before if not_before > now else due_at}
-    values |= {"due_at": due_at, "run_started_at": None}
+    values |= {"due_at": due_at, "run_started_at": None, "accepts_hold": False}
     return values | {"indexed_at": now, "revisit_all": False} if run.outcome is Outcome.OK else values
 
 

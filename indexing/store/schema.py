@@ -17,7 +17,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 # SQLite only makes a key the row id, and so stores it for free, when its type is spelled INTEGER.
@@ -71,6 +71,7 @@ sites = Table(
     _column("accepted_at", Double, 0),
     Column("declared", JSON(none_as_null=True)),
     Column("version_lists", JSON(none_as_null=True)),
+    _column("accepts_hold", Boolean, False),
     Index("ix_sites_private", "private"),
     Index("ix_sites_due", "due_at"),
     Index("ix_sites_lease", "lease_owner"),
@@ -164,6 +165,15 @@ runs = Table(
     Column("outcome", Text, nullable=False),
     Column("message", Text, nullable=False),
     *(Column(name, Integer, nullable=False) for name in ("pages", "added", "changed", "removed", "failed")),
+)
+
+# Pins and synonyms from /admin; see settings/steering_rules.py.
+steering_rules = Table(
+    "steering_rules",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    *(Column(name, Text, nullable=False) for name in ("kind", "query", "target")),
+    sqlite_autoincrement=True,  # a form that is sent twice must not delete another rule
 )
 
 # URLs that the owner has taken out. They outlast the sites that held them.

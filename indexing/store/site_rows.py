@@ -51,6 +51,7 @@ class Site:
     accepted_at: float  # when a held change was last taken as real
     declared: dict[str, Any] | None  # its entry in sitebee.toml, when that was last applied
     version_lists: dict[str, dict[str, bool]] | None  # what its versions.json files say, by their folders
+    accepts_hold: bool  # the owner has asked for its next run to be as with --accept
 
     @cached_property
     def options(self) -> SiteOptions:

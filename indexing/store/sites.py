@@ -23,10 +23,11 @@ from sitebee.indexing.store.schema import contents, pages, runs, sites, staged
 from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, RELEASED, Site, collection_url, select_sites
 from sitebee.indexing.urls import normalize, site_host
 from sitebee.settings import InputError
-from sitebee.settings.site_options import ADDING_OPTIONS, SiteOptions, checked_site_options
+from sitebee.settings.site_options import ADDING_OPTIONS, SUBMITTED_SITE_LIMITS, SiteOptions, checked_site_options
 
 # These do not bear on which pages a site has, or on how they are read.
 _SCHEDULE_OPTIONS = frozenset({"interval", "max_interval", "max_time", "public"})
+_NO_VISITORS_LIMITS = {name: getattr(SiteOptions(), name) for name in SUBMITTED_SITE_LIMITS}
 _IDS = sa.select(sites.c.id, sites.c.key, sites.c.private).order_by(sites.c.id)
 _FILES_COMPARED = 200
 _SITES_WITH_DENIALS = sa.select(pages.c.site_id).where(pages.c.failure.in_([Fate.DENIED, Fate.SIGN_IN, Fate.REDIRECT]))
@@ -77,8 +78,10 @@ def add_sites(
             known = {site.key: site for site in select_sites(db, keys)}
             for key, seed in batch:
                 if site := known.get(key):
-                    address = {} if seed.bare else {"url": seed.url, "bare": False}
-                    update_site(db, site, given, state=ACTIVE, submitted=False, **address)
+                    # A proposed site becomes the owner's, and keeps neither a visitor's limits nor their address.
+                    address = {"url": seed.url, "bare": seed.bare} if site.submitted or not seed.bare else {}
+                    wanted = _NO_VISITORS_LIMITS | first if site.submitted else given
+                    update_site(db, site, wanted, state=ACTIVE, submitted=False, **address)
             if new := [new_site(key, seed.url, first, bare=seed.bare) for key, seed in batch if key not in known]:
                 db.execute(sites.insert(), new)
             for row in db.execute(_IDS.where(keys)).all():
@@ -142,7 +145,14 @@ def set_state(store: Store, site: Site, state: str) -> None:
         db.execute(this_site.where(sites.c.state != state).values(state=state, **RELEASED))
         if state == REJECTED:
             _remove_pages(db, site.id)
-            db.execute(this_site.values(pages=0, due_at=0, failures=0, held_since=None, run_started_at=None))
+            # If it is approved after all, it starts as a new site.
+            unset = dict.fromkeys(("held_since", "run_started_at", "last_run_id", "indexed_at"))
+            db.execute(this_site.values(pages=0, due_at=0, failures=0, in_outage=False, accepts_hold=False, **unset))
+
+
+def rejected_keys(store: Store) -> set[str]:
+    with store.read() as db:
+        return set(db.scalars(sa.select(sites.c.key).where(sites.c.state == REJECTED)))
 
 
 def remove_site(store: Store, site: Site) -> None:
@@ -171,6 +181,12 @@ def ask_for_full_visit(store: Store, ids: Sequence[int] | None = None, *, only_h
     with store.write() as db:
         for chosen in _in_batches(ids):
             db.execute(request.where(chosen))
+
+
+def ask_to_accept_hold(store: Store, site: Site) -> None:
+    """For a run that another process will make."""
+    with store.write() as db:
+        db.execute(sites.update().where(sites.c.id == site.id).values(accepts_hold=True, revisit_all=True, due_at=0))
 
 
 def any_has_pages(store: Store, ids: Sequence[int] | None) -> bool:

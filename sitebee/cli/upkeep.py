@@ -16,6 +16,7 @@ from sitebee.indexing.event_loop import run_to_end
 from sitebee.indexing.indexer import embed_missing, update_index
 from sitebee.indexing.store import changes
 from sitebee.indexing.store.database import STORE_FILE, Store
+from sitebee.indexing.store.steering_rules import copy_rules
 from sitebee.search.stored import Versions, all_pages
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options
@@ -49,6 +50,7 @@ def export(arguments: Namespace, options: Options) -> None:
 
 def rebuild(arguments: Namespace, options: Options) -> None:
     with Store(options) as store:
+        copy_rules(store)
         update_index(store, rebuild=True)
         notes, problems = run_to_end(embed_missing(store, verbose=True))
     Report(notes=["Rebuilt the index.", *notes], problems=problems).show()

@@ -29,8 +29,8 @@ search_counts = Table(
     metadata,
     Column("day", Integer, primary_key=True),  # since 1970, in UTC
     Column("query", Text, primary_key=True),
-    Column("filters", Text, primary_key=True, default=""),
-    *(Column(name, BigInteger, nullable=False, default=0) for name in MEASURES),
+    Column("filters", Text, primary_key=True),
+    *(Column(name, BigInteger, nullable=False) for name in MEASURES),
 )
 
 # Who has just made which search, so that a reload is not counted.
@@ -89,12 +89,3 @@ class WebStore(Store):
         if not is_complete:
             with self.lock("migration"), self.write() as db:
                 metadata.create_all(db)
-                _move_old_counts(db)
-
-
-def _move_old_counts(db: sa.Connection) -> None:
-    """The first release kept no filters, and fewer measures, in a table of another name."""
-    if sa.inspect(db).has_table("query_counts"):
-        old = Table("query_counts", MetaData(), autoload_with=db)
-        db.execute(search_counts.insert().from_select(old.c.keys(), old.select()))
-        old.drop(db)

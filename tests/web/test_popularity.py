@@ -2,8 +2,10 @@ import sqlite3
 import time
 
 import pytest
+import sqlalchemy as sa
+from alembic import command, config
 
-from sitebee.indexing.store.database import STORE_FILE, Store
+from sitebee.indexing.store.database import STORE_FILE
 from sitebee.settings.options import load_options
 from sitebee.settings.site_options import DAY
 from sitebee.web import popularity
@@ -189,11 +191,14 @@ def test_a_query_with_filters_never_becomes_popular(server, serve):
 def test_the_counts_of_the_first_release_are_kept(sitebee, use, backend):
     use(backend)
     options, today = load_options(data=str(sitebee.data)), popularity.day_of(time.time())
-    with Store(options, create=True) as store, store.write() as db:
-        db.exec_driver_sql(
-            "CREATE TABLE query_counts (day INTEGER, query TEXT, searches BIGINT NOT NULL, misses BIGINT NOT NULL, "
-            "PRIMARY KEY (day, query))"
-        )
+    sitebee.data.mkdir()
+    address = (
+        options.database_url.replace("postgresql:", "postgresql+psycopg:") or f"sqlite:///{sitebee.data / STORE_FILE}"
+    )
+    with sa.create_engine(address, poolclass=sa.NullPool).begin() as db:
+        settings = config.Config(attributes={"connection": db})
+        settings.set_main_option("script_location", "sitebee.indexing.store:migrations")
+        command.upgrade(settings, "0001")
         db.exec_driver_sql(f"INSERT INTO query_counts VALUES ({today}, 'wax', 7, 2), ({today - 1}, 'wax', 1, 0)")
     with WebStore(options) as store:
         popularity.save_searches(store, [Search("wax", "a", Outcome.FOUND, time.time())])
