@@ -3,6 +3,7 @@
 from typing import Any
 
 from sqlalchemy import (
+    DDL,
     JSON,
     BigInteger,
     Boolean,
@@ -15,6 +16,7 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
+    event,
 )
 
 REVISION = "0003"
@@ -77,6 +79,9 @@ sites = Table(
     Index("ix_sites_lease", "lease_owner"),
     sqlite_autoincrement=True,  # a removed site's id must not pass to another
 )
+# A key can be longer than the 2,704 bytes that PostgreSQL's B-tree takes. A hash index takes any length.
+_HASHED_KEY = "ALTER TABLE sites DROP CONSTRAINT sites_key_key, ADD EXCLUDE USING hash (key WITH =)"
+event.listen(sites, "after_create", DDL(_HASHED_KEY).execute_if(dialect="postgresql"))  # type: ignore[no-untyped-call]
 
 # One row for each URL met. The bulky parts are in `contents`, so that scans and revisits stay cheap.
 pages = Table(

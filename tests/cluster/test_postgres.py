@@ -1,11 +1,15 @@
 import json
 import os
+import random
 import signal
 import time
 
 import psycopg
 import pytest
+import sqlalchemy as sa
 
+from sitebee.indexing.store.database import upgrade
+from sitebee.indexing.store.schema import sites
 from tests.benchmarks.cluster import check_workers
 from tests.searching.pages import bodies
 from tests.website import Reply, page
@@ -79,3 +83,18 @@ def test_a_bad_database_url_is_a_clear_error_that_shows_no_password(sitebee, web
     printed = sitebee.run("status", env={"SITEBEE_DATABASE_URL": address.format(port=closed.port)}, succeeds=False)
     assert "postgresql" in printed
     assert "honey" not in printed
+
+
+@pytest.mark.parametrize("is_migrated", [False, True])
+def test_a_seed_may_be_as_long_as_any_url_and_is_still_one_site(sitebee, use, website, is_migrated):
+    use("postgres")
+    engine = sa.create_engine(os.environ["SITEBEE_DATABASE_URL"].replace(":", "+psycopg:", 1), poolclass=sa.NullPool)
+    if is_migrated:
+        with engine.begin() as db:
+            upgrade(db)
+    path = f"/{random.Random(0).randbytes(1750).hex()}/"  # which does not compress
+    site = website({path: page("Long", "zebra")})
+    sitebee.run("crawl", site.origin + path)
+    assert sitebee.found("zebra") == [path[1:]]
+    with engine.connect() as db, pytest.raises(sa.exc.IntegrityError, match="exclusion"):
+        db.execute(sites.insert().values(dict(db.execute(sites.select()).one()._mapping, id=2)))

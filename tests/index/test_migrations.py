@@ -20,10 +20,10 @@ def test_the_migrations_make_the_tables_that_a_new_store_gets(request, tmp_path,
     with engine.begin() as db:
         upgrade(db)
         context = MigrationContext.configure(db)
-        assert (context.get_current_revision(), compare_metadata(context, [schema.metadata, tables.metadata])) == (
-            schema.REVISION,
-            [],
-        )
+        differences = compare_metadata(context, [schema.metadata, tables.metadata])
+        assert context.get_current_revision() == schema.REVISION
+        # On PostgreSQL an exclusion constraint keeps a site's key unique, and Alembic does not see those.
+        assert [found[1].columns.keys() for found in differences] == [["key"]] * (backend == "postgres")
     engine.dispose()
     with Store(load_options(data=str(tmp_path), database_url=url)) as store, store.read() as db:
         assert len(db.execute(schema.counters.select()).all()) == 1

@@ -42,6 +42,8 @@ def upgrade() -> None:
     op.add_column("pages", sa.Column("version_rank", sa.BigInteger()))
     op.add_column("pages", sa.Column("hit_group", sa.BigInteger()))
     op.create_index("ix_sites_private", "sites", ["private"])
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute("ALTER TABLE sites DROP CONSTRAINT sites_key_key, ADD EXCLUDE USING hash (key WITH =)")
 
     flags = (sa.column(name, sa.Boolean) for name in ("private", "in_outage", "signals_stale"))
     sites = sa.table("sites", sa.column("id"), sa.column("held_since"), sa.column("options", sa.JSON), *flags)
