@@ -1,14 +1,20 @@
-"""The parts of a page that are embedded: its opening, and the starts of sections spread over the rest."""
+"""The parts of a page that are embedded: its opening, and then the starts of sections spread over the rest."""
 
+import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from sitebee.indexing.segment.page import IndexPage
-from sitebee.indexing.segment.passages import outline
+from sitebee.indexing.segment.passages import Outline, outline
+from sitebee.indexing.segment.posting_marks import TextField
 
-_OPENING, _MOST = 2, 6  # excerpts
-_SMALL_INDEX = 500  # pages
+OPENING = 8  # the excerpts that come first say what a page is about
+_FEWEST, _MOST, _FOR_A_SMALL_INDEX = 2, 40, 4000  # excerpts
 # In bytes of UTF-8, which follow the number of tokens across scripts better than characters do.
-_FULL, _ENOUGH_FOR_A_SECTION, _LONGEST_TITLE = 380, 120, 150
+_FULL, _SHORTEST_SENTENCE, _LONGEST_TITLE = 380, 25, 150
+_SYNTAX, _BYTES_PER_SYNTAX = re.compile(r"[][<>{}|=]"), 20  # a synopsis or a listing has more such marks than prose
+_SENTENCE_END = re.compile(r"(?<=\.)\s|(?<=。)|\n")
 
 
 class Excerpt(NamedTuple):
@@ -16,38 +22,78 @@ class Excerpt(NamedTuple):
     text: str  # after the page's title
 
 
+class _Passage(NamedTuple):
+    number: int
+    text: str
+    opens_section: bool
+    body: str  # without the section's heading
+
+
 def excerpts_per_page(page_count: int) -> int:
-    """The opening brings nearly all of the gain in ranking. A small index can afford later sections too."""
-    return _MOST if page_count <= _SMALL_INDEX else _OPENING
+    """The opening brings nearly all of the gain in ranking. A small index can afford more."""
+    return min(max(_FOR_A_SMALL_INDEX // max(page_count, 1), _FEWEST), _MOST)
 
 
 def excerpts(page: IndexPage, most: int) -> list[Excerpt]:
     layout = outline(page)
     title = " ".join(layout.own_title.split())[:_LONGEST_TITLE]
+    passages = list(_passages(layout))
     # A page whose sections can each have an excerpt gets one for each, so that a hit can open the right one.
-    by_section = len(layout.sections) <= most and layout.size <= most * _FULL
-    runs: list[tuple[int, list[str]]] = []
-    section_starts, number, size = [], 0, _FULL
+    chosen = list(islice(_runs(passages, by_section=True), most + 1))
+    if len(chosen) > min(most, OPENING):
+        chosen = _opening(passages)[:most]
+        chosen += _later_sections(passages, max(first for first, _ in chosen), most - len(chosen))
+    return [Excerpt(first, " ".join([f"{title}.", *text.split()])) for first, text in chosen] or [Excerpt(0, title)]
+
+
+def _passages(layout: Outline) -> Iterator[_Passage]:
+    number = 0
     for section in layout.sections:
         for at, text in enumerate(section.passages):
             number += 1
-            may_end_early = not at and (by_section or len(runs) > _OPENING)
-            if size >= (_ENOUGH_FOR_A_SECTION if may_end_early else _FULL):
-                if not at and len(runs) >= _OPENING:
-                    section_starts.append(len(runs))
-                runs.append((number, []))
-                size = 0
-            runs[-1][1].append(text)
-            size += len(text.encode())
-    room = most - _OPENING
-    later = _spread(section_starts, room)
-    later += _spread(sorted(set(range(_OPENING, len(runs))).difference(later)), room - len(later))
-    chosen = runs[:_OPENING] + [runs[at] for at in sorted(later)]
-    return [Excerpt(first, " ".join([f"{title}.", *"".join(texts).split()])) for first, texts in chosen] or [
-        Excerpt(0, title)
-    ]
+            has_heading = not at and section.text_field != TextField.BODY
+            yield _Passage(number, text, not at, text.partition("\n")[2] if has_heading else text)
 
 
-def _spread(values: list[int], count: int) -> list[int]:
-    count = min(count, len(values))
-    return [values[at * len(values) // count] for at in range(count)]
+def _opening(passages: list[_Passage]) -> list[Excerpt]:
+    """The top of the page as it stands, and then its prose. The first sentence often sums the page up."""
+    first = next(_runs(passages))
+    rest = [passage for passage in passages if _is_prose(passage.text)]
+    sentences = (Excerpt(passage.number, text) for passage in passages for text in _SENTENCE_END.split(passage.body))
+    summary = (found for found in sentences if len(found.text.encode()) >= _SHORTEST_SENTENCE and _is_prose(found.text))
+    reached = next(islice(_runs(passages), 1, None), first).passage
+    runs = list(islice(_runs([passage for passage in rest if passage.number >= reached]), OPENING - 2))
+    return list(dict.fromkeys([first, *runs[:1], *islice(summary, 1), *runs[1:]]))
+
+
+def _later_sections(passages: list[_Passage], reached: int, count: int) -> list[Excerpt]:
+    if not count:
+        return []
+    runs = [run for run in _runs(passages, by_section=True) if run.passage > reached]
+    starts = [run for run in runs if passages[run.passage - 1].opens_section]
+    chosen = _spread(starts, count)
+    return sorted(chosen + _spread(sorted(set(runs).difference(starts)), count - len(chosen)))
+
+
+def _runs(passages: list[_Passage], *, by_section: bool = False) -> Iterator[Excerpt]:
+    """Passages joined until they fill an excerpt. A heading with no text of its own joins the next section."""
+    first, text, has_body = 0, "", False
+    for passage in passages:
+        if len(text.encode()) >= _FULL or (by_section and passage.opens_section and has_body):
+            yield Excerpt(first, text)
+            text, has_body = "", False
+        # A run that begins with bare headings opens at the last of them.
+        first = first if text and (has_body or not by_section) else passage.number
+        text += passage.text
+        has_body |= bool(passage.body.strip())
+    if text:
+        yield Excerpt(first, text)
+
+
+def _is_prose(text: str) -> bool:
+    return _BYTES_PER_SYNTAX * len(_SYNTAX.findall(text)) < len(text.encode())
+
+
+def _spread(runs: list[Excerpt], count: int) -> list[Excerpt]:
+    count = min(count, len(runs))
+    return [runs[at * len(runs) // count] for at in range(count)]
