@@ -1,7 +1,8 @@
-"""The forms of a Russian noun to which Snowball gives different stems.
+"""Russian words that belong together, and to which Snowball gives different stems.
 
 It takes the ends of "режим", "канал" and "печать" for verb endings, and knows nothing of the vowel that "список" loses
-in "списки". A query therefore looks for the stems of these forms too.
+in "списки". A query therefore looks for the stems of these forms too. And a visitor asks "как удалить" where a heading
+says "Удаление", or for "таблицы" where it says "табличные".
 """
 
 import re
@@ -19,6 +20,14 @@ _FLEETING_VOWEL = [
         (r"[йь]([кц])$", r"е\1"),
     )
 ]
+_ACTION = re.compile(
+    r"([а-я]{4,}?)(?:[еа]ни(?:[еяюий]|ем|я[мх]|ями)|[аяие]ть(?:ся)?|[ая][ею]т(?:ся)?)"
+    r"|([а-я]{4,}[вйзр])к(?:[аиеу]|ой|а[мх]|ами)"
+)
+# The end of a verb's root, and what it becomes in the noun or the other aspect: вставить, вставлять.
+_MUTATIONS = (("в", "вл"), ("б", "бл"), ("м", "мл"), ("п", "пл"), ("ст", "щ"), ("з", "ж"), ("д", "жд"), ("о", "ой"))
+_ACTION_SUFFIXES = ("", "а", "я", "ен", "ан", "к")
+_ADJECTIVE = re.compile(r"([а-я]{4,}?)(?:ионн|ов|н)(?:[ыо][йем]|ая|ую|ых|ыми|ого|ому)")
 
 
 def noun_forms(word: str) -> list[str]:
@@ -28,3 +37,17 @@ def noun_forms(word: str) -> list[str]:
     base = noun[1]
     others = [ending.sub(replacement, base) for ending, replacement in _FLEETING_VOWEL if ending.search(base)]
     return [base, f"{base}ь", *(f"{other}у" for other in (base, *others)), *others]
+
+
+def related_stems(word: str, stem: str) -> list[str]:
+    """For a lowered word and its stem: a verb's noun and other aspect, a noun's adjective, and the reverse of each."""
+    if action := _ACTION.fullmatch(word):
+        roots = [root := action[1] or action[2]]
+        for pair in _MUTATIONS:
+            roots += [root.removesuffix(old) + new for old, new in (pair, pair[::-1]) if root.endswith(old)]
+        return [root + suffix for root in roots for suffix in _ACTION_SUFFIXES]
+    if adjective := _ADJECTIVE.fullmatch(word):
+        return [re.sub("ич$", "иц", adjective[1])]
+    if len(stem) > 3 and _NOUN.fullmatch(word):
+        return [re.sub("иц$", "ич", stem) + "н", f"{stem}ов", f"{stem}ионн"]
+    return []

@@ -98,6 +98,12 @@ def term_of(word: str, stemmers: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(terms))
 
 
+def related_terms(word: str, term: tuple[str, ...]) -> tuple[str, ...]:
+    """The stems of a word's near relatives, other than those of its own term."""
+    stems = () if word.isascii() else russian.related_stems(fold(word), term[0])
+    return tuple(stem for stem in dict.fromkeys(stems) if stem not in term)
+
+
 def identifier_parts(word: str) -> list[str]:
     """The lowered parts of HashMap, NET_READ_TIMEOUT or count++. A plain word has none, and so has C++."""
     if word.isalpha() and (word.islower() or word.istitle()):

@@ -12,7 +12,7 @@ from sitebee.indexing.text import chinese
 from sitebee.indexing.text.definitions import AskedName, asked_name
 from sitebee.indexing.text.flags import flags_in
 from sitebee.indexing.text.stopwords import STOP_WORDS
-from sitebee.indexing.text.words import WORD, fold, identifier_parts, term_of
+from sitebee.indexing.text.words import WORD, fold, identifier_parts, related_terms, term_of
 from sitebee.search.query import budget
 from sitebee.search.query.parser import Expression, Query, Text
 from sitebee.search.query.spelling import Speller
@@ -204,11 +204,18 @@ class Planner:
                 said.append("".join(map(fold, words)))
                 # A flag counts as it is written, and also by its words.
                 clauses += [self._flag(flags[at], text.text[at:])] if is_flag else []
-                clauses += (self._clause(fold(word), Pattern(((0, self._term(word)),))) for word in words)
+                clauses += map(self._word, words)
                 self._words_left -= len(clauses) - start
             if len(matches) > 1:
                 self._plan.names.append(Name(said[-1], range(start, len(clauses))))
         return " ".join(said)
+
+    def _word(self, word: str) -> Clause:
+        folded, term, clauses = fold(word), self._term(word), self._plan.clauses
+        clause, others = self._clause(folded, Pattern(((0, term),))), related_terms(word, term)
+        if folded.isdigit() and clauses and clauses[-1].label.isalpha():
+            others = self._term(clauses[-1].label + folded)  # "jinja 2" may mean Jinja2
+        return clause._replace(patterns=(*clause.patterns, Pattern(((0, others),)))) if others else clause
 
     def _flag(self, term: str, text: str) -> Clause:
         """`text` starts with the flag's name."""
@@ -219,9 +226,9 @@ class Planner:
 
     def _is_known(self, typed: str) -> bool:
         if typed not in self._known:
-            word, synonyms = fold(typed), self._synonyms
+            word, term, synonyms = fold(typed), self._term(typed), self._synonyms
             is_listed = word in STOP_WORDS or bool(synonyms and synonyms.of(word))
-            self._known[typed] = is_listed or self._speller.has(self._term(typed))
+            self._known[typed] = is_listed or self._speller.has(term + related_terms(word, term))
         return self._known[typed]
 
     def _begun_by(self, typed: str) -> list[str]:

@@ -205,6 +205,14 @@ def test_a_name_is_found_without_its_number(sitebee):
     assert [found_as_typed(sitebee, query) for query in ("jinja", "int", "bit")] == [["p1.html"], *[["p2.html"]] * 2]
 
 
+def test_a_name_is_found_with_its_number_set_apart(sitebee):
+    sitebee.index(
+        bodies(p1="Jinja2 templates", p2=f"Jinja has {filler(1)} 2 modes", p3="2 cups", p4="Jinja3 templates")
+    )
+    hits = sitebee.search("jinja 2").hits
+    assert hits[0].url.endswith("p1.html") and hits[0].complete
+
+
 def test_a_version_finds_its_own_page_first_with_or_without_a_v(sitebee):
     sitebee.index(
         bodies(p1=f"{filler(1)} Fixed in v6.2.8", p2="8.2.6 and 6.8.2 and 2.6.8, 6.2.1", p3="Only 7.1.0", p4="v7.0.1 1")
@@ -276,3 +284,19 @@ def test_every_form_of_a_russian_noun_finds_the_others(sitebee):
     ]
     sitebee.index(bodies(**{f"p{n}": text for n, (text, _) in enumerate(pairs)}))
     assert [found_as_typed(sitebee, query) for _, query in pairs] == [[f"p{n}.html"] for n in range(len(pairs))]
+
+
+def test_a_russian_verb_finds_its_noun_and_a_noun_its_adjective(sitebee):
+    pairs = [
+        ("Удаление", "удалить"),
+        ("вставить", "вставка"),
+        ("Перемещение", "переместить"),
+        ("Настройки", "настроить"),
+        ("создаётся", "создание"),
+        ("обновлять", "обновить"),
+        ("табличные", "таблица"),
+        ("текста", "текстовый"),
+    ]
+    sitebee.index(bodies(**{f"p{n}": text for n, (text, _) in enumerate(pairs)}))
+    assert [found_as_typed(sitebee, query) for _, query in pairs] == [[f"p{n}.html"] for n in range(len(pairs))]
+    assert sitebee.found('"удалить"') == [] and sitebee.found("удаление -удалить") == ["p0.html"]
