@@ -1,15 +1,15 @@
 """The parts of a page that are embedded: its opening, and then the starts of sections spread over the rest."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from sitebee.indexing.meaning.table import OPENING
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.passages import Outline, outline
 from sitebee.indexing.segment.posting_marks import TextField
 
-OPENING = 8  # the excerpts that come first say what a page is about
 _FEWEST, _MOST, _FOR_A_SMALL_INDEX = 2, 40, 4000  # excerpts
 # In bytes of UTF-8, which follow the number of tokens across scripts better than characters do.
 _FULL, _SHORTEST_SENTENCE, _LONGEST_TITLE = 380, 25, 150
@@ -38,11 +38,11 @@ def excerpts(page: IndexPage, most: int) -> list[Excerpt]:
     layout = outline(page)
     title = " ".join(layout.own_title.split())[:_LONGEST_TITLE]
     passages = list(_passages(layout))
-    # A page whose sections can each have an excerpt gets one for each, so that a hit can open the right one.
-    chosen = list(islice(_runs(passages, by_section=True), most + 1))
+    # Where there is room, each section has an excerpt of its own, so that a hit can open the right one.
+    chosen = list(_runs(passages, by_section=True))
     if len(chosen) > min(most, OPENING):
-        chosen = _opening(passages)[:most]
-        chosen += _later_sections(passages, max(first for first, _ in chosen), most - len(chosen))
+        opening = _opening(passages)[:most]
+        chosen = opening + _spread([run for run in chosen if run not in opening], passages, most - len(opening))
     return [Excerpt(first, " ".join([f"{title}.", *text.split()])) for first, text in chosen] or [Excerpt(0, title)]
 
 
@@ -57,25 +57,25 @@ def _passages(layout: Outline) -> Iterator[_Passage]:
 
 def _opening(passages: list[_Passage]) -> list[Excerpt]:
     """The top of the page as it stands, and then its prose. The first sentence often sums the page up."""
-    first = next(_runs(passages))
-    rest = [passage for passage in passages if _is_prose(passage.text)]
+    top, *after = islice(_runs(passages), 2)
+    rest = passages[after[0].passage - 1 :] if after else []
+    prose = list(islice(_runs(passage for passage in rest if _is_prose(passage.text)), OPENING - 2))
     sentences = (Excerpt(passage.number, text) for passage in passages for text in _SENTENCE_END.split(passage.body))
     summary = (found for found in sentences if len(found.text.encode()) >= _SHORTEST_SENTENCE and _is_prose(found.text))
-    reached = next(islice(_runs(passages), 1, None), first).passage
-    runs = list(islice(_runs([passage for passage in rest if passage.number >= reached]), OPENING - 2))
-    return list(dict.fromkeys([first, *runs[:1], *islice(summary, 1), *runs[1:]]))
+    return [top, *prose[:1], *islice(summary, 1), *prose[1:]]
 
 
-def _later_sections(passages: list[_Passage], reached: int, count: int) -> list[Excerpt]:
-    if not count:
-        return []
-    runs = [run for run in _runs(passages, by_section=True) if run.passage > reached]
-    starts = [run for run in runs if passages[run.passage - 1].opens_section]
-    chosen = _spread(starts, count)
-    return sorted(chosen + _spread(sorted(set(runs).difference(starts)), count - len(chosen)))
+def _spread(runs: list[Excerpt], passages: list[_Passage], count: int) -> list[Excerpt]:
+    """Evenly over the page. Those that begin a section go first."""
+    chosen: list[Excerpt] = []
+    for opens_section in (True, False):
+        alike = [run for run in runs if passages[run.passage - 1].opens_section == opens_section]
+        room = min(count - len(chosen), len(alike))
+        chosen += (alike[(2 * at + 1) * len(alike) // (2 * room)] for at in range(room))
+    return sorted(chosen)
 
 
-def _runs(passages: list[_Passage], *, by_section: bool = False) -> Iterator[Excerpt]:
+def _runs(passages: Iterable[_Passage], *, by_section: bool = False) -> Iterator[Excerpt]:
     """Passages joined until they fill an excerpt. A heading with no text of its own joins the next section."""
     first, text, has_body = 0, "", False
     for passage in passages:
@@ -92,8 +92,3 @@ def _runs(passages: list[_Passage], *, by_section: bool = False) -> Iterator[Exc
 
 def _is_prose(text: str) -> bool:
     return _BYTES_PER_SYNTAX * len(_SYNTAX.findall(text)) < len(text.encode())
-
-
-def _spread(runs: list[Excerpt], count: int) -> list[Excerpt]:
-    count = min(count, len(runs))
-    return [runs[at * len(runs) // count] for at in range(count)]

@@ -8,6 +8,7 @@ import numpy as np
 
 from sitebee.indexing.arrays import Array
 
+OPENING = 4  # a page's first excerpts, which together say what it is about
 _LEVELS = 127  # on each side of zero
 
 
@@ -28,13 +29,22 @@ class Shard(msgspec.Struct, array_like=True, gc=False):
     counts: list[int]  # of each page's excerpts
     passages: list[int]
     vectors: bytes
+    lengths: bytes  # float32, of each vector
+    shares: bytes  # float32: with these, a page's opening vectors add up to one of length 1
 
     @classmethod
     def of(cls, model: str, fingerprint: int, pages: dict[int, bytes]) -> Self:
         by_page = list(map(decoded, pages.values()))
         every = [excerpt for excerpts in by_page for excerpt in excerpts]
         passages, vectors = [excerpt.passage for excerpt in every], b"".join(excerpt.vector for excerpt in every)
-        return cls(model, fingerprint, list(pages), list(map(len, by_page)), passages, vectors)
+        counts = np.array(list(map(len, by_page)))
+        rows, firsts = np.frombuffer(vectors, np.int8).reshape(len(every), -1), counts.cumsum() - counts
+        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=np.int32).clip(1), dtype=np.float32)
+        is_opening = np.arange(len(every)) - firsts.repeat(counts) < OPENING
+        sums = np.add.reduceat(rows * (is_opening / lengths)[:, None], firsts)
+        shares = is_opening / np.linalg.norm(sums, axis=1).clip(1).repeat(counts)
+        columns = passages, vectors, lengths.tobytes(), shares.tobytes()
+        return cls(model, fingerprint, list(pages), counts.tolist(), *columns)
 
 
 class Table:
@@ -45,8 +55,8 @@ class Table:
         self.bounds = np.append(0, np.concatenate([shard.counts for shard in shards]).cumsum())  # of each page's rows
         self.passages = np.concatenate([shard.passages for shard in shards])
         self._parts = [np.frombuffer(shard.vectors, np.int8).reshape(len(shard.passages), -1) for shard in shards]
-        squares = np.concatenate([np.einsum("ij,ij->i", part, part, dtype=np.int32) for part in self._parts])
-        self._lengths = np.sqrt(np.maximum(squares, 1), dtype=np.float32)
+        self._lengths = np.frombuffer(b"".join(shard.lengths for shard in shards), np.float32)
+        self.shares = np.frombuffer(b"".join(shard.shares for shard in shards), np.float32)
 
     def products(self, query: Array) -> Array:
         """With each row, taken to have length 1. The sums are of integers, so a page scores the same in any table."""

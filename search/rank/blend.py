@@ -16,9 +16,6 @@ from sitebee.search.rank.similarities import Similarities
 if TYPE_CHECKING:
     from sitebee.search.query.question import Question
 
-# What a similarity of 1 is worth, in best word scores, by the number of words. A name or two is best left to words.
-_LENGTHS, _WEIGHTS = (2, 4, 7), (0.05, 1.0, 3.5)
-_LEAST_IF_PARTIAL = 2.0  # where no page has every word
 _LEADERS = 10
 
 
@@ -48,10 +45,12 @@ def blend(scorer: Scorer, matches: Matches, similarities: Similarities, admitted
 
 
 def _weight(scorer: Scorer, matches: Matches, scores: Array, question: "Question") -> float:
-    weight = float(np.interp(question.length, _LENGTHS, _WEIGHTS))
+    w = scorer.weights
+    weight = float(np.interp(question.length, (2, 4, 7), (w.meaning_of_two, w.meaning_of_four, w.meaning_of_seven)))
     if not matches.complete.any():
-        return max(weight, _LEAST_IF_PARTIAL)
-    return _WEIGHTS[0] if weight > _WEIGHTS[0] and _is_verbatim(scorer, matches, scores, question.text) else weight
+        return max(weight, w.meaning_if_partial)
+    is_verbatim = weight > w.meaning_of_two and _is_verbatim(scorer, matches, scores, question.text)
+    return w.meaning_of_two if is_verbatim else weight
 
 
 def _is_verbatim(scorer: Scorer, matches: Matches, scores: Array, text: str) -> bool:

@@ -42,13 +42,6 @@ def one_for_each_page(snapshot: Snapshot, matches: Matches, filters: Sequence[An
     return replace(chosen, addresses=addresses[kept], listing=Listing(addresses, matches.complete[places]))
 
 
-def with_passing_address(snapshot: Snapshot, docs: Array, filters: Sequence[AnyFilter]) -> Array:
-    """Those of the ascending docs that pass the filters, themselves or as an exact copy."""
-    places, addresses = _addresses(snapshot, docs)
-    kept: Array = docs[np.unique(places[passing(snapshot, filters, addresses)])]
-    return kept
-
-
 def _addresses(snapshot: Snapshot, docs: Array) -> tuple[Array, Array]:
     """These docs and their exact copies, each with the place of the doc that has its text."""
     places, (copies, originals) = np.arange(len(docs)), snapshot.exact_copies

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sitebee.search.query.question import Question
 
 RELATED = 0.3  # the least similarity that shows a passage to be about the question
-_BEST_SHARE = 0.4  # of a page's similarity; the rest is that of its opening
+_BEST_SHARE = 0.3  # of a page's similarity; the rest is that of its opening
 
 
 class Similarities:
@@ -23,10 +23,10 @@ class Similarities:
         """`pages` gives each doc's page in the table, or -1, and `by_row` has a value for each row."""
         self.question, self._table, self._pages, self._by_row = question, table, pages, by_row
         firsts = table.bounds[:-1]
-        best = np.maximum.reduceat(by_row, firsts)
+        best, opening = np.maximum.reduceat(by_row, firsts), np.add.reduceat(by_row * table.shares, firsts)
         # The last place is for the docs with no vectors.
         self.of_best_passage: Array = np.append(best, np.nan)[pages]
-        self.of_page: Array = np.append(_BEST_SHARE * best + (1 - _BEST_SHARE) * by_row[firsts], np.nan)[pages]
+        self.of_page: Array = np.append(_BEST_SHARE * best + (1 - _BEST_SHARE) * opening, np.nan)[pages]
 
     def best_passage(self, doc: int) -> int:
         """Counted from the doc's title. 0 if the doc has no passage that is like the question."""

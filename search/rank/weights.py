@@ -54,3 +54,9 @@ class Weights:
     # The factor for a page that lacks some of the words
     coverage_power: float = 1.0
     coverage_easing: float = 0.38  # with the number of the query's words
+
+    # What a similarity of 1 is worth, in best word scores. A name or two is best left to words.
+    meaning_of_two: float = 0.05  # words in the query
+    meaning_of_four: float = 1.0
+    meaning_of_seven: float = 3.5
+    meaning_if_partial: float = 2.0  # at least, where no page has every word

@@ -1,13 +1,15 @@
 """Fit search/rank/weights.py: with each site left out in turn, and then on all of them.
 
 Each query is run once, and what its leading pages have is kept, so that trying a set of weights takes milliseconds.
-The figures that are printed come from real searches.
+The weights of meaning are few, and are chosen from a grid. The figures that are printed come from real searches.
 """
 
 import argparse
 import dataclasses
+import itertools
 import math
 import tempfile
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -15,6 +17,7 @@ import numpy as np
 
 from sitebee.indexing.engines.whoosh.reader import WhooshReader
 from sitebee.indexing.segment.snapshot import Postings
+from sitebee.search.meaning import Meaning
 from sitebee.search.query.parser import parse
 from sitebee.search.query.planner import Planner
 from sitebee.search.query.spelling import Speller
@@ -27,6 +30,8 @@ from sitebee.search.rank.retrieve.pools import Pool
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.weights import Weights
 from sitebee.search.stages import rank
+from sitebee.settings.options import options_for
+from tests.benchmarks import relevance
 from tests.benchmarks.doc_sites import QUERIES_PER_SITE, prepare
 from tests.benchmarks.measure import judged_queries, table
 from tests.benchmarks.relevance import BASE, FITTED, collection_queries, index_collection, index_site, mrr
@@ -63,6 +68,8 @@ START = {
     "coverage_power": 1,
     "coverage_easing": 0.3,
 }
+MEANING = {"meaning_of_four": (0.5, 1, 2), "meaning_of_seven": (2, 3.5, 5), "meaning_if_partial": (1, 2, 3)}
+GRID = [dict(zip(MEANING, values, strict=True)) for values in itertools.product(*MEANING.values())]
 BOUNDS = {"b": 0.95, "partial_name": 1, "stop_word": 0.6, "across_words": 1}
 
 
@@ -74,7 +81,7 @@ def weights_of(values):
 class Site:
     def __init__(self, data, judged):
         self.snapshot = snapshot = WhooshReader(data / "index", public_only=False).snapshot()
-        self.judged = judged
+        self.data, self.judged = data, judged
         self.plans = [Planner(parse(entry["query"]), Speller(snapshot), Synonyms(())).plan() for entry in self.judged]
         self.paths = [unquote(snapshot.card(doc)[0].removeprefix(BASE)) for doc in range(snapshot.size)]
         scorer = Scorer(snapshot, weights_of(START))
@@ -86,10 +93,24 @@ class Site:
             features["owners"] += start
         self.kept = {name: np.concatenate([features[name] for features in found]) for name in found[0]}
 
-    def mrr(self, weights):
+    @cached_property
+    def similarities(self):
+        relevance.embed(self.data)
+        meaning = Meaning(options_for(self.data), store=None)
+        return [
+            meaning.similarities(parse(entry["query"]), plan.suggestion and parse(plan.suggestion), self.snapshot)
+            for entry, plan in zip(self.judged, self.plans, strict=True)
+        ]
+
+    @cached_property
+    def mrr_by_grid(self):
+        return [self.mrr(dataclasses.replace(NOW, **values), with_meaning=True) for values in GRID]
+
+    def mrr(self, weights, with_meaning=False):
         scorer, rankings = Scorer(self.snapshot, weights), []
-        for plan in self.plans:
-            ranking = rank(Pool(scorer, start=0, end=10), plan)
+        for at, plan in enumerate(self.plans):
+            meaning = (lambda _, at=at: self.similarities[at]) if with_meaning else None
+            ranking = rank(Pool(scorer, start=0, end=10), plan, meaning=meaning)
             rankings.append([self.paths[doc] for doc in ranking.matches.shown[ranking.places].tolist()])
         return mrr(rankings, self.judged)
 
@@ -99,11 +120,11 @@ class Site:
         gains = scorer.word_gains(Postings(kept["docs"][owners], kept["counts"], kept["marks"]))
         gains += scorer.opening_gains(kept["firsts"], words[owners])
         by_role = np.array([discounts(weights).get(role, 1) for role in range(kept["roles"].max() + 1)])
-        relevance = np.bincount(owners, gains * kept["shares"] * by_role[kept["roles"]], size)
-        relevance += kept["whole_names"] + kept["partial_names"] * weights.partial_name
-        relevance += kept["nearness"] * weights.same_passage
+        summed = np.bincount(owners, gains * kept["shares"] * by_role[kept["roles"]], size)
+        summed += kept["whole_names"] + kept["partial_names"] * weights.partial_name
+        summed += kept["nearness"] * weights.same_passage
         factors = scorer.page_factors[kept["docs"]] * scorer.coverage_factors(kept["coverage"], words)
-        scores = np.log(relevance * factors)
+        scores = np.log(summed * factors)
         best = np.maximum.reduceat(np.where(kept["relevant"], scores, -np.inf), self.starts)
         ahead = ~kept["relevant"] * (1 + np.tanh(SHARPNESS * (scores - best[self.query_of]))) / 2
         return (1 / (1 + np.add.reduceat(ahead, self.starts))).sum() / len(self.judged)
@@ -141,7 +162,20 @@ class Site:
         }
 
 
-def fit(sites):
+def fit(sites, with_meaning):
+    weights = fit_words(sites)
+    if with_meaning:
+        weights = dataclasses.replace(weights, **GRID[np.mean([site.mrr_by_grid for site in sites], axis=0).argmax()])
+    return weights
+
+
+def best_peer(name, scratch, judged):
+    rankings = relevance.peer_rankings(name, scratch, [entry["query"] for entry in judged])
+    score, peer = max(zip((mrr(ranking, judged) for ranking in rankings), relevance.PEERS, strict=True))
+    return f"{score:.3f} ({peer})"
+
+
+def fit_words(sites):
     """By coordinate descent."""
 
     def merit(values):
@@ -164,6 +198,8 @@ def main():
     parser.add_argument("sites", nargs="*", default=FITTED)
     parser.add_argument("--collection", type=Path, action="append", default=[], help="a folder in BEIR's layout")
     parser.add_argument("--data", type=Path, help="a folder in which to keep the indexes for the next run")
+    parser.add_argument("--meaning", action="store_true", help="fit and measure search by meaning too")
+    parser.add_argument("--peers", action="store_true", help="add a column for the best of the peers")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.data or Path(scratch)
@@ -175,14 +211,21 @@ def main():
             if not (folder / source.name).exists():
                 index_collection(source, folder / source.name)
             sites[source.name] = Site(folder / source.name / "ours", collection_queries(source)[:QUERIES_PER_SITE])
-        best = fit(sites.values())
-        print(best, flush=True)
+        print(fit(sites.values(), arguments.meaning), flush=True)
+        modes = [False, True][: 1 + arguments.meaning]
 
         def row(name):
-            without = fit([site for other, site in sites.items() if other != name])
-            return [name, *(f"{sites[name].mrr(weights):.3f}" for weights in (NOW, without, best))]
+            site, without = (
+                sites[name],
+                fit([site for other, site in sites.items() if other != name], arguments.meaning),
+            )
+            cells = [f"{site.mrr(weights, mode):.3f}" for mode in modes for weights in (NOW, without)]
+            if arguments.peers:
+                cells.append(relevance.in_scratch(best_peer, name, site.judged) if name in arguments.sites else "")
+            return [name, *cells]
 
-        table(["site", "with weights.py", "fitted without it", "fitted on all"], map(row, sites))
+        heads = ["words", "fitted without it", "with meaning", "fitted without it"][: 2 * len(modes)]
+        table(["site", *heads, *["best peer"] * arguments.peers], map(row, sites))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from tests.benchmarks.measure import judged_queries, sitebee, table
 
 FITTED = ["git-tasks", "jdk-questions", "man-zh", "jdk", "postgres", "office-zh", "office-ru", "python"]
 UNSEEN = ["django", "sqlite", "office-de", "office-ja"]
+PEERS = ["Tantivy", "Omega", "Pagefind", "stock Whoosh"]
 BASE = "http://docs.test/"
 
 
@@ -37,31 +38,40 @@ def index_site(name, data):
     sitebee(data, "index", prepare(name) / "site", "--base-url", BASE, "--include", "*.html")
 
 
+def embed(data):
+    sitebee(data, "rebuild", env={"SITEBEE_MEANING": "true"})
+
+
 def our_rankings(data, queries, with_meaning):
     """By words, and then with meaning."""
     rankings = []
     for meaning in [False, True][: 1 + with_meaning]:
         if meaning:
-            sitebee(data, "rebuild", env={"SITEBEE_MEANING": "true"})
+            embed(data)
         with Searcher(options_for(data, meaning=meaning)) as searcher:
             rankings.append([our_paths(searcher, query) for query in queries])
     return rankings
 
 
+def peer_rankings(name, scratch, queries):
+    """In the order of PEERS."""
+    site, language = prepare(name) / "site", peers.language_of(name)
+    pages = list(peers.plain_pages(site))
+    yield list(map(peers.Tantivy(pages, scratch / "tantivy", language).search, queries))
+    peers.omega_index(site, scratch / "omega", language)
+    yield peers.omega_search(scratch / "omega", queries, language)
+    peers.pagefind_index(site, scratch / "pagefind")
+    yield peers.pagefind_search(scratch / "pagefind", queries)
+    yield list(map(peers.StockWhoosh(pages, scratch / "whoosh", language).search, queries))
+
+
 def site_row(name, scratch, with_peers, with_meaning):
-    home, language = prepare(name), peers.language_of(name)
-    judged = judged_queries(home)
+    judged = judged_queries(prepare(name))
     queries = [entry["query"] for entry in judged]
     index_site(name, scratch / "ours")
     rankings = our_rankings(scratch / "ours", queries, with_meaning)
     if with_peers:
-        pages = list(peers.plain_pages(home / "site"))
-        rankings.append(list(map(peers.Tantivy(pages, scratch / "tantivy", language).search, queries)))
-        peers.omega_index(home / "site", scratch / "omega", language)
-        rankings.append(peers.omega_search(scratch / "omega", queries, language))
-        peers.pagefind_index(home / "site", scratch / "pagefind")
-        rankings.append(peers.pagefind_search(scratch / "pagefind", queries))
-        rankings.append(list(map(peers.StockWhoosh(pages, scratch / "whoosh", language).search, queries)))
+        rankings += peer_rankings(name, scratch, queries)
     return [name, *(f"{mrr(ranking, judged):.3f}" for ranking in rankings)]
 
 
@@ -121,7 +131,7 @@ def main():
     parser.add_argument("--meaning", action="store_true", help="add a column for search by meaning")
     arguments = parser.parse_args()
     meaning = ["with meaning"] * arguments.meaning
-    heads = ["site", "sitebee", *meaning, *["Tantivy", "Omega", "Pagefind", "stock Whoosh"] * arguments.peers]
+    heads = ["site", "sitebee", *meaning, *PEERS * arguments.peers]
     table(heads, (in_scratch(site_row, name, arguments.peers, arguments.meaning) for name in arguments.sites))
     if arguments.collections:
         folders = sorted(path.parent for path in arguments.collections.glob("*/qrels.tsv"))

@@ -41,6 +41,41 @@ def test_such_a_hit_opens_the_section_that_fits(shared):
     assert "fever" in hit.snippet
 
 
+def test_a_short_section_can_be_the_one_that_fits(sitebee):
+    sections = {
+        "Parking": "Cars go in the garage behind the building.",
+        "Lunch": "The canteen serves soup and sandwiches at noon.",
+        "Illness": "With a fever, stay in bed and ring a doctor.",
+        "Printers": "Toner and paper are in the cupboard.",
+        "Pets": "Dogs are welcome on a leash.",
+        "Wages": "Salaries are paid on the last Friday of the month.",
+    }
+    body = "".join(f"<h2 id={title}>{title}</h2><p>{text}" for title, text in sections.items())
+    sitebee.index({"faq.html": f"<html lang=en><title>Office</title><h1>Office</h1>{body}"})
+    questions = {"automobile storage": "Parking", "midday meal": "Lunch", "employee earnings": "Wages"}
+    assert {question: sitebee.search(question).hits[0].section for question in questions} == questions
+
+
+def test_filters_and_exclusions_only_take_hits_by_meaning_away(sitebee):
+    def car(n):
+        text = f"Change the engine oil and the {'tyres' if n < 12 else 'curtains and carpets'} of car {n}."
+        return {"url": f"{BASE}{n}", "title": f"Car care {n}", "text": text, "fields": {"tag": f"t{n // 12}"}}
+
+    api.add_records("cars", [car(n) | {"language": "en"} for n in range(24)], data=sitebee.data, workers=1)
+    results = sitebee.search(CARS, limit=30, facets=True)
+    by_tag = {tag: sitebee.search(f"{CARS} tag:{tag}").total for tag in ("t0", "t1")}
+    assert results.total == sum(by_tag.values()) == 10
+    assert results.facets["tag"] == {tag: total for tag, total in by_tag.items() if total}
+    assert set(sitebee.found(f"{CARS} -tyres")) < {hit.url.removeprefix(BASE) for hit in results.hits}
+
+
+def test_each_site_has_its_own_hits_by_meaning(sitebee):
+    near = [{"url": f"{BASE}{n}", "title": f"Car servicing {n}", "text": "When to service a car."} for n in range(12)]
+    other = [record | {"url": record["url"].replace(BASE, "http://other.test/")} for record in records()]
+    api.add_records("all", [record | {"language": "en"} for record in near + other], data=sitebee.data, workers=1)
+    assert [hit.url for hit in sitebee.search(CARS, site="other.test").hits] == ["http://other.test/cars.html"]
+
+
 @pytest.mark.parametrize("query", ["xqzvt", "asdfgh qwrtzp zxcvb", "quantum chromodynamics", "?!", "量子力学", ""])
 def test_nonsense_and_other_subjects_find_nothing(shared, query):
     assert shared.search(query).total == 0

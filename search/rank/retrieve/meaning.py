@@ -1,11 +1,12 @@
 """Retrieval by meaning: the pages that are hits though the words did not find them."""
 
+from functools import partial, reduce
+
 import numpy as np
 
 from sitebee.indexing.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.search.query.planner import Plan
-from sitebee.search.rank.copies import with_passing_address
 from sitebee.search.rank.matches import Matches
 from sitebee.search.rank.retrieve.matching import PatternFinder
 from sitebee.search.rank.retrieve.pools import Pool
@@ -19,30 +20,39 @@ _LONGEST_NAME = 2  # words
 
 
 def by_meaning(pool: Pool, plan: Plan, similarities: Similarities, matches: Matches) -> Array:
-    """They meet every condition of the query. A cluster has counted its matches already, and gets no more."""
+    """Filters and exclusions play no part in the choice, so they only ever take hits away.
+
+    A cluster has counted its matches already, and gets no more.
+    """
     snapshot, question, values = pool.scorer.snapshot, similarities.question, similarities.of_best_passage
-    is_found_name = question.length <= _LONGEST_NAME and matches.complete.any() and not question.ignores_correction
+    essential = [entry.postings.docs for entry in matches.by_clause if entry.clause.is_essential]
+    is_name = question.length <= _LONGEST_NAME and not question.ignores_correction
+    is_found_name = is_name and len(reduce(partial(np.intersect1d, assume_unique=True), essential))
     # A model gives random letters a vector too, which is near whatever else it cannot read.
-    is_nonsense = not (question.is_readable or len(matches.docs))
+    is_nonsense = not (question.is_readable or any(map(len, essential)))
     if is_found_name or is_nonsense or matches.cut_short or pool.clauses is not None:
         return np.zeros(0, np.intp)
     least = np.interp(np.log(snapshot.page_count), np.log(_PAGE_COUNTS), _LEAST)
-    related = _allowed(snapshot, plan, matches, np.flatnonzero(values >= least))
-    docs: Array = related[values[related] >= values[related].max(initial=0) - _BEHIND_BEST]
-    docs = docs[~np.isin(docs, matches.docs)]
-    docs = docs[np.lexsort((snapshot.column("page_id")[docs], -values[docs]))]
-    if (sets := snapshot.copy_sets) is None:
-        return docs[:_MOST_ADMITTED]
-    # A page's versions count once and come in together, so that the current one is shown.
-    keys = np.where(sets > 0, sets, -1 - np.arange(len(sets)))
-    chosen = list(dict.fromkeys(keys[docs].tolist()))[:_MOST_ADMITTED]
-    return np.setdiff1d(related[np.isin(keys[related], chosen)], matches.docs)
-
-
-def _allowed(snapshot: Snapshot, plan: Plan, matches: Matches, docs: Array) -> Array:
+    related = np.flatnonzero(values >= least)
     for entry in matches.by_clause:
         if entry.clause.is_required:
-            docs = docs[np.isin(docs, entry.postings.docs)]
-    if (passing := PatternFinder(snapshot).allowed(plan, docs)) is not None:
-        docs = docs[passing]
-    return with_passing_address(snapshot, docs, plan.filters) if plan.filters else docs
+            related = related[np.isin(related, entry.postings.docs)]
+    docs = np.setdiff1d(_most_similar(snapshot, related, values), matches.docs, assume_unique=True)
+    passing = PatternFinder(snapshot).allowed(plan, docs)
+    return docs if passing is None else docs[passing]
+
+
+def _most_similar(snapshot: Snapshot, related: Array, values: Array) -> Array:
+    """Of each site in each language, since a search is often kept to one of those."""
+    (languages, language_of), site_of = snapshot.labelled("language"), snapshot.labelled("site")[1]
+    scopes = site_of[related].astype(np.int64) * len(languages) + language_of[related]
+    # A page's versions count once and come in together, so that the current one is shown.
+    sets = -1 - related
+    if snapshot.copy_sets is not None:
+        sets = np.where(snapshot.copy_sets[related] > 0, snapshot.copy_sets[related], sets)
+    order = np.lexsort((snapshot.column("page_id")[related], -values[related], scopes))
+    order = order[np.sort(np.unique(sets[order], return_index=True)[1])]
+    similarity, best = values[related[order]], scopes[order].searchsorted(scopes[order])
+    is_chosen = (np.arange(len(order)) - best < _MOST_ADMITTED) & (similarity >= similarity[best] - _BEHIND_BEST)
+    chosen: Array = related[np.isin(sets, sets[order[is_chosen]])]
+    return chosen
