@@ -1,7 +1,7 @@
 """What a search returns, to Python, the CLI and HTTP alike."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 
 from sitebee.indexing.document import Heading, Link
@@ -11,7 +11,8 @@ FACET_VALUES = 20  # the commonest of each facet are counted
 Span = tuple[int, int]  # start and end, in characters
 
 
-@dataclass(slots=True, unsafe_hash=True)  # a frozen one takes three times as long to make
+# A search makes many sections and hits, and a frozen dataclass takes three times as long to make.
+@dataclass(slots=True, unsafe_hash=True)
 class Section:
     title: str
     anchor: str
@@ -32,7 +33,7 @@ class SiteSummary:
     current_version: str
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True, unsafe_hash=True)
 class Hit:
     url: str  # without a fragment
     title: str  # without the site's name
@@ -51,9 +52,9 @@ class Hit:
     language: str
     type: str
     date: str  # ISO, or ""
-    fields: dict[str, list[str]]  # such as version, tag and the owner's own
+    fields: dict[str, list[str]] = field(hash=False)  # such as version, tag and the owner's own
     version: str  # the first of its versions, or ""
-    other_versions: list[OtherVersion]
+    other_versions: list[OtherVersion] = field(hash=False)
     pinned: bool = False
     more_from_site: int  # other hits on this site, when the results come from several
     explanation: dict[str, float] | None = None

@@ -96,7 +96,7 @@ class Searcher:
         if ends_half_typed(parsed.text, plan):
             plan = self._completer(index, []).with_name_finished(parsed.text) or plan
         # Filters list pages by themselves only for a blank query, and not for one that has nothing to search for.
-        if plan.clauses or plan.filters or (filters and not parsed.text):
+        if (site or filters) and (plan.clauses or plan.filters or (filters and not parsed.text)):
             plan.filters += given_filters({"site": site}) + given_filters(filters or {})
         request = Request(
             start=(page - 1) * limit,

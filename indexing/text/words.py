@@ -27,11 +27,13 @@ UNSPACED = chinese.HAN + "\u0e01-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\uac00-\u
 _LETTERS = rf"[^\W{UNSPACED}{APOSTROPHES}]"
 _MARK = rf"(?=[^\0-\x7f])[{MARKS}{JOINERS}]"
 # An empty alternative is quicker than a question mark.
-SPACED_WORD = rf"{_LETTERS}++(?:{_MARK}{_LETTERS}*+)*+(?:[+＋][+＋]|[#＃](?![^\W\d])|)"
+_SUFFIX = r"(?:[+＋][+＋]|[#＃](?![^\W\d])|)"
+SPACED_WORD = rf"{_LETTERS}++(?:{_MARK}{_LETTERS}*+)*+{_SUFFIX}"
 
 WORD = re.compile(rf"({SPACED_WORD})|([{UNSPACED}]+)")
 # One match for each position that the index counts.
 POSITION = re.compile(rf"{SPACED_WORD}|[\n{UNSPACED}]")
+ASCII_POSITION = re.compile(rf"[0-9A-Za-z_]++{_SUFFIX}|\n")  # the same matches in ASCII text, twice as fast
 
 _CAMEL_HUMP = re.compile(rf"[_{NON_JOINER}]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{{2}})|[+#]+")
 _PLAIN_WORD = re.compile(f"[A-Za-zА-я][a-zа-я]{{0,{MAX_WORD_LENGTH - 1}}}")

@@ -28,7 +28,9 @@ def whereabouts(snapshot: Snapshot, url: str, title: str, trail: list[str], best
         _, _, heading, up = fields(number)
         above.append(heading)
     seen, further = {anchor or section}, []
-    for number in best.sections if best.sections != [own] else ():
+    for number in best.sections:
+        if number == own:
+            continue
         _, anchor, heading, _ = fields(number)
         if heading and heading != title and (anchor or heading) not in seen:
             seen.add(anchor or heading)

@@ -1,18 +1,16 @@
 """A passage as the text to show, with the characters to highlight."""
 
-import re
 from itertools import islice
 
 from sitebee.indexing.segment.sections import OPENS_WITH_HEADING
 from sitebee.indexing.segment.snapshot import Snapshot
-from sitebee.indexing.text.words import POSITION
+from sitebee.indexing.text.words import ASCII_POSITION, POSITION
 from sitebee.search.rank.passage_scan import BestPassage
 from sitebee.search.results import Span
 
 SHORTEST, LONGEST = 110, 300  # characters
 _LEAD_IN_SHARE = 0.2
 _LONG_WORD = 15
-_ASCII_POSITION = re.compile(POSITION.pattern, re.ASCII)  # the same matches, without Unicode's tables
 _MOST_PASSAGES = 6  # that are read past the first
 _GAP = "… "  # in place of hidden text
 
@@ -74,7 +72,7 @@ def highlights(text: str, matches: list[tuple[int, int]]) -> tuple[Span, ...]:
     """From positions to characters. Matches that touch or overlap become one."""
     if not matches:
         return ()
-    words = list(islice((_ASCII_POSITION if text.isascii() else POSITION).finditer(text), max(map(sum, matches))))
+    words = list(islice((ASCII_POSITION if text.isascii() else POSITION).finditer(text), max(map(sum, matches))))
     spans: list[Span] = []
     for position, width in matches:
         if position >= len(words):

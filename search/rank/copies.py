@@ -18,7 +18,7 @@ from sitebee.search.rank.matches import Listing, Matches
 
 def one_for_each_page(snapshot: Snapshot, matches: Matches, filters: Sequence[AnyFilter]) -> Matches:
     """Of each set, keep the best version that matches as fully as any, with the best score among them."""
-    if snapshot.copy_sets is None:
+    if snapshot.copy_sets is None or not snapshot.copy_sets[matches.docs].any():
         return matches.where(passing(snapshot, filters, matches.docs)) if filters else matches
     places, addresses = _addresses(snapshot, matches.docs)
     if filters:

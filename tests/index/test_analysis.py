@@ -12,7 +12,7 @@ from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
 from sitebee.indexing.text import chinese
 from sitebee.indexing.text.cleaning import one_line
-from sitebee.indexing.text.words import POSITION, analyse
+from sitebee.indexing.text.words import ASCII_POSITION, POSITION, analyse
 
 PIECES = [
     "HashMap",
@@ -87,3 +87,8 @@ for query in ("zebra", "化妆包"):
         [sys.executable, "-c", script, sitebee.data], capture_output=True, text=True, env={"TMPDIR": str(scratch)}
     )
     assert (done.stdout, done.stderr, list(scratch.iterdir())) == ("1\n1 jieba\n", "", [])
+
+
+@given(st.text("aZ09_+#'-. \n"))
+def test_the_quick_pattern_for_ascii_counts_the_same_positions(text):
+    assert ASCII_POSITION.findall(text) == POSITION.findall(text)
