@@ -30,7 +30,7 @@ _SECONDS_BETWEEN_FILES = 20
 class _Work(NamedTuple):
     model: str
     page_ids: list[int]
-    excerpts_per_page: int
+    page_count: int  # of the whole index
 
 
 class Embedder:
@@ -63,7 +63,7 @@ class Embedder:
             name = self._store.options.model or default_model(languages, vectors.model_in_use(db))
             if (folder := Path(name).expanduser()).is_dir():
                 name = str(folder.absolute())
-            return _Work(name, vectors.waiting(db, name), excerpts_per_page(sum(languages.values())))
+            return _Work(name, vectors.waiting(db, name), sum(languages.values()))
 
     async def _embed(self, work: _Work) -> None:
         from sitebee.indexing.meaning.model import Model
@@ -73,11 +73,11 @@ class Embedder:
         model, threads = self._model, ThreadPoolExecutor(self._store.options.workers)
         with self._store.write() as db:
             vectors.adopt(db, model.name, model.fingerprint)
-        published = time.monotonic()
+        most, published = excerpts_per_page(work.page_count, model.cost), time.monotonic()
         try:
             for number, page_ids in enumerate(chunks(work.page_ids, _BATCH)):
                 self._show(f"Searchable by words. Embedding: {number * _BATCH:,} of {len(work.page_ids):,} pages")
-                by_page, known = await asyncio.to_thread(self._claim, page_ids, work.excerpts_per_page)
+                by_page, known = await asyncio.to_thread(self._claim, page_ids, most)
                 texts = {_hash(excerpt): excerpt.text for own in by_page.values() for excerpt in own}
                 new = [key for key in texts if key not in known]
                 jobs = (asyncio.wrap_future(threads.submit(model.of_passage, texts[key])) for key in new)

@@ -29,9 +29,9 @@ class _Passage(NamedTuple):
     body: str  # without the section's heading
 
 
-def excerpts_per_page(page_count: int) -> int:
-    """The opening brings nearly all of the gain in ranking. A small index can afford more."""
-    return min(max(_FOR_A_SMALL_INDEX // max(page_count, 1), _FEWEST), _MOST)
+def excerpts_per_page(page_count: int, model_cost: float) -> int:
+    """The opening brings nearly all of the gain in ranking. A small index can afford more, with a quick model."""
+    return min(max(int(_FOR_A_SMALL_INDEX / model_cost / max(page_count, 1)), _FEWEST), _MOST)
 
 
 def excerpts(page: IndexPage, most: int) -> list[Excerpt]:

@@ -46,6 +46,7 @@ class Model:
             self._passage_prompt = prompts.get("passage") or prompts.get("document", "")
             self._bert = Bert(config, _needed(find, _WEIGHTS))
             self._most_tokens = config.max_position_embeddings
+            self.cost = config.num_hidden_layers / 6 * (config.hidden_size / 384) ** 2  # the English default's is 1
             traits = repr((PASSAGE_TOKENS, self._uses_first_token, self._passage_prompt)).encode()
             last = self._bert.tensor(f"encoder.layer.{config.num_hidden_layers - 1}.output.dense.weight")
             # The same for a copy under another name, and different once a model is trained further.
