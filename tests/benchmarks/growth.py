@@ -1,17 +1,11 @@
 """Every command and endpoint on 20 pages, on jdk, and on ten times jdk. Nothing should grow faster than its job."""
 
-import os
 import shutil
-import statistics
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-import httpx
-
 from tests.benchmarks.doc_sites import prepare
-from tests.benchmarks.measure import IMPOLITE, SITEBEE, free_port, nginx, run, sitebee, table, wait_for_port
+from tests.benchmarks.measure import IMPOLITE, SITEBEE, cost_table, milliseconds, nginx, run, serving, sitebee
 
 EDITIONS = ["Amber", "Birch", "Cedar", "Delta", "Ember", "Fjord", "Grove", "Heath", "Islet", "Knoll"]
 ENDPOINTS = [
@@ -73,39 +67,19 @@ def commands(scratch, editions, pages):
 
 
 def endpoints(data):
-    port, env = free_port(), os.environ | {"SITEBEE_ADMIN_TOKEN": "benchmark"}
-    command = [SITEBEE, "--data", data, "serve", "--port", str(port)]
-    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-        try:
-            wait_for_port(port)
-            with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as client:
-                client.post("/admin", data={"token": "benchmark"})
-                assert client.cookies, "not signed in"
-                for path in ENDPOINTS:
-                    yield f"GET {path}", statistics.median(_milliseconds(client, path) for _ in range(9))
-        finally:
-            server.terminate()
-
-
-def _milliseconds(client, path):
-    started = time.perf_counter()
-    client.get(path).raise_for_status()
-    return 1000 * (time.perf_counter() - started)
-
-
-def _cell(cost):
-    if isinstance(cost, float):
-        return f"{cost:.1f} ms"
-    return f"{cost.seconds:.1f} s" + (f", {cost.megabytes:.0f} MB" if cost.megabytes else "")
+    with serving(data, env={"SITEBEE_ADMIN_TOKEN": "benchmark"}) as (_, client):
+        client.post("/admin", data={"token": "benchmark"})
+        assert client.cookies, "not signed in"
+        for path in ENDPOINTS:
+            yield f"GET {path}", milliseconds(lambda _, path=path: client.get(path), 9)
 
 
 def main():
-    columns = []
-    for editions, pages in ((1, 19), (1, None), (10, None)):
+    columns = {}
+    for size, (editions, pages) in {"20 pages": (1, 19), "10,000": (1, None), "100,000": (10, None)}.items():
         with tempfile.TemporaryDirectory() as scratch:
-            columns.append(dict(commands(Path(scratch), EDITIONS[:editions], pages)))
-    rows = ([f"`{name}`", *(_cell(column[name]) for column in columns)] for name in columns[0])
-    table(["", "20 pages", "10,000", "100,000"], rows)
+            columns[size] = {f"`{job}`": cost for job, cost in commands(Path(scratch), EDITIONS[:editions], pages)}
+    cost_table(columns)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import httpx
 import psutil
 
 SITEBEE = str(Path(sys.executable).with_name("sitebee"))
@@ -64,6 +65,18 @@ def median_seconds(action, repeats=5):
     return statistics.median(action().seconds for _ in range(repeats))
 
 
+def milliseconds(call, repeats=40):
+    """The median, after a first call. Each call is given another number."""
+
+    def timed(number):
+        started = time.perf_counter()
+        call(number)
+        return 1000 * (time.perf_counter() - started)
+
+    call(repeats)
+    return statistics.median(map(timed, range(repeats)))
+
+
 def latencies(searches, queries, warm_up=()):
     """p50 and p95 in ms for each named search. They take turns, and each sees each query once."""
     times = {name: [] for name in searches}
@@ -99,6 +112,29 @@ def wait_for_port(port, seconds=30):
 
 
 @contextmanager
+def running(data, *arguments, env=None):
+    command = [SITEBEE, "--data", data, *arguments]
+    with subprocess.Popen(command, env=os.environ | (env or {}), stdout=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def serving(data, *arguments, env=None):
+    """Yields the URL of `sitebee serve`, and a client for it that raises on an error."""
+    port, env = free_port(), {"SITEBEE_REQUESTS_PER_MINUTE": "0"} | (env or {})
+    url, hooks = f"http://127.0.0.1:{port}", {"response": [lambda reply: reply.is_error and reply.raise_for_status()]}
+    with (
+        running(data, "serve", "--port", str(port), *arguments, env=env),
+        httpx.Client(base_url=url, trust_env=False, timeout=60, event_hooks=hooks) as client,
+    ):
+        wait_for_port(port)
+        yield url, client
+
+
+@contextmanager
 def nginx(folder):
     """Yields the site's URL, and the access log with a status and a body size on each line."""
     port = free_port()
@@ -124,3 +160,15 @@ def table(heads, rows):
     print(f"\n| {' | '.join(heads)} |\n|{'---|' * len(heads)}")
     for row in rows:
         print(f"| {' | '.join(f'{cell:.3g}' if isinstance(cell, float) else str(cell) for cell in row)} |", flush=True)
+
+
+def cost_table(columns):
+    """Each column holds a Cost, or milliseconds, for each job."""
+
+    def cell(cost):
+        if isinstance(cost, float):
+            return f"{cost:.1f} ms"
+        return f"{cost.seconds:.1f} s" + (f", {cost.megabytes:.0f} MB" if cost.megabytes else "")
+
+    jobs = next(iter(columns.values()))
+    table(["", *columns], ([job, *(cell(column[job]) for column in columns.values())] for job in jobs))

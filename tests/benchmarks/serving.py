@@ -1,8 +1,6 @@
 """Searches a second through `sitebee serve`, under wrk: alone, and while the same site is crawled into it.
 
-    python -m tests.benchmarks.serving ~/.cache/doc-sites/jdk [--seconds 20] [--connections 8]
-
-The folder comes from tests.benchmarks.doc_sites. Needs wrk and nginx. Exits with 1 if any request failed.
+Needs wrk and nginx. Exits with 1 if any request failed.
 """
 
 import argparse
@@ -12,12 +10,12 @@ import random
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
-from urllib.request import urlopen
 
+from sitebee import Searcher
 from tests.benchmarks import measure
+from tests.benchmarks.doc_sites import prepare
 
 # wrk sends no User-Agent, and without one a search would be spared the work of being counted.
 SCRIPT = """
@@ -38,8 +36,6 @@ API, PAGE = "/api/search?q=", "/?q="
 
 def varied_queries(home, data):
     """The judged queries, and runs of one to three words from the snippets that they find."""
-    from sitebee import Searcher
-
     chance, queries = random.Random(0), [entry["query"] for entry in measure.judged_queries(home)]
     with Searcher(data) as searcher:
         snippets = [hit.snippet.split() for query in queries for hit in searcher.search(query).hits]
@@ -51,56 +47,48 @@ def varied_queries(home, data):
     return queries
 
 
-@contextmanager
-def running(data, *arguments, env=None):
-    command = [measure.SITEBEE, "--data", data, *arguments]
-    with subprocess.Popen(command, env=os.environ | (env or {}), stdout=subprocess.DEVNULL) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("home", type=Path)
-    parser.add_argument("--seconds", type=int, default=20)
+    parser.add_argument("site", nargs="?", default="jdk")
+    parser.add_argument("--seconds", type=int, default=12)
     parser.add_argument("--connections", type=int, default=8)
+    parser.add_argument("--workers", default="2")
     arguments = parser.parse_args()
-    site, port = arguments.home.resolve() / "site", measure.free_port()
-    if not measure.judged_queries(arguments.home):
+    home = prepare(arguments.site)
+    if not measure.judged_queries(home):
         parser.error("that site has no judged queries")
-    server = f"http://127.0.0.1:{port}"
 
     with tempfile.TemporaryDirectory() as scratch:
         data, script, listed = (Path(scratch, name) for name in ("data", "queries.lua", "queries.txt"))
-        measure.sitebee(data, "index", site, "--base-url", "https://docs.test/")
-        queries = varied_queries(arguments.home, data)
+        measure.sitebee(data, "index", home / "site", "--base-url", "https://docs.test/")
+        queries = varied_queries(home, data)
         script.write_text(SCRIPT)
         listed.write_text("\n".join(quote(query, safe="") for query in queries))
 
-        def load(route, seconds=arguments.seconds):
+        def load(server, route, seconds=arguments.seconds):
             command = ["wrk", "-t1", f"-c{arguments.connections}", f"-d{seconds}s", "-s", script, server]
             printed = subprocess.check_output(command, env=os.environ | {"QUERIES": str(listed), "ROUTE": route})
             rate, *rest = json.loads(printed.splitlines()[-1])
             return [round(rate), *rest]
 
-        def page_count():
-            with urlopen(f"{server}/healthz") as response:
-                return json.load(response)["pages"]
-
-        unlimited = {"SITEBEE_REQUESTS_PER_MINUTE": "0"}
-        with running(data, "serve", "--port", str(port), env=unlimited), measure.nginx(site) as (url, _):
-            measure.wait_for_port(port)
-            load(API, seconds=1)
-            rows, before = [["API", *load(API)], ["search page", *load(PAGE)]], page_count()
+        with measure.serving(data) as (server, _):
+            load(server, API, seconds=2)
+            rows = [["API, one process", *load(server, API)]]
+        with (
+            measure.serving(data, "--workers", arguments.workers) as (server, client),
+            measure.nginx(home / "site") as (url, _),
+        ):
+            load(server, API, seconds=3)
+            rows += [["API", *load(server, API)], ["search page", *load(server, PAGE)]]
+            before = client.get("/healthz").json()["pages"]
             # One row for each stretch, until the crawl has made its last commit.
-            with running(data, "crawl", url, env=measure.IMPOLITE) as crawl:
+            with measure.running(data, "crawl", url, env=measure.IMPOLITE) as crawl:
                 while crawl.poll() is None:
-                    rows.append(["API, during a crawl", *load(API)])
+                    rows.append(["API, during a crawl", *load(server, API)])
             if crawl.returncode:
                 raise RuntimeError("the crawl failed")
-            print(f"{len(queries):,} distinct queries; {before:,} pages, and {page_count():,} after the crawl")
+            after = client.get("/healthz").json()["pages"]
+            print(f"{len(queries):,} distinct queries; {before:,} pages, and {after:,} after the crawl")
     measure.table(["load", "searches a second", "p50 ms", "p99 ms", "errors"], rows)
     return int(any(row[-1] for row in rows))
 
