@@ -16,7 +16,7 @@ from sitebee.settings.steering_rules import Rules
 if TYPE_CHECKING:
     from sitebee.indexing.store.database import Store
 
-_FRESH_SECONDS = 1
+FRESH_SECONDS = 1
 _FIRST_PATIENCE_SECONDS, _PATIENCE_SECONDS = 3, 0.05
 
 logger = logging.getLogger(__name__)
@@ -72,4 +72,4 @@ class RulesInDatabase:
         except SitebeeError as error:
             logger.debug("The pins and synonyms stay as they were: %s", error)
         finally:
-            self._stale_at = time.monotonic() + _FRESH_SECONDS
+            self._stale_at = time.monotonic() + FRESH_SECONDS

@@ -45,15 +45,18 @@ _COSTLY_SECONDS, _REST_SECONDS = 5, 60
 class Searcher:
     """Safe to share between threads. Each search sees the latest commit.
 
-    `public_only` hides private sites from hits, counts, completions and corrections.
+    `public_only` hides private sites from hits, counts, completions and corrections. `masked` shows them, but gives
+    hits the addresses that visitors would see, without a folder's place on the disk or a seed's secrets.
     """
 
-    def __init__(self, data: str | os.PathLike[str] | Options | None = None, *, public_only: bool = False) -> None:
+    def __init__(
+        self, data: str | os.PathLike[str] | Options | None = None, *, public_only: bool = False, masked: bool = False
+    ) -> None:
         self.options = options_for(data)
         self._public_only = public_only
         self._reloaded = ReloadedOptions(self.options)
         self._steering = Steering(self._reloaded.current())
-        self._index = _open_index(self.options, public_only)
+        self._index = _open_index(self.options, public_only, masked)
         self._rules = (
             RulesInDatabase(lambda: self.store)
             if self.options.database_url
@@ -206,11 +209,11 @@ def _is_latest(options: Options, cursor: Cursor) -> bool:
     return is_latest(options, cursor)
 
 
-def _open_index(options: Options, public_only: bool) -> Index:
+def _open_index(options: Options, public_only: bool, masked: bool) -> Index:
     if not options.opensearch_url:
         folder = options.data_dir / "index"
         reader = WhooshReader(folder, public_only=public_only, is_latest=partial(_is_latest, options))
-        return LocalIndex(reader, public_only=public_only)
+        return LocalIndex(reader, public_only=public_only or masked)
     from sitebee.indexing.engines.opensearch.reader import OpenSearchReader
     from sitebee.search.rank.retrieve.cluster import ClusterIndex
 

@@ -20,6 +20,9 @@ Count = Annotated[int, Meta(ge=1)]
 PublicUrl = Annotated[
     str, Meta(pattern=r"^(https?://[\w.:\[\]-]+(/[\w.~%/-]*)?)?\Z", examples=["https://example.org/search/"])
 ]
+Header = Annotated[
+    str, Meta(pattern=r"^([A-Za-z0-9-]+(: *[!-~][ -~]*)?)?\Z", examples=["X-Forwarded-User", "X-Staff: a secret"])
+]
 Origin = Annotated[str, Meta(pattern=r"^(\*|https?://[\w.:\[\]-]+/?)\Z", examples=["https://example.org"])]
 
 
@@ -52,7 +55,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     trusted_proxies: tuple[str, ...] = ("127.0.0.1", "::1")
     admin_token: str = ""
     staff_password: str = ""
-    staff_header: Annotated[str, Meta(pattern=r"^([A-Za-z0-9-]+(: *[!-~][ -~]*)?)?\Z")] = ""
+    staff_header: Header = ""
     staff_origins: tuple[Origin, ...] = ()
     allowed_origins: tuple[Origin, ...] = ()
     requests_per_minute: Annotated[int, Meta(ge=0)] = 3000
@@ -70,6 +73,12 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     opensearch_ca_file: str = ""
     opensearch_shards: Count = 1
     opensearch_replicas: Annotated[int, Meta(ge=0)] = 1
+
+    def __post_init__(self) -> None:
+        if self.staff_password and self.staff_password == self.admin_token:
+            raise ValueError("staff_password must not be the same as admin_token")
+        if "*" in self.staff_origins:
+            raise ValueError("staff_origins must name each site, since * would show private pages to any")
 
     @property
     def data_dir(self) -> Path:

@@ -1,7 +1,7 @@
-"""Real PostgreSQL and OpenSearch on loopback, for tests and benchmarks.
+"""Real PostgreSQL, OpenSearch and nginx on loopback, for tests and benchmarks.
 
 python -m tests.servers install    fetch OpenSearch from conda-forge (needs micromamba and Java 17)
-python -m tests.servers run        start both, print their variables, and wait for Ctrl-C
+python -m tests.servers run        start the two databases, print their variables, and wait for Ctrl-C
 """
 
 import getpass
@@ -10,6 +10,7 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -24,7 +25,7 @@ OPENSEARCH_PACKAGE = "opensearch=2.19.1"
 # Outside the home directory, where the user "nobody" can read it.
 OPENSEARCH_PREFIX = Path("/var/tmp/sitebee-opensearch")
 OPENSEARCH_HOME = OPENSEARCH_PREFIX / "libexec" / "opensearch"
-# Neither server runs as root.
+# No server runs as root.
 _AS_USER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
 
 
@@ -91,6 +92,27 @@ def postgres():
                 return f"postgresql://sitebee@127.0.0.1:{port}/{name}"
 
             yield new_database
+
+
+@contextmanager
+def nginx(locations, certificate, files=None):
+    """Serves these `location` blocks over TLS, with a trustme certificate. Yields its origin."""
+    port = free_port()
+    with _scratch() as folder:
+        certificate.private_key_and_cert_chain_pem.write_to_path(folder / "tls.pem")
+        scratch = " ".join(f"{kind}_temp_path tmp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        tls = f"listen 127.0.0.1:{port} ssl; ssl_certificate tls.pem; ssl_certificate_key tls.pem;"
+        server = f"http {{ access_log off; {scratch} server {{ {tls} {locations} }} }}"
+        for name, text in {"nginx.conf": f"daemon off; pid pid; events {{}} {server}", **(files or {})}.items():
+            (folder / name).write_text(text)
+        command = [nginx_program(), "-p", folder, "-c", folder / "nginx.conf", "-e", "stderr"]
+        with _running(command, folder, signal.SIGTERM):
+            _wait_until(lambda: not socket.create_connection(("127.0.0.1", port)).close(), folder, 30)
+            yield f"https://127.0.0.1:{port}"
+
+
+def nginx_program():
+    return shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 
 
 def ask(url, method="GET", body=None):

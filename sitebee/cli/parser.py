@@ -169,14 +169,15 @@ def _add_serving(commands: Any) -> None:
         port={"type": int, "default": 8000, "help": "default 8000; 0 takes any free port"},
         public_url={"metavar": "URL", "help": "where visitors reach it, if that is through a proxy"},
         recrawl={"help": "also keep the sites fresh, as `recrawl --watch` does", **_FLAG},
+        workers={"metavar": "N", "type": int, "default": 1, "help": "serving processes (default 1)"},
     )
     _command(
         commands,
         "queries --days 7",
         "reports:queries",
-        "list the top queries, and those that found nothing",
+        "list the top queries, and those that the search failed",
         days={"metavar": "N", "type": int, "default": 30, "help": "look back N days (default 30, at most 365)"},
-        limit={"metavar": "N", "type": int, "default": 20, "help": "queries in each list (default 20, at most 10000)"},
+        limit={"metavar": "N", "type": int, "default": 20, "help": "queries in each list (default 20)"},
         json=_JSON,
     )
     _command(

@@ -74,7 +74,7 @@ def queries(arguments: Namespace, options: Options) -> None:
     with WebStore(options) as store:
         found = {report: report_rows(store, report, days, limit) for report in REPORTS}
         if arguments.json:
-            say_json({"days": days, **found})
+            say_json({"days": days} | {str(report): rows for report, rows in found.items()})
             return
         if not found["top"]:
             say("No searches were counted in that time. `sitebee serve` counts those of its visitors.")

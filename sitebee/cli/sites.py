@@ -54,17 +54,26 @@ def approve(arguments: Namespace, options: Options) -> None:
 
 
 def reject(arguments: Namespace, options: Options) -> None:
-    _change(arguments, options, "Rejected", lambda store, site: registry.set_state(store, site, REJECTED))
+    _change(arguments, options, "Rejected", _reject_undeclared)
 
 
 def remove(arguments: Namespace, options: Options) -> None:
     _change(arguments, options, "Removed", _remove_undeclared)
 
 
+def _reject_undeclared(store: Store, site: Site) -> None:
+    _check_undeclared(store, site)
+    registry.set_state(store, site, REJECTED)
+
+
 def _remove_undeclared(store: Store, site: Site) -> None:
+    _check_undeclared(store, site)
+    registry.remove_site(store, site)
+
+
+def _check_undeclared(store: Store, site: Site) -> None:
     if is_declared(store, site):
         raise InputError(f"{site.name} is in {CONFIG_FILE}, and would come back. Take its entry out first.")
-    registry.remove_site(store, site)
 
 
 def _due(site: Site) -> str:

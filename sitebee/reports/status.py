@@ -39,6 +39,10 @@ class SiteStatus:
             return "interrupted"
         return self.last_run.outcome if self.last_run else "new"
 
+    @property
+    def is_due(self) -> bool:
+        return self.site.due_at <= time.time()
+
     def as_json(self) -> dict[str, Any]:
         site, run = self.site, self.last_run and vars(self.last_run)
         if run:

@@ -19,7 +19,7 @@ from sitebee.indexing.store.removals import is_removed
 from sitebee.indexing.store.runs import recent_runs
 from sitebee.indexing.store.schema import contents, pages, sites
 from sitebee.indexing.store.site_rows import ACTIVE, Site, select_sites
-from sitebee.indexing.urls import page_key
+from sitebee.indexing.urls import alias_key, page_key, split_origin
 from sitebee.reports.status import iso_time
 
 MOST_LINKERS = 20
@@ -46,7 +46,10 @@ def why(store: Store, address: str) -> Why:
 def why_each(store: Store, addresses: Iterable[str]) -> list[Why]:
     """In order. A site's links are read once, however many of its URLs are asked about."""
     with store.read() as db:
-        asked = [(url, rows_for_url(db, url)[:1]) for url in (url_of(db, address) for address in addresses)]
+        asked = [
+            (url, rows_for_url(db, url)[:1])
+            for url in (_usual_spelling(db, url_of(db, address)) for address in addresses)
+        ]
         keys = {page_key(url) for url, _ in asked}
         owners = {site.id: site for _, found in asked for site, _ in found}
         linkers = {site.id: _linkers(db, site, keys) for site in owners.values()}
@@ -74,6 +77,24 @@ def broken_links(store: Store, site: Site | None = None) -> Iterator[Why]:
             for row in rows:
                 if sources := linkers.get(page_key(row.url)):
                     yield _add_linkers(_from_row(db, row), owner, sources)
+
+
+def _usual_spelling(db: sa.Connection, url: str) -> str:
+    """/guide, /guide/ and /guide/index.html are one page, unless a visit has shown otherwise."""
+    rows = {spelling: row for spelling in _spellings(url) for _, row in rows_for_url(db, spelling)[:1] if row}
+    own = rows.get(url)
+    if own and not (own.fate in (Fate.REDIRECT, Fate.DUPLICATE) and alias_key(own.detail) == alias_key(url)):
+        return url
+    # The likeliest is the one that is indexed, and the least telling is one that only leads to another.
+    return min(rows, key=lambda each: (rows[each].fate == Fate.REDIRECT, rows[each].fate), default=url)
+
+
+def _spellings(url: str) -> list[str]:
+    origin, rest = split_origin(url)
+    path, mark, query = rest.partition("?")
+    folder = alias_key(f"//{path}")
+    endings = ("/", "", "/index.html", "/index.htm", "/index.php") if "#" not in url else ()
+    return [url, *(f"{origin}{folder}{ending}{mark}{query}" for ending in endings if folder or ending)]
 
 
 def _add_linkers(answer: Why, site: Site, sources: list[tuple[int, str]]) -> Why:

@@ -1,88 +1,85 @@
-"""/admin: the owner's page, and the changes that it offers."""
+"""/admin: the owner's page. `dashboard` gathers what it shows, and `decisions` makes its changes."""
 
-from typing import Annotated
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 
 import msgspec
 from starlette.concurrency import run_in_threadpool
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from sitebee.indexing.indexer import update_index
-from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.schema import sites
-from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, select_sites
-from sitebee.indexing.store.sites import set_state
-from sitebee.web import sessions
+from sitebee.web import sessions, sign_in_page
 from sitebee.web.backend import backend_of
-from sitebee.web.dashboard import dashboard
+from sitebee.web.dashboard import AdminParameters, dashboard
+from sitebee.web.decisions import Form, Notice, decide
+from sitebee.web.owners_wording import owners_wording
 from sitebee.web.parameters import read_parameters
-from sitebee.web.rendering import render
-from sitebee.web.security import posted_form, visitor_address
-from sitebee.web.wording import wording_in
+from sitebee.web.security import posted_form
+from sitebee.web.sessions import OWNER
 
-COOKIE = "sitebee_admin"
-_VERDICTS = {"approve": ACTIVE, "reject": REJECTED}
-
-
-class AdminParameters(msgspec.Struct):
-    why: Annotated[str, msgspec.Meta(max_length=4096)] = ""
-    page: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] = 1
+# It carries a notice over the redirect that keeps a reload from deciding again.
+_NOTICE_COOKIE, _NOTICE_SECONDS = "sitebee_notice", 60
+_LONGEST_IN_A_NOTICE = 200  # characters
 
 
 def show(request: Request) -> Response:
-    store, session = backend_of(request).store(), request.cookies.get(COOKIE, "")
-    if not sessions.is_signed_in(store, session):
-        return _page(request, "sign_in.html", 401, is_wrong=False)
-    asked = read_parameters(request, AdminParameters)
-    view = dashboard(store, asked.page, asked.why)
-    return _page(request, "admin.html", 200, view=view, asked=asked, form_token=sessions.form_token(session))
+    if not OWNER.is_signed_in(backend_of(request).store(), OWNER.session_of(request)):
+        return sign_in_page.form(request, OWNER)
+    response = _page(request, _carried_notice(request), {})
+    if _NOTICE_COOKIE in request.cookies:
+        _carry(response, request, "")
+    return response
 
 
 async def act(request: Request) -> Response:
     return await run_in_threadpool(_act, request, await posted_form(request, backend_of(request).options))
 
 
-def _act(request: Request, form: dict[str, str]) -> Response:
-    store, session = backend_of(request).store(), request.cookies.get(COOKIE, "")
+def _act(request: Request, form: Form) -> Response:
+    store, session = backend_of(request).store(), OWNER.session_of(request)
+    back = read_parameters(request, AdminParameters).link()
     if "token" in form:
-        if new_session := sessions.sign_in(store, form["token"], visitor_address(request)):
-            return _back_with_cookie(request, new_session, sessions.SESSION_SECONDS)
-        return _page(request, "sign_in.html", 401, is_wrong=True)
-    if not sessions.is_signed_in(store, session):
-        return _page(request, "sign_in.html", 401, is_wrong=False)
+        return sign_in_page.sign_in(request, OWNER, form["token"], back)
+    if not OWNER.is_signed_in(store, session):
+        return sign_in_page.form(request, OWNER, "session_ended")
     if not sessions.is_same_secret(form.get("form_token", ""), sessions.form_token(session)):
-        raise HTTPException(403, "This form is out of date. Reload the page.")
+        return _page(request, Notice("problem", "stale_form", sequel="nothing_changed", status=403), form)
     if form.get("action") == "sign_out":
-        sessions.sign_out(store, session)
-        return _back_with_cookie(request, "", 0)
-    _judge(store, form.get("site", ""), form.get("action", ""))
-    return RedirectResponse("admin", 303)
-
-
-def _judge(store: Store, site_id: str, action: str) -> None:
-    if action not in _VERDICTS or not (site_id.isdecimal() and len(site_id) < 18):
-        raise HTTPException(400, "Give a site's id, and approve or reject as the action.")
-    with store.read() as db:
-        found = select_sites(db, sites.c.id == int(site_id), sites.c.submitted)
-    if not found:
-        raise HTTPException(404, "There is no such submitted site.")
-    site, state = found[0], _VERDICTS[action]
-    if site.state != state:
-        set_state(store, site, state)
-        if site.state == ACTIVE:
-            update_index(store)
-
-
-def _back_with_cookie(request: Request, session: str, seconds: int) -> Response:
-    is_secure = request.scope["scheme"] == "https" or backend_of(request).options.public_url.startswith("https:")
-    response = RedirectResponse("admin", 303)
-    # With no path, a browser keeps the cookie to the folder it sees us in, whatever a proxy has cut off.
-    response.set_cookie(COOKIE, session, seconds, path=None, secure=is_secure, httponly=True, samesite="strict")
+        return sign_in_page.sign_out(request, OWNER, "admin")
+    notice = decide(store, form)
+    if notice.kind != "done":
+        return _page(request, notice, form)
+    texts = {name: _shortened(getattr(notice, name)) for name in ("subject", "detail")}
+    packed = urlsafe_b64encode(msgspec.json.encode(msgspec.structs.replace(notice, **texts)))
+    response = RedirectResponse(back, 303)
+    _carry(response, request, packed.decode().rstrip("="))
     return response
 
 
-def _page(request: Request, template: str, status: int, **values: object) -> Response:
-    response = render(request, template, status, "text/html", say=wording_in("en"), **values)
-    response.headers["Cache-Control"] = "no-store"
-    return response
+def _page(request: Request, notice: Notice | None, typed: Form) -> Response:
+    asked, token = read_parameters(request, AdminParameters), sessions.form_token(OWNER.session_of(request))
+    if notice and notice.kind == "question":
+        template, values = "admin/question.html", {}
+    else:
+        template, values = f"admin/{asked.shown}.html", dashboard(backend_of(request), asked)
+    status = notice.status if notice else 200
+    return sign_in_page.private_page(
+        request, template, status, asked=asked, notice=notice, typed=typed, form_token=token, **values
+    )
+
+
+def _carry(response: Response, request: Request, packed: str) -> None:
+    sessions.set_cookie(response, request, backend_of(request).options, _NOTICE_COOKIE, packed, _NOTICE_SECONDS)
+
+
+def _carried_notice(request: Request) -> Notice | None:
+    try:
+        notice = msgspec.json.decode(urlsafe_b64decode(request.cookies.get(_NOTICE_COOKIE, "") + "=="), type=Notice)
+        for message in filter(None, (notice.message, notice.sequel)):
+            owners_wording(request)(f"notice_{message}", subject="", detail="")
+    except (ValueError, KeyError):
+        return None
+    return notice if notice.kind == "done" and notice.status == 200 and notice.message else None
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_IN_A_NOTICE else f"{text[:_LONGEST_IN_A_NOTICE]}…"

@@ -16,12 +16,13 @@ from starlette.routing import Route
 from sitebee.search.errors import BadRequest
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options, options_for
-from sitebee.web import admin, api, assets, discovery, search_page, submit_page
+from sitebee.web import admin, api, assets, discovery, search_page, sign_in_page, submit_page
 from sitebee.web.assistants import McpEndpoint
 from sitebee.web.backend import UNAVAILABLE, Backend
 from sitebee.web.rendering import render
 from sitebee.web.security import SecurityHeaders, local_path
-from sitebee.web.throttle import Throttle, TooManyRequests
+from sitebee.web.staff import StaffGate
+from sitebee.web.throttle import Allowances, Throttle, TooManyRequests, allowances_for
 
 logger = logging.getLogger(__name__)
 
@@ -29,12 +30,18 @@ logger = logging.getLogger(__name__)
 def create_app(data: str | os.PathLike[str] | Options | None = None) -> Starlette:
     """Takes a data directory or options; with neither, the configured ones. The app can be mounted at any path."""
     options = options_for(data)
+    return build_app(options, allowances_for(options))
+
+
+def build_app(options: Options, allowances: Allowances | None) -> Starlette:
+    """Several processes may be given the same `allowances`."""
     backend = Backend(options)
+    has_staff = bool(options.staff_password or options.staff_header)
 
     # Every page sits directly under the root, so that relative links are right under any prefix.
     routes = [
         Route("/api/search", api.search),
-        Route("/", search_page.show),
+        Route("/", sign_in_page.search_or_sign_in if has_staff else search_page.show),
         Route("/api/suggest", api.suggest),
         Route("/api/popular", api.popular),
         Route("/api/count", api.count, methods=["POST"]),
@@ -48,6 +55,8 @@ def create_app(data: str | os.PathLike[str] | Options | None = None) -> Starlett
     ]
     if options.submissions_per_day:
         routes += [Route("/submit", submit_page.show), Route("/submit", submit_page.propose, methods=["POST"])]
+    if options.staff_password:
+        routes += [Route("/sign-in", sign_in_page.show), Route("/sign-in", sign_in_page.act, methods=["POST"])]
     if options.admin_token:
         routes += [Route("/admin", admin.show), Route("/admin", admin.act, methods=["POST"])]
 
@@ -58,8 +67,10 @@ def create_app(data: str | os.PathLike[str] | Options | None = None) -> Starlett
         await asyncio.to_thread(backend.close)
 
     middleware = [Middleware(SecurityHeaders, options)]
-    if options.requests_per_minute:
-        middleware.append(Middleware(Throttle, options.requests_per_minute, _explain))
+    if allowances:
+        middleware.append(Middleware(Throttle, allowances, _explain))
+    if has_staff:
+        middleware.append(Middleware(StaffGate, options, backend.store, _explain))
     app = Starlette(
         routes=routes,
         middleware=middleware,

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable
+from copy import copy
 from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
@@ -12,7 +13,7 @@ from sitebee.search.searcher import Searcher
 from sitebee.settings.options import Options
 from sitebee.web.counting import SearchCounter
 from sitebee.web.fair_queue import FairQueue, QueueFull
-from sitebee.web.security import visitor_address
+from sitebee.web.security import admission, visitor_address
 from sitebee.web.suggestions import Suggestions
 from sitebee.web.tables import WebStore
 from sitebee.web.throttle import TooManyRequests
@@ -24,23 +25,41 @@ UNAVAILABLE = "Search is unavailable. The server's log says why."
 T = TypeVar("T")
 
 
+class _LazyStore:
+    """Call it for the store, which is opened, or made, on first need. Searches work without it."""
+
+    def __init__(self, options: Options) -> None:
+        self._options, self._opening = options, threading.Lock()
+        self._store: Store | None = None
+
+    def __call__(self) -> Store:
+        with self._opening:
+            self._store = self._store or WebStore(self._options, create=True)
+            return self._store
+
+    def close(self) -> None:
+        if self._store:
+            self._store.close()
+
+
 class Backend:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.searcher = Searcher(options, public_only=True)
+        self.store = _LazyStore(options)
         self.counter = SearchCounter(options, self.store)
         self.suggestions = Suggestions(self.searcher, self.store)
         self._health_checks = FairQueue(2, "health")
         self._searches = FairQueue(_REMOTE_THREADS if options.opensearch_url else _LOCAL_THREADS, "search")
         self._assistants = FairQueue(_REMOTE_THREADS if options.opensearch_url else _LOCAL_THREADS, "assistant")
-        self._store: Store | None = None
-        self._opening_store = threading.Lock()
+        self.for_staff = self._with_private_pages() if options.staff_password or options.staff_header else self
 
-    def store(self) -> Store:
-        """Opened, or made, on first need. Searches work without it."""
-        with self._opening_store:
-            self._store = self._store or WebStore(self.options, create=True)
-            return self._store
+    def _with_private_pages(self) -> "Backend":
+        """It shares the threads, the store and the counts."""
+        twin = copy(self)
+        twin.searcher = Searcher(self.options, masked=True)
+        twin.suggestions = Suggestions(twin.searcher, self.store)
+        return twin
 
     async def in_search_thread(self, request: Request, work: Callable[[], T]) -> T:
         """These threads never wait for the store, so a busy database holds up no search."""
@@ -57,8 +76,9 @@ class Backend:
     def close(self) -> None:
         self.counter.close()
         self.searcher.close()
-        if self._store:
-            self._store.close()
+        if self.for_staff is not self:
+            self.for_staff.searcher.close()
+        self.store.close()
 
 
 async def _in_turn(queue: FairQueue, request: Request, work: Callable[[], T]) -> T:
@@ -83,5 +103,6 @@ async def _cancel_on_disconnect(request: Request, result: asyncio.Future[T]) -> 
 
 
 def backend_of(request: Request) -> Backend:
+    """Its searcher and suggestions show what this request may see."""
     backend: Backend = request.app.state.backend
-    return backend
+    return backend.for_staff if admission(request) else backend

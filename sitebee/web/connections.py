@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
+from sitebee.web.security import PEER
 from sitebee.web.visitors import subscriber
 
 MOST_CONNECTIONS = 2048
@@ -57,6 +58,7 @@ class _Connection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def on_headers_complete(self) -> None:
+        self.scope[PEER] = self.client[0] if self.client else ""  # type: ignore[typeddict-unknown-key]
         super().on_headers_complete()
         self._exchanges = [old for old in (*self._exchanges, self.cycle) if old and not old.response_complete]
 

@@ -28,7 +28,7 @@ from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options
 from sitebee.web.parameters import SearchParameters
 from sitebee.web.popularity import Outcome, Search, counted_filters, counted_form, forget_old_searches, save_searches
-from sitebee.web.security import is_from_allowed_origin, local_path, visitor_address
+from sitebee.web.security import admission, is_from_allowed_origin, local_path, visitor_address
 
 _ROBOT = re.compile(
     r"(?<!cu)bot\b|bot[/_-]|crawl|spider|slurp|scrapy|wget|archiver|preview|monitor|uptime|lighthouse"
@@ -62,12 +62,13 @@ class SearchCounter:
     ) -> None:
         """Call it on the event loop. It only appends to a queue."""
         outcome, is_clicked = _outcome(results, is_half_typed), is_clicked and results.total > 0
-        if outcome is Outcome.HALF_TYPED and not is_clicked:
+        if is_half_typed and outcome is Outcome.PREFIX and not is_clicked:
             return  # a pause in the middle of a word
         if not (_is_deliberate(request, self._options) and (query := counted_form(asked.q))):
             return
         address, filters = visitor_address(request), counted_filters(asked.filters)
-        self._arrived.append(Search(query, address, outcome, time.time(), filters, _browser(request), is_clicked))
+        browser, is_staff = _browser(request), bool(admission(request))
+        self._arrived.append(Search(query, address, outcome, time.time(), filters, browser, is_clicked, is_staff))
         if self._thread is None:
             self._stopping.clear()
             self._thread = threading.Thread(target=self._keep_saving, name="counter", daemon=True)
@@ -121,11 +122,11 @@ def without_half_typed(searches: Sequence[Search]) -> list[Search]:
 def _outcome(results: Results, is_half_typed: bool) -> Outcome:
     if not results.total:
         return Outcome.NOTHING
-    if results.suggestion:
+    if results.suggestion and not is_half_typed:
         return Outcome.CORRECTED
     if not any(hit.complete or hit.pinned for hit in results.hits):
         return Outcome.PARTIAL
-    return Outcome.HALF_TYPED if is_half_typed else Outcome.FOUND
+    return Outcome.PREFIX if is_half_typed or results.prefixes else Outcome.FOUND
 
 
 def _browser(request: Request) -> str:

@@ -1,6 +1,7 @@
 """Keeping count of searches in the store. `query_reports` reads the counts."""
 
 import time
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
@@ -25,7 +26,7 @@ _LONGEST_QUERY, _LONGEST_FILTERS = 200, 400
 
 class Outcome(StrEnum):
     FOUND = "found"
-    HALF_TYPED = "half typed"  # found, with the last word as a prefix
+    PREFIX = "prefix"  # found, with a word taken as the start of another
     CORRECTED = "corrected"
     PARTIAL = "partial"  # no hit has every word
     NOTHING = "nothing"
@@ -43,7 +44,9 @@ class Search(NamedTuple):
 
     @property
     def may_become_popular(self) -> bool:
-        return self.outcome is Outcome.FOUND and not (self.filters or self.is_staff)
+        # A search passes over emoji and other symbols, so finding a page says nothing of them.
+        has_symbols = any(unicodedata.category(character) == "So" for character in self.query)
+        return self.outcome is Outcome.FOUND and not (self.filters or self.is_staff or has_symbols)
 
 
 class QueryCount(NamedTuple):

@@ -12,6 +12,8 @@ from sitebee.indexing.text.cleaning import one_line
 from sitebee.search.results import Span, marked_html
 from sitebee.web.assets import asset_link
 from sitebee.web.backend import backend_of
+from sitebee.web.owners_wording import owners_wording
+from sitebee.web.security import admission
 from sitebee.web.wording import language_name, preferred_language, wording_in
 
 _HEADERS = {"Vary": "Accept-Language", "Cache-Control": "private, no-cache"}
@@ -22,6 +24,7 @@ def render(
 ) -> Response:
     say = wording_in(preferred_language(request.headers.get("accept-language", "")[:200]))
     shared = {"say": say, "options": backend_of(request).options, "root": "./"}
+    shared |= {"admission": admission(request), "say_to_staff": owners_wording(request)}
     return Response(_templates.get_template(template).render(shared | values), status, _HEADERS, media_type)
 
 

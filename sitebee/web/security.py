@@ -1,12 +1,21 @@
 """Headers on every response, who a request comes from, and limits on forms."""
 
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Final
+
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sitebee.indexing.urls import normalize, split_origin
 from sitebee.settings.options import Options
+
+# Keys that are added to a request's scope.
+PEER: Final = "sitebee.peer"  # the other end of the connection, which is the proxy if there is one
+ADMISSION = "sitebee.admission"
+Explain = Callable[[Request, Exception], Awaitable[Response]]
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -26,8 +35,10 @@ class SecurityHeaders:
 
     def __init__(self, app: ASGIApp, options: Options) -> None:
         self._app = app
-        self._api = CORSMiddleware(
-            app, allow_origins=_allowed_origins(options), allow_methods=["GET", "POST"], expose_headers=["Retry-After"]
+        self._staff_origins = _origins(options.staff_origins)
+        self._api, self._staff_api = (
+            CORSMiddleware(app, origins, ["GET", "POST"], allow_credentials=is_staff, expose_headers=["Retry-After"])
+            for origins, is_staff in ((_origins(options.allowed_origins), False), (self._staff_origins, True))
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -36,8 +47,11 @@ class SecurityHeaders:
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]
             await send(message)
 
-        is_api = scope["type"] == "http" and local_path(scope).startswith("/api/")
-        await (self._api if is_api else self._app)(scope, receive, send_with_headers)
+        app = self._app
+        if scope["type"] == "http" and local_path(scope).startswith("/api/"):
+            is_staff_origin = self._staff_origins and Request(scope).headers.get("origin") in self._staff_origins
+            app = self._staff_api if is_staff_origin else self._api
+        await app(scope, receive, send_with_headers)
 
 
 def local_path(scope: Scope) -> str:
@@ -51,6 +65,11 @@ def visitor_address(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
+def admission(request: Request) -> str:
+    """How `StaffGate` knew the request for staff's: by "password" or by "header". Empty for any other visitor."""
+    return str(request.scope.get(ADMISSION, ""))
+
+
 def is_from_own_page(request: Request, options: Options) -> bool:
     """True as well for a client that is no browser: it has nobody's cookies or address to borrow."""
     headers = request.headers
@@ -61,11 +80,15 @@ def is_from_own_page(request: Request, options: Options) -> bool:
     return origin is None or origin.partition("://")[2] == headers.get("host") or origin == _origin(options.public_url)
 
 
+def is_from_staff_origin(request: Request, options: Options) -> bool:
+    return is_from_own_page(request, options) or request.headers.get("origin") in _origins(options.staff_origins)
+
+
 def is_from_allowed_origin(request: Request, options: Options) -> bool:
-    if is_from_own_page(request, options):
+    if is_from_staff_origin(request, options):
         return True
     origin = request.headers.get("origin")
-    return origin is not None and not {origin, "*"}.isdisjoint(_allowed_origins(options))
+    return origin is not None and not {origin, "*"}.isdisjoint(_origins(options.allowed_origins))
 
 
 async def posted_form(request: Request, options: Options) -> dict[str, str]:
@@ -83,8 +106,8 @@ async def posted_form(request: Request, options: Options) -> dict[str, str]:
         raise HTTPException(400, "This form cannot be read.") from None
 
 
-def _allowed_origins(options: Options) -> list[str]:
-    return [_origin(origin) or origin for origin in options.allowed_origins]
+def _origins(given: Iterable[str]) -> list[str]:
+    return [_origin(origin) or origin for origin in given]
 
 
 def _origin(url: str) -> str | None:

@@ -13,8 +13,8 @@ from sitebee.indexing.scope import Scope, Seed, parse_seed
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.schema import pages, sites
 from sitebee.indexing.store.site_rows import ACTIVE, PENDING, Site, select_sites
-from sitebee.indexing.store.sites import new_site
-from sitebee.indexing.urls import site_host, without_port
+from sitebee.indexing.store.sites import new_site, update_site
+from sitebee.indexing.urls import follow_redirects, page_key, site_host, split_origin, without_port
 from sitebee.settings import SitebeeError
 from sitebee.settings.site_options import DAY, SUBMITTED_SITE_LIMITS, SiteOptions
 from sitebee.web.tables import shelved_submissions
@@ -31,7 +31,11 @@ class State(StrEnum):
     QUEUED = "queued"
     INDEXED = "indexed"
     FORBIDDEN = "forbidden"  # by its robots.txt
+    NOINDEX = "noindex"  # its start page asks not to be indexed
     FAILED = "failed"
+
+
+_STATE_OF_START_PAGE = {Fate.ROBOTS: State.FORBIDDEN, Fate.NOINDEX: State.NOINDEX}
 
 
 class Refusal(StrEnum):
@@ -57,13 +61,17 @@ def submit(store: Store, text: str, visitor_address: str) -> bool:
     """Propose a site. False if it is known already; raises Refused."""
     seed, options = _public_seed(text), store.options
     with store.write() as db:
-        if _status(store, db, seed):
+        if _status(store, db, seed) and not _misaddressed(db, seed):
             return False
         if not RateLimit("submit", options.submissions_per_day, DAY).take(db, visitor_address):
             raise Refused(Refusal.TOO_MANY)
         # Taking a turn has made other nodes wait, so what is read from here on stays true.
+        if site := _misaddressed(db, seed):
+            update_site(db, site, {}, url=seed.url, bare=seed.bare, last_run_id=None)
+            return True
         if _status(store, db, seed):
             return False
+        seed = _from_the_top(seed)
         queue = sa.select(sa.func.count()).where((sites.c.state == PENDING) | _NOT_YET_VISITED)
         if db.execute(queue).scalar_one() >= options.max_pending:
             raise Refused(Refusal.QUEUE_FULL)
@@ -80,6 +88,21 @@ def submission_status(store: Store, text: str) -> Submission | None:
     seed = _public_seed(text)
     with store.read() as db:
         return _status(store, db, seed)
+
+
+def _from_the_top(seed: Seed) -> Seed:
+    """A proposal covers its page's whole folder or host, so whoever comes first must not choose where that starts."""
+    origin, path = split_origin(seed.url)
+    prefix = Scope(seed.url, SiteOptions()).prefix
+    return seed if f"{path}/" == prefix else seed._replace(url=origin + prefix)
+
+
+def _misaddressed(db: sa.Connection, seed: Seed) -> Site | None:
+    """The same proposed site, if nothing could be read from its start address and this is another."""
+    for site in select_sites(db, sites.c.key == seed.key, sites.c.submitted):
+        if (site.url, site.bare) != seed and _state(db, site) in (State.FAILED, State.FORBIDDEN, State.NOINDEX):
+            return site
+    return None
 
 
 def _public_seed(text: str) -> Seed:
@@ -134,5 +157,8 @@ def _state(db: sa.Connection, site: Site) -> State:
         return State.INDEXED
     if site.last_run_id is None or site.run_started_at:
         return State.QUEUED
-    forbidden = sa.exists().where(pages.c.site_id == site.id, pages.c.fate == Fate.ROBOTS)
-    return State.FORBIDDEN if db.scalar(sa.select(forbidden)) else State.FAILED
+    query = sa.select(pages.c.url, pages.c.fate, pages.c.detail).where(pages.c.site_id == site.id)
+    rows = {page_key(row.url): row for row in db.execute(query)}
+    redirects = {key: row.detail for key, row in rows.items() if row.fate == Fate.REDIRECT}
+    start = rows.get(page_key(follow_redirects(site.url, redirects.get) or site.url))
+    return _STATE_OF_START_PAGE.get(start.fate, State.FAILED) if start else State.FAILED

@@ -9,6 +9,7 @@ from starlette.responses import RedirectResponse, Response
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.settings.site_options import SUBMITTED_SITE_LIMITS
 from sitebee.web.backend import backend_of
+from sitebee.web.owners_wording import owners_wording
 from sitebee.web.rendering import render
 from sitebee.web.security import posted_form, visitor_address
 from sitebee.web.submissions import LONGEST_URL, Refusal, Refused, submission_status, submit
@@ -42,7 +43,7 @@ def _refusal(request: Request, url: str, reason: Refusal) -> Response:
 
 
 def _page(request: Request, status: int, url: str, **values: object) -> Response:
-    values = {"submission": None, "refusal": None, "is_duplicate": False} | values
+    values = {"submission": None, "refusal": None, "is_duplicate": False, "say": owners_wording(request)} | values
     return render(
         request, "submit.html", status, "text/html", url=url[:LONGEST_URL], limits=SUBMITTED_SITE_LIMITS, **values
     )

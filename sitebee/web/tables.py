@@ -71,7 +71,8 @@ shelved_submissions = Table(
     Column("host", Text, nullable=False, index=True),
 )
 
-admin_sessions = Table(
+# Those of staff too.
+sessions = Table(
     "admin_sessions",
     metadata,
     Column("digest", Text, primary_key=True),

@@ -2,18 +2,19 @@
 
 import math
 import time
-from collections import OrderedDict
-from collections.abc import Awaitable, Callable
+from multiprocessing.sharedctypes import RawArray
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sitebee.web.security import local_path, visitor_address
+from sitebee.indexing.packing import hash64
+from sitebee.settings.options import Options
+from sitebee.web.security import Explain, local_path, visitor_address
 from sitebee.web.visitors import subscriber
 
 MOST_VISITORS = 50_000
+_PLACES = 8
 # Every page of a site loads the dialog's script, and the page that explains a refusal needs its style sheet.
 _UNLIMITED = ("/healthz", "/embed.js", "/static/")
 _MINUTE = 60 * 10**9  # nanoseconds
@@ -25,28 +26,43 @@ class TooManyRequests(HTTPException):
 
 
 class Allowances:
-    """A token bucket for each visitor. It holds a minute's requests, and refills evenly."""
+    """A token bucket for each visitor. It holds a minute's requests, and refills evenly.
+
+    The buckets are in memory that worker processes share. They take no lock, which one that is killed would keep, so
+    two requests in the same microsecond may count as one.
+    """
 
     def __init__(self, per_minute: int) -> None:
         self._cost = _MINUTE // per_minute
-        self._full_at: OrderedDict[int, int] = OrderedDict()  # whoever was seen last is at the end
+        self._visitors, self._full_at = RawArray("q", MOST_VISITORS), RawArray("q", MOST_VISITORS)
 
     def take(self, address: str, now: int) -> float:
         """Use up one request at a time in nanoseconds, and return 0. If none is left, the seconds until one is."""
-        visitor = hash(subscriber(address))
-        full_at = max(self._full_at.pop(visitor, now), now)
+        place = self._place(hash64(subscriber(address).encode(errors="replace")))
+        full_at: int = max(self._full_at[place], now)
         wait = max(full_at + self._cost - now - _MINUTE, 0)
-        self._full_at[visitor] = full_at if wait else full_at + self._cost
-        if len(self._full_at) > MOST_VISITORS:
-            self._full_at.popitem(last=False)
+        if not wait:
+            self._full_at[place] = full_at + self._cost
         return wait / 10**9
+
+    def _place(self, visitor: int) -> int:
+        """A visitor has a few possible places. A newcomer takes that of whoever has used the least."""
+        first = visitor % (len(self._visitors) - _PLACES)
+        holders: list[int] = self._visitors[first : first + _PLACES]
+        if visitor in holders:
+            return first + holders.index(visitor)
+        place = min(range(first, first + _PLACES), key=self._full_at.__getitem__)
+        self._visitors[place], self._full_at[place] = visitor, 0
+        return place
+
+
+def allowances_for(options: Options) -> Allowances | None:
+    return Allowances(options.requests_per_minute) if options.requests_per_minute else None
 
 
 class Throttle:
-    def __init__(
-        self, app: ASGIApp, per_minute: int, explain: Callable[[Request, Exception], Awaitable[Response]]
-    ) -> None:
-        self._app, self._allowances, self._explain = app, Allowances(per_minute), explain
+    def __init__(self, app: ASGIApp, allowances: Allowances, explain: Explain) -> None:
+        self._app, self._allowances, self._explain = app, allowances, explain
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer = self._app

@@ -74,8 +74,8 @@ def test_an_allowance_refills_evenly_and_covers_a_whole_ipv6_subscriber():
 
 def test_many_addresses_take_bounded_memory_and_free_no_busy_visitor(monkeypatch):
     monkeypatch.setattr(throttle, "MOST_VISITORS", 100)
-    allowances = throttle.Allowances(1)
-    allowances.take("busy", 0)
+    allowances = throttle.Allowances(2)
+    assert [allowances.take("busy", 0) for _ in range(2)] == [0, 0]
     tracemalloc.start()
     for number in range(10_000):
         allowances.take(str(number), 0)

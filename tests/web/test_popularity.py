@@ -87,6 +87,8 @@ def test_visitors_add_up_across_nodes_and_are_known_again_after_a_restart(handbo
 
 def test_a_query_that_no_page_answers_in_full_never_becomes_popular(server, serve):
     search_as(server, [1, 2, 3], "qqqq", "cardbord", "colony xyzzy", "colony -insult", "colony OR xyzzy", "honey")
+    long = "shake cluster from its branch into cardboard box"
+    search_as(server, [1, 2, 3], f"{long} xyzzy", "swarms OR qqqqqq", "cardboa", "the colony yourselves", "colony 🖕")
     server.stop()
     assert popular(serve()) == ["honey"]
 

@@ -21,7 +21,7 @@ def test_two_nodes_share_counts_limits_and_sessions_through_postgresql(handbook,
         eventually(lambda: nodes[0].get("api/popular").json()["queries"] == [{"query": "蜂蜜", "searches": 6}])
 
         nodes[1].client.cookies = nodes[0].post("admin", token=TOKEN).cookies
-        assert len(texts(nodes[1].get("admin"), "#pending tbody tr")) == 2
+        assert len(texts(nodes[1].get("admin"), "#pending li")) == 2
         with WebStore(nodes[0].options) as store:
             assert sum(day.searches for day in query_reports.daily_counts(store)) == 6
         for node in nodes:

@@ -5,10 +5,10 @@ import pytest
 from sitebee.indexing.addresses import is_public
 from sitebee.indexing.scope import parse_seed
 from sitebee.indexing.store.schema import sites
-from sitebee.indexing.store.site_rows import select_sites
-from sitebee.indexing.store.sites import add_sites, new_site
+from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, select_sites
+from sitebee.indexing.store.sites import add_sites, find_site, new_site, set_state
 from sitebee.settings.options import load_options
-from sitebee.settings.site_options import SUBMITTED_SITE_LIMITS
+from sitebee.settings.site_options import LISTED_SITE_LIMITS, SUBMITTED_SITE_LIMITS, SiteOptions
 from sitebee.web import submissions
 from sitebee.web.tables import WebStore
 from tests.web.server import texts
@@ -58,6 +58,62 @@ def test_the_submitter_learns_that_robots_txt_forbids_us(serve, website, recrawl
     server.post("submit", url=site.url)
     recrawl()
     assert state(server, site.url) == ["Your robots.txt forbids us"]
+
+
+def test_a_noindex_home_page_is_not_blamed_on_robots_txt(serve, website, recrawl):
+    server, home = serve(auto_approve=True), page("Home", "", ["/cart"], '<meta name="robots" content="noindex">')
+    pages = {"/": redirect("/en/"), "/en/": home, "/robots.txt": "User-agent: *\nDisallow: /cart"}
+    site = website(pages, host=STAND_IN)
+    server.post("submit", url=site.url)
+    recrawl()
+    assert state(server, site.url) == ["Your start page asks not to be indexed"]
+
+
+def test_the_first_proposal_does_not_fix_where_a_site_starts(serve, sitebee, website, recrawl):
+    server = serve(auto_approve=True)
+    site = website({"/": page("Meadow", "clover")}, host=STAND_IN)
+    without_index = website({"/docs/intro.html": page("Intro", "thyme")}, host=STAND_IN)
+    for url in (f"{site.url}gone.html?from=me", f"{without_index.url}docs/intro.html"):
+        server.post("submit", url=url)
+    recrawl()
+    assert sitebee.found("clover") == [""]
+    assert state(server, f"{without_index.url}docs/") == ["We could not read any page"]
+
+    for url in (f"{site.url}other.html", f"{without_index.url}docs/intro.html"):
+        server.post("submit", url=url)
+    assert [each.url for each in submitted(server)] == [site.url, f"{without_index.url}docs/intro.html"]
+    recrawl()
+    assert sitebee.found("thyme") == ["docs/intro.html"]
+
+
+def test_a_site_that_is_approved_again_starts_afresh(serve, sitebee, website, recrawl):
+    server, site = serve(auto_approve=True), website({"/": page("Meadow", "clover")}, host=STAND_IN)
+    server.post("submit", url=site.url)
+    recrawl()
+    with WebStore(server.options) as store:
+        for verdict in (REJECTED, ACTIVE):
+            set_state(store, submitted(server)[0], verdict)
+    assert state(server, site.url) == ["Accepted, and waiting to be crawled"]
+
+
+def test_a_proposal_that_the_owner_takes_over_loses_the_visitors_limits_and_address(server):
+    for url in ("http://www.new.test/", "listed.test"):
+        server.post("submit", url=url)
+    with WebStore(server.options) as store:
+        add_sites(store, [parse_seed("new.test")], {"depth": 9})
+        add_sites(store, [parse_seed("listed.test")], {}, LISTED_SITE_LIMITS)
+        own, listed = find_site(store, "new.test"), find_site(store, "listed.test")
+    assert (own.url, own.state, own.options) == ("https://new.test/", ACTIVE, SiteOptions(depth=9))
+    assert listed.options == SiteOptions(**LISTED_SITE_LIMITS)
+
+
+def test_an_imported_list_does_not_revive_a_rejected_site(server, sitebee):
+    server.post("submit", url="spam.test")
+    sitebee.run("sites", "reject", "spam.test")
+    (sitebee.folder / "list.txt").write_text("www.spam.test\nfine.test\n")
+    printed = sitebee.run("sites", "import", "list.txt")
+    assert "spam.test/ was rejected, and stays so" in printed and "Registered 1 site" in printed
+    assert state(server, "spam.test") == ["Not accepted"]
 
 
 def test_a_submitted_site_cannot_redirect_us_to_a_private_address(serve, website, recrawl):
