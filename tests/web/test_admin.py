@@ -208,6 +208,13 @@ def test_the_owner_sees_health_charts_and_every_query_that_failed(owner):
     assert not select(first, "[onerror]") and not select(owner.get("admin", view="steer", q=MARKUP), "[onerror]")
 
 
+def test_a_reported_query_links_to_its_search_with_its_filters(owner):
+    owner.post("api/count?q=honey&site=shop.test&event=rest")
+    [link] = eventually(lambda: select(owner.get("admin", view="queries", report="no_clicks"), ".query::attr(href)"))
+    found = owner.get(link.get()).text
+    assert "jars.html" in found and "notes/" not in found
+
+
 def test_the_why_lookup_explains_a_url_or_says_that_it_is_none(owner):
     def verdict(url):
         return texts(owner.get("admin", why=url), "#why strong")[0]

@@ -6,6 +6,7 @@ from sitebee.settings.options import load_options
 from sitebee.web.popularity import shared_queries
 from sitebee.web.query_reports import report_rows
 from sitebee.web.tables import WebStore
+from tests.web.owner import decide
 from tests.web.server import TOKEN, select, texts
 from tests.website import page
 
@@ -112,6 +113,19 @@ def test_assistants_and_health_checks_get_the_public_pages_only(intranet, serve)
     answer = server.client.post("mcp", json=call, headers=HEADER | {"Accept": "application/json, text/event-stream"})
     assert "docs.test" in answer.text and "staff.test" not in answer.text
     assert server.get("healthz", HEADER).json() == server.get("healthz").json()
+
+
+def test_no_pin_synonym_or_count_shows_a_visitor_a_private_page(intranet, serve):
+    server = serve(staff_header="X-Forwarded-User", admin_token=TOKEN)
+    server.post("admin", token=TOKEN)
+    decide(server.client, action="pin", query="qqqq", url="https://staff.test/pay.html")
+    decide(server.client, action="add_synonym", query="wwww", synonym="zephyrine")
+    searches = ("?q=qqqq", "api/search?q=qqqq", "api/search?q=wwww", "?q=honey", "api/search?q=honey&facets=1")
+    assert all("staff.test" in server.get(route, HEADER).text for route in searches)
+    # By now every cache that staff could fill is full.
+    for route in (*searches, "", "api/popular", "api/suggest?q=site:st", "opensearch.xml", "openapi.json", "submit"):
+        answer = server.get(route)
+        assert answer.status_code == 200 and "staff.test" not in answer.text, route
 
 
 def test_what_staff_search_for_is_reported_but_never_popular(intranet, serve):
