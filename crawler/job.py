@@ -15,5 +15,6 @@ class Job:
     site_list: str = ""  # a file
     site_options: dict[str, Any] = field(default_factory=dict)  # for the URLs and the list
     site_ids: tuple[int, ...] = ()
+    remarks: list[str] | None = None  # from applying sitebee.toml's sites, if the caller has done that
     accept: bool = False
     verbose: bool = True

@@ -27,7 +27,7 @@ from sitebee.crawler.sources.web.site_crawl import SiteCrawl
 from sitebee.crawler.state.run_end import Ending, Stop
 from sitebee.crawler.state.site_state import SiteState
 from sitebee.crawler.summary import STOPPED_EARLY, Summary
-from sitebee.indexing.scope import parse_seed
+from sitebee.indexing.scope import Seed, parse_seed
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.declarations import apply_declarations
 from sitebee.indexing.store.sites import add_sites, any_has_pages, ask_for_full_visit
@@ -82,7 +82,7 @@ class SiteSpider(Spider):
             # Scrapy would log it and exit with 0.
             self.logger.exception("Unexpected error")
             self.error = SitebeeError(f"Unexpected error: {error!r}.")
-        if self.error or not self._summary.report().ok:
+        if self.error or not self._summary.has_succeeded():
             raise CloseSpider("failed", error=True)
         return
         yield
@@ -115,10 +115,10 @@ class SiteSpider(Spider):
             arguments.setdefault("depth", depth)
         return Job(options_in(self.settings), urls, site_list, arguments, accept=accept)
 
-    def _register(self, store: Store, job: Job) -> list[int] | None:
+    def _register(self, store: Store, job: Job, seeds: list[Seed]) -> list[int] | None:
         """Returns the sites to visit. None means any that are due."""
-        self._summary.remarks = apply_declarations(store)
-        site_ids = add_sites(store, list(map(parse_seed, job.urls)), job.site_options) if job.urls else []
+        self._summary.remarks = apply_declarations(store) if job.remarks is None else job.remarks
+        site_ids = add_sites(store, seeds, job.site_options) if seeds else []
         if site_ids:
             ask_for_full_visit(store, site_ids)
         if job.site_list:
@@ -130,13 +130,12 @@ class SiteSpider(Spider):
         job, settings = self._given_job or self._job_of_arguments(), self.settings
         options = job.options
         self._summary = summary = Summary(named=bool(job.urls), listed=bool(job.site_list), verbose=job.verbose)
-        for url in job.urls:
-            parse_seed(url)  # before a data directory is made for it
+        seeds = list(map(parse_seed, job.urls))  # before a data directory is made for them
         store = Store(options, create=bool(job.urls or job.site_list or options.sites))
         parsers = self._parsers or Parsers(options.workers)
         self._scheduler = scheduler = Scheduler(store, parsers, summary, accept=job.accept)
         parsers.warm_up(1)
-        site_ids = self._register(store, job)
+        site_ids = self._register(store, job, seeds)
         summary.had_pages = any_has_pages(store, site_ids)
         network, pipeline = Network(self.crawler, options), ItemPipeline(self.crawler)
 

@@ -59,7 +59,7 @@ class Summary:
             left = f"Sites left to another process that is crawling them: {self.busy:,}."
             (problems if self._named else notes).append(left)
         return Report(
-            ok=self._has_succeeded() and not problem,
+            ok=self.has_succeeded() and not problem,
             indexed=self._totals["pages"],
             added=self._totals["added"],
             changed=self._totals["changed"],
@@ -72,7 +72,7 @@ class Summary:
             seconds=self.progress.seconds,
         )
 
-    def _has_succeeded(self) -> bool:
+    def has_succeeded(self) -> bool:
         if not self._problems:
             return not (self._named and (self.busy or self._taken))
         is_lenient = self._listed or (self._outcomes.total() > _SITES_NAMED and not self._named)

@@ -71,9 +71,9 @@ def _watch_until(stopping: threading.Event, store: Store) -> None:
 
 
 def recrawl() -> None:
-    """One run, in a process of its own, with the options that come on its input."""
+    """One run, in a process of its own, for the job that comes on its input."""
     try:
-        report = run_here(Job(pickle.load(sys.stdin.buffer)))
+        report = run_here(pickle.load(sys.stdin.buffer))
     except SitebeeError as error:
         sys.exit(f"sitebee: {error}")
     report.show()
@@ -84,6 +84,7 @@ class _Watcher:
     def __init__(self, store: Store) -> None:
         self._store, self._reloaded = store, ReloadedOptions(store.options)
         self._applied: Options | None = None
+        self._remarks: list[str] | None = None  # None while the declared sites are not applied
         self._runs: dict[subprocess.Popen[bytes], set[int]] = {}  # with the sites that each has yet to take
         self._next_start, self._setbacks = -math.inf, 0
         self._sign_of_life, self._shows_life = store.lock(_LOCK), False
@@ -94,7 +95,8 @@ class _Watcher:
             self._shows_life = self._shows_life or self._sign_of_life.try_acquire()
             if (options := self._reloaded.current()) != self._applied:
                 self._applied = self._store.options = options
-                apply_declarations(self._store)
+                self._remarks = None
+                self._remarks = apply_declarations(self._store)
             free_leases_of_the_dead(self._store)
             due = set(due_sites(self._store, time.time(), only_free=True))
         except SitebeeError as error:
@@ -118,7 +120,7 @@ class _Watcher:
             self._runs[run] = due
             assert run.stdin
             with suppress(BrokenPipeError), run.stdin:
-                pickle.dump(self._store.options, run.stdin)
+                pickle.dump(Job(self._store.options, remarks=self._remarks), run.stdin)
             self._next_start = time.monotonic()
 
     def close(self) -> None:

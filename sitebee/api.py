@@ -56,12 +56,11 @@ def recrawl(
 
     settings = options_for(data, **options)
     with _system_errors(), Store(settings, create=bool(settings.sites)) as store:
-        if sites or all:
-            apply_declarations(store)  # they may be among those that are meant
+        remarks = apply_declarations(store)  # first, since they may be among those that are meant
         ids = [_id_to_recrawl(store, name) for name in _several(sites)]
         if all or ids or accept:
             ask_for_full_visit(store, ids or None, only_held=not (all or ids))
-    return _run(Job(settings, site_ids=tuple(ids), accept=accept, verbose=verbose), subprocess)
+    return _run(Job(settings, site_ids=tuple(ids), remarks=remarks, accept=accept, verbose=verbose), subprocess)
 
 
 def index_folder(

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sitebee.crawler.sources.web.sign_in import is_sign_in_address
 from sitebee.crawler.state import schedule
 from sitebee.indexing.fate import KEPT, TRANSIENT, Fate
-from sitebee.indexing.store.pages import PageState, Version, Write
+from sitebee.indexing.store.pages import PageState, Reading, Write
 from sitebee.settings.site_options import SiteOptions
 
 _REFUSALS = frozenset({Fate.DENIED, Fate.SIGN_IN, Fate.NOT_FOUND, Fate.SOFT_404})  # they count as one kind
@@ -23,7 +23,7 @@ class RunTerms(NamedTuple):
 
 class Seen(NamedTuple):
     state: PageState
-    version: Version
+    reading: Reading
     is_temporary: bool = False  # a redirect that may be taken back
 
 
@@ -43,7 +43,7 @@ def decide(stored: PageState | None, seen: Seen, run: RunTerms, *, is_staged: bo
     page = replace(seen.state, id=stored.id if stored else 0, run=run.number, checked_at=int(run.now))
     was_kept, is_kept = stored is not None and stored.fate in KEPT, page.fate in KEPT
     relink = not run.options.titles_only and (is_kept or was_kept or page.fate is Fate.REDIRECT)
-    write = Write(page, seen.version, reindex=is_kept or was_kept, relink=relink)
+    write = Write(page, seen.reading, reindex=is_kept or was_kept, relink=relink)
     if stored is None:
         return Decision(Action.WRITE, write)
     if was_kept and _proves_nothing(stored, seen, run):
@@ -61,7 +61,7 @@ def decide(stored: PageState | None, seen: Seen, run: RunTerms, *, is_staged: bo
     if was_kept and (is_staged or not (same_text or is_new(stored, run.number))):
         return Decision(Action.STAGE, write)
     if same_text:
-        write.version = None if same_links else seen.version
+        write.reading = None if same_links else seen.reading
         write.reindex = is_kept and (stored.url, stored.fate) != (page.url, page.fate)
         write.relink &= write.reindex or not same_links or stored.failure is not None or stored.detail != page.detail
     return Decision(Action.WRITE, write)

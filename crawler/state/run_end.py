@@ -14,7 +14,6 @@ from sitebee.indexing.extract.source import LITTLE_KEPT
 from sitebee.indexing.fate import BROKEN, Fate
 from sitebee.indexing.store.pages import PageState
 from sitebee.indexing.store.runs import Outcome, Run, Stamp
-from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_rows import RELEASED, Site
 from sitebee.indexing.urls import follow_redirects, page_key
 
@@ -77,21 +76,16 @@ async def close_run(site_state: SiteState, ending: Ending, *, accept: bool) -> S
     if ending.fault and not ending.stop:
         run.outcome, run.message = Outcome.FAILED, f"{ending.fault} {run.message}".strip()
     states = list(site_state.known.values())
-    if ending.version_lists is not None and ending.version_lists != (site.version_lists or {}):
-        with site_state.buffer.transaction(site.id) as db:
-            db.execute(
-                sites.update()
-                .where(sites.c.id == site.id)
-                .values(version_lists=ending.version_lists, signals_stale=True)
-            )
-        site_state.touched.is_known = False
+    if ending.version_lists is not None:
+        site_state.set_version_lists(ending.version_lists)
     if site_state.touched and states:
         await _update_signals(site_state, states)
     report = _report(site_state, run, states, ending.notes)
     values = ending.site_values | judgment.site_values
-    values |= _site_values(site, run, ending.not_before, awaits_confirmation=judgment.awaits_confirmation)
-    if ending.fault and is_up_to_date:
-        values |= {"indexed_at": run.finished_at, "revisit_all": False, "due_at": _due_as_usual(site, run, ending)}
+    # A fault that struck only some pages fails a run that has otherwise brought the site up to date.
+    is_up_to_date &= run.outcome is Outcome.OK or bool(ending.fault)
+    is_waiting = judgment.awaits_confirmation or (is_up_to_date and bool(ending.fault))
+    values |= _site_values(site, run, ending.not_before, is_up_to_date=is_up_to_date, awaits_confirmation=is_waiting)
     await site_state.buffer.stamp(Stamp(site, run, values))
     return report
 
@@ -125,7 +119,9 @@ async def _update_signals(site_state: SiteState, states: list[PageState]) -> Non
         page.fate = fates.get(page.id, page.fate)
 
 
-def _site_values(site: Site, run: Run, not_before: float, *, awaits_confirmation: bool) -> dict[str, object]:
+def _site_values(
+    site: Site, run: Run, not_before: float, *, is_up_to_date: bool, awaits_confirmation: bool
+) -> dict[str, object]:
     now, not_before = run.finished_at, max(not_before, site.not_before)
     failures = 0 if run.outcome is Outcome.OK else site.failures + 1
     if awaits_confirmation:
@@ -136,11 +132,7 @@ def _site_values(site: Site, run: Run, not_before: float, *, awaits_confirmation
     if run.outcome is Outcome.DEFERRED:
         return values | {"due_at": not_before if not_before > now else due_at}
     values |= {"due_at": due_at, "run_started_at": None, "accepts_hold": False}
-    return values | {"indexed_at": now, "revisit_all": False} if run.outcome is Outcome.OK else values
-
-
-def _due_as_usual(site: Site, run: Run, ending: Ending) -> float:
-    return max(ending.not_before, schedule.confirmation_due_at(run.started_at, run.finished_at, site.options))
+    return values | {"indexed_at": now, "revisit_all": False} if is_up_to_date else values
 
 
 def _report(site_state: SiteState, run: Run, states: list[PageState], notes: list[str]) -> SiteReport:

@@ -24,7 +24,7 @@ from sitebee.indexing.signals.touched import Touched
 from sitebee.indexing.store import pages
 from sitebee.indexing.store.pages import PageState, Write
 from sitebee.indexing.store.removals import erase_excluded, removals_for
-from sitebee.indexing.store.site_rows import Site
+from sitebee.indexing.store.site_rows import Site, save_version_lists
 from sitebee.indexing.urls import alias_key, follow_redirects, page_key
 from sitebee.settings.site_options import DAY
 
@@ -103,9 +103,9 @@ class SiteState:
         self.buffer.flush_page(self.site.id, key)
         with self.buffer.store.read() as db:
             write = pages.staged_write(db, self.staged[key].id)
-        if write is None or write.version is None:
+        if write is None or write.reading is None:
             raise SiteLost
-        return unpack(write.version.links, Links).urls()
+        return unpack(write.reading.links, Links).urls()
 
     def stored_links(self, key: str) -> list[str]:
         page = self.known.get(key)
@@ -137,6 +137,12 @@ class SiteState:
         else:
             self._write(key, write)
 
+    def set_version_lists(self, lists: dict[str, dict[str, bool]]) -> None:
+        if lists != (self.site.version_lists or {}):
+            with self.buffer.transaction(self.site.id) as db:
+                save_version_lists(db, self.site.id, lists)
+            self.touched.is_known = False
+
     def kept(self) -> Iterator[tuple[str, PageState]]:
         return ((key, page) for key, page in self.known.items() if page.fate in KEPT)
 
@@ -161,11 +167,11 @@ class SiteState:
         return self.current(page_key(end)) if end else None
 
     def _seen(self, visit: Visit, key: str) -> Seen:
-        page, version = describe(visit, self.site.id)
+        page, reading = describe(visit, self.site.id)
         if page.fate is Fate.INDEXED and self._removals.cover(page):
             # Its links are still followed, as those of a page with noindex are.
             visit = replace(visit, extraction=Extraction(Fate.REMOVED, document=visit.extraction.document))
-            page, version = describe(visit, self.site.id)
+            page, reading = describe(visit, self.site.id)
         page.rules_hash = self._rules_hash
         if page.fate is Fate.NOINDEX:
             page.fingerprint = visit.extraction.fingerprint
@@ -174,12 +180,12 @@ class SiteState:
         # A page read only for its title costs little to read again, and validators would be a fifth of its row.
         if not self.site.options.titles_only or self.site.folder:
             page.etag, page.last_modified = visit.etag, visit.last_modified
-        elif version.links:
+        elif reading.links:
             page.etag, page.last_modified = visit.etag, "" if visit.etag else visit.last_modified
         # Without text, only a title under two spellings of one address can be told for a copy.
         if self._is_bare_title(page) and (first := self._titles.setdefault(title_key(page), key)) != key:
             page.fate, page.detail = Fate.DUPLICATE, (self.current(first) or page).url
-        return Seen(page, version, visit.temporary)
+        return Seen(page, reading, visit.temporary)
 
     def _write(self, key: str, write: Write) -> None:
         self.kept_count += (write.state.fate in KEPT) - self.is_kept(key)

@@ -78,7 +78,7 @@ class StoredTexts:
 
         with self._read() as db:
             return {
-                write.state.id: glance(write.state, unpack(write.version.content if write.version else None, Content))
+                write.state.id: glance(write.state, unpack(write.reading.content if write.reading else None, Content))
                 for writes in pages.load_staged(db, self._site.id)
                 for write in writes
             }
@@ -87,7 +87,7 @@ class StoredTexts:
         with self._read() as db:
             if self._is_staged(page):
                 write = pages.staged_write(db, page.id)
-                return unpack(write.version.content if write and write.version else None, Content)
+                return unpack(write.reading.content if write and write.reading else None, Content)
             return next(pages.load_contents(db, [page.id]))[1]
 
     def _read(self) -> AbstractContextManager[sa.Connection]:

@@ -10,7 +10,7 @@ from sitebee.indexing.document import Document
 from sitebee.indexing.extract.source import Extraction
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.packing import compress, hash64
-from sitebee.indexing.store.pages import PageState, Version
+from sitebee.indexing.store.pages import PageState, Reading
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.indexing.text.names import bare_name, title_segments
 
@@ -29,27 +29,27 @@ class Visit:
     asks_to_sign_in: bool = False
 
 
-def describe(visit: Visit, site_id: int) -> tuple[PageState, Version]:
+def describe(visit: Visit, site_id: int) -> tuple[PageState, Reading]:
     """The stored form of a visit."""
     extraction, document = visit.extraction, visit.extraction.document
     state = PageState(visit.url, extraction.fate, site_id, depth=visit.depth)
     state.detail = one_line(extraction.detail)[:_LONGEST_DETAIL]
     if document is None:
-        return state, Version()
-    version = Version()
+        return state, Reading()
+    reading = Reading()
     if document.links or document.navigation or document.canonical or document.alternates:
         links = Links.of(document).encoded()
-        version.links, state.links_digest = compress(links), crc32(links) >> 1
+        reading.links, state.links_digest = compress(links), crc32(links) >> 1
     if extraction.fate is Fate.INDEXED:
-        _describe_text(document, state, version)
-        version.day = day_number(document.modified or document.published or ("" if extraction.is_built else visit.day))
+        _describe_text(document, state, reading)
+        reading.day = day_number(document.modified or document.published or ("" if extraction.is_built else visit.day))
         state.fingerprint = extraction.fingerprint
-        if not version.content:
+        if not reading.content:
             state.digest >>= 33  # it only has to tell one title from the next, and small numbers are stored short
-    return state, version
+    return state, reading
 
 
-def _describe_text(document: Document, state: PageState, version: Version) -> None:
+def _describe_text(document: Document, state: PageState, reading: Reading) -> None:
     stored = Content.of(document)
     # Copies may differ in their markup. A change in that alone is stored as one in the links is, and not indexed.
     content = replace(stored, structure=b"").encoded()
@@ -57,12 +57,12 @@ def _describe_text(document: Document, state: PageState, version: Version) -> No
         state.links_digest = crc32(stored.structure, state.links_digest) >> 1
     state.title = one_line(document.title)
     state.digest = hash64(f"{state.title}\n{document.language}\n".encode() + content)
-    version.language, version.type, version.link_share = document.language, document.type, document.link_share
+    reading.language, reading.type, reading.link_share = document.language, document.type, document.link_share
     if document.text or document.description or document.fields or document.comments:
-        version.content, state.size = compress(stored.encoded()), len(content)
-        version.twin = _twin(document)
+        reading.content, state.size = compress(stored.encoded()), len(content)
+        reading.twin = _twin(document)
     elif document.unavailable_after:
-        version.content = compress(content)  # a bare title expires too
+        reading.content = compress(content)  # a bare title expires too
 
 
 def _twin(document: Document) -> int:

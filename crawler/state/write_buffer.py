@@ -35,7 +35,7 @@ class WriteBuffer:
     def add(self, key: str, write: Write, *, staged: bool = False) -> None:
         self.flush_page(write.state.site_id, key)
         self._waiting[write.state.site_id, key] = write, staged
-        self._bytes += write.state.size if write.version else 0
+        self._bytes += write.state.size if write.reading else 0
         if len(self._waiting) >= _MOST_WRITES or self._bytes >= _MOST_BYTES:
             self.flush()
 

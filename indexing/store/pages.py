@@ -43,8 +43,8 @@ class PageState(msgspec.Struct, gc=False):
     failing_since: float = 0  # when `failure` was first seen, or when the page was removed if that was recent
 
 
-class Version(msgspec.Struct, gc=False):
-    """The rest of what a visit read. The empty Version erases a page's text."""
+class Reading(msgspec.Struct, gc=False):
+    """The rest of what a visit read. The empty Reading erases a page's text."""
 
     language: str = ""
     type: str = ""
@@ -57,7 +57,7 @@ class Version(msgspec.Struct, gc=False):
 
 class Write(msgspec.Struct, gc=False):
     state: PageState
-    version: Version | None = None
+    reading: Reading | None = msgspec.field(default=None, name="version")  # its name in staged writes
     reindex: bool = False
     relink: bool = False  # the site's signals need working out again
 
@@ -119,7 +119,7 @@ def link_blobs(db: sa.Connection, site_id: int, first: int, end: int) -> dict[in
 
 def keeping_links(db: sa.Connection, writes: Sequence[Write]) -> set[int]:
     """The pages whose links these writes would leave as they are. `links_digest` also covers a page's structure."""
-    new = {write.state.id: write.version.links for write in writes if write.version}
+    new = {write.state.id: write.reading.links for write in writes if write.reading}
     query = sa.select(contents.c.page_id, contents.c.links).where(contents.c.page_id.in_(new))
     return {page_id for page_id, links in db.execute(query) if links == new[page_id]}
 
@@ -131,16 +131,16 @@ def save(db: sa.Connection, writes: Sequence[Write]) -> None:
     if new:
         for write, page_id in zip(new, changes.reserve(db, counters.c.last_page, len(new)), strict=True):
             write.state.id = page_id
-        rows = [_row(write.state, write.version or Version()) | {"key": url_hash(write.state.url)} for write in new]
+        rows = [_row(write.state, write.reading or Reading()) | {"key": url_hash(write.state.url)} for write in new]
         db.execute(pages.insert(), rows)
-    for group in ([w for w in old if w.version], [w for w in old if not w.version]):
+    for group in ([w for w in old if w.reading], [w for w in old if not w.reading]):
         if group:
             db.execute(_UPDATE, [_update_row(write) for write in group])
-    _delete_contents(db, [write.state.id for write in old if write.version])
+    _delete_contents(db, [write.state.id for write in old if write.reading])
     blobs = [
-        {"page_id": write.state.id, "content": write.version.content, "links": write.version.links}
+        {"page_id": write.state.id, "content": write.reading.content, "links": write.reading.links}
         for write in writes
-        if write.version and (write.version.content or write.version.links)
+        if write.reading and (write.reading.content or write.reading.links)
     ]
     if blobs:
         db.execute(contents.insert(), blobs)
@@ -153,7 +153,7 @@ def erasure(page: PageState, fate: Fate, detail: str, *, relink: bool) -> Write:
     gone = replace(page, fate=fate, detail=detail, failure=None, failing_since=time.time())
     gone.title = gone.etag = gone.last_modified = ""
     gone.size = gone.digest = gone.links_digest = gone.fingerprint = 0
-    return Write(gone, Version(), reindex=True, relink=relink)
+    return Write(gone, Reading(), reindex=True, relink=relink)
 
 
 def delete(db: sa.Connection, states: Sequence[PageState]) -> None:
@@ -196,16 +196,16 @@ def unstage(db: sa.Connection, page_ids: Sequence[int]) -> None:
         db.execute(staged.delete().where(staged.c.page_id.in_(ids)))
 
 
-def _row(state: PageState, version: Version | None) -> dict[str, object]:
+def _row(state: PageState, reading: Reading | None) -> dict[str, object]:
     row = asdict(state)
-    if version:
-        row |= asdict(version)
+    if reading:
+        row |= asdict(reading)
         del row["content"], row["links"]
     return row
 
 
 def _update_row(write: Write) -> dict[str, object]:
-    row = _row(write.state, write.version)
+    row = _row(write.state, write.reading)
     row["page_id"] = row.pop("id")
     del row["site_id"]
     return row

@@ -87,3 +87,7 @@ def load_templates(db: sa.Connection, site_ids: Sequence[int]) -> defaultdict[in
     query = sa.select(sites.c.id, sites.c.template)
     rows = (row for ids in chunks(site_ids) for row in db.execute(query.where(sites.c.id.in_(ids))))
     return defaultdict(frozenset, {row.id: unpack(row.template, frozenset[str]) for row in rows})
+
+
+def save_version_lists(db: sa.Connection, site_id: int, lists: dict[str, dict[str, bool]]) -> None:
+    db.execute(sites.update().where(sites.c.id == site_id).values(version_lists=lists, signals_stale=True))

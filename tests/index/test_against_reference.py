@@ -80,7 +80,7 @@ class Machine:
             self.model[url] = title, body
             state = self.states.setdefault(url, pages.PageState(url, Fate.INDEXED, self.site_id, depth=1))
             state.title, state.size = " ".join(title), 3 * len(body)
-            writes.append(pages.Write(state, pages.Version(content=pack(Content(text=" ".join(body)))), reindex=True))
+            writes.append(pages.Write(state, pages.Reading(content=pack(Content(text=" ".join(body)))), reindex=True))
         with self.store.write() as db:
             pages.save(db, writes)
 

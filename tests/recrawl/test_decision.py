@@ -6,7 +6,7 @@ from sitebee.crawler.state.decision import Action, RunTerms, Seen, decide
 from sitebee.crawler.state.losses import Change, Harm, Loss
 from sitebee.crawler.state.outage_guard import Circumstances, judge
 from sitebee.indexing.fate import Fate
-from sitebee.indexing.store.pages import PageState, Version
+from sitebee.indexing.store.pages import PageState, Reading
 from sitebee.settings.site_options import DAY, SiteOptions
 
 NOW, HOLD = 1000 * DAY, 14 * DAY
@@ -19,7 +19,7 @@ def stored(fate=Fate.INDEXED, **values):
 
 
 def seen(fate=Fate.INDEXED, digest=0, *, temporary=False):
-    return Seen(PageState("https://a.test/p", fate, 1, digest=digest, size=100 * bool(digest)), Version(), temporary)
+    return Seen(PageState("https://a.test/p", fate, 1, digest=digest, size=100 * bool(digest)), Reading(), temporary)
 
 
 def redirected_for(days):
