@@ -66,6 +66,8 @@ _LABELS = {
 
 # The page's text is in the store.
 KEPT = frozenset({Fate.INDEXED, Fate.DUPLICATE})
+# A link to it counts for a page.
+LINK_ENDS = KEPT | {Fate.REDIRECT}
 # The visit went badly, which by itself says nothing about the page: a stored copy stays.
 TRANSIENT = frozenset(
     {

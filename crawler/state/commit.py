@@ -10,7 +10,7 @@ from sitebee.crawler.state.decision import kept_despite
 from sitebee.crawler.state.losses import CERTAIN, Change, Loss, Texts, appearance, stand_in_mark
 from sitebee.crawler.state.outage_guard import Verdict
 from sitebee.crawler.state.site_state import SiteState, title_key
-from sitebee.indexing.fate import KEPT, Fate
+from sitebee.indexing.fate import KEPT, LINK_ENDS, Fate
 from sitebee.indexing.store import pages
 from sitebee.indexing.store.pages import Write, erasure
 from sitebee.indexing.urls import page_key
@@ -69,26 +69,28 @@ async def commit(site_state: SiteState, plan: Commit) -> Applied:
         return Applied()
     site = site_state.site
     await site_state.buffer.written(site.id)
+    applied = {key: site_state.staged.pop(key) for key in plan.applied}
+    written = applied | {page_key(write.state.url): write.state for write in plan.writes}
+    for key, page in () if site.options.titles_only else written.items():
+        site_state.touched.add(page, site_state.known[key], site_state.buffer.store)
     with site_state.buffer.transaction(site.id) as db:
         pages.save(db, plan.writes)
-        applied = {key: site_state.staged.pop(key) for key in plan.applied}
         ids = [page.id for page in applied.values()]
-        with_same_links: set[int] = set()
         for writes in pages.staged_writes(db, ids):
-            with_same_links |= pages.keeping_links(db, writes)
             pages.save(db, writes)
         pages.unstage(db, ids + [site_state.staged.pop(key).id for key in plan.discarded])
         changed = removed = 0
-        for key, page in (applied | {page_key(write.state.url): write.state for write in plan.writes}).items():
+        for key, page in written.items():
             old, site_state.known[key] = site_state.known[key], page
-            if not site.options.titles_only:
-                site_state.touched.add(page, old, has_same_links=page.id in with_same_links)
             if old.fate is Fate.INDEXED:
                 changed += page.fate in KEPT and page.digest != old.digest
                 removed += page.fate not in KEPT
-        pages.delete(db, [site_state.known.pop(key) for key in plan.forgotten])
+        pages.delete(db, forgotten := [site_state.known.pop(key) for key in plan.forgotten])
         if site.options.titles_only:
             _show_last_copies(db, site_state)
+        elif any(page.fate in LINK_ENDS for page in forgotten):
+            pages.mark_signals_stale(db, [site.id])
+            site_state.touched.add_losses()
     return Applied(changed, removed)
 
 

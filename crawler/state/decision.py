@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sitebee.crawler.sources.web.sign_in import is_sign_in_address
 from sitebee.crawler.state import schedule
-from sitebee.indexing.fate import KEPT, TRANSIENT, Fate
+from sitebee.indexing.fate import KEPT, LINK_ENDS, TRANSIENT, Fate
 from sitebee.indexing.store.pages import PageState, Reading, Write
 from sitebee.settings.site_options import SiteOptions
 
@@ -42,7 +42,9 @@ def decide(stored: PageState | None, seen: Seen, run: RunTerms, *, is_staged: bo
     """`is_staged`: an earlier visit in this run has staged a change to the page."""
     page = replace(seen.state, id=stored.id if stored else 0, run=run.number, checked_at=int(run.now))
     was_kept, is_kept = stored is not None and stored.fate in KEPT, page.fate in KEPT
-    relink = not run.options.titles_only and (is_kept or was_kept or page.fate is Fate.REDIRECT)
+    relink = not run.options.titles_only and (
+        page.fate in LINK_ENDS or (stored is not None and stored.fate in LINK_ENDS)
+    )
     write = Write(page, seen.reading, reindex=is_kept or was_kept, relink=relink)
     if stored is None:
         return Decision(Action.WRITE, write)
@@ -51,8 +53,10 @@ def decide(stored: PageState | None, seen: Seen, run: RunTerms, *, is_staged: bo
 
     same_text = stored.digest == page.digest and (stored.fate == page.fate or (was_kept and is_kept))
     same_links = stored.links_digest == page.links_digest
+    same_links &= page.fate is not Fate.REDIRECT or stored.detail == page.detail
+    same_markup = same_links and stored.structure_digest == page.structure_digest
     if was_kept or not is_kept:
-        page.revisit = _next_revisit(stored, run, changed=not (same_text and same_links))
+        page.revisit = _next_revisit(stored, run, changed=not (same_text and same_markup))
     if not is_kept:
         page.failing_since = run.now if was_kept else _still_recent(stored, run)
     if same_text and is_kept and page.size:
@@ -61,7 +65,7 @@ def decide(stored: PageState | None, seen: Seen, run: RunTerms, *, is_staged: bo
     if was_kept and (is_staged or not (same_text or is_new(stored, run.number))):
         return Decision(Action.STAGE, write)
     if same_text:
-        write.reading = None if same_links else seen.reading
+        write.reading = None if same_markup else seen.reading
         write.reindex = is_kept and (stored.url, stored.fate) != (page.url, page.fate)
         write.relink &= write.reindex or not same_links or stored.failure is not None or stored.detail != page.detail
     return Decision(Action.WRITE, write)

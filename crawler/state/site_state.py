@@ -189,9 +189,9 @@ class SiteState:
 
     def _write(self, key: str, write: Write) -> None:
         self.kept_count += (write.state.fate in KEPT) - self.is_kept(key)
-        self.known[key] = write.state
         if write.relink:
-            self.touched.add(write.state)
+            self.touched.add(write.state, self.known.get(key), self.buffer.store)
+        self.known[key] = write.state
         self.buffer.add(key, write)
 
     def _is_bare_title(self, page: PageState) -> bool:

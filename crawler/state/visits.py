@@ -10,6 +10,7 @@ from sitebee.indexing.document import Document
 from sitebee.indexing.extract.source import Extraction
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.packing import compress, hash64
+from sitebee.indexing.store.link_marks import marks_of
 from sitebee.indexing.store.pages import PageState, Reading
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.indexing.text.names import bare_name, title_segments
@@ -34,12 +35,13 @@ def describe(visit: Visit, site_id: int) -> tuple[PageState, Reading]:
     extraction, document = visit.extraction, visit.extraction.document
     state = PageState(visit.url, extraction.fate, site_id, depth=visit.depth)
     state.detail = one_line(extraction.detail)[:_LONGEST_DETAIL]
+    reading = Reading(marks=marks_of([state.detail] if state.fate is Fate.REDIRECT else []))
     if document is None:
-        return state, Reading()
-    reading = Reading()
+        return state, reading
     if document.links or document.navigation or document.canonical or document.alternates:
-        links = Links.of(document).encoded()
-        reading.links, state.links_digest = compress(links), crc32(links) >> 1
+        encoded = (links := Links.of(document)).encoded()
+        reading.links, state.links_digest = compress(encoded), crc32(encoded) >> 1
+        reading.marks += marks_of(links.urls())
     if extraction.fate is Fate.INDEXED:
         _describe_text(document, state, reading)
         reading.day = day_number(document.modified or document.published or ("" if extraction.is_built else visit.day))
@@ -51,10 +53,9 @@ def describe(visit: Visit, site_id: int) -> tuple[PageState, Reading]:
 
 def _describe_text(document: Document, state: PageState, reading: Reading) -> None:
     stored = Content.of(document)
-    # Copies may differ in their markup. A change in that alone is stored as one in the links is, and not indexed.
+    # Copies may differ in their markup. A change in that alone is stored, and not indexed.
     content = replace(stored, structure=b"").encoded()
-    if stored.structure:
-        state.links_digest = crc32(stored.structure, state.links_digest) >> 1
+    state.structure_digest = crc32(stored.structure) >> 1
     state.title = one_line(document.title)
     state.digest = hash64(f"{state.title}\n{document.language}\n".encode() + content)
     reading.language, reading.type, reading.link_share = document.language, document.type, document.link_share

@@ -1,8 +1,11 @@
 """A site's links: how much authority each page has, and what other pages call it."""
 
+import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from itertools import chain
 from operator import itemgetter
 
 import numpy as np
@@ -12,7 +15,7 @@ from sitebee.indexing.content import Links
 
 MAX_AUTHORITY = 15
 _DAMPING = 0.85
-_ROUNDS = 20
+_SETTLED = 0.01  # rounds end when none adds more to a rank, which is then within this share of its limit
 _PAGES_AT_ONCE = 5000  # keeps temporary arrays small
 _NAVIGATION_WEIGHT = 0.1
 _TEXTS_PER_PAGE = 12
@@ -33,7 +36,7 @@ class _Addresses(dict[str, int]):
 
 
 class LinkGraph:
-    """Pages are numbered from zero. `find` gives a URL's page, or -1."""
+    """Pages are numbered from zero. `find` gives a URL's page, or -1. Add all links before asking anything."""
 
     def __init__(self, size: int, find: Callable[[str], int]) -> None:
         self._size, self._addresses = size, _Addresses(find)
@@ -50,35 +53,36 @@ class LinkGraph:
             self._targets.fromlist(list(run))
             self._run_bounds.append(len(self._targets))
 
-    def authority(self) -> list[float]:
-        """PageRank in doublings above the least a page can have."""
-        pages = np.array(self._addresses.pages, np.int32)
-        parts = [self._links_from(start, pages) for start in range(0, len(self._sources), _PAGES_AT_ONCE)]
-        rank: Array = np.ones(self._size)
-        for _ in range(_ROUNDS):
-            before, rank = rank, np.ones(self._size)
-            for sources, shares, sizes, targets in parts:
-                rank += np.bincount(targets, (before[sources] * shares).repeat(sizes), self._size)
-        levels: list[float] = np.minimum(2 * np.log2(rank), MAX_AUTHORITY).tolist()
-        return levels
+    def ranks(self) -> list[float]:
+        """PageRank, with 1 for a page that nothing links to."""
+        rank = gain = np.ones(self._size)
+        while gain.max(initial=0) > _SETTLED:
+            gain = self.passed_on(gain)
+            rank = rank + gain
+        ranks: list[float] = rank.tolist()
+        return ranks
 
-    def link_texts(self) -> dict[int, str]:
-        """For each page, lines of a level (1 to 3) followed by a text."""
+    def passed_on(self, rank: Array) -> Array:
+        """What each page gets from those that link to it."""
+        received = np.zeros(self._size)
+        for sources, shares, sizes, targets in self._parts:
+            received += np.bincount(targets, (rank[sources] * shares).repeat(sizes), self._size)
+        return received
+
+    def texts(self) -> dict[int, dict[str, int]]:
+        """For each page, the texts of the links to it, and how many pages use each."""
         used: defaultdict[int, dict[str, int]] = defaultdict(dict)
-        spread: defaultdict[str, int] = defaultdict(int)
         nodes = self._addresses.pages
         for (address, text), pages in self._texts.items():
             if text and (node := nodes[address]) >= 0:
                 texts = used[node]
                 texts[text] = texts.get(text, 0) + pages
-                spread[text] += 1
-        # "Next" and "Read more" lead everywhere, and so describe nothing.
-        too_spread, (some, many) = max(8, self._size // 20), _PAGES_FOR_LEVEL
-        lines = {}
-        for node, texts in used.items():
-            best = [(-1 - (n >= some) - (n >= many), text) for text, n in texts.items() if spread[text] <= too_spread]
-            lines[node] = "\n".join([f"{-level}{text}" for level, text in sorted(best)[:_TEXTS_PER_PAGE]])
-        return lines
+        return used
+
+    @cached_property
+    def _parts(self) -> list[tuple[Array, Array, Array, Array]]:
+        pages = np.array(self._addresses.pages, np.int32)
+        return [self._links_from(start, pages) for start in range(0, len(self._sources), _PAGES_AT_ONCE)]
 
     def _links_from(self, start: int, pages: Array) -> tuple[Array, Array, Array, Array]:
         """For some pages' runs: the source, the share of its rank that each link gets, the size; then all targets."""
@@ -91,3 +95,35 @@ class LinkGraph:
         # A page with nothing but a menu passes on little, as if it had one more link that leads nowhere.
         totals = (weights * sizes).reshape(-1, 2).sum(axis=1).repeat(2) + 1
         return sources, _DAMPING * weights / totals, sizes, targets[inside]
+
+
+def authority(rank: float, stored: int | None) -> int:
+    """Two for each doubling of rank. Every link on the site moves it a little, which is not worth reindexing for."""
+    level = min(2 * math.log2(max(rank, 1)), MAX_AUTHORITY)
+    return stored if stored is not None and abs(stored - level) < 1 else round(level)
+
+
+def link_texts(texts: Mapping[str, int], vague: set[str]) -> str | None:
+    """Lines of a level (1 to 3) followed by a text."""
+    some, many = _PAGES_FOR_LEVEL
+    best = sorted([(-1 - (n >= some) - (n >= many), text) for text, n in texts.items() if text not in vague])
+    return "\n".join([f"{-level}{text}" for level, text in best[:_TEXTS_PER_PAGE]]) or None
+
+
+def widest_spread(size: int) -> int:
+    """To how many of a site's pages a text may lead. "Next" and "Read more" lead everywhere, and describe nothing."""
+    return max(8, size // 20)
+
+
+def unlisted_spread(size: int) -> int:
+    """The most for a text that `wide_spreads` leaves out."""
+    return widest_spread(size) // 2
+
+
+def wide_spreads(texts: Iterable[Mapping[str, int]], size: int) -> dict[str, int]:
+    unlisted = unlisted_spread(size)
+    return {text: spread for text, spread in Counter(chain.from_iterable(texts)).items() if spread > unlisted}
+
+
+def vague_texts(spreads: Mapping[str, int], size: int) -> set[str]:
+    return {text for text, spread in spreads.items() if spread > widest_spread(size)}

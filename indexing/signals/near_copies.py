@@ -17,8 +17,10 @@ _CANDIDATES_PER_PROBE = 8
 _FEWEST_WORDS = 30
 _LEAST_SIMILARITY = 0.85  # Jaccard
 
+Sketch = Sequence[int]
 
-def sketch(content: Content, template: frozenset[str]) -> Sequence[int]:
+
+def sketch(content: Content, template: frozenset[str]) -> Sketch:
     """The smallest hashes of the word triples in a page's own text. Empty if it is too short to judge."""
     lines = content.text.split("\n")
     blank_out(lines, template)
@@ -37,10 +39,10 @@ def sketch(content: Content, template: frozenset[str]) -> Sequence[int]:
     return array("Q", triples[run_bounds(triples)[:-1][:_SKETCH_SIZE]].tobytes())
 
 
-def originals(sketches: Iterable[tuple[int, Sequence[int]]]) -> dict[int, int]:
+def originals(sketches: Iterable[tuple[int, Sketch]]) -> dict[int, int]:
     """Map each page to an earlier one that it nearly repeats."""
     original_of: dict[int, int] = {}
-    by_hash: defaultdict[int, list[tuple[int, Sequence[int]]]] = defaultdict(list)
+    by_hash: defaultdict[int, list[tuple[int, Sketch]]] = defaultdict(list)
     for page, hashes in sketches:
         candidates = dict(
             candidate for probe in hashes[:_PROBES] for candidate in by_hash[probe][:_CANDIDATES_PER_PROBE]
@@ -55,7 +57,7 @@ def originals(sketches: Iterable[tuple[int, Sequence[int]]]) -> dict[int, int]:
     return original_of
 
 
-def are_near_copies(ours: set[int], theirs: Sequence[int]) -> bool:
+def are_near_copies(ours: set[int], theirs: Sketch) -> bool:
     shared = ours.intersection(theirs)
     if len(shared) < _LEAST_SIMILARITY * len(ours):
         return False

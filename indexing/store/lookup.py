@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from sitebee.indexing.fate import KEPT
 from sitebee.indexing.scope import Scope, parse_seed
-from sitebee.indexing.store.pages import url_hash
+from sitebee.indexing.store.pages import around
 from sitebee.indexing.store.schema import pages, sites
 from sitebee.indexing.store.site_rows import ANY_HOST, Site, select_sites
 from sitebee.indexing.urls import (
@@ -73,5 +73,5 @@ def rows_for_url(db: sa.Connection, url: str) -> list[tuple[Site, sa.Row[*tuple[
 
 
 def _row(db: sa.Connection, site: Site, url: str) -> sa.Row[*tuple[Any, ...]] | None:
-    rows = db.execute(pages.select().where(pages.c.site_id == site.id, pages.c.key == url_hash(url))).all()
+    rows = db.execute(pages.select().where(around(site.id, [url]))).all()
     return next((row for row in rows if page_key(row.url) == page_key(url)), None)

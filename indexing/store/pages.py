@@ -1,7 +1,7 @@
 """Writing pages, and reading them back for the next visit."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from zlib import crc32
 
 import msgspec
@@ -11,10 +11,10 @@ from msgspec.structs import asdict, replace
 from sitebee.indexing.batches import chunks
 from sitebee.indexing.content import Content, Links, unpack
 from sitebee.indexing.fate import KEPT, Fate
-from sitebee.indexing.packing import decompress
 from sitebee.indexing.store import changes
-from sitebee.indexing.store.schema import contents, counters, pages, sites, staged
-from sitebee.indexing.urls import page_key
+from sitebee.indexing.store.schema import contents, counters, link_marks, pages, sites, staged
+from sitebee.indexing.store.site_rows import of_site
+from sitebee.indexing.urls import alias_key, page_key
 
 _TEXTS_AT_ONCE = 200
 
@@ -36,7 +36,8 @@ class PageState(msgspec.Struct, gc=False):
     etag: str = ""
     last_modified: str = ""
     digest: int = 0
-    links_digest: int = 0
+    links_digest: int = 0  # zero if it has none
+    structure_digest: int = 0
     fingerprint: int = 0
     title: str = ""
     size: int = 0
@@ -53,6 +54,7 @@ class Reading(msgspec.Struct, gc=False):
     twin: int = 0
     content: bytes | None = None
     links: bytes | None = None
+    marks: bytes = b""
 
 
 class Write(msgspec.Struct, gc=False):
@@ -63,40 +65,43 @@ class Write(msgspec.Struct, gc=False):
 
 
 _STATE_COLUMNS = [pages.c[name] for name in PageState.__struct_fields__]
-_STATES = sa.select(*_STATE_COLUMNS).where(pages.c.site_id == sa.bindparam("site_id"))
+_STATES = sa.select(*_STATE_COLUMNS)
 _UPDATE = pages.update().where(pages.c.id == sa.bindparam("page_id"))
 _STAGED_IDS = sa.select(staged.c.page_id).where(staged.c.site_id == sa.bindparam("site_id"))
-_FATES: dict[int | None, Fate | None] = {None: None, **{fate.value: fate for fate in Fate}}
+_FATES = {fate.value: fate for fate in Fate}
 
 
 def url_hash(url: str) -> int:
-    return crc32(page_key(url).encode()) >> 1
+    return crc32(alias_key(url).encode()) >> 1
+
+
+def around(site_id: int, urls: Iterable[str]) -> sa.ColumnElement[bool]:
+    """The site's rows for these URLs, for their aliases, and perhaps a few others."""
+    return (pages.c.site_id == site_id) & pages.c.key.in_(set(map(url_hash, urls)))
 
 
 def load_states(db: sa.Connection, site_id: int) -> list[PageState]:
-    return sorted(_states(db, _STATES, site_id), key=lambda state: state.id)
+    return _states(db, _STATES.where(of_site(site_id)).order_by(pages.c.id))
 
 
 def find_states(db: sa.Connection, site_id: int, urls: Sequence[str]) -> dict[str, PageState]:
     """By page key, for those of a few hundred URLs that the site has a row for."""
-    keys, query = set(map(page_key, urls)), _STATES.where(pages.c.key.in_(set(map(url_hash, urls))))
-    return {key: state for state in _states(db, query, site_id) if (key := page_key(state.url)) in keys}
+    keys, query = set(map(page_key, urls)), _STATES.where(around(site_id, urls))
+    return {key: state for state in _states(db, query) if (key := page_key(state.url)) in keys}
 
 
-def _states(db: sa.Connection, query: sa.Executable, site_id: int) -> list[PageState]:
-    states = [PageState(*row) for row in db.execute(query, {"site_id": site_id})]
+def _states(db: sa.Connection, query: sa.Executable) -> list[PageState]:
+    states = [PageState(*row) for row in db.execute(query).all()]
     for state in states:
-        state.fate, state.failure = Fate(state.fate), _FATES[state.failure]
+        state.fate, state.failure = _FATES[state.fate], state.failure and _FATES[state.failure]
     return states
 
 
-def load_links(db: sa.Connection, page_ids: Sequence[int], having: str = "") -> Iterator[tuple[int, Links]]:
-    """Pages whose links do not hold the text `having` are skipped, which saves decoding them."""
-    query, wanted = sa.select(contents.c.page_id, contents.c.links), having.encode()
+def load_links(db: sa.Connection, page_ids: Sequence[int]) -> Iterator[tuple[int, Links]]:
+    query = sa.select(contents.c.page_id, contents.c.links)
     for ids in chunks(page_ids):
         for page_id, blob in db.execute(query.where(contents.c.page_id.in_(ids))).all():
-            if not wanted or (blob and wanted in decompress(blob)):
-                yield page_id, unpack(blob, Links)
+            yield page_id, unpack(blob, Links)
 
 
 def load_contents(db: sa.Connection, page_ids: Sequence[int]) -> Iterator[tuple[int, Content]]:
@@ -115,13 +120,6 @@ def link_blobs(db: sa.Connection, site_id: int, first: int, end: int) -> dict[in
     return {
         row[0]: row[1] for row in db.execute(query.where(contents.c.page_id.between(first, end))) if row[2] == site_id
     }
-
-
-def keeping_links(db: sa.Connection, writes: Sequence[Write]) -> set[int]:
-    """The pages whose links these writes would leave as they are. `links_digest` also covers a page's structure."""
-    new = {write.state.id: write.reading.links for write in writes if write.reading}
-    query = sa.select(contents.c.page_id, contents.c.links).where(contents.c.page_id.in_(new))
-    return {page_id for page_id, links in db.execute(query) if links == new[page_id]}
 
 
 def save(db: sa.Connection, writes: Sequence[Write]) -> None:
@@ -144,15 +142,17 @@ def save(db: sa.Connection, writes: Sequence[Write]) -> None:
     ]
     if blobs:
         db.execute(contents.insert(), blobs)
+    if marks := [{"page_id": w.state.id, "marks": w.reading.marks} for w in writes if w.reading and w.reading.marks]:
+        db.execute(link_marks.insert(), marks)
     changes.record(db, [write.state.id for write in writes if write.reindex])
-    _mark_signals_stale(db, sorted({write.state.site_id for write in writes if write.relink}))
+    mark_signals_stale(db, sorted({write.state.site_id for write in writes if write.relink}))
 
 
 def erasure(page: PageState, fate: Fate, detail: str, *, relink: bool) -> Write:
     """The write that takes a stored page's text away, without a visit."""
     gone = replace(page, fate=fate, detail=detail, failure=None, failing_since=time.time())
     gone.title = gone.etag = gone.last_modified = ""
-    gone.size = gone.digest = gone.links_digest = gone.fingerprint = 0
+    gone.size = gone.digest = gone.links_digest = gone.structure_digest = gone.fingerprint = 0
     return Write(gone, Reading(), reindex=True, relink=relink)
 
 
@@ -200,7 +200,7 @@ def _row(state: PageState, reading: Reading | None) -> dict[str, object]:
     row = asdict(state)
     if reading:
         row |= asdict(reading)
-        del row["content"], row["links"]
+        del row["content"], row["links"], row["marks"]
     return row
 
 
@@ -213,9 +213,10 @@ def _update_row(write: Write) -> dict[str, object]:
 
 def _delete_contents(db: sa.Connection, page_ids: Sequence[int]) -> None:
     for ids in chunks(page_ids):
-        db.execute(contents.delete().where(contents.c.page_id.in_(ids)))
+        for table in (contents, link_marks):
+            db.execute(table.delete().where(table.c.page_id.in_(ids)))
 
 
-def _mark_signals_stale(db: sa.Connection, site_ids: Sequence[int]) -> None:
+def mark_signals_stale(db: sa.Connection, site_ids: Sequence[int]) -> None:
     for ids in chunks(site_ids):
         db.execute(sites.update().where(sites.c.id.in_(ids)).values(signals_stale=True))

@@ -19,7 +19,7 @@ from sqlalchemy import (
     event,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = MetaData()
 # SQLite only makes a key the row id, and so stores it for free, when its type is spelled INTEGER.
@@ -89,7 +89,7 @@ pages = Table(
     metadata,
     Column("id", _Id, primary_key=True, autoincrement=False),
     Column("site_id", BigInteger, nullable=False),
-    Column("key", Integer, nullable=False),
+    Column("key", Integer, nullable=False),  # a hash that the usual spellings of one address share
     Column("url", Text, nullable=False),
     Column("fate", SmallInteger, nullable=False),
     Column("failure", SmallInteger),
@@ -119,6 +119,7 @@ pages = Table(
     Column("version_rank", BigInteger),
     Column("hit_group", BigInteger),  # equal for the versions and exact copies of one page
     _column("failing_since", Double, 0),
+    _column("structure_digest", Integer, 0),
     Index("ix_pages_site_key", "site_id", "key"),
 )
 
@@ -128,6 +129,23 @@ contents = Table(
     Column("page_id", _Id, primary_key=True, autoincrement=False),
     Column("links", LargeBinary),
     Column("content", LargeBinary),
+)
+
+# Where each page links or redirects to, in a form that the database can search; see link_marks.py.
+link_marks = Table(
+    "link_marks",
+    metadata,
+    Column("page_id", _Id, primary_key=True, autoincrement=False),
+    Column("marks", LargeBinary, nullable=False),
+)
+
+# How a large site's signals came about, from which a few edits are followed up; see indexing/signals/workings.py.
+workings = Table(
+    "workings",
+    metadata,
+    Column("site_id", BigInteger, primary_key=True),
+    Column("block", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
 )
 
 # For search by meaning. Only `state` is set until the page is first embedded.

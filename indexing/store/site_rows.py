@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from sitebee.indexing.batches import chunks
 from sitebee.indexing.content import unpack
-from sitebee.indexing.store.schema import sites
+from sitebee.indexing.store.schema import pages, sites
 from sitebee.settings.site_options import SiteOptions
 
 ACTIVE, PENDING, REJECTED = "active", "pending", "rejected"
@@ -80,6 +80,12 @@ SITE_COLUMNS = [sites.c[field.name.removeprefix("given_")] for field in fields(S
 
 def select_sites(db: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Site]:
     return [Site(*row) for row in db.execute(sa.select(*SITE_COLUMNS).where(*conditions).order_by(sites.c.id))]
+
+
+def of_site(site_id: int, page_id: sa.ColumnElement[int] = pages.c.id) -> sa.ColumnElement[bool]:
+    """For reading all of a site's pages. They are met in the order in which they lie on disk, not in that of a hash."""
+    listed = pages.alias()
+    return page_id.in_(sa.select(listed.c.id).where(listed.c.site_id == site_id))
 
 
 def load_templates(db: sa.Connection, site_ids: Sequence[int]) -> defaultdict[int, frozenset[str]]:

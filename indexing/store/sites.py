@@ -19,8 +19,8 @@ from sitebee.indexing.store import changes
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.privacy import hide_copies, overlaps_following
 from sitebee.indexing.store.removals import erase_excluded, move_removals
-from sitebee.indexing.store.schema import contents, pages, runs, sites, staged
-from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, RELEASED, Site, collection_url, select_sites
+from sitebee.indexing.store.schema import contents, link_marks, pages, runs, sites, staged, workings
+from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, RELEASED, Site, collection_url, of_site, select_sites
 from sitebee.indexing.urls import normalize, site_host
 from sitebee.settings import InputError
 from sitebee.settings.site_options import ADDING_OPTIONS, SUBMITTED_SITE_LIMITS, SiteOptions, checked_site_options
@@ -202,8 +202,9 @@ def _in_batches(ids: Sequence[int] | None) -> Iterator[sa.ColumnElement[bool]]:
 
 def _remove_pages(db: sa.Connection, site_id: int) -> None:
     changes.record_site(db, site_id)
-    db.execute(contents.delete().where(contents.c.page_id.in_(sa.select(pages.c.id).where(pages.c.site_id == site_id))))
-    for table in (staged, pages):
+    for table in (contents, link_marks):
+        db.execute(table.delete().where(of_site(site_id, table.c.page_id)))
+    for table in (staged, workings, pages):
         db.execute(table.delete().where(table.c.site_id == site_id))
 
 

@@ -11,9 +11,9 @@ from sitebee.indexing.content import Content, is_past, unpack
 from sitebee.indexing.extract.dates import iso_moment
 from sitebee.indexing.fate import BROKEN, KEPT, Fate
 from sitebee.indexing.scope import Scope
+from sitebee.indexing.store import link_marks
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import rows_for_url, url_of
-from sitebee.indexing.store.pages import load_links
 from sitebee.indexing.store.privacy import is_hidden
 from sitebee.indexing.store.removals import is_removed
 from sitebee.indexing.store.runs import recent_runs
@@ -52,7 +52,7 @@ def why_each(store: Store, addresses: Iterable[str]) -> list[Why]:
         ]
         keys = {page_key(url) for url, _ in asked}
         owners = {site.id: site for _, found in asked for site, _ in found}
-        linkers = {site.id: _linkers(db, site, keys) for site in owners.values()}
+        linkers = {site.id: link_marks.linkers(db, site.id, keys) for site in owners.values()}
         answers = []
         for url, found in asked:
             answer = Why(url, False, "out of scope", "it is on another site than any that is registered")
@@ -73,7 +73,7 @@ def broken_links(store: Store, site: Site | None = None) -> Iterator[Why]:
         having = sites.c.id.in_(sa.select(pages.c.site_id).where(is_broken))
         for owner in [site] if site else select_sites(db, having):
             rows = db.execute(pages.select().where(pages.c.site_id == owner.id, is_broken).order_by(pages.c.url)).all()
-            linkers = _linkers(db, owner, {page_key(row.url) for row in rows})
+            linkers = link_marks.linkers(db, owner.id, {page_key(row.url) for row in rows})
             for row in rows:
                 if sources := linkers.get(page_key(row.url)):
                     yield _add_linkers(_from_row(db, row), owner, sources)
@@ -139,19 +139,3 @@ def _why_never_visited(db: sa.Connection, site: Site, url: str, linkers: list[tu
         return "not a page", "its name marks it as a style sheet, script or other support file, and no link leads to it"
     limited = "" if depth is None else f" within the depth limit of {depth}"
     return ("not discovered", f"no crawled page{limited} has a followable link to it. {last_run.message}".strip())
-
-
-def _linkers(db: sa.Connection, site: Site, keys: set[str]) -> dict[str, list[tuple[int, str]]]:
-    """For each page key, the depth and URL of the pages that link or redirect to it."""
-    query = sa.select(pages.c.id, pages.c.depth, pages.c.url, pages.c.fate, pages.c.detail)
-    sources = {row.id: row for row in db.execute(query.where(pages.c.site_id == site.id))}
-    found: dict[str, list[tuple[int, str]]] = {}
-    for row in sources.values():
-        if row.fate == Fate.REDIRECT and page_key(row.detail) in keys:
-            found.setdefault(page_key(row.detail), []).append((row.depth - 1, row.url))
-    # Every spelling of a URL holds its key, up to the query.
-    clue = min(keys).partition("?")[0] if len(keys) == 1 else ""
-    for page_id, links in load_links(db, list(sources), clue):
-        for key in keys.intersection(map(page_key, set(links.urls()))):
-            found.setdefault(key, []).append((sources[page_id].depth, sources[page_id].url))
-    return found

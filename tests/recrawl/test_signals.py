@@ -1,15 +1,23 @@
 """A run works out only those signals that its changes bear on. The result must be that of working out all of them."""
 
+import math
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from sitebee.indexing.signals import update
+from sitebee.indexing.signals.edits import RANK_TOLERANCE
+from sitebee.indexing.signals.rows import load_rows
 from sitebee.indexing.signals.touched import Touched
+from sitebee.indexing.signals.whole_site import WholeSite
+from sitebee.indexing.signals.workings import Workings
 from sitebee.indexing.store.database import Store
 from sitebee.settings.options import load_options
 
-NAMES = [f"p{number}.html" for number in range(30)]
+NAMES = [f"p{number}.html" for number in range(25)] + [f"d{number}/index.html" for number in range(5)]
+ADDRESSES = [*NAMES, "d0/", "d1", "moved.html", "missing.html"]
+LINK_TEXTS = ["next", "next", "next", "more", "more", "", *"abcdefgh"]
 
 
 class EditedSite:
@@ -20,8 +28,11 @@ class EditedSite:
     def words(self):
         return " ".join(f"w{self.random.randrange(500)}" for _ in range(120))
 
+    def links(self, count):
+        return [(self.random.choice(ADDRESSES), self.random.choice(LINK_TEXTS)) for _ in range(count)]
+
     def new_page(self):
-        links = self.random.sample(NAMES, 3)
+        links = self.links(4)
         return {"title": f"T{self.random.randrange(12)}", "text": self.words(), "links": links, "canonical": ""}
 
     def change(self):
@@ -33,7 +44,9 @@ class EditedSite:
             {"title": other["title"]},
             {"title": other["title"], "text": other["text"]},
             *[{"title": other["title"], "text": f"{other['text']} w{self.random.randrange(500)}"}] * 3,
-            {"links": self.random.sample(NAMES, 3)},
+            *[{"text": f"{page['text']} w{self.random.randrange(500)}"}] * 2,
+            *[{"links": page["links"][: self.random.randrange(6)] + self.links(1)}] * 6,
+            *[{"links": [(self.random.choice(ADDRESSES), text) for _, text in page["links"]]}] * 2,
             {"canonical": self.random.choice(["", *NAMES[:3]])},
             None,
         ]
@@ -45,22 +58,37 @@ class EditedSite:
 
     def html(self, name):
         page = self.pages[name]
-        links = "".join(f'<a href="{link}">{link[:2]}</a>' for link in page["links"])
+        menu, *links = (f'<a href="/{address}">{text}</a>' for address, text in page["links"])
         head = f"<title>{page['title']}</title><link rel=canonical href='{page['canonical']}'>"
-        return f"{head}<nav>{links}</nav><p>{page['text']}"
+        return f"{head}<nav>{menu}</nav><main><p>{page['text']} {' '.join(links)}</main>"
+
+
+def assert_as_after_a_whole_pass(store):
+    with store.read() as db:
+        fresh, rows = WholeSite(db, 1, Touched(is_known=False)), {row.id: row for row in load_rows(db)}
+        for row in fresh.changed_rows():
+            assert replace(row, authority=0) == replace(rows[row.id], authority=0)
+        ids = [page.id for page in fresh.kept]
+        nodes = Workings.stored(db, 1).nodes(db, ids)
+        for page_id, node in fresh.workings().nodes(db, ids).items():
+            assert nodes[page_id].texts == node.texts
+            assert nodes[page_id].rank == pytest.approx(node.rank, rel=RANK_TOLERANCE + 0.02)
+            assert abs(rows[page_id].authority - 2 * math.log2(node.rank)) < 1.2
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_full_pass_after_any_run_finds_nothing_left_to_change(sitebee, monkeypatch, seed):
-    for module in ("template", "edits"):
-        monkeypatch.setattr(f"sitebee.indexing.signals.{module}.SAMPLE_SIZE", 5)
-    site, shortcuts, decide = EditedSite(seed), [], update.edits.leave_signals_alone
-    monkeypatch.setattr(update.edits, "leave_signals_alone", lambda *a: shortcuts.append(decide(*a)) or shortcuts[-1])
-    sitebee.index({name: site.html(name) for name in site.pages})
+def test_any_run_leaves_the_signals_as_a_pass_over_the_whole_site_would(sitebee, monkeypatch, seed):
+    monkeypatch.setattr("sitebee.indexing.signals.template.SAMPLE_SIZE", 5)
+    monkeypatch.setattr("sitebee.indexing.signals.edits._FEWEST_PUSHES", 200)
+    site, passes = EditedSite(seed), []
+    monkeypatch.setattr(update, "WholeSite", lambda *arguments: passes.append(1) or WholeSite(*arguments))
+    moved = {"moved.html": '<meta http-equiv="refresh" content="0; url=/p3.html">'}
+    sitebee.index(moved | {name: site.html(name) for name in site.pages}, base="https://docs.test/")
     with Store(load_options(data=str(sitebee.data))) as store:
         for _ in range(60):
-            name = site.change()
-            (sitebee.folder / "site" / name).unlink(missing_ok=True)
-            sitebee.index({name: site.html(name)} if name in site.pages else {})
-            assert update.update_signals(store, 1, Touched(is_known=False), lambda db: True) == {}
-    assert 5 < sum(shortcuts) < 40
+            names = {site.change() for _ in range(site.random.choice([1, 1, 1, 2]))}
+            for name in names:
+                (sitebee.folder / "site" / name).unlink(missing_ok=True)
+            sitebee.index({name: site.html(name) for name in names if name in site.pages}, base="https://docs.test/")
+            assert_as_after_a_whole_pass(store)
+    assert 10 < len(passes) < 45
