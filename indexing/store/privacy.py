@@ -11,8 +11,8 @@ import sqlalchemy as sa
 
 from sitebee.indexing.scope import Scope
 from sitebee.indexing.store import changes
-from sitebee.indexing.store.pages import delete_rows
-from sitebee.indexing.store.schema import pages, sites
+from sitebee.indexing.store.pages import delete_rows, mark_signals_stale
+from sitebee.indexing.store.schema import pages, sites, workings
 from sitebee.indexing.store.site_rows import ANY_HOST, IS_COLLECTION, Site, select_sites
 from sitebee.indexing.urls import host_and_parents, quote_file_name, site_host
 
@@ -108,7 +108,10 @@ def _reindex(db: sa.Connection, site_of_page: dict[int, int]) -> None:
     if site_of_page:
         changes.record(db, sorted(site_of_page))
         # The words of their links count for the pages that they lead to.
-        db.execute(sites.update().where(sites.c.id.in_(set(site_of_page.values()))).values(signals_stale=True))
+        site_ids = sorted(set(site_of_page.values()))
+        mark_signals_stale(db, site_ids)
+        # A run that is under way has not seen that mark, and must not build on the last pass.
+        db.execute(workings.delete().where(workings.c.site_id.in_(site_ids)))
 
 
 def _hidden_copies(db: sa.Connection, site_id: int) -> dict[int, int]:

@@ -2,10 +2,13 @@
 
 import math
 import random
+from collections import defaultdict
 
 import pytest
 from msgspec.structs import replace
 
+from sitebee.indexing.fate import Fate
+from sitebee.indexing.scope import parse_seed
 from sitebee.indexing.signals import update
 from sitebee.indexing.signals.edits import RANK_TOLERANCE
 from sitebee.indexing.signals.rows import load_rows
@@ -13,6 +16,10 @@ from sitebee.indexing.signals.touched import Touched
 from sitebee.indexing.signals.whole_site import WholeSite
 from sitebee.indexing.signals.workings import Workings
 from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.link_marks import linkers
+from sitebee.indexing.store.pages import load_links
+from sitebee.indexing.store.sites import add_sites
+from sitebee.indexing.urls import page_key
 from sitebee.settings.options import load_options
 
 NAMES = [f"p{number}.html" for number in range(25)] + [f"d{number}/index.html" for number in range(5)]
@@ -76,6 +83,19 @@ def assert_as_after_a_whole_pass(store):
             assert abs(rows[page_id].authority - 2 * math.log2(node.rank)) < 1.2
 
 
+def assert_marks_match_links(store):
+    with store.read() as db:
+        rows, expected = {row.id: row for row in load_rows(db)}, defaultdict(set)
+        redirects = [(row.url, [row.detail]) for row in rows.values() if row.fate == Fate.REDIRECT]
+        for source, urls in redirects + [(rows[id].url, links.urls()) for id, links in load_links(db, list(rows))]:
+            for url in urls:
+                expected[page_key(url)].add(source)
+        keys = [f"docs.test/{address}" for address in ADDRESSES]
+        for asked in (keys, keys[:1]):
+            found = linkers(db, 1, asked)
+            assert [{url for _, url in found.get(key, [])} for key in asked] == [expected[key] for key in asked]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_any_run_leaves_the_signals_as_a_pass_over_the_whole_site_would(sitebee, monkeypatch, seed):
     monkeypatch.setattr("sitebee.indexing.signals.template.SAMPLE_SIZE", 5)
@@ -91,4 +111,22 @@ def test_any_run_leaves_the_signals_as_a_pass_over_the_whole_site_would(sitebee,
                 (sitebee.folder / "site" / name).unlink(missing_ok=True)
             sitebee.index({name: site.html(name) for name in names if name in site.pages}, base="https://docs.test/")
             assert_as_after_a_whole_pass(store)
+            assert_marks_match_links(store)
     assert 10 < len(passes) < 45
+
+
+def test_pages_that_are_hidden_during_a_run_name_no_other_page(sitebee, monkeypatch):
+    monkeypatch.setattr("sitebee.indexing.signals.template.SAMPLE_SIZE", 0)
+    pages = {f"{name}.html": f"<title>{name}</title><p>About {name}" for name in ("open", "other")}
+    pages["staff/plan.html"] = '<title>Plan</title><p>See <a href="/open.html">zebra</a>'
+    sitebee.index(pages)
+    assert "open.html" in sitebee.found("zebra")
+    update_signals = update.update_signals
+
+    def hide_first(store, *arguments):
+        add_sites(store, [parse_seed("https://docs.test/staff/")], {"public": False})
+        return update_signals(store, *arguments)
+
+    monkeypatch.setattr(update, "update_signals", hide_first)
+    sitebee.index({"other.html": "<title>other</title><p>About other things"})
+    assert "open.html" not in sitebee.found("zebra")
