@@ -89,7 +89,7 @@ class Edits:
             return near_copies.sketch(content, template)
 
         def copies(own: list[Row], *, are_old: bool) -> dict[int, int]:
-            groups, found = defaultdict(list), {}
+            groups, found = defaultdict(list), dict[int, int]()
             for page in sorted(others + own, key=lambda page: nodes[page.id].preference):
                 groups[page.twin].append(page.id)
             for ids in (ids for ids in groups.values() if len(ids) > 1):

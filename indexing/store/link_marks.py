@@ -24,16 +24,21 @@ def marks_of(urls: Iterable[str]) -> bytes:
 
 def linkers(db: sa.Connection, site_id: int, keys: Collection[str]) -> dict[str, list[tuple[int, str]]]:
     """For each page key, the depth and URL of the site's pages that link or redirect to it."""
-    sought = {_mark(key): key for key in keys}
-    query = sa.select(link_marks.c.marks, pages.c.depth, pages.c.url, pages.c.fate).select_from(link_marks)
-    query = query.join(pages, pages.c.id == link_marks.c.page_id).where(of_site(site_id, link_marks.c.page_id))
-    if len(sought) <= _MOST_SOUGHT_IN_SQL:
+    steps = pages.c.depth - sa.case((pages.c.fate == Fate.REDIRECT, 1), else_=0)  # a redirect is no step deeper
+    found, on_site = defaultdict(list), of_site(site_id, link_marks.c.page_id)
+    if len(keys) <= _MOST_SOUGHT_IN_SQL:
         position = sa.func.instr if db.dialect.name == "sqlite" else sa.func.pg_catalog.position
-        query = query.where(sa.or_(sa.false(), *(position(link_marks.c.marks, mark) > 0 for mark in sought)))
-    found, wanted = defaultdict(list), set(sought)
-    for marks, depth, url, fate in db.execute(query):
-        for mark in wanted.intersection(_MARK.findall(marks)):
-            found[sought[mark]].append((depth - (fate == Fate.REDIRECT), url))  # a redirect is no step deeper
+        for key in keys:
+            # With a join, SQLite would read the row of every page, and not only of those that link here.
+            linking = sa.select(link_marks.c.page_id).where(on_site, position(link_marks.c.marks, _mark(key)) > 0)
+            rows = db.execute(sa.select(steps, pages.c.url).where(pages.c.id.in_(linking))).all()
+            found[key] = [(depth, url) for depth, url in rows]
+    else:
+        sought = {_mark(key): key for key in keys}
+        marked = sa.select(steps, pages.c.url, link_marks.c.marks).where(pages.c.id == link_marks.c.page_id, on_site)
+        for depth, url, marks in db.execute(marked):
+            for mark in sought.keys() & _MARK.findall(marks):
+                found[sought[mark]].append((depth, url))
     return dict(found)
 
 
