@@ -2,9 +2,8 @@
 
 from contextvars import ContextVar
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
-from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.crawler import Crawler
 from twisted.python.failure import Failure
@@ -48,9 +47,7 @@ class StorePipeline:
         return cls(crawler)
 
     async def process_item(self, item: object) -> object:
-        if not ItemAdapter.is_item(item):
-            raise TypeError(f"an earlier pipeline returned {type(item).__name__} instead of the item")
-        values = vars(item) if isinstance(item, PageItem) else dict(ItemAdapter(item))
+        values = vars(item) if isinstance(item, PageItem) else _values_of(item)
         if trip := _trip.get(None):
             trip.document = Document(**{key: value for key, value in values.items() if key in _FIELDS})
         else:
@@ -61,6 +58,14 @@ class StorePipeline:
     async def close_spider(self) -> None:
         if self._records:
             await self._records.flush()
+
+
+def _values_of(item: object) -> dict[str, Any]:
+    from itemadapter import ItemAdapter  # it loads all of pydantic, where that is installed
+
+    if not ItemAdapter.is_item(item):
+        raise TypeError(f"an earlier pipeline returned {type(item).__name__} instead of the item")
+    return dict(ItemAdapter(item))
 
 
 class ItemPipeline:

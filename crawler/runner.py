@@ -32,6 +32,8 @@ def run_here(job: Job) -> Report:
         settings = Settings()
         settings.setmodule("sitebee.settings.scrapy_settings", priority="project")
         settings.setdict({READY_OPTIONS: job.options, "LOG_ENABLED": job.verbose}, priority="project")
+        if not job.verbose:
+            settings.set("EXTENSIONS_BASE", {}, priority="project")  # they would count each page for nobody to read
         process = AsyncCrawlerProcess(settings)
         crawler = process.create_crawler(SiteSpider)
         process.crawl(crawler, job=job, parsers=parsers)

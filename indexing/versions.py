@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -46,6 +47,7 @@ class Placing(NamedTuple):
     group: int  # equal for the same page in every version
 
 
+@lru_cache(maxsize=4096)
 def could_be_version(segment: str) -> bool:
     name = segment.lower()
     return name in _ALIASES or bool(_UNRELEASED_NAME.fullmatch(name) or _NUMBERED.fullmatch(name))

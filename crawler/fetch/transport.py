@@ -137,7 +137,7 @@ class Transport:
         return known[name]
 
     def _hold(self, url: str, host: HostThrottle, download: Download) -> None:
-        if download.status < 300:
+        if download.status < 300 or not any(name.lower() == b"retry-after" for name, _ in download.headers):
             return
         answer = Answer(url, Response(url, download.status, download.headers))
         host.hold(seconds := retry_after(answer.header("Retry-After"), answer.header("Date")))

@@ -61,6 +61,8 @@ def placings(pages: Sequence[tuple[str, str]], seed: str, lists: VersionLists, s
 
 
 def candidate_folders(url: str, lists: VersionLists) -> list[tuple[str, str, str]]:
+    if not (lists or any(map(could_be_version, url.split("/")[3:-1]))):
+        return []
     return [
         (root, segment, rest)
         for root, segment, rest in folders_of(url)

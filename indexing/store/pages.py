@@ -114,12 +114,9 @@ def load_contents(db: sa.Connection, page_ids: Sequence[int]) -> Iterator[tuple[
 
 def link_blobs(db: sa.Connection, site_id: int, first: int, end: int) -> dict[int, bytes | None]:
     """For a site's pages in a range of ids."""
-    query = sa.select(contents.c.page_id, contents.c.links, pages.c.site_id).join(
-        pages, pages.c.id == contents.c.page_id
-    )
-    return {
-        row[0]: row[1] for row in db.execute(query.where(contents.c.page_id.between(first, end))) if row[2] == site_id
-    }
+    query = sa.select(contents.c.page_id, contents.c.links, pages.c.site_id).where(pages.c.id == contents.c.page_id)
+    rows = db.execute(query.where(contents.c.page_id.between(first, end))).all()
+    return {page_id: links for page_id, links, owner in rows if owner == site_id}
 
 
 def save(db: sa.Connection, writes: Sequence[Write]) -> None:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
+from itertools import filterfalse
 from typing import NamedTuple
 
 from sitebee.indexing.scope import Scope
@@ -31,11 +32,10 @@ class Frontier:
         """Links found at `depth`."""
         if not self.follows_links_at(depth):
             return
-        for url in urls:
-            if url not in self._met:
-                self._met.add(url)
-                if self._scope.refusal(url) is None and (entry := self._entry(url, depth + 1, parent)):
-                    self.queue.append(entry)
+        for url in filterfalse(self._met.__contains__, urls):
+            self._met.add(url)
+            if self._scope.refusal(url) is None and (entry := self._entry(url, depth + 1, parent)):
+                self.queue.append(entry)
 
     def push_redirect(self, url: str, source: Entry) -> None:
         """A redirect is no step deeper. Its target goes first."""
