@@ -3,22 +3,19 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array, run_bounds
+from sitebee.indexing.arrays import Array
 from sitebee.indexing.fields import VERSION, labels_of
 from sitebee.indexing.masks import mask_label, mask_of
 from sitebee.indexing.packing import hash64
 from sitebee.indexing.segment.forward import FIELD_SEPARATOR, Forward, PassageWriter
 from sitebee.indexing.segment.inversion import Inverted, TokenStream
+from sitebee.indexing.segment.name_table import NameWriter
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.passages import Outline, outline
-from sitebee.indexing.segment.posting_marks import IN_TITLE
 from sitebee.indexing.segment.sections import SectionWriter
-from sitebee.indexing.text.definitions import index_keys
-from sitebee.indexing.text.names import name_keys
 from sitebee.indexing.text.words import latin_stemmer
 from sitebee.indexing.urls import page_key, site_host
 from sitebee.indexing.versions import UNVERSIONED_RANK, declared_placing
@@ -30,26 +27,24 @@ _WIDE_COLUMNS = ("page_id", "group", "expiry", "snippet_bound", "version_rank", 
 
 def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
     """Holds no page longer than it takes to read it."""
-    stream, passages, sections = TokenStream(), PassageWriter(), SectionWriter()
-    names = array("q")  # key << 31 | doc << 8 | marks
+    stream, passages, sections, names = TokenStream(), PassageWriter(), SectionWriter(), NameWriter()
     numbers: dict[str, array[int]] = {}
     labels: defaultdict[str, dict[str, int]] = defaultdict(dict)
     hidden: list[int] = []
     field_numbers, field_values = dict[str, int](), array("i")
     passage_total = 0
-    keys_of = lru_cache(maxsize=2**16)(name_keys)
-    for doc, page in enumerate(pages):
+    for page in pages:
         language, layout = latin_stemmer(page.language), outline(page)
         field_labels = labels_of(layout.fields)
         field_values.extend([field_numbers.setdefault(label, len(field_numbers)) for label in field_labels])
         stream.add(layout, language)
         records = [f"{page.url}{FIELD_SEPARATOR}{mask_of(page.site_id, page.site_url).text(page.title)}"]
         for section in layout.sections:
-            anchor, texts, unquoted = section.anchor, section.passages, section.hidden
-            if unquoted:
+            texts = section.passages
+            if unquoted := section.hidden:
                 hidden += (passage_total + len(records) + at for at in unquoted)
                 texts = ["" if at in unquoted else text for at, text in enumerate(texts)]
-            records += [f"{anchor}{FIELD_SEPARATOR}{text}" for text in texts]
+            records += map((section.anchor + FIELD_SEPARATOR).__add__, texts)
         passages.add(records)
         if page.content:
             sizes = [(section.label, len(section.passages)) for section in layout.sections]
@@ -57,9 +52,7 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
         else:
             sections.add_bare_title()
         passage_total += len(records)
-        names.extend([key << 31 | doc << 8 | marks for marks, name in layout.names for key in keys_of(name, language)])
-        defined = {key for each in layout.definitions if each.name for key in index_keys(each)}
-        names.extend([key << 31 | doc << 8 | IN_TITLE for key in defined])
+        names.add(layout, language)
         facts = _facts(page, layout, len(records)) | {"field_count": len(field_labels)}
         for name, label in _labels(page).items():
             seen = labels[name]
@@ -67,7 +60,8 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
         numbers = numbers or {name: array("q" if name in _WIDE_COLUMNS else "i") for name in facts}
         for name, value in facts.items():
             numbers[name].append(value)
-    keys_of.cache_clear()
+    name_table = names.table()
+    del names
     inverted = stream.invert()
 
     columns: dict[str, Array] = {name: np.asarray(values) for name, values in numbers.items()}
@@ -80,7 +74,7 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
         "passage_is_hidden": np.bincount(np.array(hidden, int), minlength=passage_total),
     }
     lists = {name: list(seen) for name, seen in labels.items()} | {"field_values": list(field_numbers)}
-    return inverted, Forward.of(columns, lists, inverted.spellings, passages, _name_table(names), inverted.occurrences)
+    return inverted, Forward.of(columns, lists, inverted.spellings, passages, name_table, inverted.occurrences)
 
 
 def _labels(page: IndexPage) -> dict[str, str]:
@@ -118,11 +112,3 @@ def _copy_set(page: IndexPage, layout: Outline) -> int:
     if layout.size >= _SHORTEST_COPY:
         return page.digest
     return hash64(page_key(page.url).encode()) if page.content else 0
-
-
-def _name_table(entries: "array[int]") -> tuple[Array, Array]:
-    """Sorted keys, and doc << 8 | marks for each, with one row for each key and doc."""
-    rows = np.sort(np.asarray(entries, np.int64))
-    firsts = run_bounds(rows >> 8)[:-1]
-    rows = np.bitwise_or.reduceat(rows, firsts)
-    return (rows >> 31).astype(np.uint32), (rows & 0x7FFFFFFF).astype(np.uint32)

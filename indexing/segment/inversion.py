@@ -5,6 +5,7 @@ analysed once. One NumPy sort then puts every occurrence in order of term and po
 """
 
 import itertools
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from sitebee.indexing.arrays import Array, spread
 from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.passages import Outline
 from sitebee.indexing.segment.posting_marks import FLAGS, POSITION_SHIFT, TextField, flag_table
+from sitebee.indexing.segment.tokens import TokenNumbering
 from sitebee.indexing.text.flags import DASHES, with_plain_dashes
 from sitebee.indexing.text.folding import SOFT_HYPHEN
 from sitebee.indexing.text.words import PART, WORD, analyse
@@ -24,7 +26,9 @@ from sitebee.indexing.text.words import PART, WORD, analyse
 _PAGE, _PASSAGE, _LINE_END, _FIRST_FIELD = range(4)
 _MARKERS = [bytes([0x10 + number]) for number in range(_FIRST_FIELD + len(TextField))]
 _page, _passage, _line_end, *_field = (f" {marker.decode()} " for marker in _MARKERS)
+_back_to_body = _field[TextField.BODY] + "\n"
 _SEPARATORS = bytes(code for code in range(0x21, 0x80) if not chr(code).isalnum() and chr(code) not in "_+#")
+_SEPARATORS += b"\0\t\v\f\r"
 _FLAG_DASH = "\x01"  # stands in for the dashes that a token keeps
 _TO_SPACES = bytes.maketrans(_SEPARATORS + _FLAG_DASH.encode(), b" " * len(_SEPARATORS) + b"-")
 _SLICE = 2**16
@@ -69,29 +73,28 @@ class _Lengths(TypedDict):
 class TokenStream:
     def __init__(self) -> None:
         self._next_id = itertools.count(len(_MARKERS)).__next__
-        self._ids_by_language: dict[str, defaultdict[bytes, int]] = {}
-        self._ids = bytearray()
+        self._by_language: dict[str, TokenNumbering] = {}
+        self._languages: list[str] = []  # of each page
 
     def add(self, page: Outline, language: str) -> None:
         parts = [_page, _field[TextField.TITLE], page.own_title, "\n"]
         for text_field, text in page.labels:
             parts += (_field[text_field], text, " ")
         for section in page.sections:
-            text = _passage.join(section.passages).replace("\n", _field[TextField.BODY] + "\n", 1)
+            text = _passage.join(section.passages).replace("\n", _back_to_body, 1)
             parts += (_passage, _field[section.text_field], text)
         text = DASHES.sub(lambda dashes: " " + _FLAG_DASH * len(dashes[0]), with_plain_dashes("".join(parts)))
         if broken := {word.replace(SOFT_HYPHEN, ""): word for word in page.hyphenated}:
             text = WORD.sub(lambda word: broken.get(word[0], word[0]), text)
-        tokens = text.replace("\n", _line_end).encode().translate(_TO_SPACES).split()
-        if language not in self._ids_by_language:
-            self._ids_by_language[language] = defaultdict(self._next_id, {m: n for n, m in enumerate(_MARKERS)})
-        ids = self._ids_by_language[language]
-        self._ids += np.fromiter(map(ids.__getitem__, tokens), np.int32, len(tokens)).data
+        if language not in self._by_language:
+            self._by_language[language] = TokenNumbering({m: n for n, m in enumerate(_MARKERS)}, self._next_id)
+        self._by_language[language].add(text.encode().replace(b"\n", _line_end.encode()).translate(_TO_SPACES))
+        self._languages.append(language)
 
     def invert(self) -> Inverted:
-        ids, self._ids = np.frombuffer(self._ids, np.int32), bytearray()
+        ids = self._ids()
         lexicon = _Lexicon(self._distinct_tokens(), _frequencies(ids, self._next_id()))
-        self._ids_by_language.clear()
+        self._by_language.clear()
 
         # Each large array goes as soon as it can: together they would set a crawl's peak memory.
         lengths, field_of_token = _measure(ids, lexicon.spans)
@@ -103,9 +106,17 @@ class TokenStream:
         del keys
         return _inverted(lexicon, lengths, occurrences, term_bounds)
 
+    def _ids(self) -> Array:
+        """Of all tokens, with the pages in the order in which they came."""
+        streams = {language: numbering.take() for language, numbering in self._by_language.items()}
+        if len(streams) == 1:
+            return streams[self._languages[0]]
+        pages = {language: iter(np.split(ids, np.flatnonzero(ids == _PAGE)[1:])) for language, ids in streams.items()}
+        return np.concatenate([next(pages[language]) for language in self._languages])
+
     def _distinct_tokens(self) -> Iterator[tuple[int, str, str]]:
-        for language, ids in self._ids_by_language.items():
-            for token, number in itertools.islice(ids.items(), len(_MARKERS), None):
+        for language, numbering in self._by_language.items():
+            for token, number in itertools.islice(numbering.by_token.items(), len(_MARKERS), None):
                 yield number, token.decode(), language
 
 
@@ -117,20 +128,21 @@ class _Lexicon:
         spans, firsts, counts = [0] * size, [0] * size, [0] * size
         spans[_LINE_END] = 1  # so that no phrase runs from one block into the next
         term_ids: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-        entries: list[int] = []
-        spellings: defaultdict[str, int] = defaultdict(int)
+        entry_terms, entry_places = array("I"), array("I")
+        spellings: dict[str, int] = {}
         for number, token, language in tokens:
             spans[number], found, words = analyse(token, language)
-            firsts[number], counts[number] = len(entries), len(found)
-            entries += [term_ids[term] << 32 | offset << POSITION_SHIFT | kind for term, offset, kind in found]
+            firsts[number], counts[number] = len(entry_terms), len(found)
+            for term, offset, kind in found:
+                entry_terms.append(term_ids[term])
+                entry_places.append(offset << POSITION_SHIFT | kind)
             for word in words:
-                spellings[word] += frequency[number]
+                spellings[word] = spellings.get(word, 0) + frequency[number]
         self.spellings = Counter(spellings)
         self.terms = sorted(term_ids)
         rank = np.empty(len(self.terms), np.int64)
-        rank[[term_ids[term] for term in self.terms]] = np.arange(len(rank))
-        unranked = np.array(entries, np.int64)
-        self._entries = rank[unranked >> 32] << 32 | unranked & 0xFFFFFFFF
+        rank[list(map(term_ids.__getitem__, self.terms))] = np.arange(len(rank))
+        self._entries = rank[np.asarray(entry_terms)] << 32 | np.asarray(entry_places)
         self.spans, self._firsts, self._counts = (np.array(spans, np.uint32), np.array(firsts), np.array(counts))
         self._total = int(self._counts @ frequencies)
 

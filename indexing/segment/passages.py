@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import compress
-from typing import NamedTuple
 from urllib.parse import unquote
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from sitebee.indexing.content import Content, unpack
@@ -34,9 +35,10 @@ from sitebee.indexing.urls import site_host, split_origin, without_port
 
 # About two lines on a results page. It ends at a line, a sentence or at least between words.
 _PASSAGE = re.compile(
-    r".{1,220}\Z|.{110,220}\n|.{90,220}\. |.{40,220}。|.{110,220} |.{110,220}[，、,/]|.{220,}?(?:[ \n,，。、]|\Z)", re.S
+    r".{1,220}+\Z|.{110,220}\n|.{90,220}\. |.{40,220}。|.{110,220} |.{110,220}[，、,/]|.{220,}?(?:[ \n,，。、]|\Z)", re.S
 )
-_FIELD_OF_LEVEL = {0: TextField.BODY, 1: TextField.H1, DEFINITION: TextField.DEFINITION}
+_FIELD_OF_LEVEL = {1: TextField.H1, DEFINITION: TextField.DEFINITION}
+_FIELD_OF_LINK = {"1": TextField.LINK_1, "2": TextField.LINK_2, "3": TextField.LINK_3}
 _FILE_ENDING = re.compile(r"(?:/(?:index|default))?\.(?:[xs]?html?|php|aspx?|jsp|md|txt|pdf|docx|pptx|xlsx)$", re.I)
 _URL_SEGMENTS = 3
 # Reference pages define things in tables and lists: a block that starts like a signature, or is one bare term.
@@ -45,7 +47,7 @@ _HIDDEN_RUN = re.compile("(\0[\0 \n]*)")
 _MARKS_BY_SEQUEL = {"(": IN_DEFINITION, " (": IN_DEFINITION | AS_BARE_TERM, "": AS_BARE_TERM}
 
 
-class Section(NamedTuple):
+class Section(Struct, gc=False):
     anchor: str
     text_field: TextField  # of its first line
     passages: list[str]
@@ -87,7 +89,7 @@ def outline(page: IndexPage) -> Outline:
         result.names += ((IN_TITLE, bare_name(segment)) for segment in (own if is_front_page else own[:1]))
     _add_address(result, page)
     for line in page.link_texts.split("\n") if page.link_texts else ():
-        text_field = TextField(TextField.URL + int(line[0]))
+        text_field = _FIELD_OF_LINK[line[0]]
         result.labels.append((text_field, line[1:]))
         result.names.append((FIELD_MARKS[text_field], bare_name(line[1:])))
     if content:
@@ -158,28 +160,24 @@ def _add_text(result: Outline, content: Content, template: frozenset[str]) -> No
     nesting = Nesting(described)
     for (start, level, own_anchor), end in zip(starts, ends, strict=True):
         # An anchor is often made from the words of its heading.
-        if is_hidden := any("\0" in line for line in blanked[start : start + 1]):
+        if is_hidden := start < len(blanked) and "\0" in blanked[start]:
             own_anchor = ""
         text = "\n".join(filter(None, lines[start:end]))
         if not text:
             nesting.anchor = own_anchor or nesting.anchor
             continue
-        text_field = _FIELD_OF_LEVEL.get(level, TextField.HEADING) if lines[start] else TextField.BODY
-        if text_field == TextField.DEFINITION:
-            # A signature names its subject last: "static int parse(text)".
-            name = bare_name(lines[start])
-            result.names.append(
-                (IN_DEFINITION, name if len(name) == len(lines[start]) else name.rstrip().rpartition(" ")[2])
-            )
-        elif text_field != TextField.BODY:
-            result.names.append((IN_TITLE if text_field == TextField.H1 else IN_HEADING, bare_name(lines[start])))
-        heading = lines[start] if level and not is_hidden and (own_anchor or level != DEFINITION) else ""
-        defined = Definition()
+        heading = lines[start] if level else ""
+        text_field, name = _FIELD_OF_LEVEL.get(level, TextField.HEADING) if heading else TextField.BODY, ""
+        if heading:
+            result.names.append(_name_in(heading, level))
+        if is_hidden or (level == DEFINITION and not own_anchor):
+            heading = ""
         if heading:
             following = lines[start + 1] if start + 1 < end else ""
             defined = definition(heading, own_anchor, following, result.name, is_term=level == DEFINITION)
             result.definitions.append(defined)
-        label, anchor = nesting.label(start, level, own_anchor, heading, defined.name), nesting.anchor
+            name = defined.name
+        label, anchor = nesting.label(start, level, own_anchor, heading, name), nesting.anchor
         if blanked:
             guide = "\n".join(compress(blanked[start:end], lines[start:end]))
             result.sections.append(Section(anchor, text_field, *_cut_around_hidden(text + "\n", guide + "\n"), label))
@@ -195,6 +193,16 @@ def _add_text(result: Outline, content: Content, template: frozenset[str]) -> No
         passages = _PASSAGE.findall(description + "\n")
         hidden = range(len(passages) if description_is_hidden(content) else 0)
         result.sections.append(Section("", TextField.BODY, passages, frozenset(hidden)))
+
+
+@lru_cache(maxsize=4096)
+def _name_in(heading: str, level: int) -> tuple[int, str]:
+    """With its marks."""
+    name = bare_name(heading)
+    if level != DEFINITION:
+        return IN_TITLE if level == 1 else IN_HEADING, name
+    # A signature names its subject last: "static int parse(text)".
+    return IN_DEFINITION, name if len(name) == len(heading) else name.rstrip().rpartition(" ")[2]
 
 
 def _cut_around_hidden(text: str, blanked: str) -> tuple[list[str], frozenset[int]]:

@@ -1,9 +1,9 @@
 """Each page's sections as the index keeps them, so that a hit can name several without unpacking their text."""
 
 from array import array
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from sitebee.indexing.arrays import Array
 from sitebee.indexing.text.definitions import last_part_key
@@ -13,7 +13,7 @@ CONTINUES, OPENS, OPENS_WITH_HEADING = range(3)
 _FIELD_END, _RECORD_END = "\x1f", "\x1e"
 
 
-class SectionLabel(NamedTuple):
+class SectionLabel(Struct, frozen=True, gc=False):
     anchor: str = ""
     title: str = ""  # empty if it has no heading
     up: int = 0  # how many sections back the one that encloses it is, or 0
@@ -25,7 +25,7 @@ class SectionWriter:
     """Makes columns. A page's first record is not a section: it has the page's name, URL, title and breadcrumbs."""
 
     def __init__(self) -> None:
-        self._opens, self._text, self._names = array("B"), bytearray(), array("I")
+        self._opens, self._text, self._names = bytearray(), bytearray(), array("I")
 
     def add_bare_title(self) -> None:
         self._opens.append(CONTINUES)
@@ -38,14 +38,15 @@ class SectionWriter:
         for label, passage_count in sections:
             if label:
                 records.append(_FIELD_END.join([label.name, label.anchor, label.title, str(label.up)]))
-                self._names.append(last_part_key(label.name))
+                self._names.append(last_part_key(label.name) if label.name else 0)
             opens = CONTINUES if label is None else OPENS_WITH_HEADING if label.starts_with_heading else OPENS
-            self._opens.frombytes(bytes([opens]).ljust(passage_count, b"\0"))
+            self._opens.append(opens)
+            self._opens += bytes(max(passage_count - 1, 0))
         self._text += _RECORD_END.join([*records, ""]).encode()
 
     def columns(self) -> dict[str, Array]:
         return {
-            "passage_opens": np.asarray(self._opens),
+            "passage_opens": np.frombuffer(self._opens, np.uint8),
             "section_text": np.frombuffer(self._text, np.uint8),
             "section_name": np.asarray(self._names),
         }

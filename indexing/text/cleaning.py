@@ -14,6 +14,7 @@ _INVISIBLE = re.compile(
 _ASCII_STAND_INS = bytes.maketrans(
     _ASCII_CONTROLS, bytes(0x20 * (chr(code) in _OTHER_SPACES) for code in _ASCII_CONTROLS)
 )
+_PLAIN_ASCII = bytes([0x0A, *range(0x20, 0x7F)])
 _UNUSUAL = re.compile(_INVISIBLE.pattern[:-1] + _OTHER_SPACES.replace("\n", "") + "]")
 
 
@@ -21,7 +22,7 @@ def printable(text: str) -> str:
     """Drop control and invisible characters. Line feeds stay."""
     if text.isascii():
         return text.encode().translate(None, _ASCII_CONTROLS).decode()
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text) if _INVISIBLE.search(_rare_part(text)) else text)
 
 
 def hyphenated_words(text: str) -> list[str]:
@@ -43,7 +44,7 @@ def with_stand_ins(text: str) -> str:
     text = text.replace("\xa0", " ").replace("\u200b", "\0")
     if text.isascii():
         return text.encode().translate(_ASCII_STAND_INS).decode()
-    for character in set(_UNUSUAL.findall(text)):
+    for character in set(_UNUSUAL.findall(_rare_part(text))):
         text = text.replace(character, " " if character in _OTHER_SPACES else "\0")
     return text
 
@@ -51,3 +52,8 @@ def with_stand_ins(text: str) -> str:
 def spaced_printable(text: str) -> str:
     """As `printable`, but tabs stay, and other spaces become plain ones."""
     return "\t".join(with_stand_ins(part).replace("\0", "") for part in text.split("\t"))
+
+
+def _rare_part(text: str) -> str:
+    """All but plain ASCII, which is dropped in a fraction of the time that a pattern takes to pass over it."""
+    return text.encode(errors="surrogatepass").translate(None, _PLAIN_ASCII).decode(errors="surrogatepass")

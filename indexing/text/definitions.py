@@ -7,10 +7,11 @@ import re
 from typing import NamedTuple
 from zlib import crc32
 
+from msgspec import Struct
+
 _LONGEST = 300  # characters
-_PART = r"~?[^\W\d][\w$]*"
+_PART = r"~?[^\W\d][\w$]*+"
 _NAME = rf"{_PART}(?:(?:\.|::|#|->){_PART})*"
-_SEPARATOR = re.compile(r"::|#|->")
 _TEMPLATE_ARGUMENTS = re.compile(r"<[^<>]*>")
 _DEEPEST_TEMPLATE = 5
 _CALL = re.compile(rf"({_NAME})(\(.*)?")
@@ -22,7 +23,7 @@ _LIKE_CODE = re.compile(r"[._]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
 _ENDINGS = 3  # the most parts of a name's end that stand for it
 
 
-class Definition(NamedTuple):
+class Definition(Struct, frozen=True, gc=False):
     name: str = ""
     is_id: bool = False  # the page itself calls it so, and not only by a word that any heading could be
 
@@ -44,7 +45,7 @@ def asked_name(typed: str) -> AskedName | None:
 def page_definition(title: str, folders: list[str]) -> Definition:
     """What a page's title names. Generators file a class in the folders of its package."""
     title = _without_templates(title)
-    if found := _DOXYGEN_SCOPE.search(title):
+    if title.endswith(" Reference") and (found := _DOXYGEN_SCOPE.search(title)):
         return Definition(_dotted(found[1]), True)
     found = _HEADING.match(title)
     if not found:
@@ -72,10 +73,12 @@ def definition(heading: str, anchor: str, following: str, owner: str, *, is_term
     return Definition(name, bool(_LIKE_CODE.search(name)))
 
 
-def index_keys(defined: Definition) -> set[int]:
+def index_keys(defined: Definition) -> list[int]:
     endings = _endings(defined.name)
-    keys = {key for ending in endings[not defined.is_id :] for key in ending_keys(ending)}
-    return keys | {whole_key(defined.name)} if defined.is_id or len(endings) > 1 else keys
+    keys = [whole_key(defined.name)] if defined.is_id or len(endings) > 1 else []
+    for ending in endings[not defined.is_id :]:
+        keys += ending_keys(ending)
+    return keys
 
 
 def whole_key(name: str) -> int:
@@ -105,12 +108,14 @@ def likeness(asked: str, name: str) -> int:
 
 def _endings(name: str) -> list[str]:
     """Shortest first."""
-    parts = name.rsplit(".", _ENDINGS)[-_ENDINGS:]
-    return [".".join(parts[-count:]) for count in range(1, len(parts) + 1)]
+    endings: list[str] = []
+    for part in name.rsplit(".", _ENDINGS)[: -_ENDINGS - 1 : -1]:
+        endings.append(f"{part}.{endings[-1]}" if endings else part)
+    return endings
 
 
 def _dotted(name: str) -> str:
-    return _SEPARATOR.sub(".", name)
+    return name.replace("::", ".").replace("#", ".").replace("->", ".")
 
 
 def _without_templates(text: str) -> str:

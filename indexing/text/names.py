@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from zlib import crc32
 
 from sitebee.indexing.text import chinese
@@ -12,8 +13,8 @@ MAX_NAME_LENGTH = 100
 _TITLE_SEPARATOR = re.compile(r" (?:[-–—·»•/]|::) | ?[|｜] ?| (?=\(.*\)$)")
 _TITLE_PARTS = re.compile(f"({_TITLE_SEPARATOR.pattern})")
 _LONGEST_SIGNATURE, _LONGEST_HEADING = 60, 150  # characters
-_NUMBERING = re.compile(r"^(?:\w+ )?(?:[A-Z]\.|\d+\.)(?:\d+\.?)* ")
-_ARGUMENTS = re.compile(r"(?<=.)[(<\[=（]")
+_NUMBERING = re.compile(r"(?:\w++ )?(?:[A-Z]\.|\d+\.)(?:\d+\.?)* ")
+_ARGUMENTS = re.compile(r"[(<\[=（]")
 
 
 def title_segments(title: str) -> list[str]:
@@ -40,7 +41,10 @@ def heading_title(heading: str, *, is_term: bool) -> str:
 
 def bare_name(text: str) -> str:
     """Without a section number before it, or arguments after it."""
-    return _ARGUMENTS.split(_NUMBERING.sub("", text), maxsplit=1)[0]
+    if "." in text and (number := _NUMBERING.match(text)):
+        text = text[number.end() :]
+    arguments = _ARGUMENTS.search(text, 1)
+    return text[: arguments.start()] if arguments else text
 
 
 def name_keys(text: str, language: str) -> tuple[int, ...]:
@@ -50,10 +54,9 @@ def name_keys(text: str, language: str) -> tuple[int, ...]:
     letters, bag = "", 1
     for word, run in WORD.findall(text):
         if word:
-            word = fold(word)
-            letters += word
-            if word not in STOP_WORDS:
-                bag += crc32(stem(word, language).encode())
+            folded, key = _folded_with_key(word, language)
+            letters += folded
+            bag += key
         else:
             run = chinese.simplified(run)
             letters += run
@@ -62,3 +65,9 @@ def name_keys(text: str, language: str) -> tuple[int, ...]:
         return ()
     exact = crc32(letters.replace("_", "").encode())
     return (exact, bag & 0xFFFFFFFF) if bag > 1 else (exact,)
+
+
+@lru_cache(maxsize=2**14)
+def _folded_with_key(word: str, language: str) -> tuple[str, int]:
+    word = fold(word)
+    return word, 0 if word in STOP_WORDS else crc32(stem(word, language).encode())

@@ -83,6 +83,7 @@ def stem(folded: str, language: str) -> str:
     return stemmed or folded
 
 
+@lru_cache(maxsize=2**13)  # identifiers are made of few words
 def stems(word: str, language: str) -> tuple[str, ...]:
     """Of a lowered word. A stemmer needs the accents, but the word may be typed without, so it can have two stems."""
     plain = unaccented(word)

@@ -1,3 +1,5 @@
+import itertools
+import random
 import subprocess
 import sys
 import warnings
@@ -10,6 +12,7 @@ from sitebee.indexing.packing import pack
 from sitebee.indexing.segment.batch import analyse_batch
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
+from sitebee.indexing.segment.tokens import TokenNumbering
 from sitebee.indexing.text import chinese
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.indexing.text.words import ASCII_POSITION, POSITION, analyse
@@ -92,3 +95,26 @@ for query in ("zebra", "化妆包"):
 @given(st.text("aZ09_+#'-. \n"))
 def test_the_quick_pattern_for_ascii_counts_the_same_positions(text):
     assert ASCII_POSITION.findall(text) == POSITION.findall(text)
+
+
+def test_tokens_get_the_numbers_that_a_dict_would_give_them():
+    chance = random.Random(0)
+    # More than the table has slots, with lengths on both sides of its keys' and the same first letters.
+    distinct = [f"{'x' * chance.randrange(20)}{number}".encode() for number in range(80_000)]
+    tokens = chance.choices(distinct, k=100_000) + chance.choices(distinct[:500], k=100_000)
+    numbering, expected = TokenNumbering({}, itertools.count().__next__), {}
+    for start in range(0, len(tokens), 1000):
+        numbering.add(b" ".join(tokens[start : start + 1000]))
+    assert numbering.take().tolist() == [expected.setdefault(token, len(expected)) for token in tokens]
+
+
+def test_pages_in_several_languages_keep_their_order_and_their_stemmers():
+    titles = [("en", "houses"), ("de", "Häusern alte"), ("en", "old red houses"), ("de", "houses")]
+    pages = [
+        IndexPage(id=n, site_id=1, url="https://docs.test/", title=title, language=language)
+        for n, (language, title) in enumerate(titles)
+    ]
+    inverted, _ = analyse_batch(pages)
+    bounds = inverted.posting_bounds
+    docs = {term: inverted.docs[bounds[at] : bounds[at + 1]].tolist() for at, term in enumerate(inverted.terms)}
+    assert (docs["alt"], docs["haus"], docs["red"]) == ([1], [1], [2])
