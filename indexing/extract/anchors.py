@@ -3,6 +3,7 @@
 from sitebee.indexing.extract.tree import Element, Text
 
 _MOST_SIBLINGS = 16
+_WITH_TEXT = (Element, Text)
 
 
 def own_anchor(element: Element) -> str:
@@ -44,7 +45,7 @@ def _empty_anchor_before(element: Element) -> str | None:
     for _ in range(_MOST_SIBLINGS):
         if sibling is None:
             return None
-        if isinstance(sibling, Element | Text) and sibling.text.strip():
+        if isinstance(sibling, _WITH_TEXT) and sibling.text.strip():
             return ""
         if isinstance(sibling, Element) and (anchor := own_anchor(sibling)):
             return anchor

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
 
@@ -11,7 +12,9 @@ from sitebee.indexing.text.cleaning import spaced_printable
 
 _NUMBERS = re.compile(r"[\d\s]+")
 _NUMBERED = re.compile(r"\s*+\d|\s+\S[^\n]*+\n")  # the first lines may have blanks for numbers
-_WORD = re.compile(r"[^ \t\n]+")
+_AS_X = bytes(code if code in b" \t\n" else ord("x") for code in range(256))
+_LINE_BREAKING = BLOCKS | {"br"}
+_TABLE_PARTS = ("td", "tr", "tbody", "table")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 _WRAPPERS = 3  # around a <pre>, not counting a table that sets line numbers beside it
 _WIDEST_SPAN = 50
@@ -21,33 +24,47 @@ def code_details(pres: list[Element]) -> list[str]:
     """The language and whitespace of each one that has text."""
     details = []
     for pre in pres:
-        # One that is inside another has become a <span> by now.
-        if pre.tag == "pre" and _is_number_column(pre):
+        if pre.tag != "pre":  # one that is inside another has become a <span> by now
+            continue
+        code = pre.text
+        if _NUMBERS.fullmatch(code) and _is_number_column(pre):
             pre.clear()
-        elif pre.tag == "pre":
+            continue
+        if _NUMBERED.match(code):
             _remove_styled_numbers(pre)
-            if tree.is_shown(pre):
-                details.append(_code_detail(pre))
+            code = pre.text
+        if code.strip(tree.WHITESPACE):
+            if next(pre.iter_elements(_LINE_BREAKING), None) is not None:
+                _write_line_breaks(pre)
+                code = pre.text
+            details.append(f"{_language(pre)}\n{_whitespace(code)}")
     return details
 
 
 def _remove_styled_numbers(pre: Element) -> None:
     """Line numbers that have an inline style in place of a class."""
-    for span in pre.select("span[style]") if _NUMBERED.match(pre.text) else ():
+    for span in pre.select("span[style]"):
         if _NUMBERS.fullmatch(span.text) and conventions.LINE_NUMBER_STYLE.search(attribute(span, "style")):
             before = span.previous_sibling
             if not isinstance(before, Element | Text) or before.text[-1:] in ("", "\n"):
                 span.extract()
 
 
-def _code_detail(pre: Element) -> str:
+def _whitespace(code: str) -> str:
+    """With an x for each word."""
+    code = spaced_printable(code).rstrip()
+    code = code[code.rfind("\n", 0, len(code) - len(code.lstrip())) + 1 :]
+    # Only the last letter of each word is kept. A pattern would take five times as long.
+    letters = f"{code} ".encode().translate(_AS_X)
+    ends = letters.replace(b"x ", b"X ").replace(b"x\n", b"X\n").replace(b"x\t", b"X\t")
+    return ends.translate(None, b"x").lower()[:-1].decode()
+
+
+def _write_line_breaks(pre: Element) -> None:
     for line_break in list(pre.iter_elements("br")):
         line_break.replace_with(Text("\n"))
     if tree.holds(pre, *BLOCKS):
         _write_line_feeds(pre, is_at_start=True)
-    code = spaced_printable(pre.text).rstrip()
-    code = code[code.rfind("\n", 0, len(code) - len(code.lstrip())) + 1 :]
-    return f"{_language(pre)}\n{_WORD.sub('x', code)}"
 
 
 def _write_line_feeds(parent: Element, *, is_at_start: bool) -> bool:
@@ -70,7 +87,7 @@ def _write_line_feeds(parent: Element, *, is_at_start: bool) -> bool:
 
 def _is_number_column(pre: Element) -> bool:
     """Line numbers in a table cell of their own, beside the code."""
-    cell = pre.closest("td") if _NUMBERS.fullmatch(pre.text) else None
+    cell = pre.closest("td")
     if cell is None or not (numbers := pre.text.split()) or cell.text.split() != numbers:
         return False
     beside = next((node for node in cell.next_siblings if isinstance(node, Element)), None)
@@ -79,17 +96,20 @@ def _is_number_column(pre: Element) -> bool:
 
 
 def _language(pre: Element) -> str:
-    wrappers = (outer for outer in islice(tree.ancestors(pre), 8) if outer.tag not in ("td", "tr", "tbody", "table"))
-    for element in (*islice(pre.iter_elements("code"), 1), pre, *islice(wrappers, _WRAPPERS)):
-        named = element.attr("data-lang") or element.attr("data-language") or _named_by(attribute(element, "class"))
+    wrappers = [
+        outer for outer in islice(pre.ancestors, 8) if isinstance(outer, Element) and outer.tag not in _TABLE_PARTS
+    ]
+    for element in (*islice(pre.iter_elements("code"), 1), pre, *wrappers[:_WRAPPERS]):
+        get = element.attr
+        named = get("data-lang") or get("data-language") or _named_by(get("class"))
         if named and element.tag not in ("body", "html"):
             return named.lower() if _LANGUAGE_NAME.fullmatch(named) and named not in conventions.NO_LANGUAGE else ""
     return ""
 
 
 @lru_cache(maxsize=1024)
-def _named_by(classes: str) -> str:
-    found = conventions.CODE_LANGUAGE.search(classes)
+def _named_by(classes: str | None) -> str:
+    found = conventions.CODE_LANGUAGE.search(classes or "")
     return found[1] if found else ""
 
 
@@ -97,34 +117,37 @@ class _Grid:
     """Where the cells of one group of rows fall."""
 
     def __init__(self) -> None:
-        self._row: Node | None = None
-        self._number = self._column = self._filled = 0
+        self._number = 0
         self._taken_until: dict[int, int] = {}  # for a column, the row where a cell from above ends
 
-    def place(self, cell: Element) -> int | None:
-        """The number of columns without text before the cell. None if it has no text itself."""
-        if cell.parent != self._row:
-            self._row, self._number, self._column, self._filled = cell.parent, self._number + 1, 0, 0
-        while self._taken_until.get(self._column, 0) > self._number and self._column - self._filled < _WIDEST_SPAN:
-            self._column += 1
-        column = self._column
-        self._column += min(_count(cell.attr("colspan")), _WIDEST_SPAN)
-        if (rows := _count(cell.attr("rowspan"))) > 1:
-            self._taken_until |= dict.fromkeys(range(column, self._column), self._number + rows)
-        if not tree.is_shown(cell):
-            return None
-        skipped, self._filled = column - self._filled, column + 1
+    def place(self, row: Iterable[Element]) -> dict[Element, str]:
+        """For each cell with text, the number of columns without text before it, if there are any."""
+        self._number += 1
+        taken_until, skipped, column, filled = self._taken_until, {}, 0, 0
+        for cell in row:
+            while column in taken_until and taken_until[column] > self._number and column - filled < _WIDEST_SPAN:
+                column += 1
+            end = column + (min(_count(columns), _WIDEST_SPAN) if (columns := cell.attr("colspan")) else 1)
+            if (rows := cell.attr("rowspan")) and _count(rows) > 1:
+                taken_until |= dict.fromkeys(range(column, end), self._number + _count(rows))
+            if cell.text.strip(tree.WHITESPACE):
+                skipped[cell], filled = str(column - filled) if column > filled else "", column + 1
+            column = end
         return skipped
 
 
 def cell_details(cells: list[Element]) -> dict[str, list[str]]:
     """For the cells with text of each tag, in order: the number of empty columns before each."""
-    grids: defaultdict[Node | None, _Grid] = defaultdict(_Grid)
-    details: dict[str, list[str]] = {"td": [], "th": []}
+    rows: defaultdict[Node | None, list[Element]] = defaultdict(list)
     for cell in cells:
-        skipped = grids[cell.parent and cell.parent.parent].place(cell)
-        if skipped is not None:
-            details[cell.tag].append(str(skipped) if skipped else "")
+        rows[cell.parent].append(cell)
+    grids: defaultdict[Node | None, _Grid] = defaultdict(_Grid)
+    skipped: dict[Element, str] = {}
+    for row, own in rows.items():
+        skipped |= grids[row and row.parent].place(own)
+    details: dict[str, list[str]] = {"td": [], "th": []}
+    for cell in filter(skipped.__contains__, cells) if any(skipped.values()) else ():
+        details[cell.tag].append(skipped[cell])
     return details
 
 
@@ -133,5 +156,5 @@ def first_number(ordered_list: Element) -> str:
     return start if start.isascii() and start.isdigit() and len(start) < 9 else ""
 
 
-def _count(value: str | None) -> int:
-    return max(int(value), 1) if value and len(value) < 6 and value.isdecimal() else 1
+def _count(value: str) -> int:
+    return max(int(value), 1) if len(value) < 6 and value.isdecimal() else 1

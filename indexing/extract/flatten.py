@@ -158,12 +158,14 @@ def _defined_term(term: Element) -> _Named | None:
 
 def _hrefs(content: Element, with_text: int) -> tuple[list[str], list[str]]:
     """Of the links that have text, whose number is known, and of the others."""
-    hrefs, bare_hrefs = tree.hrefs_in(content), list[str]()
+    links = list(content.iter_elements("a"))
+    targets = [link.attr("href") for link in links]
+    hrefs, bare_hrefs = list(filter(None, targets)), list[str]()
     if len(hrefs) != with_text:
         hrefs = []
-        for link in content.iter_elements("a"):
-            if href := link.attr("href"):
-                (hrefs if is_shown(link) else bare_hrefs).append(href)
+        for href, text in zip(targets, map(tree.text_of, links), strict=True):
+            if href:
+                (hrefs if text.strip(tree.WHITESPACE) else bare_hrefs).append(href)
     return hrefs, bare_hrefs
 
 
@@ -195,10 +197,10 @@ def _tidied(raw: str) -> tuple[str, list[int]]:
     """Without invisible characters, blank lines and repeated spaces; and the lengths kept and cut, in turn."""
     # A gap is whatever is more than one space or line feed. Turned into NULs, gaps are quick to find.
     flat = f"\0{raw}\0".replace("\n", " ").replace("  ", "\0\0").replace(" \0", "\0\0")
-    parts, runs, reached = list[str](), list[int](), 0
-    for found in _GAP.finditer(flat):
-        start, end = max(found.start() - 1, 0), min(found.end() - 1, len(raw))
-        gap = raw[start:end] if start and end < len(raw) else ""
+    parts, runs, reached, length = list[str](), list[int](), 0, len(raw)
+    for start, end in map(re.Match.span, _GAP.finditer(flat)):
+        start, end = start and start - 1, end - 1 if end <= length else length
+        gap = raw[start:end] if start and end < length else ""
         stays = "\n" if "\n" in gap else " " if " " in gap else ""
         parts += (raw[reached:start], stays)
         runs += (start - reached + len(stays), end - start - len(stays))

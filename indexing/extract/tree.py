@@ -67,17 +67,17 @@ def by_tag(root: Element, tags: Iterable[str]) -> ByTag:
 
 
 def hrefs_in(root: Element) -> list[str]:
-    return cast(list[str], _LINK_TARGETS(root))
+    return cast("list[str]", _LINK_TARGETS(root))
 
 
 def near_top(root: Element) -> list[Element]:
     """The boxes of its first few levels."""
-    return cast(list[Element], _NEAR_TOP(root))
+    return cast("list[Element]", _NEAR_TOP(root))
 
 
 def classes_in(root: Element) -> list[str]:
     """The values of class attributes."""
-    return cast(list[str], _CLASSES(root))
+    return cast("list[str]", _CLASSES(root))
 
 
 def attribute(element: Element, name: str) -> str:
@@ -93,6 +93,8 @@ def holds(element: Element, *tags: str) -> bool:
 
 
 def outermost(elements: Sequence[Element]) -> list[Element]:
+    if len(elements) < 2:
+        return list(elements)
     among = set[Node](elements)
     return [element for element in dict.fromkeys(elements) if among.isdisjoint(element.ancestors)]
 
