@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from w3lib.encoding import html_to_unicode
 
+from sitebee.indexing.extract.kinds import PACKED_STARTS
 from sitebee.indexing.scope import Seed, parse_seed
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.sites import add_sites, rejected_keys
@@ -48,7 +49,7 @@ def import_sites(store: Store, path: Path, options: Mapping[str, Any]) -> tuple[
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+    if data.startswith(PACKED_STARTS):
         raise InputError(f"{path} is a workbook or an archive. Save the list as CSV or plain text.")
     seeds, problems = parse_site_list(data)
     bad_lines = [one_line(f"{path.name}, line {number}: {problem}") for number, problem in problems[:_PROBLEMS_SHOWN]]

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from sitebee.crawler.fetch.byte_budget import Budget, Share
+from sitebee.indexing.extract.kinds import GZIP_START, ZIP_START
 
 LARGE_BODY = 2**20
 _ARRIVING, _SMALL, _LARGE, _RENDERED = (megabytes * 2**20 for megabytes in (32, 96, 256, 128))
@@ -19,7 +20,7 @@ _LARGEST_SMALL_COST = _SMALL // 8
 _DISK, _LEAST_DISK_SHARE = 4 * 2**30, 8 * 2**20  # the least share bounds the number of open files
 # Memory that parsing takes for each byte of a body. A PDF is only copied: here, to a pickle, and twice in a worker.
 _PDF_COST, _TEXT_COST, _PACKED_COST = 4, 16, 128
-_PACKED = (b"\x1f\x8b", b"PK")  # a gzipped sitemap, or an Office file
+_PACKED = (GZIP_START, ZIP_START)  # a gzipped sitemap, or an Office file
 
 
 class NoDiskSpace(Exception):

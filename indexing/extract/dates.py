@@ -40,7 +40,13 @@ def iso_day(text: str) -> str:
 
 
 def written_day(text: str) -> str:
-    """As `iso_day`, but also for the looser ways in which pages write a day. Empty for a placeholder like year 1."""
+    """As `clear_day`, but empty for a placeholder like year 1, which generators write for a page with no date."""
+    day = clear_day(text)
+    return day if "1000" < day < "2200" and day != "1970-01-01" else ""
+
+
+def clear_day(text: str) -> str:
+    """As `iso_day`, but also for the looser ways to write a day. 01/02/2024 could be either of two, and gives none."""
     text = text.strip()[:_LONGEST_DATE]
     day = iso_day(text)
     if not day and (found := _YEAR_FIRST.match(text)):
@@ -50,4 +56,4 @@ def written_day(text: str) -> str:
     elif not day and (found := _MONTH_NAMED.search(" ".join(text.lower().split()))):
         month = next(number for number, names in enumerate(_MONTHS, 1) if re.fullmatch(names, found["month"]))
         day = iso_day(f"{found['year']}-{month:02}-{found['before'] or found['after']:0>2}")
-    return day if "1000" < day < "2200" and day != "1970-01-01" else ""
+    return day

@@ -9,6 +9,8 @@ from urllib.parse import quote, unquote
 SNIFF_BYTES = 1024
 ZIP_START = b"PK\x03\x04"
 OLE_START = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # of Office files before 2007, and of locked ones since
+GZIP_START = b"\x1f\x8b"
+PACKED_STARTS = (ZIP_START, OLE_START, GZIP_START)  # of workbooks and archives
 
 _OFFICE_OPEN_XML = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"

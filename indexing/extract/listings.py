@@ -12,7 +12,7 @@ from lxml.etree import _Element as Element
 from w3lib.encoding import html_to_unicode
 
 from sitebee.indexing.extract.dates import parse_date
-from sitebee.indexing.extract.kinds import LISTING_ROOT
+from sitebee.indexing.extract.kinds import GZIP_START, LISTING_ROOT
 from sitebee.indexing.extract.source import Extraction, Source
 from sitebee.indexing.fate import Fate
 from sitebee.indexing.urls import resolve
@@ -29,7 +29,7 @@ _DATES = ("lastmod", "updated", "modified", "pubdate", "date", "published")
 
 def read_listing(source: Source) -> Extraction:
     body = source.body
-    if body.startswith(b"\x1f\x8b"):
+    if body.startswith(GZIP_START):
         body = zlib.decompressobj(wbits=31).decompress(body, MAX_LISTING_BYTES + 1)
     if len(body) > MAX_LISTING_BYTES:
         return Extraction(Fate.TOO_LARGE, f"a sitemap may hold {MAX_LISTING_BYTES >> 20} MB")

@@ -35,7 +35,8 @@ from sitebee.indexing.urls import site_host, split_origin, without_port
 
 # About two lines on a results page. It ends at a line, a sentence or at least between words.
 _PASSAGE = re.compile(
-    r".{1,220}+\Z|.{110,220}\n|.{90,220}\. |.{40,220}。|.{110,220} |.{110,220}[，、,/]|.{220,}?(?:[ \n,，。、]|\Z)", re.S
+    r".{1,220}+\Z|.{110,220}\n|.{90,220}\. |.{40,220}。|.{110,220} |.{110,220}[，、,/]|.{220,}?(?:[ \n,，。、]|\Z)",
+    re.S,
 )
 _FIELD_OF_LEVEL = {1: TextField.H1, DEFINITION: TextField.DEFINITION}
 _FIELD_OF_LINK = {"1": TextField.LINK_1, "2": TextField.LINK_2, "3": TextField.LINK_3}

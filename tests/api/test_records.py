@@ -164,7 +164,16 @@ def test_any_record_is_taken_or_refused_by_name(values):
 
 
 @pytest.mark.parametrize(
-    "day", ["2026-01-02T10:00Z", "2.1.2026", "2026/1/2", "2026年1月2日", "2 Jan 2026", "January 2, 2026"]
+    "day",
+    [
+        "2026-01-02T10:00Z",
+        "2.1.2026",
+        "2026/1/2",
+        "2026年1月2日",
+        "2 Jan 2026",
+        "January 2, 2026",
+        "2 января 2026",
+    ],
 )
 def test_a_date_that_can_mean_only_one_day_is_read(day):
     assert checked(record("hive", date=day), None, 1000).published == "2026-01-02"

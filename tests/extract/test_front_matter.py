@@ -114,6 +114,7 @@ def test_tags_categories_and_keywords_are_tags(front, tags):
     [
         "---\ndate: 2024-05-06 23:30:00 -0800\nlast_modified_at: '2024/6/7'\ndescription: >\n  On\n  bees\n---",
         "---\npubDate: 'May 06 2024'\nupdatedDate: 7 June 2024\nsummary: On bees\n---",
+        "---\ndate: 6.5.2024\nlastmod: 7 июня 2024\ndescription: On bees\n---",
         "---\ndate:\n  created: 2024-05-06\n  updated: 2024-06-07\ndescription: On bees\n---",
         '+++\ndate = 2024-05-06T10:00:00Z\nlastmod = 2024-06-07\ndescription = "On bees"\n+++',
     ],
@@ -123,6 +124,6 @@ def test_front_matter_gives_dates_and_a_description(front):
     assert (document.published, document.modified, document.description) == ("2024-05-06", "2024-06-07", "On bees")
 
 
-@pytest.mark.parametrize("date", ["01/02/2024", "2024-13-45", "soon"])
+@pytest.mark.parametrize("date", ["01/02/2024", "2024-13-45", "soon", "0001-01-01"])
 def test_a_date_that_is_unclear_is_not_guessed(date):
     assert document_of(f"---\ndate: {date}\n---\nText", "a.md").published == ""

@@ -16,13 +16,13 @@ from frostwork.encoding import autodetect_encoding
 from w3lib.encoding import read_bom
 
 from sitebee.crawler.sources.records.record import BadRecord, Given, key_of
+from sitebee.indexing.extract.kinds import PACKED_STARTS
 from sitebee.settings import InputError
 
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 20
 _SAMPLE_LINES = 200  # of those that are not ASCII, to tell the encoding by
 _NOT_RECORDS = ("#", "//", "```")
-_NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 
 
 def read_records(path: Path) -> Iterator[Given]:
@@ -30,7 +30,7 @@ def read_records(path: Path) -> Iterator[Given]:
     try:
         # A copy can be read twice, even if the original is a pipe.
         with path.open("rb") as original, TemporaryFile() as raw:
-            if original.peek(4).startswith(_NOT_TEXT):
+            if original.peek().startswith(PACKED_STARTS):
                 raise InputError(f"{path} is a workbook or an archive. Save it as CSV or JSON Lines.")
             copyfileobj(original, raw)
             yield from _records(_as_text(raw), path.name)

@@ -3,12 +3,11 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date
 from html import escape
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
-from sitebee.indexing.extract.dates import iso_day
+from sitebee.indexing.extract.dates import clear_day
 from sitebee.indexing.extract.source import Source
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.indexing.urls import normalize, with_own_fragment
@@ -17,8 +16,6 @@ from sitebee.settings import InputError
 BODIES = ("html", "markdown", "text")  # the first that a record has is read
 KEYS = frozenset({"url", "title", "description", "date", "published", "modified", "language", "fields", *BODIES})
 FIELD_PREFIX = "fields."  # for a table's columns, which cannot nest
-_DAY_FIRST = re.compile(r"(\d\d?)\.(\d\d?)\.(\d{4})\b")
-_YEAR_FIRST = re.compile(r"(\d{4})[/.年](\d\d?)[/.月](\d\d?)(?!\d)")
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_]\w+)*")
 
 
@@ -96,8 +93,8 @@ def _record(url: str, values: dict[str, Any], max_bytes: int) -> Record:
         source if body else bare_source(url, title),
         title,
         description,
-        published=_day(values, "published") or _day(values, "date"),
-        modified=_day(values, "modified"),
+        published=_checked_day(values, "published") or _checked_day(values, "date"),
+        modified=_checked_day(values, "modified"),
         language=language[1] if language else "",
         fields=_fields(values),
         unknown_keys=[key for key in values if key and key not in KEYS and not key.startswith(FIELD_PREFIX)],
@@ -123,18 +120,10 @@ def _strings(value: object, key: str) -> list[str]:
     return [str(entry).lower() if isinstance(entry, bool) else str(entry) for entry in present]
 
 
-def _day(values: dict[str, Any], key: str) -> str:
+def _checked_day(values: dict[str, Any], key: str) -> str:
     if not (text := _text(values, key).strip()):
         return ""
-    day_first, year_first = _DAY_FIRST.match(text), _YEAR_FIRST.match(text)
-    parts = day_first.groups()[::-1] if day_first else year_first.groups() if year_first else ()
-    try:
-        day = (
-            date(*map(int, parts)).isoformat() if parts else iso_day(text) or iso_day(f"{text} 00:00")
-        )  # as in 2 Jan 2027
-    except ValueError:
-        day = ""
-    if not day:
+    if not (day := clear_day(text)):
         raise BadRecord(f"its {key}, {text[:40]!r}, is unclear; write it like 2027-01-31")
     return day
 

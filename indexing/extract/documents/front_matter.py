@@ -7,10 +7,9 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import date
 from typing import NamedTuple
 
-from sitebee.indexing.extract.dates import iso_day
+from sitebee.indexing.extract.dates import written_day
 from sitebee.indexing.extract.documents.converted import Metadata
 from sitebee.indexing.text.cleaning import one_line
 
@@ -29,8 +28,6 @@ _NO = re.compile(r"\W*(false|no|off|n|0)\W*", re.I)
 _SWITCHED_OFF = re.compile(r"\b(index|follow)\s*[:=]\s*(?:false|no)\b", re.I)
 _SWITCHED_ON = re.compile(r"[:=]\s*(?:true|yes)\b", re.I)
 _ITEM = re.compile(r""""(?:\\.|[^"\\])*+"|'(?:''|[^'])*+'|#.*|[^\s,，\[\]](?:[^\s,，\[\]]|[ \t]++(?!#))*+""")
-_DAY = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
-_WRITTEN_DAY = re.compile(r"([a-z]{3})[a-z]*\.? (\d\d?),? (\d{4})|(\d\d?) ([a-z]{3})[a-z]*\.?,? (\d{4})", re.I)
 
 # The names that Hugo, Jekyll, Astro, Docusaurus, MkDocs, Pelican, Quarto, Sphinx and Zola use, the better first.
 _DESCRIPTION = ("description", "summary", "excerpt")
@@ -111,8 +108,8 @@ def _metadata(fields: list[_Field]) -> Metadata:
     return Metadata(
         title="".join(texts("title")),
         description=next(filter(None, texts(*_DESCRIPTION)), ""),
-        published=next(filter(None, map(_day, texts(*_PUBLISHED))), ""),
-        modified=next(filter(None, map(_day, texts(*_MODIFIED))), ""),
+        published=next(filter(None, map(written_day, texts(*_PUBLISHED))), ""),
+        modified=next(filter(None, map(written_day, texts(*_MODIFIED))), ""),
         tags=tuple(tag for name in _TAGS if name in first for tag in _items(name, first[name]) if tag),
         unpublished=unpublished,
         robots=", ".join(robots),
@@ -168,16 +165,6 @@ def _items(name: str, lines: list[str]) -> list[str]:
     if name in _SPACED_TAGS and not re.search("[,，;]", text) and value[:1] not in "\"'":
         return text.split()
     return [tag.strip() for tag in re.split("[,，;]", text)]
-
-
-def _day(text: str) -> str:
-    """The day as its author wrote it, in whatever time zone. 01/02/2024 could be either of two, and gives none."""
-    if numbers := _DAY.match(text):
-        with suppress(ValueError):
-            return date(*map(int, numbers.groups())).isoformat()
-    if words := _WRITTEN_DAY.match(text):
-        text = " ".join(filter(None, words.groups())) + " 00:00"
-    return iso_day(text)
 
 
 def _says(answer: re.Pattern[str], lines: list[str]) -> bool:
