@@ -11,7 +11,7 @@ from sitebee.indexing.arrays import Array, run_bounds
 from sitebee.indexing.segment.passages import Outline
 from sitebee.indexing.segment.posting_marks import IN_TITLE
 from sitebee.indexing.text.definitions import index_keys
-from sitebee.indexing.text.names import name_keys
+from sitebee.indexing.text.name_keys import name_keys
 
 _MOST_KEYS = 2  # of one name
 _NO_KEY = -1

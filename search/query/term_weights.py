@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sitebee.indexing.engines.query_parts import WeightedClause
 from sitebee.indexing.text.definitions import AskedName, ending_keys, longest_ending, whole_key
-from sitebee.indexing.text.names import name_keys
+from sitebee.indexing.text.name_keys import name_keys
 from sitebee.search.query.planner import Plan, Role
 from sitebee.search.rank.weights import Weights
 

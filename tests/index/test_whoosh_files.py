@@ -5,12 +5,14 @@ import sys
 import pytest
 from whoosh import index as whoosh_index
 from whoosh.qparser import QueryParser
+from whoosh.util.numeric import byte_to_length
 
 from sitebee import IndexUnavailable, Searcher
 from sitebee.indexing.engines import FORMAT
-from sitebee.indexing.engines.whoosh import native
+from sitebee.indexing.engines.whoosh import layout
 from sitebee.indexing.engines.whoosh.building import build_segment
 from sitebee.indexing.engines.whoosh.manifest import Manifest
+from sitebee.indexing.engines.whoosh.table_of_contents import write_table_of_contents
 from sitebee.indexing.segment.page import IndexPage, PageParcel
 from sitebee.indexing.store.database import Store
 from sitebee.settings.options import load_options
@@ -42,13 +44,29 @@ def test_wide_gaps_between_pages_read_the_same_in_both_readers(tmp_path):
     folder = tmp_path / "index"
     folder.mkdir()
     manifest = Manifest(FORMAT, 1, ("store", 0), [build_segment(folder, PageParcel([pages]), 1, False)])
-    native.write_table_of_contents(folder, manifest)
+    write_table_of_contents(folder, manifest)
     manifest.commit(folder)
     plain = whoosh_index.open_dir(folder)
     with plain.searcher() as whoosh, Searcher(tmp_path) as ours:
         for word, last in {"near": 200, "mid": 60_000, "far": 65_999}.items():
             assert sorted(whoosh.search(QueryParser("text", plain.schema).parse(word)).docs()) == [0, last]
             assert ours.pages_with(word) == ["https://docs.test/0", f"https://docs.test/{last % 7}"]
+
+
+def test_field_lengths_are_on_whooshs_scale():
+    assert layout.LENGTH_OF_BYTE.tolist() == list(map(byte_to_length, range(256)))
+
+
+@pytest.mark.parametrize(
+    ("module", "unneeded"),
+    [
+        ("engines.whoosh.building", {"whoosh", "sqlalchemy", "turbohtml"}),
+        ("extract.extractor", {"Stemmer", "sqlalchemy", "numpy"}),
+    ],
+)
+def test_a_worker_process_loads_only_what_its_job_needs(module, unneeded):
+    script = f"import sys, sitebee.indexing.{module}; print(*sys.modules)"
+    assert not unneeded & set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
 
 
 def truncate(path):

@@ -1,13 +1,13 @@
 """Build one segment's files. Large segments are built in worker processes."""
 
-import secrets
+import os
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
-from sitebee.indexing.engines.whoosh import layout, native
-from sitebee.indexing.engines.whoosh.encoding import encode_postings
+from sitebee.indexing.engines.whoosh import layout
+from sitebee.indexing.engines.whoosh.encoding import encode_columns, encode_postings
 from sitebee.indexing.engines.whoosh.manifest import SegmentEntry, write_durably
 from sitebee.indexing.segment.batch import analyse_batch
 from sitebee.indexing.segment.forward import Forward
@@ -19,9 +19,9 @@ def build_segment(folder: Path, pages: PageParcel, weight: int, private: bool) -
     inverted, forward = analyse_batch(pages)
     terms, postings = encode_postings(inverted)
     files = {layout.TERMS: terms, layout.POSTINGS: postings, layout.FORWARD: forward.pieces()}
-    files |= native.column_files(pages, inverted.text_lengths)
+    files |= encode_columns(pages, inverted.text_lengths)
     entry = SegmentEntry(
-        id=secrets.token_hex(8),
+        id=os.urandom(8).hex(),
         doc_count=len(inverted.page_lengths),
         text_length=int(inverted.text_lengths.sum()),
         weight=weight,

@@ -1,15 +1,16 @@
 """Write the files that layout.py describes, a whole segment at a time. Whoosh's writer costs 20 times as much."""
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
-from zlib import crc32
+from zlib import compress, crc32
 
 import numpy as np
 
 from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.whoosh import layout
 from sitebee.indexing.segment.inversion import Inverted
+from sitebee.indexing.segment.page import IndexPage
 
 Pieces = list[bytes | memoryview]
 _SLOTS_PER_KEY = 1.5
@@ -56,6 +57,22 @@ def encode_postings(inverted: Inverted) -> tuple[Pieces, Pieces]:
     )
     # Never empty, since an empty file cannot be mapped.
     return _dictionary([term.encode() for term in inverted.terms], infos), [postings.data, b"\0"]
+
+
+def encode_columns(pages: Iterable[IndexPage], text_lengths: Array) -> dict[str, Pieces]:
+    """Stored fields and field lengths, by file ending."""
+    # Bare titles come by the million, and repeating them here would double the index.
+    stored = [
+        compress(pickle.dumps({"page": page.id, "url": page.url, "title": page.title}, 2), 0) if page.content else b""
+        for page in pages
+    ]
+    code = "H" if any(stored) else "B"
+    sizes = np.array([len(value) for value in stored], f">{code}")
+    lengths = layout.LENGTH_OF_BYTE.searchsorted(text_lengths).clip(1, 255).astype(np.uint8)
+    return {
+        layout.STORED: [b"".join(stored), sizes.tobytes(), code.encode()],
+        f"._{layout.FIELD}_len.col": [lengths.tobytes()],
+    }
 
 
 def _dictionary(terms: Sequence[bytes], infos: tuple[Array, Array]) -> Pieces:

@@ -1,4 +1,4 @@
-"""The bytes of a Whoosh 2.7.4 posting block and term dictionary.
+"""The bytes of a Whoosh 2.7.4 posting block, term dictionary and field length.
 
 Whoosh unpickles a block into (doc gaps, weights, values) and only iterates over them. Ours pickles an
 array and two byte strings at fixed offsets, so Whoosh reads it as usual and NumPy reads it in place.
@@ -59,3 +59,6 @@ DICTIONARY_HEAD = b"HSH3\x01" + bytes(8)  # 1: keys are hashed with CRC-32
 SLOT = np.dtype([("hash", ">u4"), ("position", ">i8")])
 BUCKET = np.dtype([("position", ">i8"), ("slots", ">i4")])
 BUCKETS = 256
+
+# A field's length is kept as one byte, on this scale.
+LENGTH_OF_BYTE = np.rint((1.033 ** np.arange(256) - 1) * 27)

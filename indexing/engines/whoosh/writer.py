@@ -17,7 +17,7 @@ from sitebee.indexing.batches import chunks
 from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import FORMAT
 from sitebee.indexing.engines.formats import OlderIndex
-from sitebee.indexing.engines.whoosh import layout, native
+from sitebee.indexing.engines.whoosh import layout
 from sitebee.indexing.engines.whoosh.manifest import INDEX_NAME, Manifest, SegmentEntry, read_manifest
 from sitebee.indexing.engines.whoosh.permissions import make_folder
 from sitebee.indexing.segment.forward import Forward
@@ -134,8 +134,11 @@ class WhooshWriter:
         return entry
 
     def _commit(self, cursor: Cursor, segments: list[SegmentEntry]) -> None:
+        # A run that changes nothing need not load Whoosh.
+        from sitebee.indexing.engines.whoosh.table_of_contents import write_table_of_contents
+
         manifest = Manifest(FORMAT, self._last_generation() + 1, cursor, segments)
-        native.write_table_of_contents(self._folder, manifest)
+        write_table_of_contents(self._folder, manifest)
         manifest.commit(self._folder)
         needed = {entry.path(self._folder, ending).name for entry in segments for ending in entry.files}
         for path in self._own_files():
