@@ -11,6 +11,7 @@ from sitebee.indexing.packing import compress, decompress
 
 class PageSize(NamedTuple):
     id: int
+    site_id: int
     size: int
     private: bool
 

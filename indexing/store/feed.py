@@ -28,13 +28,13 @@ def sizes(store: Store, page_ids: Sequence[int] | None, *, whole_copies: bool = 
         scopes = PrivateScopes(db)
         addresses = [pages.c.url, sites.c.url] if scopes else []
         size = pages.c.size if whole_copies else sa.case((_IS_COPY, 0), else_=pages.c.size)
-        query = sa.select(pages.c.id, size, sites.c.private, *addresses).select_from(_WITH_SITE)
+        query = sa.select(pages.c.id, pages.c.site_id, size, sites.c.private, *addresses).select_from(_WITH_SITE)
         query = query.where(_IS_INDEXED).order_by(pages.c.id)
         queries = [query] if page_ids is None else [query.where(pages.c.id.in_(ids)) for ids in chunks(page_ids)]
         return [
-            PageSize(id=id, size=size, private=private or (bool(urls) and scopes.hide(*urls)))
+            PageSize(id, site_id, size, private=private or (bool(urls) and scopes.hide(*urls)))
             for query in queries
-            for id, size, private, *urls in db.execute(query)
+            for id, site_id, size, private, *urls in db.execute(query)
         ]
 
 

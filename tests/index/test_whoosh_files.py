@@ -7,7 +7,7 @@ from whoosh import index as whoosh_index
 from whoosh.qparser import QueryParser
 from whoosh.util.numeric import byte_to_length
 
-from sitebee import IndexUnavailable, Searcher
+from sitebee import IndexUnavailable, Searcher, add_records
 from sitebee.indexing.engines import FORMAT
 from sitebee.indexing.engines.whoosh import layout
 from sitebee.indexing.engines.whoosh.building import build_segment
@@ -51,6 +51,15 @@ def test_wide_gaps_between_pages_read_the_same_in_both_readers(tmp_path):
         for word, last in {"near": 200, "mid": 60_000, "far": 65_999}.items():
             assert sorted(whoosh.search(QueryParser("text", plain.schema).parse(word)).docs()) == [0, last]
             assert ours.pages_with(word) == ["https://docs.test/0", f"https://docs.test/{last % 7}"]
+
+
+def test_a_segment_keeps_the_pages_of_each_site_together(sitebee):
+    for path in ("1", "2"):
+        for host in ("a.test", "b.test"):
+            add_records(host, [{"url": f"https://{host}/{path}", "text": f"zebra {path}"}], data=sitebee.data)
+    with whoosh_index.open_dir(sitebee.data / "index").searcher() as searcher:
+        urls = [fields["url"] for fields in searcher.all_stored_fields()]
+    assert urls == ["https://a.test/1", "https://a.test/2", "https://b.test/1", "https://b.test/2"]
 
 
 def test_field_lengths_are_on_whooshs_scale():

@@ -8,6 +8,7 @@ import asyncio
 import math
 import re
 from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,8 @@ WORTH_A_PROCESS = 1_500_000
 MOST_DELETED = 0.2
 _PAGES_PER_RUN = 250
 _OWN_FILE = re.compile(rf"{INDEX_NAME}_\w+\.|_{INDEX_NAME}_(\d+)\.toc")
+# Sites are crawled side by side, but the addresses and titles of one site compress best together.
+_place = attrgetter("site_id", "id")
 
 
 class WhooshWriter:
@@ -92,7 +95,7 @@ class WhooshWriter:
                     gathered += _live_weight(entry)
                 else:
                     kept.append(entry)
-            batches += self._split(sorted(pages))
+            batches += self._split(sorted(pages, key=_place))
         return kept, batches
 
     def _delete(self, entry: SegmentEntry, page_ids: Array) -> Array:
@@ -123,7 +126,7 @@ class WhooshWriter:
         weight, private = _weight(batch), batch[0].private
         page_ids = [page.id for page in batch]
         runs = (feed.load(self._store, run, private=private) for run in chunks(page_ids, _PAGES_PER_RUN))
-        pages = await asyncio.to_thread(PageParcel, runs)
+        pages = await asyncio.to_thread(PageParcel, (sorted(run, key=_place) for run in runs))
         if not pages:
             return None
         if weight < WORTH_A_PROCESS / 2:
