@@ -13,6 +13,7 @@ VERSION, TAG = "version", "tag"
 BUILT_IN = (*SINGLE, VERSION, TAG)
 OTHER_OPERATORS = ("title", "lang", "path", "after", "before")
 MAX_FIELDS, MAX_VALUES, MAX_VALUE_LENGTH = 50, 100, 200  # on one page
+MAX_NAME_LENGTH = 200
 SEPARATOR = "\x1f"  # between a name and a value, in a label
 
 _NOT_IN_NAME = re.compile(r"[^\w.-]+")
@@ -21,7 +22,7 @@ _SYNONYMS = {"tags": TAG, "lang": "language"}
 
 
 def name_of(text: str) -> str:
-    name = _NOT_IN_NAME.sub("_", text.strip().lower())
+    name = _NOT_IN_NAME.sub("_", text.strip().lower())[:MAX_NAME_LENGTH]
     return _SYNONYMS.get(name, name)
 
 

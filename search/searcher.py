@@ -93,7 +93,7 @@ class Searcher:
     ) -> Results:
         if not 0 <= limit <= MAX_LIMIT or page < 1 or sort not in ("relevance", "date"):
             raise BadRequest(f"The limit goes up to {MAX_LIMIT}, pages start at 1, and sort is relevance or date.")
-        index, steering = self._latest(), self._latest_steering()
+        index, steering = self._latest(query), self._latest_steering()
         parsed = parse(query, index.words.totals().fields)
         plan = Planner(parsed, Speller(index.words, steering.dictionary), steering.synonyms).plan()
         if ends_half_typed(parsed.text, plan):
@@ -182,12 +182,12 @@ class Searcher:
 
         return Meaning(self.options, lambda: self.store)
 
-    def _latest(self) -> IndexView:
+    def _latest(self, query: str = "") -> IndexView:
         try:
-            return self._index.latest()
+            return self._index.latest(query)
         except OlderIndex as index:
             self._upgrade(index)
-        return self._index.latest()
+        return self._index.latest(query)
 
     def _upgrade(self, index: OlderIndex) -> None:
         with self._upgrading:

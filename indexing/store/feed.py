@@ -19,15 +19,15 @@ _WITH_SITE = pages.join(sites, sites.c.id == pages.c.site_id)
 _OWN_COLUMNS = [pages.c[name] for name in IndexPage.__struct_fields__ if name in pages.c]
 
 
-def sizes(store: Store, page_ids: Sequence[int] | None, *, whole_copies: bool = False) -> list[PageSize]:
+def sizes(store: Store, page_ids: Sequence[int] | None) -> list[PageSize]:
     """Those of the pages that belong in the index. None means all pages.
 
-    An exact copy is indexed by its address alone, unless the engine needs `whole_copies`.
+    An exact copy is indexed by its address alone.
     """
     with store.read() as db:
         scopes = PrivateScopes(db)
         addresses = [pages.c.url, sites.c.url] if scopes else []
-        size = pages.c.size if whole_copies else sa.case((_IS_COPY, 0), else_=pages.c.size)
+        size = sa.case((_IS_COPY, 0), else_=pages.c.size)
         query = sa.select(pages.c.id, pages.c.site_id, size, sites.c.private, *addresses).select_from(_WITH_SITE)
         query = query.where(_IS_INDEXED).order_by(pages.c.id)
         queries = [query] if page_ids is None else [query.where(pages.c.id.in_(ids)) for ids in chunks(page_ids)]
@@ -38,7 +38,7 @@ def sizes(store: Store, page_ids: Sequence[int] | None, *, whole_copies: bool = 
         ]
 
 
-def load(store: Store, page_ids: Sequence[int], *, private: bool, whole_copies: bool = False) -> list[IndexPage]:
+def load(store: Store, page_ids: Sequence[int], *, private: bool) -> list[IndexPage]:
     """A page that has meanwhile left, or changed sides, is skipped: the log will bring it up again."""
     query = (
         sa.select(
@@ -58,7 +58,7 @@ def load(store: Store, page_ids: Sequence[int], *, private: bool, whole_copies: 
         templates = load_templates(db, sorted({page.site_id for page in found if page.content}))
     for page in found:
         page.template = templates.get(page.site_id, page.template)
-        page.is_address_only = page.is_copy and not whole_copies
+        page.is_address_only = page.is_copy
         if page.depth:
             page.title = own_title(page.title, page.content, page.template)
     return found

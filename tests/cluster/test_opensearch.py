@@ -1,4 +1,5 @@
 import json
+import os
 import ssl
 
 import pytest
@@ -6,10 +7,14 @@ import trustme
 from starlette.testclient import TestClient
 
 from sitebee import IndexUnavailable, Searcher
+from sitebee.indexing.engines.opensearch import joining, writer
+from sitebee.indexing.indexer import update_index
+from sitebee.indexing.store.database import Store
+from sitebee.settings.options import load_options
 from sitebee.web import create_app
 from tests import servers
 from tests.conftest import require
-from tests.searching.pages import bodies
+from tests.searching.pages import bodies, filler, marked
 from tests.website import Reply, page
 
 JSON = {"Content-Type": "application/json"}
@@ -132,3 +137,84 @@ def test_searches_go_on_while_a_node_is_killed(sitebee, monkeypatch):
             totals += [searcher.search("zebra").total for _ in range(30)]
         assert servers.ask(f"{manager_url}/_cluster/health")["number_of_nodes"] == 1
     assert totals == [3] * 35
+
+
+def test_candidates_score_as_in_a_local_index(sitebee, monkeypatch):
+    words = ["file", "image", "stream", "zebra", "thread", "socket"]
+    titles = [*words, *(f"{word}s" for word in words), "File streams", "Stream file"]
+    sitebee.index({f"p{n}.html": page(title, f"{title} {filler(n, 20 + n)}") for n, title in enumerate(titles)})
+
+    def scores():
+        with Searcher(sitebee.data) as searcher:
+            return {(query, hit.url): hit.score for query in titles for hit in searcher.search(query).hits}
+
+    remote = scores()
+    monkeypatch.delenv("SITEBEE_OPENSEARCH_URL")
+    sitebee.run("rebuild")
+    assert len(remote) > len(titles)
+    assert remote == pytest.approx(scores())
+
+
+def test_a_search_is_three_requests_and_fetches_the_text_of_its_hits_only(sitebee, relay):
+    sitebee.index(bodies(**{f"p{n}": f"zebra crossing {filler(n)}" for n in range(30)}))
+    answers = []
+
+    def meddle(asked, body, forward):
+        answers.append(json.loads((reply := forward()).body))
+        return reply
+
+    relay(meddle)
+    with Searcher(sitebee.data) as searcher:
+        assert searcher.page_count == 30
+        answers.clear()
+        assert [marked(hit) for hit in searcher.search("zebra crossing").hits] == [["zebra", "crossing"]] * 10
+    with_text = [sum("body" in hit.get("fields", ()) for hit in answer["hits"]["hits"]) for answer in answers]
+    assert with_text == [0, 0, 10]
+
+
+def test_a_page_that_changes_during_a_search_is_shown_without_a_snippet(sitebee, relay, monkeypatch, opensearch_url):
+    sitebee.index(PAGES)
+
+    def meddle(asked, body, forward):
+        if b'"body"' in body:
+            changed = sitebee.write(bodies(p1="zebra one", p2=f"{filler(0)} <h2>Yak</h2> yak"))
+            (changed / "p3.html").unlink()
+            sitebee.run("index", changed, env={"SITEBEE_OPENSEARCH_URL": opensearch_url})
+        return forward()
+
+    relay(meddle)
+    assert [hit.snippet for hit in sitebee.search("zebra").hits] == ["zebra one", "", ""]
+
+
+@pytest.mark.parametrize("most_positions", [1, 40, 10_000])
+def test_candidates_read_the_same_in_any_number_of_segments(sitebee, monkeypatch, most_positions):
+    monkeypatch.setattr(joining, "_MOST_POSITIONS", most_positions)
+    sitebee.index(bodies(p1="red fox", p2="old dog, red", p3="fox red fox", p4="fox red", p5="a red dog and a red fox"))
+    hits = {hit.url[-7:-5]: marked(hit) for hit in sitebee.search('"red fox"').hits}
+    assert hits == {name: ["red fox"] for name in ("p1", "p3", "p5")}
+
+
+def test_a_large_new_index_is_compacted_and_can_still_be_written(sitebee, monkeypatch, opensearch_url):
+    def size():
+        index = f"{opensearch_url}/{os.environ['SITEBEE_OPENSEARCH_INDEX']}.*"
+        servers.ask(f"{index}/_flush", "POST")
+        return servers.ask(f"{index}/_stats/store")["_all"]["primaries"]["store"]["size_in_bytes"]
+
+    sitebee.index(bodies(**{f"p{n}": filler(n, 1000) for n in range(30)}))
+    before = size()
+    monkeypatch.setattr(writer, "_WORTH_COMPACTING", range(30, 100))
+    with Store(load_options(data=str(sitebee.data))) as store:
+        update_index(store, rebuild=True)
+    assert size() < 0.6 * before
+    sitebee.index(bodies(p30="zebra"))
+    assert (sitebee.search("amber").total, sitebee.search("zebra").total) == (30, 1)
+
+
+@pytest.mark.parametrize("refused", ["_settings", "_clone", "_forcemerge"])
+def test_an_index_that_may_not_be_compacted_is_used_as_it_is(sitebee, monkeypatch, relay, opensearch_url, refused):
+    monkeypatch.setattr(writer, "_WORTH_COMPACTING", range(100))
+    relay(lambda asked, body, forward: Reply("{}", 403, JSON) if refused in asked.path else forward())
+    sitebee.index(PAGES)
+    sitebee.index(bodies(p4="zebra four"))
+    assert sitebee.search("zebra").total == 4
+    assert len(servers.ask(f"{opensearch_url}/{os.environ['SITEBEE_OPENSEARCH_INDEX']}.*/_alias")) == 1

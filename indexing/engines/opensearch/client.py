@@ -4,12 +4,14 @@ import logging
 import time
 from typing import Any
 
+import msgspec
+
 from sitebee.indexing.engines import IndexUnavailable
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options
 
 try:
-    from opensearchpy import OpenSearch, exceptions
+    from opensearchpy import JSONSerializer, OpenSearch, exceptions
 except ImportError:
     raise SitebeeError("OpenSearch needs sitebee's `cluster` extra.") from None
 
@@ -27,6 +29,17 @@ class NoSuchIndex(IndexUnavailable):
     pass
 
 
+class _QuickSerializer(JSONSerializer):
+    def loads(self, s: str) -> Any:
+        try:
+            return msgspec.json.decode(s)
+        except msgspec.DecodeError as error:
+            raise exceptions.SerializationError(s, error) from None
+
+    def dumps(self, data: Any) -> Any:
+        return data if isinstance(data, bytes) else msgspec.json.encode(data)
+
+
 class Client:
     def __init__(self, options: Options, *, writes: bool = False) -> None:
         self.alias, self._pauses = options.opensearch_index, WRITE_PAUSES if writes else _READ_PAUSES
@@ -42,6 +55,7 @@ class Client:
                 max_retries=len(nodes),
                 retry_on_status=(),
                 pool_maxsize=50,
+                serializer=_QuickSerializer(),
                 **login if options.opensearch_user else {},
             )
         except (ValueError, exceptions.ImproperlyConfigured):

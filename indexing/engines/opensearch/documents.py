@@ -1,20 +1,21 @@
-"""A page as an OpenSearch document."""
+"""A page, with its exact copies, as an OpenSearch document."""
 
-import re
-from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
+from sitebee.indexing.engines.opensearch.packed import packed_fields
+from sitebee.indexing.engines.opensearch.paths import folder_terms, path_terms
 from sitebee.indexing.engines.query_parts import sites_of
-from sitebee.indexing.fields import SEPARATOR, VERSION, key_of
+from sitebee.indexing.fields import SEPARATOR, VERSION, key_of, labels_of
 from sitebee.indexing.masks import mask_of
-from sitebee.indexing.packing import compress, decompress
 from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.batch import analyse_batch
 from sitebee.indexing.segment.field_table import FieldTable
+from sitebee.indexing.segment.forward import Forward
 from sitebee.indexing.segment.inversion import Inverted
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
@@ -24,7 +25,7 @@ from sitebee.indexing.urls import site_host, split_origin
 from sitebee.indexing.versions import NUMBER_MASK
 
 STATE_ID = "state"  # the one document that is not a page
-_FOLDER_END = re.compile(r"[/?]")
+ADDRESSES = "addresses"  # nested documents, so that one and the same address has to pass every filter
 _GAP = "~"  # a position without a term
 _PROMINENCE = [
     3 * bool(marks & (posting_marks.IN_TITLE | posting_marks.IN_TITLE_PART | posting_marks.IN_H1))
@@ -56,60 +57,47 @@ SIMILARITY = {
 _COUNTED = {"type": "text", "analyzer": "counted", "index_options": "freqs"}
 _STACKED = {"type": "text", "analyzer": "stacked", "norms": False}
 _FILTER = {"type": "keyword", "doc_values": False}
+_ADDRESS = {
+    **dict.fromkeys(["sites", "paths", "folders", "field_keys", "group"], _FILTER),
+    **{name: {"type": "keyword"} for name in ("site", "language", "type", "field_labels", "version")},
+    **{name: {"type": "long"} for name in ("page", "day", "version_rank", "version_number")},
+    **{name: {"type": "keyword", "index": False, "doc_values": False} for name in ("url", "public_url")},
+    "is_variant": {"type": "boolean"},
+}
+_KEPT = [f"{ADDRESSES}.{name}" for name in ("page", "url", "public_url", "version", "version_rank", "is_variant")]
 MAPPING = {
     "dynamic": "strict",
-    "_source": {"includes": ["url", "public_url", "segment", "state"]},
+    "_source": {"includes": [*_KEPT, "state"]},
     "properties": {
         "terms": _COUNTED | {"similarity": "saturating"},
         "prominent": _COUNTED | {"similarity": "linear"},
         "text": _STACKED,
         "title": _STACKED,
-        **dict.fromkeys(["title_terms", "names", "page_names", "sites", "paths", "folders", "field_keys"], _FILTER),
-        **{name: {"type": "keyword"} for name in ("site", "language", "type", "stemmer", "words", "private_words")},
-        **{name: {"type": "keyword"} for name in ("field_names", "field_labels", "version")},
-        **{name: {"type": "long"} for name in ("version_rank", "version_number")},
-        **{name: {"type": "long"} for name in ("page", "group", "day", "length", "authority", "link_share", "expiry")},
+        **dict.fromkeys(["title_terms", "names", "page_names"], _FILTER),
+        **{name: {"type": "keyword"} for name in ("site", "stemmer", "words", "private_words", "field_names")},
+        **{name: {"type": "long"} for name in ("page", "group", "day", "length", "expiry")},
         **{name: {"type": "boolean"} for name in ("private", "has_copies", "is_variant", "is_copy")},
-        **{name: {"type": "keyword", "index": False, "doc_values": False} for name in ("url", "public_url")},
-        "segment": {"type": "binary"},
+        **{name: {"type": "binary", "doc_values": True} for name in ("head", "postings", "body")},
+        ADDRESSES: {"type": "nested", "properties": _ADDRESS},
         "state": {"type": "object", "enabled": False},
     },
 }
 
 
-class PackedPage(msgspec.Struct, array_like=True):
-    """A segment of one page, which OpenSearch stores and hands back."""
-
-    terms: bytes  # each between line feeds
-    counts: bytes
-    marks: bytes
-    occurrence_bounds: bytes
-    forward: bytes
+def encode_families(families: list[list[IndexPage]], private: bool) -> list[bytes]:
+    return [msgspec.json.encode(_document(family, private)) for family in families]
 
 
-def encode_pages(pages: list[IndexPage], private: bool) -> list[bytes]:
-    return [msgspec.json.encode(_document(page, private)) for page in pages]
-
-
-def decode_page(encoded: str) -> PackedPage:
-    return msgspec.msgpack.decode(decompress(b64decode(encoded)), type=PackedPage)
-
-
-def _document(page: IndexPage, private: bool) -> dict[str, Any]:
-    inverted, forward = analyse_batch([page])
-    terms, host, mask = inverted.terms, site_host(page.url), mask_of(page.site_id, page.site_url)
-    packed = PackedPage(
-        terms="\n".join(["", *terms, ""]).encode(),
-        counts=inverted.counts.tobytes(),
-        marks=inverted.marks.tobytes(),
-        occurrence_bounds=inverted.occurrence_bounds.astype("<u4").tobytes(),
-        forward=b"".join(forward.pieces()),
-    )
-    positions, fields = _positions(inverted), FieldTable([forward], np.ones(1, bool)).of_doc(0)
-    paths = filter_paths(page.url, mask) if mask.applies_to(page.url) else [split_origin(page.url)[1]]
+def _document(family: list[IndexPage], private: bool) -> dict[str, Any]:
+    page, *copies = family
+    # A copy stands alone only if just one of it and its original is private. Either way, visitors must not find it.
+    private |= page.is_copy
+    inverted, forward = analyse_batch([replace(page, is_address_only=False), *copies])
+    terms, positions, table = inverted.terms, _positions(inverted), FieldTable([forward], np.ones(len(family), bool))
+    addresses = _addresses(family, forward, table)
     [names] = forward.name_tables
     is_page_name = names.entries & (posting_marks.IN_TITLE | posting_marks.IN_URL | posting_marks.IN_LINK_2) != 0
-    return {
+    return packed_fields(inverted, forward) | {
         "terms": _counted(terms, inverted.counts.tolist()),
         "prominent": _counted(terms, map(_PROMINENCE.__getitem__, inverted.marks.tolist())),
         "text": " ".join(positions),
@@ -118,34 +106,45 @@ def _document(page: IndexPage, private: bool) -> dict[str, Any]:
         "names": names.keys.tolist(),
         "page_names": names.keys[is_page_name].tolist(),
         "private_words" if private else "words": list(inverted.spellings),
-        "site": host,
-        "sites": sites_of(host),
-        "paths": paths,
-        "folders": [path[: end.end()] for path in paths for end in _FOLDER_END.finditer(path)],
-        "field_names": list(fields),
-        "field_labels": forward.labels["field_values"],
-        "field_keys": [name + SEPARATOR + key_of(name, value) for name, values in fields.items() for value in values],
-        "version": next(iter(fields.get(VERSION, ())), None),
-        "version_rank": (rank := int(forward.column("version_rank")[0])),
-        "version_number": rank & NUMBER_MASK,
-        "language": page.language,
+        **{name: addresses[0][name] for name in ("site", "page", "group", "day", "is_variant")},
+        "field_names": table.names,
         "stemmer": latin_stemmer(page.language),
-        "type": page.type,
-        "page": page.id,
-        "group": int(forward.column("group")[0]) or page.id,
-        "has_copies": (page.copy_of, page.hit_group) != (None, None) or VERSION in fields,
+        "has_copies": (page.copy_of, page.hit_group) != (None, None) or VERSION in table.names,
         "is_copy": page.is_copy,
-        "is_variant": bool(forward.column("is_variant")[0]),
-        "day": page.day,
         "length": int(inverted.text_lengths[0]),
-        "authority": page.authority or 0,
-        "link_share": page.link_share,
         "private": private,
         "expiry": int(forward.column("expiry")[0]) or None,
-        "url": page.url,
-        "public_url": mask.url(page.url),
-        "segment": b64encode(compress(msgspec.msgpack.encode(packed))).decode(),
+        ADDRESSES: addresses,
     }
+
+
+def _addresses(family: list[IndexPage], forward: Forward, table: FieldTable) -> list[dict[str, Any]]:
+    ranks, groups, are_variants = (forward.column(name).tolist() for name in ("version_rank", "group", "is_variant"))
+    addresses = []
+    for doc, page in enumerate(family):
+        fields, host, mask = table.of_doc(doc), site_host(page.url), mask_of(page.site_id, page.site_url)
+        paths = filter_paths(page.url, mask) if mask.applies_to(page.url) else [split_origin(page.url)[1]]
+        address = {
+            "page": page.id,
+            "url": page.url,
+            "public_url": mask.url(page.url),
+            "site": host,
+            "sites": sites_of(host),
+            "paths": [term for path in paths for term in path_terms(path)],
+            "folders": [term for path in paths for term in folder_terms(path)],
+            "field_labels": labels_of(fields),
+            "field_keys": [name + SEPARATOR + key_of(name, value) for name, own in fields.items() for value in own],
+            "version": next(iter(fields.get(VERSION, ())), None),
+            "version_rank": ranks[doc],
+            "version_number": ranks[doc] & NUMBER_MASK,
+            "language": page.language,
+            "type": page.type,
+            "day": page.day,
+            "group": groups[doc] or page.id,
+            "is_variant": bool(are_variants[doc]),
+        }
+        addresses.append(address)
+    return addresses
 
 
 def _counted(terms: list[str], counts: Iterable[int]) -> str:

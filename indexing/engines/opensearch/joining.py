@@ -1,57 +1,100 @@
-"""Candidates from OpenSearch, each a segment of one page, joined so that a query looks each term up once."""
+"""Candidates from OpenSearch, joined into a segment, so that the ranking code reads them as it does a local index."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, repeat
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array
-from sitebee.indexing.engines.opensearch.documents import PackedPage
+from sitebee.indexing.arrays import Array, spread
+from sitebee.indexing.engines.opensearch.packed import (
+    BODY_COLUMNS,
+    LABELS,
+    NUMBERS,
+    WORD,
+    Body,
+    Candidate,
+    Lookups,
+)
+from sitebee.indexing.packing import decompress
 from sitebee.indexing.segment.forward import Forward, NameTable
 from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
+from sitebee.indexing.segment.sections import CONTINUES
 from sitebee.indexing.segment.segment import Segment, TermEntry
+from sitebee.indexing.segment.snapshot import Snapshot
 
 _MOST_POSITIONS = 2 ** (32 - POSITION_SHIFT)  # in one segment
-_FIELDS = "field_values"
-_FEW_TERMS = 16  # searching a page's terms for each of these is quicker than going through them all
+BodyFetcher = Callable[[list[Candidate]], dict[int, Body]]  # by page id
 
 
-def joined_segments(pages: Sequence[PackedPage], terms: Iterable[str]) -> list[Segment]:
-    """The pages in their order, with the postings of these terms only."""
-    numbers = {term.encode(): number for number, term in enumerate(set(terms))}
-    forwards = [Forward.from_buffer(memoryview(page.forward)) for page in pages]
-    lengths = [forward.column("length").item() for forward in forwards]
-    segments, start = [], 0
-    while start < len(pages):
-        bases = [0, *accumulate(lengths[start:])]
-        count = max(bisect_right(bases, _MOST_POSITIONS - 1) - 1, 1)
-        part = slice(start, start + count)
-        segments.append(_segment(pages[part], forwards[part], bases[:count], numbers))
-        start += count
-    return segments
+class CandidateSnapshot(Snapshot):
+    """The candidates in their order, as an index in which only the lookups can be looked up."""
+
+    def __init__(self, candidates: Sequence[Candidate], lookups: Lookups, fetch: BodyFetcher) -> None:
+        self._bodies = _Bodies(candidates, fetch)
+        self._candidate_of = [candidate for candidate in candidates for _ in candidate.head.addresses]
+        segments = [_segment(run, lookups, self._bodies) for run in _runs(candidates)]
+        super().__init__(segments, [np.zeros(0, int)] * len(segments))
+
+    def show_only(self, docs: Iterable[int]) -> None:
+        """The other docs will read as if they had a title and no text."""
+        self._bodies.wanted = [self._candidate_of[doc] for doc in docs]
 
 
-def _segment(
-    pages: Sequence[PackedPage], forwards: list[Forward], position_bases: list[int], numbers: dict[bytes, int]
-) -> Segment:
-    by_page = [_postings(page, numbers) for page in pages]
-    table = np.concatenate(by_page, axis=1)
-    order = table[0].argsort(kind="stable")
-    terms, counts, marks, starts, ends = table[:, order]
-    docs = np.arange(len(pages)).repeat([own.shape[1] for own in by_page])[order]
+class _Bodies:
+    """Fetched in one request, when the first is needed."""
 
-    views = [forward.occurrences.data for forward in forwards]
-    stretches = zip(docs.tolist(), starts.tolist(), ends.tolist(), strict=True)
-    occurrences = (np.array(position_bases, np.uint32) << POSITION_SHIFT)[docs].repeat(ends - starts)
-    occurrences += np.frombuffer(b"".join([views[doc][start:end] for doc, start, end in stretches]), np.uint32)
-    occurrence_bounds = np.append(0, (ends - starts).cumsum())
+    def __init__(self, wanted: Sequence[Candidate], fetch: BodyFetcher) -> None:
+        self.wanted, self._fetch = list(wanted), fetch
 
-    bounds = terms.searchsorted(np.arange(len(numbers) + 1)).tolist()
-    count_bytes, mark_bytes = counts.astype(np.uint8).data, marks.astype(np.uint8).data
+    @cached_property
+    def by_page(self) -> dict[int, Body]:
+        return self._fetch(self.wanted)
+
+
+def _runs(candidates: Sequence[Candidate]) -> Iterable[Sequence[Candidate]]:
+    """As many at a time as a segment has positions for."""
+    lengths = _numbers(candidates)["length"]
+    bases = np.append(0, lengths.cumsum())[_first_docs(candidates)].tolist()
+    start = 0
+    while start < len(candidates):
+        end = max(bisect_right(bases, bases[start] + _MOST_POSITIONS - 1) - 1, start + 1)
+        yield candidates[start:end]
+        start = end
+
+
+def _numbers(candidates: Sequence[Candidate]) -> dict[str, Array]:
+    rows = np.frombuffer(b"".join([candidate.head.numbers for candidate in candidates]), "<i8")
+    return dict(zip(NUMBERS, rows.reshape(-1, len(NUMBERS)).T.copy(), strict=True))
+
+
+def _first_docs(candidates: Sequence[Candidate]) -> list[int]:
+    return [0, *accumulate([len(candidate.head.addresses) for candidate in candidates])]
+
+
+def _segment(candidates: Sequence[Candidate], lookups: Lookups, bodies: _Bodies) -> Segment:
+    forward, size = _JoinedForward(candidates, bodies), 4 * len(lookups.keys)
+    lengths = np.frombuffer(b"".join([each.excerpt[:size] for each in candidates]), WORD).astype(np.intp)
+    words = np.frombuffer(b"".join([each.excerpt[size:] for each in candidates]), WORD)
+    # The entries come page by page, and a segment has them key by key.
+    keys, pages = lengths.reshape(len(candidates), -1).T.nonzero()
+    at = pages * len(lookups.keys) + keys
+    starts, sizes = (lengths.cumsum() - lengths)[at], lengths[at] - 1
+    docs = np.array(_first_docs(candidates))[pages]
+    counts, marks = (words[starts] >> 8).astype(np.uint8), words[starts].astype(np.uint8)
+
+    doc_lengths = forward.column("length")
+    bases = (doc_lengths.cumsum() - doc_lengths << POSITION_SHIFT).astype(np.uint32)
+    forward.occurrences = words[spread(starts + 1, sizes)] + bases[docs].repeat(sizes)
+    occurrence_bounds = np.append(0, sizes.cumsum())
+    bounds = keys.searchsorted(np.arange(len(lookups.terms) + 1)).tolist()
+    named = slice(bounds[-1], None)
+    entries = (docs[named] << 8 | marks[named]).astype(np.uint32)
+    forward.name_tables = [NameTable(0, lookups.names[keys[named] - len(lookups.terms)], entries)]
 
     def lookup(term: bytes) -> TermEntry | None:
-        start, end = bounds[numbers[term]], bounds[numbers[term] + 1]
+        start, end = bounds[lookups.terms[term]], bounds[lookups.terms[term] + 1]
         if start == end:
             return None
         gaps = docs[start:end].copy()
@@ -59,55 +102,52 @@ def _segment(
         return TermEntry(
             gaps=gaps.data,
             last_doc=docs.item(end - 1),
-            counts=count_bytes[start:end],
-            marks=mark_bytes[start:end],
+            counts=counts.data[start:end],
+            marks=marks.data[start:end],
             first_occurrence=occurrence_bounds.item(start),
             end_occurrence=occurrence_bounds.item(end),
         )
 
-    return Segment(_JoinedForward(forwards, occurrences), lookup)
-
-
-def _postings(page: PackedPage, numbers: dict[bytes, int]) -> Array:
-    """A column for each wanted term that the page has: its number, count and marks, and its occurrences' bounds."""
-    if len(numbers) > _FEW_TERMS:
-        own = page.terms.split(b"\n")[1:-1]
-        wanted = np.fromiter(map(numbers.get, own, repeat(-1)), np.intp, len(own))
-        at = (wanted >= 0).nonzero()[0]
-        terms = wanted[at]
-    else:
-        offsets = [(number, page.terms.find(b"\n%b\n" % term)) for term, number in numbers.items()]
-        found = [(number, page.terms.count(b"\n", 0, offset)) for number, offset in offsets if offset >= 0]
-        terms, at = np.array(found, np.intp).reshape(-1, 2).T
-    counts, marks = np.frombuffer(page.counts, np.uint8), np.frombuffer(page.marks, np.uint8)
-    bounds = np.frombuffer(page.occurrence_bounds, "<u4")
-    return np.array([terms, counts[at], marks[at], bounds[at], bounds[at + 1]], np.intp)
+    return Segment(forward, lookup)
 
 
 class _JoinedForward(Forward):
-    """Reads through to each page's own data. It has no spellings: OpenSearch answers for those."""
+    """It has no spellings: OpenSearch answers for those."""
 
-    def __init__(self, pages: list[Forward], occurrences: Array) -> None:
-        self._pages, self.occurrences = pages, occurrences
-        self._columns: dict[str, Array] = {}
-        # A label may repeat, since each page has one of its own.
-        self.labels = {name: [page.labels[name][0] for page in pages] for name in pages[0].labels if name != _FIELDS}
-        self.labels[_FIELDS] = [label for page in pages for label in page.labels[_FIELDS]]
-        self.name_tables = [
-            NameTable(doc, table.keys, table.entries) for doc, page in enumerate(pages) for table in page.name_tables
-        ]
-        self._first_passages = [0, *accumulate(self.column("passage_count").tolist())]
+    def __init__(self, candidates: Sequence[Candidate], bodies: _Bodies) -> None:
+        self._candidates, self._bodies = candidates, bodies
+        heads = [candidate.head for candidate in candidates]
+        self._addresses = [address for head in heads for address in head.addresses]
+        # A label may repeat, since each doc has one of its own.
+        self.labels = {name: [address.labels[at] for address in self._addresses] for at, name in enumerate(LABELS)}
+        self.labels["field_values"] = [label for head in heads for label in head.field_labels]
+        self._columns = _numbers(candidates) | {name: np.arange(len(own)) for name, own in self.labels.items()}
+        self._first_passages = [0, *accumulate(self._columns["passage_count"].tolist())]
+        self._candidate_bounds = [self._first_passages[doc] for doc in _first_docs(candidates)]
 
     def column(self, name: str) -> Array:
-        if name in self.labels:
-            return np.arange(len(self.labels[name]))
-        if name not in self._columns:
-            self._columns[name] = np.concatenate([page.column(name) for page in self._pages])
-        return self._columns[name]
+        if name == "passage_length":
+            heads = (candidate.head for candidate in self._candidates)
+            return np.concatenate([np.frombuffer(head.passage_lengths, head.passage_length_type) for head in heads])
+        return self._columns[name] if name in self._columns else self._body_column(name)
+
+    def _body_column(self, name: str) -> Array:
+        """Without its body, a page has no sections, and its passages are hidden."""
+        kind, at = BODY_COLUMNS[name], list(BODY_COLUMNS).index(name)
+        filler = {"passage_opens": bytes([CONTINUES]), "passage_is_hidden": b"\1"}.get(name, b"")
+        bodies, bounds = self._bodies.by_page, self._candidate_bounds
+        parts = [
+            decompress(body.columns[at]) if (body := bodies.get(candidate.page_id)) else filler * (end - start)
+            for candidate, start, end in zip(self._candidates, bounds, bounds[1:], strict=False)
+        ]
+        return np.frombuffer(b"".join(parts), kind)
 
     def passage(self, number: int) -> tuple[str, str]:
         doc = bisect_right(self._first_passages, number) - 1
-        return self._pages[doc].passage(number - self._first_passages[doc])
+        if number == self._first_passages[doc]:
+            return self._addresses[doc].url, self._addresses[doc].title
+        at = bisect_right(self._candidate_bounds, number) - 1
+        return self._bodies.by_page[self._candidates[at].page_id].passage(number - self._candidate_bounds[at])
 
     def labels_of(self, numbers: list[int]) -> list[str]:
         return [self.passage(number)[0] for number in numbers]

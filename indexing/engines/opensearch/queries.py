@@ -4,17 +4,19 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sitebee.indexing.engines.opensearch.client import Json
+from sitebee.indexing.engines.opensearch.documents import ADDRESSES
+from sitebee.indexing.engines.opensearch.paths import path_term
 from sitebee.indexing.engines.query_parts import GROUP, AnyFilter, Filter, Pattern, WeightedClause
 from sitebee.indexing.fields import SEPARATOR
 from sitebee.indexing.segment.segment import OWNERS_PATH
 
 MAX_LEAVES = 1000  # OpenSearch refuses over 1,024 leaf queries, however they are nested. The reader adds a few.
-_LONGEST_PREFIX = 200  # Lucene refuses long ones. The caller checks each candidate.
 _MOST_GAINS = 400
 _COMPLETE_BOOST = 0.1
 _NAME_BOOSTS = {"page_names": 0.4, "names": 0.25}
 # By whether a pattern is exact, and whether it is in the title.
 _FIELDS = {(False, False): "terms", (False, True): "title_terms", (True, False): "text", (True, True): "title"}
+_FILTER_FIELDS = {"site": "sites", "url": "site", "language": "language", "type": "type", GROUP: "group"}
 _LEAF_KINDS = {"term", "terms", "span_term", "prefix", "range", "match_all", "match_none"}
 
 
@@ -29,11 +31,19 @@ class Selection(NamedTuple):
 
 
 def any_of(queries: Iterable[Json]) -> Json:
-    return {"bool": {"should": list(queries) or [{"match_none": {}}], "minimum_should_match": 1}}
+    """A lone query is not wrapped: OpenSearch spends more on reading a small query than on running it."""
+    each = list(queries) or [{"match_none": {}}]
+    return each[0] if len(each) == 1 else {"bool": {"should": each, "minimum_should_match": 1}}
 
 
-def all_of(queries: Iterable[Json]) -> Json:
-    return {"bool": {"filter": list(queries)}}
+def all_of(queries: Iterable[Json], none_of: Sequence[Json] = ()) -> Json:
+    """For where scores do not count."""
+    each = list(queries)
+    return each[0] if len(each) == 1 and not none_of else {"bool": {"filter": each, "must_not": none_of}}
+
+
+def one_of(field: str, values: Sequence[object]) -> Json:
+    return {"term": {field: values[0]}} if len(values) == 1 else {"terms": {field: values}}
 
 
 def has_any(patterns: Sequence[Pattern]) -> Json:
@@ -43,11 +53,11 @@ def has_any(patterns: Sequence[Pattern]) -> Json:
         if len(pattern.terms) == 1:
             words.setdefault(_FIELDS[pattern.exact, pattern.in_title], []).extend(pattern.terms[0][1])
     phrases = [_phrase(pattern) for pattern in patterns if len(pattern.terms) > 1]
-    return any_of([*({"terms": {field: stems}} for field, stems in words.items()), *phrases])
+    return any_of([*(one_of(field, stems) for field, stems in words.items()), *phrases])
 
 
 def passes_any(filters: Sequence[Filter], *, for_owner: bool = True) -> Json:
-    """Plain values, of which a query may list hundreds, go in one leaf for each field."""
+    """A query for addresses. Plain values, of which a query may list hundreds, go in one leaf for each field."""
     values: dict[str, list[str]] = {}
     others = []
     for wanted in dict.fromkeys(filters):
@@ -56,7 +66,7 @@ def passes_any(filters: Sequence[Filter], *, for_owner: bool = True) -> Json:
         else:
             field, value = _term(wanted)
             values.setdefault(field, []).append(value)
-    return any_of([*({"terms": {field: terms}} for field, terms in values.items()), *others])
+    return any_of([*(one_of(field, terms) for field, terms in values.items()), *others])
 
 
 def leaf_count(query: object) -> int:
@@ -74,13 +84,24 @@ def coverage(clauses: Sequence[WeightedClause]) -> Json:
 def matching(selection: Selection) -> Json:
     clauses = selection.clauses
     must = [has_any(clause.patterns) for clause in clauses if clause.is_required]
-    if clauses:
+    if clauses and (selection.only_complete or sum(clause.makes_match for clause in clauses) == 1):
+        must.append(_complete(clauses))
+    elif clauses:
         partial = {"function_score": {"query": coverage(clauses), "min_score": selection.least_coverage}}
-        must.append(_complete(clauses) if selection.only_complete else any_of([_complete(clauses), partial]))
-    must_not = [has_any(selection.excluded)] if selection.excluded else []
-    for filters, negated in selection.filters:
-        (must_not if negated else must).append(passes_any(filters, for_owner=selection.for_owner))
-    return {"bool": {"filter": must, "must_not": must_not}}
+        must.append(any_of([_complete(clauses), partial]))
+    if selection.filters:
+        must.append(with_address(passing(selection)))
+    return all_of(must, [has_any(selection.excluded)] if selection.excluded else [])
+
+
+def passing(selection: Selection) -> Json:
+    """A query for addresses."""
+    each = [(passes_any(filters, for_owner=selection.for_owner), negated) for filters, negated in selection.filters]
+    return all_of([query for query, negated in each if not negated], [query for query, negated in each if negated])
+
+
+def with_address(query: Json) -> Json:
+    return {"nested": {"path": ADDRESSES, "query": query, "score_mode": "none"}}
 
 
 def scored(selection: Selection, within: Json) -> Json:
@@ -131,19 +152,18 @@ def _phrase(pattern: Pattern) -> Json:
 
 
 def _term(wanted: Filter) -> tuple[str, str]:
-    if field := {"site": "sites", "url": "site", "language": "language", "type": "type", GROUP: "group"}.get(
-        wanted.field
-    ):
-        return field, wanted.value
-    return "field_keys", wanted.field + SEPARATOR + wanted.value
+    if field := _FILTER_FIELDS.get(wanted.field):
+        return f"{ADDRESSES}.{field}", wanted.value
+    return f"{ADDRESSES}.field_keys", wanted.field + SEPARATOR + wanted.value
 
 
 def _filter(wanted: Filter, marks: Sequence[str]) -> Json:
+    day, paths, folders = (f"{ADDRESSES}.{name}" for name in ("day", "paths", "folders"))
     if wanted.field == "after":
-        return {"range": {"day": {"gte": max(int(wanted.value), 1)}}}
+        return {"range": {day: {"gte": max(int(wanted.value), 1)}}}
     if wanted.field == "before":
-        return {"range": {"day": {"gt": 0, "lt": int(wanted.value)}}}
-    whole, starts = ([mark + path for path in paths for mark in marks] for paths in wanted.paths())
-    leaves: list[Json] = [{"terms": {"paths": whole}}, {"terms": {"folders": starts}}]
-    leaves += ({"prefix": {"paths": start[:_LONGEST_PREFIX]}} for start in starts if not start.endswith(("/", "?")))
+        return {"range": {day: {"gt": 0, "lt": int(wanted.value)}}}
+    whole, starts = ([mark + path for path in own for mark in marks] for own in wanted.paths())
+    leaves: list[Json] = [{"terms": {paths: [*map(path_term, whole)]}}, {"terms": {folders: [*map(path_term, starts)]}}]
+    leaves += ({"prefix": {paths: path_term(start)}} for start in starts if not start.endswith(("/", "?")))
     return all_of([any_of(leaves), *([{"term": dict([_term(wanted)])}] if wanted.field != "path" else [])])

@@ -1,21 +1,25 @@
-"""What a search asks of OpenSearch: frequencies, counts, spellings and candidates."""
+"""What a search asks of OpenSearch: frequencies, counts, spellings and candidates.
+
+An ordinary search is three requests: the state with the words' frequencies, the counts with the candidates, and the
+bodies of the hits.
+"""
 
 import math
-import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
 from rapidfuzz.distance import OSA
 
-from sitebee.indexing.engines.opensearch import queries
+from sitebee.indexing.engines.opensearch import counting, queries
 from sitebee.indexing.engines.opensearch.client import Client, Json
-from sitebee.indexing.engines.opensearch.documents import PackedPage, decode_page
-from sitebee.indexing.engines.opensearch.joining import joined_segments
+from sitebee.indexing.engines.opensearch.counting import COPIES, among_addresses, hits_in, of_addresses
+from sitebee.indexing.engines.opensearch.documents import ADDRESSES
+from sitebee.indexing.engines.opensearch.joining import CandidateSnapshot
+from sitebee.indexing.engines.opensearch.packed import Body, Candidate, Lookups, read_body, read_candidate
 from sitebee.indexing.engines.opensearch.queries import Selection
-from sitebee.indexing.engines.opensearch.state import State, read_state
+from sitebee.indexing.engines.opensearch.state import IS_STATE, State, read_state, state_in
 from sitebee.indexing.engines.query_parts import (
     Filter,
     PageVersion,
@@ -33,33 +37,49 @@ from sitebee.settings.options import Options
 
 DEEPEST_HIT = 10_000  # OpenSearch's own limit on paging
 _SAMPLED_PAGES, _SAMPLED_FOR_QUERY = 500, 1500  # on each shard: for one prefix, and for all of a query's
-_COPIES = {"filter": {"term": {"has_copies": True}}, "aggs": {"sets": {"cardinality": {"field": "group"}}}}
+_FIELDS_ONLY = {"stored_fields": "_none_"}  # spares OpenSearch the unpacking of each hit's source
+Alternatives = tuple[Pattern, ...]
 
 
-class MatchCounts(NamedTuple):
+class Survey(NamedTuple):
+    """Of all of a selection's matches."""
+
     total: int
-    facets: dict[str, dict[str, int]]
     site_count: int  # counted no further than 2
+    has_every_word: bool  # some match has
+    leaders: list[Candidate]
 
 
-class Candidates(NamedTuple):
-    pages: list[PackedPage]  # in the engine's order
-    copy_sets: list[int]  # one page stands for each. Their field in the index is "group".
+class _Commit(NamedTuple):
+    state: State
+    totals: Totals
+    visible: Json
+    valid_until: float  # when the next page expires
 
 
 class OpenSearchReader:
     def __init__(self, options: Options, *, public_only: bool) -> None:
         self._client, self._public_only = Client(options), public_only
-        self._latest: tuple[State, float, OpenSearchView] | None = None  # with the time until which the view holds
+        self._commit: _Commit | None = None
 
-    def view(self) -> "OpenSearchView":
-        state, latest, now = read_state(self._client), self._latest, int(time.time())
-        if latest is None or latest[0] != state or latest[1] <= now:
+    def view(self, expected: Callable[[Totals], list[Term]]) -> "OpenSearchView":
+        """For one search. The frequencies of the terms that it is expected to ask about come along with the state."""
+        commit, now, known = self._commit, int(time.time()), {}
+        if commit and (clauses := [_word(term) for term in expected(commit.totals)]):
+            matching, aggs = _frequency_query(clauses)
+            query = queries.any_of([IS_STATE, queries.all_of([matching, commit.visible])])
+            answer = self._client.search({"query": query, "post_filter": IS_STATE, "aggs": aggs, "sort": "_doc"})
+            state, known = state_in(answer, self._client), _frequencies(clauses, answer)
+        else:
+            state = read_state(self._client)
+        if commit is None or commit.state != state or commit.valid_until <= now:
             totals = state.public if self._public_only else state.everything
             expired, valid_until = self._expiries(now)
             totals = totals._replace(page_count=max(totals.page_count - expired, 0))
-            self._latest = latest = state, valid_until, OpenSearchView(self._client, totals, self._public_only, now)
-        return latest[2]
+            visible = queries.all_of([_on_side(self._public_only)], [_expired(now)])
+            self._commit = commit = _Commit(state, totals, visible, valid_until)
+            known = {}
+        return OpenSearchView(self._client, commit, self._public_only, known)
 
     def close(self) -> None:
         self._client.close()
@@ -74,20 +94,20 @@ class OpenSearchReader:
 
 
 class OpenSearchView:
-    def __init__(self, client: Client, totals: Totals, public_only: bool, now: int) -> None:
-        self._client, self._totals, self._public_only = client, totals, public_only
-        self._visible = {"bool": {"filter": _on_side(public_only), "must_not": _expired(now)}}
+    def __init__(self, client: Client, commit: _Commit, public_only: bool, known: dict[Alternatives, int]) -> None:
+        self._client, self._totals, self._visible = client, commit.totals, commit.visible
+        self._public_only, self._frequencies = public_only, known
+        self._url_field = "public_url" if public_only else "url"
         self._word_fields = ["words"] if public_only else ["words", "private_words"]
 
     def totals(self) -> Totals:
         return self._totals
 
     def has(self, term: Term) -> bool:
-        return bool(self._search({"terms": {"terms": term}}, track_total_hits=1)["hits"]["total"]["value"])
+        return self.frequencies([_word(term)])[0] > 0
 
     def starting_with(self, prefix: str, limit: int, prefix_count: int) -> list[tuple[str, int]]:
-        pattern = _escaped(prefix) + ".*"
-        rules = {"include": pattern, "size": limit, "execution_hint": "map"}
+        rules = {"include": counting.starting_with(prefix), "size": limit, "execution_hint": "map"}
         counts = {field: {"terms": {"field": field, **rules}} for field in self._word_fields}
         sample = {"shard_size": min(_SAMPLED_PAGES, _SAMPLED_FOR_QUERY // prefix_count)}
         query = queries.any_of({"prefix": {field: prefix}} for field in self._word_fields)
@@ -101,131 +121,151 @@ class OpenSearchView:
         options = (option for entries in found for entry in entries for option in entry["options"])
         return [(option["text"], OSA.distance(word, option["text"]), option["freq"]) for option in options]
 
-    def frequencies(self, clauses: Sequence[Sequence[Pattern]]) -> list[int]:
-        if not clauses:
-            return []
-        each = [queries.has_any(patterns) for patterns in clauses]
-        found = self._search(_without_copies(queries.any_of(each)), aggs={"each": {"filters": {"filters": each}}})
-        return [bucket["doc_count"] for bucket in found["aggregations"]["each"]["buckets"]]
+    def frequencies(self, clauses: Sequence[Alternatives]) -> list[int]:
+        if unknown := [patterns for patterns in clauses if patterns and patterns not in self._frequencies]:
+            query, aggs = _frequency_query(unknown)
+            self._frequencies |= _frequencies(unknown, self._search(query, aggs=aggs))
+        return [self._frequencies.get(patterns, 0) for patterns in clauses]
 
     def best_coverage(self, clauses: Sequence[WeightedClause]) -> float:
-        return float(self._search(queries.coverage(clauses), size=1, _source=False)["hits"]["max_score"] or 0)
+        return float(self._search(queries.coverage(clauses), size=1, **_FIELDS_ONLY)["hits"]["max_score"] or 0)
 
-    def count(self, selection: Selection, facets: Sequence[str], values: int) -> MatchCounts:
-        aggs: Json = {f"facet{number}": _commonest(name, values + 1) for number, name in enumerate(facets)}
-        aggs |= {"copies": _COPIES, "sites": {"terms": {"field": "site", "size": 2}}}
-        found = self._search(self._matching(selection), aggs=aggs, track_total_hits=True)
-        groups = found["aggregations"]
+    def survey(self, selection: Selection, lookups: Lookups, leaders: int) -> Survey:
+        every_word = queries.all_of(
+            queries.has_any(clause.patterns) for clause in selection.clauses if clause.makes_match and clause.weight
+        )
+        aggs = COPIES | {"sites": {"terms": {"field": "site", "size": 2}}, "every_word": {"filter": every_word}}
+        if leaders:
+            answer, found = self._ranked(selection, lookups, "group", size=leaders, aggs=aggs, track_total_hits=True)
+        else:
+            answer, found = self._search(self._matching(selection), aggs=aggs, track_total_hits=True), []
+        groups = answer["aggregations"]
+        total = hits_in(groups | {"doc_count": answer["hits"]["total"]["value"]})
+        return Survey(total, len(groups["sites"]["buckets"]), groups["every_word"]["doc_count"] > 0, found)
+
+    def facets(self, selection: Selection, names: Sequence[str], values: int) -> dict[str, dict[str, int]]:
+        """The commonest values, each with what a filter for it would give, asked just as that would be."""
+        found = self._of_addresses(
+            selection, {str(at): counting.commonest_values(name, values + 1) for at, name in enumerate(names)}
+        )
         offered = {}
-        for number, name in enumerate(facets):
-            spellings = [bucket["key"].rpartition(SEPARATOR)[2] for bucket in groups[f"facet{number}"]["buckets"]]
+        for at, name in enumerate(names):
+            spellings = [bucket["key"].rpartition(SEPARATOR)[2] for bucket in found[str(at)]["buckets"]]
             by_key = {key_of(name, value): value for value in reversed(list(filter(None, spellings))[:values])}
             offered[name] = {value: Filter(name, key) for key, value in by_key.items()}
-        total = found["hits"]["total"]["value"] - _surplus(groups)
-        return MatchCounts(total, self._totals_with(selection, offered), len(groups["sites"]["buckets"]))
-
-    def _totals_with(self, selection: Selection, offered: dict[str, dict[str, Filter]]) -> dict[str, dict[str, int]]:
-        """What each filter would give, asked just as it would be."""
         each = [queries.passes_any([wanted]) for filters in offered.values() for wanted in filters.values()]
-        aggs = {"each": {"filters": {"filters": each}, "aggs": {"copies": _COPIES}}}
-        buckets = self._search(self._matching(selection), aggs=aggs)["aggregations"]["each"]["buckets"] if each else []
-        totals = (bucket["doc_count"] - _surplus(bucket) for bucket in buckets)
-        counted = {name: Counter({value: next(totals) for value in values}) for name, values in offered.items()}
+        aggs = {"each": {"filters": {"filters": each}, "aggs": {"pages": {"reverse_nested": {}, "aggs": COPIES}}}}
+        buckets = self._of_addresses(selection, aggs)["each"]["buckets"] if each else []
+        totals = (hits_in(bucket["pages"]) for bucket in buckets)
+        counted = {name: Counter({value: next(totals) for value in own}) for name, own in offered.items()}
         return {name: dict(counts.most_common()) for name, counts in counted.items() if counts or name in SINGLE}
 
     def versions(self, groups: Sequence[int]) -> dict[int, list[PageVersion]]:
-        field = "public_url" if self._public_only else "url"
-        query = queries.all_of([{"terms": {"group": groups}}, {"exists": {"field": "version"}}])
-        columns = ["group", "version", "version_rank", "is_variant"]
-        found = defaultdict(list)
-        for hit in self._search(query, size=DEEPEST_HIT, _source=[field], docvalue_fields=columns)["hits"]["hits"]:
-            group, label, rank, is_variant = (hit["fields"][name][0] for name in columns)
-            found[group].append(PageVersion(label, hit["_source"][field], rank, is_variant))
+        query = queries.all_of([{"terms": {"group": groups}}, {"term": {"field_names": VERSION}}])
+        found: dict[int, list[PageVersion]] = defaultdict(list)
+        for hit in self._search(query, size=DEEPEST_HIT, docvalue_fields=["group"])["hits"]["hits"]:
+            found[hit["fields"]["group"][0]] += (
+                PageVersion(own["version"], own[self._url_field], own["version_rank"], own["is_variant"])
+                for own in hit["_source"][ADDRESSES]
+                if own.get("version")
+            )
         return found
 
     def sites(self) -> list[SiteCount]:
-        versions = {"terms": {"field": "version", "size": 1000}, "aggs": {"rank": {"max": {"field": "version_rank"}}}}
-        aggs = {
-            "sites": {
-                "terms": {"field": "site", "size": DEEPEST_HIT},
-                "aggs": {"versions": versions, "copies": _COPIES},
-            }
-        }
+        rank = {"rank": {"max": {"field": f"{ADDRESSES}.version_rank"}}}
+        versions = {"versions": {"terms": {"field": f"{ADDRESSES}.version", "size": 1000}, "aggs": rank}}
+        aggs = _by_site(DEEPEST_HIT, among_addresses({"match_all": {}}, versions))
         return [
             SiteCount(
-                site["key"],
-                site["doc_count"] - _surplus(site),
-                {v["key"]: _rank(v) for v in site["versions"]["buckets"]},
+                site["key"], hits_in(site), {v["key"]: _rank(v) for v in of_addresses(site)["versions"]["buckets"]}
             )
             for site in self._search({"match_all": {}}, aggs=aggs)["aggregations"]["sites"]["buckets"]
         ]
 
     def hits_by_site(self, selection: Selection, sites: list[str]) -> dict[str, int]:
         query = queries.all_of([self._matching(selection), {"terms": {"site": sites}}])
-        return _counts(self._search(query, aggs={"site": _by("site", len(sites))})["aggregations"]["site"])
+        found = self._search(query, aggs=_by_site(len(sites), {}))["aggregations"]["sites"]["buckets"]
+        return {site["key"]: hits_in(site) for site in found}
 
-    def best(self, selection: Selection, count: int, *, sites: int) -> Candidates:
-        """The leading pages, and the best page of each of the leading sites."""
-        hits = self._ranked(selection, [], "group", size=count)
-        if sites:
-            hits += self._ranked(selection, [], "site", size=sites)
-        return self._candidates(hits)
+    def best_of_sites(self, selection: Selection, lookups: Lookups, count: int) -> list[Candidate]:
+        """The best page of each of the leading sites."""
+        return self._ranked(selection, lookups, "site", size=count)[1]
 
-    def in_order(self, selection: Selection, start: int, end: int, *, after: list[int], by_date: bool) -> Candidates:
+    def in_order(
+        self, selection: Selection, lookups: Lookups, start: int, end: int, *, after: Sequence[int], by_date: bool
+    ) -> list[Candidate]:
         """A stretch of the matches other than the sets of copies in `after`."""
         if start >= DEEPEST_HIT:
-            return self._candidates([])
-        paging = {"from": start, "size": min(end, DEEPEST_HIT) - start}
-        return self._candidates(self._ranked(selection, after, "group", ["day"] * by_date, **paging))
+            return []
+        paging: Json = {"from": start, "size": min(end, DEEPEST_HIT) - start}
+        return self._ranked(selection, lookups, "group", after, by_date, **paging)[1]
 
-    def snapshot(self, candidates: Candidates, terms: Iterable[str]) -> Snapshot:
-        """The candidates as an index in which only these terms can be looked up."""
-        segments = joined_segments(candidates.pages, terms)
-        snapshot = Snapshot(segments, [np.zeros(0, int)] * len(segments))
+    def pages(self, selection: Selection, lookups: Lookups, count: int) -> list[Candidate]:
+        """Some of the matches, in no order, with every version of each."""
+        options = {"size": min(count, DEEPEST_HIT)} | _FIELDS_ONLY | lookups.fetching()
+        return list(map(read_candidate, self._search(self._matching(selection), **options)["hits"]["hits"]))
+
+    def snapshot(self, candidates: list[Candidate], lookups: Lookups) -> Snapshot:
+        snapshot = CandidateSnapshot(candidates, lookups, self._bodies)
         return snapshot.for_visitors if self._public_only else snapshot
 
     def urls_with(self, pattern: Pattern) -> list[str]:
-        urls: list[str] = []
-        last, field = [0], "public_url" if self._public_only else "url"
-        while hits := self._search(
-            _without_copies(queries.has_any([pattern])),
-            size=DEEPEST_HIT,
-            _source=[field],
-            sort=["page"],
-            search_after=last,
-        )["hits"]["hits"]:
-            urls += (hit["_source"][field] for hit in hits)
+        query = queries.all_of([queries.has_any([pattern])], [{"term": {"is_copy": True}}])
+        urls, last = list[str](), [0]
+        while hits := self._search(query, size=DEEPEST_HIT, sort=["page"], search_after=last)["hits"]["hits"]:
+            urls += (hit["_source"][ADDRESSES][0][self._url_field] for hit in hits)
             last = hits[-1]["sort"]
         return urls
 
     def _ranked(
-        self, selection: Selection, skipped: list[int], one_per: str, first: Sequence[str] = (), **paging: int
-    ) -> list[Json]:
-        within = {"bool": {"filter": self._matching(selection), "must_not": {"terms": {"group": skipped}}}}
-        order = [*({field: "desc"} for field in first), "_score", "page"]
-        options = {"collapse": {"field": one_per}, "docvalue_fields": ["group"], "_source": ["segment"], "sort": order}
-        hits: list[Json] = self._search(queries.scored(selection, within), **options, **paging)["hits"]["hits"]
-        return self._best_versions(selection, hits) if hits and VERSION in self._totals.fields else hits
+        self,
+        selection: Selection,
+        lookups: Lookups,
+        one_per: str,
+        skipped: Sequence[int] = (),
+        by_date: bool = False,
+        **options: object,
+    ) -> tuple[Json, list[Candidate]]:
+        within = queries.all_of([self._matching(selection)], [{"terms": {"group": skipped}}] if skipped else [])
+        has_versions = VERSION in self._totals.fields
+        options |= _FIELDS_ONLY | ({"docvalue_fields": ["group"]} if has_versions else lookups.fetching())
+        order = [*[{"day": "desc"}] * by_date, "_score", "page"]
+        answer = self._search(queries.scored(selection, within), collapse={"field": one_per}, sort=order, **options)
+        if (hits := answer["hits"]["hits"]) and has_versions:
+            return answer, self._best_versions(selection, lookups, [hit["fields"]["group"][0] for hit in hits])
+        return answer, list(map(read_candidate, hits))
 
-    def _best_versions(self, selection: Selection, hits: list[Json]) -> list[Json]:
-        """For each hit, the best version of its page that matches as fully as any."""
-        groups = [hit["fields"]["group"][0] for hit in hits]
+    def _best_versions(self, selection: Selection, lookups: Lookups, groups: list[int]) -> list[Candidate]:
+        """For each set, the best version of its page that matches as fully as any."""
         within = queries.all_of([self._matching(selection), {"terms": {"group": groups}}])
         rank = "version_number" if asks_for_version(selection.filters) else "version_rank"
-        order = ["_score", {rank: "desc"}, "is_variant", "page"]
-        options = {"collapse": {"field": "group"}, "docvalue_fields": ["group"], "_source": ["segment"], "sort": order}
-        found = self._search(queries.by_completeness(selection, within), size=len(groups), **options)["hits"]["hits"]
-        best = {hit["fields"]["group"][0]: hit for hit in found}
-        return [best.get(group, hit) for group, hit in zip(groups, hits, strict=True)]
+        highest = {"order": "desc", "mode": "max", "nested": {"path": ADDRESSES, "filter": self._passing(selection)}}
+        options = {
+            "collapse": {"field": "group"},
+            "sort": ["_score", {f"{ADDRESSES}.{rank}": highest}, "is_variant", "page"],
+        }
+        options |= _FIELDS_ONLY | lookups.fetching()
+        hits = self._search(queries.by_completeness(selection, within), size=len(groups), **options)["hits"]["hits"]
+        best = {candidate.group: candidate for candidate in map(read_candidate, hits)}
+        return [best[group] for group in groups if group in best]
+
+    def _bodies(self, candidates: list[Candidate]) -> dict[int, Body]:
+        """Less those of pages that have just changed or left."""
+        heads = {candidate.page_id: candidate.head for candidate in candidates}
+        options = {"size": len(heads), "docvalue_fields": ["page", "body"]} | _FIELDS_ONLY
+        hits = self._search({"ids": {"values": list(heads)}}, **options)["hits"]["hits"] if heads else []
+        found = ((hit["fields"]["page"][0], hit["fields"]["body"][0]) for hit in hits)
+        return {page_id: body for page_id, encoded in found if (body := read_body(encoded, heads[page_id]))}
+
+    def _of_addresses(self, selection: Selection, aggs: Json) -> Json:
+        aggs = among_addresses(self._passing(selection), aggs)
+        return of_addresses(self._search(self._matching(selection), aggs=aggs)["aggregations"])
 
     def _matching(self, selection: Selection) -> Json:
         return queries.matching(selection._replace(for_owner=not self._public_only))
 
-    def _candidates(self, hits: list[Json]) -> Candidates:
-        segments: dict[int, str] = {}
-        for hit in hits:
-            segments.setdefault(hit["fields"]["group"][0], hit["_source"]["segment"])
-        return Candidates(list(map(decode_page, segments.values())), list(segments))
+    def _passing(self, selection: Selection) -> Json:
+        return queries.passing(selection._replace(for_owner=not self._public_only))
 
     def _search(self, query: Json, **options: object) -> Json:
         body = {"size": 0, "track_total_hits": False, "query": {"bool": {"must": query, "filter": self._visible}}}
@@ -233,41 +273,32 @@ class OpenSearchView:
 
 
 def _on_side(public_only: bool) -> Json:
-    return {"terms": {"private": [False] if public_only else [False, True]}}
+    return {"term": {"private": False}} if public_only else {"exists": {"field": "private"}}
 
 
 def _expired(now: int) -> Json:
     return {"range": {"expiry": {"lte": now}}}
 
 
-def _without_copies(query: Json) -> Json:
-    return {"bool": {"filter": query, "must_not": {"term": {"is_copy": True}}}}
+def _word(term: Term) -> Alternatives:
+    return (Pattern(((0, term),)),)
 
 
-def _commonest(name: str, size: int) -> Json:
-    if name in SINGLE:
-        return {"terms": {"field": name, "size": size}}
-    return {"terms": {"field": "field_labels", "size": size, "include": _escaped(name + SEPARATOR) + ".*"}}
+def _frequency_query(clauses: list[Alternatives]) -> tuple[Json, Json]:
+    each = list(map(queries.has_any, clauses))
+    return queries.any_of(each), {"each": {"filters": {"filters": each}}}
 
 
-def _escaped(text: str) -> str:
-    return re.sub(r"\W", r"\\\g<0>", text)
+def _frequencies(clauses: list[Alternatives], answer: Json) -> dict[Alternatives, int]:
+    counts = (bucket["doc_count"] for bucket in answer["aggregations"]["each"]["buckets"])
+    return dict(zip(clauses, counts, strict=True))
 
 
-def _by(field: str, size: int) -> Json:
-    return {"terms": {"field": field, "size": size}, "aggs": {"copies": _COPIES}}
-
-
-def _counts(aggregation: Json) -> dict[str, int]:
-    return {bucket["key"]: bucket["doc_count"] - _surplus(bucket) for bucket in aggregation["buckets"] if bucket["key"]}
+def _by_site(size: int, aggs: Json) -> Json:
+    return {"sites": {"terms": {"field": "site", "size": size}, "aggs": COPIES | aggs}}
 
 
 def _rank(bucket: Json) -> int:
     """A maximum comes back as a float, which keeps the standing but not every number."""
     standing: int = int(bucket["rank"]["value"]) & ~NUMBER_MASK
     return standing | rank_of(bucket["key"]) & NUMBER_MASK
-
-
-def _surplus(groups: Json) -> int:
-    """Pages that share their hit with another."""
-    return max(int(groups["copies"]["doc_count"] - groups["copies"]["sets"]["value"]), 0)

@@ -5,9 +5,11 @@ import msgspec
 from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import FORMAT
 from sitebee.indexing.engines.formats import NewerIndex, OlderIndex
-from sitebee.indexing.engines.opensearch.client import Client, NoSuchIndex
+from sitebee.indexing.engines.opensearch.client import Client, Json, NoSuchIndex
 from sitebee.indexing.engines.opensearch.documents import STATE_ID
 from sitebee.indexing.engines.query_parts import Totals
+
+IS_STATE = {"ids": {"values": [STATE_ID]}}
 
 
 class State(msgspec.Struct):
@@ -22,7 +24,11 @@ class _OlderIndex(OlderIndex, NoSuchIndex):
 
 
 def read_state(client: Client) -> State:
-    hits = client.search({"query": {"ids": {"values": [STATE_ID]}}})["hits"]["hits"]
+    return state_in(client.search({"query": IS_STATE}), client)
+
+
+def state_in(answer: Json, client: Client) -> State:
+    hits = answer["hits"]["hits"]
     name = f"The OpenSearch index {client.alias}"
     if not hits:
         raise NoSuchIndex(f"{name} is incomplete. Run `sitebee rebuild`.")

@@ -1,27 +1,34 @@
 """Applies changes to OpenSearch in bulk. Nothing shows until the refresh, or the alias swap, that ends an update."""
 
 import asyncio
+import logging
 import secrets
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 
 import msgspec
 
 from sitebee.indexing.batches import batches, chunks
 from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import FORMAT, IndexUnavailable
-from sitebee.indexing.engines.opensearch import documents
+from sitebee.indexing.engines.opensearch import documents, queries
 from sitebee.indexing.engines.opensearch.client import TOO_MANY_REQUESTS, WRITE_PAUSES, Client, Json, NoSuchIndex
+from sitebee.indexing.engines.opensearch.families import Family, families
 from sitebee.indexing.engines.opensearch.state import State, read_state
 from sitebee.indexing.engines.query_parts import Totals
-from sitebee.indexing.segment.page import PageSize
 from sitebee.indexing.store import feed
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.workers import Workers
 
+logger = logging.getLogger(__name__)
+
 _BATCH_PAGES, _BATCH_BYTES = 500, 1_500_000
 _WORTH_A_PROCESS = 50  # pages
 _MOST_NAMES = 1000
+_MOST_ADDRESSES = 1_000_000  # of one page. OpenSearch's own limit is 10,000.
+_WORTH_COMPACTING = range(1000, 200_000)  # documents in a shard. A larger one has merged most of its segments anyway.
+_READ_ONLY = "index.blocks.write"
 _STALE = 409  # a later version of the page is there already
 
 
@@ -45,8 +52,10 @@ class OpenSearchWriter:
 
     async def update(self, page_ids: Sequence[int] | None, cursor: Cursor, *, afresh: bool) -> None:
         index = await asyncio.to_thread(self._create) if afresh else self._client.alias
-        sizes = await asyncio.to_thread(feed.sizes, self._store, page_ids, whole_copies=True)
-        waiting, written = _batches(sizes), set[int]()
+        if page_ids and not afresh:
+            page_ids = await asyncio.to_thread(self._with_former_families, page_ids)
+        found = await asyncio.to_thread(families, self._store, page_ids)
+        waiting, written = _batches(found), set[int]()
 
         async def send_batches() -> None:
             for batch in waiting:
@@ -59,21 +68,35 @@ class OpenSearchWriter:
         finally:
             for sender in senders:
                 sender.cancel()
-        gone = [] if afresh else sorted(set(page_ids or ()) - written)
+        gone = [] if afresh else sorted({*(page_ids or ()), *(page.id for each in found for page in each)} - written)
         await asyncio.to_thread(self._commit, index, gone, cursor)
 
-    async def _send(self, index: str, batch: list[PageSize], cursor: Cursor) -> list[int]:
-        private = batch[0].private
-        pages = await asyncio.to_thread(
-            feed.load, self._store, [page.id for page in batch], private=private, whole_copies=True
-        )
-        if len(pages) < _WORTH_A_PROCESS and sum(page.size for page in batch) < _BATCH_BYTES / 4:
-            bodies = await asyncio.to_thread(documents.encode_pages, pages, private)
+    def _with_former_families(self, page_ids: Sequence[int]) -> list[int]:
+        """These pages, and those that share a document with any of them in the index as it stands."""
+        self._client.call("POST", f"/{self._client.alias}/_refresh")  # for what a cut-off update wrote
+        found, field = set(page_ids), f"{documents.ADDRESSES}.page"
+        for ids in chunks(page_ids, 5000):
+            query = queries.all_of([{"term": {"has_copies": True}}, queries.with_address({"terms": {field: ids}})])
+            answer = self._client.search({"query": query, "size": len(ids), "_source": [field]})
+            hits = answer["hits"]["hits"]
+            found.update(address["page"] for hit in hits for address in hit["_source"][documents.ADDRESSES])
+        return sorted(found)
+
+    async def _send(self, index: str, batch: list[Family], cursor: Cursor) -> list[int]:
+        """Returns the ids of the documents."""
+        private, page_ids = batch[0][0].private, [page.id for family in batch for page in family]
+        pages = {page.id: page for page in await asyncio.to_thread(feed.load, self._store, page_ids, private=private)}
+        loaded = [own for family in batch if (own := [pages[page.id] for page in family if page.id in pages])]
+        # A copy may have changed since the families were worked out. The log will bring it up again.
+        loaded = [[first, *(page for page in copies if page.is_address_only)] for first, *copies in loaded]
+        if len(pages) < _WORTH_A_PROCESS and sum(map(_size, batch)) < _BATCH_BYTES / 4:
+            bodies = await asyncio.to_thread(documents.encode_families, loaded, private)
         else:
-            bodies = await self._workers.run("encode_pages", pages, private)
-        actions = [_action("index", page.id, cursor) + body + b"\n" for page, body in zip(pages, bodies, strict=True)]
+            bodies = await self._workers.run("encode_families", loaded, private)
+        ids = [family[0].id for family in loaded]
+        actions = [_action("index", id, cursor) + body + b"\n" for id, body in zip(ids, bodies, strict=True)]
         await asyncio.to_thread(self._bulk, index, actions)
-        return [page.id for page in pages]
+        return ids
 
     def _bulk(self, index: str, actions: list[bytes]) -> None:
         """A bulk request succeeds even when its items fail, so each is looked at."""
@@ -94,16 +117,42 @@ class OpenSearchWriter:
             raise IndexUnavailable("OpenSearch is overloaded.")
 
     def _create(self) -> str:
-        options, name = self._store.options, f"{self._client.alias}.{secrets.token_hex(6)}"
+        options, name = self._store.options, self._new_name()
         settings = {
             "number_of_shards": options.opensearch_shards,
             "number_of_replicas": options.opensearch_replicas,
             "refresh_interval": -1,
+            "mapping.nested_objects.limit": _MOST_ADDRESSES,
             "analysis": documents.ANALYSIS,
             "similarity": documents.SIMILARITY,
         }
         self._client.call("PUT", f"/{name}", {"settings": settings, "mappings": documents.MAPPING})
         return name
+
+    def _new_name(self) -> str:
+        return f"{self._client.alias}.{secrets.token_hex(6)}"
+
+    def _compacted(self, index: str) -> str:
+        """A clone of under half the size, or the index itself where our user or the host allows no clone.
+
+        OpenSearch keeps each document as it was sent, for replicas that fall behind, until a merge finds that none
+        needs it. That takes half a minute to become known, except in a clone, which starts with no history.
+        """
+        client, clone = self._client, self._new_name()
+        settings = {_READ_ONLY: None, "index.number_of_replicas": self._store.options.opensearch_replicas}
+        with ExitStack() as undo:
+            try:
+                client.call("PUT", f"/{index}/_settings", {_READ_ONLY: True})
+                undo.callback(client.call, "PUT", f"/{index}/_settings", {_READ_ONLY: None})
+                client.call("POST", f"/{index}/_flush")
+                client.call("POST", f"/{index}/_clone/{clone}", {"settings": settings})
+                client.call("GET", f"/_cluster/health/{clone}", wait_for_status="yellow")
+                client.call("POST", f"/{clone}/_forcemerge", max_num_segments="1")
+                client.call("POST", f"/{clone}/_refresh")
+            except IndexUnavailable as error:
+                logger.warning("The new index could not be compacted, so it takes more disk. %s", error)
+                return index
+        return clone
 
     def _commit(self, index: str, gone: list[int], cursor: Cursor) -> None:
         client = self._client
@@ -117,6 +166,8 @@ class OpenSearchWriter:
         )
         client.call("POST", f"/{index}/_refresh")
         if index != client.alias:
+            if state.everything.page_count // self._store.options.opensearch_shards in _WORTH_COMPACTING:
+                index = self._compacted(index)
             # Those of rebuilds that were cut off go too.
             others = [name for name in client.call("GET", f"/{client.alias}.*/_alias") if name != index]
             swap = [{"add": {"index": index, "alias": client.alias}}, *({"remove_index": {"index": n}} for n in others)]
@@ -140,7 +191,12 @@ def _action(verb: str, document_id: int | str, cursor: Cursor) -> bytes:
     )
 
 
-def _batches(sizes: list[PageSize]) -> Iterator[list[PageSize]]:
+def _batches(found: list[Family]) -> Iterator[list[Family]]:
     for private in (False, True):
-        side = (page for page in sizes if page.private == private)
-        yield from batches(side, lambda page: page.size, _BATCH_PAGES, _BATCH_BYTES)
+        side = (family for family in found if family[0].private == private)
+        yield from batches(side, _size, _BATCH_PAGES, _BATCH_BYTES)
+
+
+def _size(family: Family) -> int:
+    """A copy's text is read too, for its fields."""
+    return family[0].size * len(family)

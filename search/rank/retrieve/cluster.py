@@ -6,15 +6,18 @@ from msgspec.structs import replace
 
 from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.opensearch import fitting
+from sitebee.indexing.engines.opensearch.joining import CandidateSnapshot
+from sitebee.indexing.engines.opensearch.packed import Candidate, Lookups
 from sitebee.indexing.engines.opensearch.queries import Selection
-from sitebee.indexing.engines.opensearch.reader import DEEPEST_HIT, Candidates, OpenSearchReader, OpenSearchView
-from sitebee.indexing.engines.query_parts import PageVersion, Pattern, SiteCount, WeightedClause
+from sitebee.indexing.engines.opensearch.reader import DEEPEST_HIT, OpenSearchReader, OpenSearchView, Survey
+from sitebee.indexing.engines.query_parts import PageVersion, Pattern, SiteCount, Term, Totals, WeightedClause
 from sitebee.indexing.fields import SINGLE, facet_names
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.search.query import budget
-from sitebee.search.query.planner import Plan
-from sitebee.search.query.term_weights import least_coverage, name_weights, weigh
+from sitebee.search.query.planner import Plan, phrase_pattern
+from sitebee.search.query.term_weights import ROUNDING, least_coverage, name_weights, weigh
 from sitebee.search.rank.rerank import SITES_PROMOTED
+from sitebee.search.rank.retrieve.matching import PatternFinder
 from sitebee.search.rank.retrieve.pools import Counts, IndexView, Pool, Request, Shortlist
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.weights import Weights
@@ -22,14 +25,19 @@ from sitebee.search.results import FACET_VALUES
 
 # These are ranked by our scores. Later hits keep the engine's order.
 CANDIDATES = 50
+_EXPECTED_CHARACTERS = 200  # of a query, whose words are looked up ahead
+_FEW_WORDS = 3  # that some page is likely to have all of
 
 
 class ClusterIndex:
     def __init__(self, reader: OpenSearchReader) -> None:
         self._reader = reader
 
-    def latest(self) -> IndexView:
-        return _ClusterView(self._reader.view())
+    def latest(self, query: str = "") -> IndexView:
+        def expected(totals: Totals) -> list[Term]:
+            return list({term for _, term in phrase_pattern(query[:_EXPECTED_CHARACTERS], totals.stemmers).terms})
+
+        return _ClusterView(self._reader.view(expected))
 
     def close(self) -> None:
         self._reader.close()
@@ -48,26 +56,41 @@ class _ClusterView:
         sent = [replace(clause, patterns=patterns) for clause, patterns in zip(clauses, asked, strict=True)]
         if not (plan.only_filters or any(clause.weight for clause in sent if clause.makes_match)):
             return Shortlist([], Counts(0, {name: {} for name in SINGLE} if request.facets else None))
-        selection = self._selection(plan, sent, request)
-        found = engine.count(selection, facet_names(engine.totals().fields) if request.facets else (), FACET_VALUES)
+        names = name_weights(plan, clauses, engine.totals().stemmers, self._weights)
+        lookups = Lookups(_terms([*plan.excluded, *(p for clause in plan.clauses for p in clause.patterns)]), names)
+        selection, found = self._survey(
+            Selection(sent, 0, *fitting.conditions(plan.excluded, plan.filters), names), lookups, request
+        )
+        facets = facet_names(engine.totals().fields)
         counts = Counts(
             total=found.total,
-            facets=found.facets if request.facets else None,
+            facets=engine.facets(selection, facets, FACET_VALUES) if request.facets else None,
             on_same_site=partial(self._on_same_site, selection) if found.site_count > 1 else None,
         )
-        terms = _terms(plan)
         wanted_end = min(request.end, found.total)
-        lookups = len(terms) + budget.LOOKUPS_PER_CLAUSE * len(clauses)
-        end = min(wanted_end, request.start + max(budget.CANDIDATE_LOOKUPS // max(lookups, 1), CANDIDATES))
-        sites = SITES_PROMOTED if found.site_count > 1 else 0
-        pools = self._pools(selection, clauses, terms, replace(request, end=end), sites)
+        cost = len(lookups.terms) + budget.LOOKUPS_PER_CLAUSE * len(clauses)
+        end = min(wanted_end, request.start + max(budget.CANDIDATE_LOOKUPS // max(cost, 1), CANDIDATES))
+        pools = self._pools(selection, found, clauses, lookups, replace(request, end=end))
         is_whole = (
             sent == clauses and set(selection.excluded) == set(plan.excluded) and selection.filters == plan.filters
         )
         return Shortlist(pools, counts, cut_short=not is_whole or min(end, DEEPEST_HIT) < wanted_end)
 
+    def show_only(self, snapshot: Snapshot, docs: list[int]) -> None:
+        assert isinstance(snapshot, CandidateSnapshot)
+        snapshot.show_only(docs)
+
     def urls_with(self, pattern: Pattern) -> list[str]:
-        return self._engine.urls_with(pattern)
+        [asked] = fitting.alternatives([(pattern,)])
+        if asked == (pattern,):
+            return self._engine.urls_with(pattern)
+        # The engine finds the pages with the start of a long phrase, and the rest is checked here.
+        clause = WeightedClause(patterns=asked, weight=1, makes_match=True, is_essential=True, is_required=True)
+        selection, lookups = Selection([clause], 0, [], [], {}), Lookups(_terms([pattern]), [])
+        most = max(budget.CANDIDATE_LOOKUPS // len(lookups.terms), CANDIDATES)
+        snapshot = self._engine.snapshot(self._engine.pages(selection, lookups, most), lookups)
+        self.show_only(snapshot, [])
+        return [snapshot.card(doc)[0] for doc in PatternFinder(snapshot).find(pattern).docs.tolist()]
 
     def versions(self, snapshot: Snapshot, docs: list[int]) -> list[list[PageVersion]]:
         groups = snapshot.column("group")[docs].tolist()
@@ -77,40 +100,46 @@ class _ClusterView:
     def sites(self) -> list[SiteCount]:
         return self._engine.sites()
 
-    def _selection(self, plan: Plan, clauses: list[WeightedClause], request: Request) -> Selection:
-        engine, deciding = self._engine, [clause for clause in clauses if clause.makes_match]
-        excluded, filters = fitting.conditions(plan.excluded, plan.filters)
-        selection = Selection(
-            clauses=clauses,
-            least_coverage=least_coverage(clauses, engine.best_coverage(deciding)) if len(deciding) > 1 else 0,
-            excluded=excluded,
-            filters=filters,
-            names=name_weights(plan, clauses, engine.totals().stemmers, self._weights),
-        )
-        complete = selection._replace(only_complete=True)
-        return complete if request.sort == "date" and engine.count(complete, (), 0).total else selection
+    def _survey(self, selection: Selection, lookups: Lookups, request: Request) -> tuple[Selection, Survey]:
+        """Settles which partial matches count, which depends on the page that has most of the words."""
+        engine, clauses = self._engine, selection.clauses
+        deciding = [clause for clause in clauses if clause.makes_match]
+
+        def survey(best: float) -> tuple[Selection, Survey]:
+            settled = selection._replace(least_coverage=least_coverage(clauses, best) if len(deciding) > 1 else 0)
+            if request.sort != "date":
+                return settled, engine.survey(settled, lookups, CANDIDATES * (request.start < request.end))
+            found = engine.survey(complete := settled._replace(only_complete=True), lookups, 0)
+            return (complete, found) if found.total else (settled, engine.survey(settled, lookups, 0))
+
+        if len(deciding) > _FEW_WORDS:
+            return survey(engine.best_coverage(deciding))
+        settled, found = survey(whole := sum(clause.weight for clause in deciding))
+        if len(deciding) < 2 or found.has_every_word or (best := engine.best_coverage(deciding)) > whole - ROUNDING:
+            return settled, found
+        return survey(best)
 
     def _pools(
-        self, selection: Selection, clauses: list[WeightedClause], terms: set[str], request: Request, sites: int
+        self, selection: Selection, found: Survey, clauses: list[WeightedClause], lookups: Lookups, request: Request
     ) -> list[Pool]:
-        """The leading candidates, and then those that follow them in the engine's order, as far as each is needed.
-
-        The best page of each of the leading `sites` sites is among the leaders.
-        """
-        pools, start, end, leaders, by_date = [], request.start, request.end, [], request.sort == "date"
-        if start < end and not by_date:
-            head = self._engine.best(selection, CANDIDATES, sites=sites)
-            leaders = head.copy_sets
+        """The leading candidates, and then those that follow them in the engine's order, as far as each is needed."""
+        pools, start, end, leaders = [], request.start, request.end, {each.group: each for each in found.leaders}
+        if start < end and leaders:
+            if found.site_count > 1 and found.total > len(leaders):
+                for candidate in self._engine.best_of_sites(selection, lookups, SITES_PROMOTED):
+                    leaders.setdefault(candidate.group, candidate)
             if start < len(leaders):
-                pools.append(Pool(self._scorer(head, terms), start, end, "relevance", clauses))
+                pools.append(Pool(self._scorer([*leaders.values()], lookups), start, end, "relevance", clauses))
             start, end = max(start - len(leaders), 0), end - len(leaders)
         if start < end:
-            tail = self._engine.in_order(selection, start, end, after=leaders, by_date=by_date)
-            pools.append(Pool(self._scorer(tail, terms), 0, end - start, "as given", clauses))
+            tail = self._engine.in_order(
+                selection, lookups, start, end, after=[*leaders], by_date=request.sort == "date"
+            )
+            pools.append(Pool(self._scorer(tail, lookups), 0, end - start, "as given", clauses))
         return pools
 
-    def _scorer(self, candidates: Candidates, terms: set[str]) -> Scorer:
-        return Scorer(self._engine.snapshot(candidates, terms), self._weights, self._engine.totals())
+    def _scorer(self, candidates: list[Candidate], lookups: Lookups) -> Scorer:
+        return Scorer(self._engine.snapshot(candidates, lookups), self._weights, self._engine.totals())
 
     def _on_same_site(self, selection: Selection, snapshot: Snapshot, docs: Array) -> list[int]:
         hosts, host_of = snapshot.labelled("site")
@@ -119,6 +148,5 @@ class _ClusterView:
         return [max(counts.get(site, 1), 1) for site in sites]
 
 
-def _terms(plan: Plan) -> set[str]:
-    patterns = [*plan.excluded, *(pattern for clause in plan.clauses for pattern in clause.patterns)]
+def _terms(patterns: list[Pattern]) -> set[str]:
     return {stem for pattern in patterns for _, term in pattern.terms for stem in term}

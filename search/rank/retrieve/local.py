@@ -20,7 +20,7 @@ class LocalIndex:
         self._reader, self._public_only = reader, public_only
         self._view: _LocalView | None = None
 
-    def latest(self) -> IndexView:
+    def latest(self, query: str = "") -> IndexView:
         view, snapshot = self._view, self._reader.snapshot()
         snapshot = snapshot.for_visitors if self._public_only else snapshot
         if view is None or view.words is not snapshot:
@@ -39,6 +39,9 @@ class _LocalView:
 
     def shortlist(self, plan: Plan, request: Request) -> Shortlist:
         return Shortlist([Pool(self._scorer, request.start, request.end, request.sort)])
+
+    def show_only(self, snapshot: Snapshot, docs: list[int]) -> None:
+        """Every text is at hand."""
 
     def urls_with(self, pattern: Pattern) -> list[str]:
         docs = PatternFinder(self._snapshot).find(pattern).docs

@@ -61,6 +61,9 @@ class IndexView(Protocol):
 
     def shortlist(self, plan: Plan, request: Request) -> Shortlist: ...
 
+    def show_only(self, snapshot: Snapshot, docs: list[int]) -> None:
+        """Of a pool's docs, only these become hits. A cluster fetches the text of no others."""
+
     def urls_with(self, pattern: Pattern) -> list[str]: ...
 
     def versions(self, snapshot: Snapshot, docs: list[int]) -> list[list[PageVersion]]:
@@ -70,6 +73,7 @@ class IndexView(Protocol):
 
 
 class Index(Protocol):
-    def latest(self) -> IndexView: ...
+    def latest(self, query: str = "") -> IndexView:
+        """A cluster looks up the words of the coming query in the same request."""
 
     def close(self) -> None: ...
