@@ -140,6 +140,8 @@ def opensearch(nodes=1):
                 "discovery.seed_hosts": [f"127.0.0.1:{ports[0][1]}"],
                 "cluster.initial_cluster_manager_nodes": ["node0"],
                 "cluster.routing.allocation.disk.threshold_enabled": False,
+                # It counts garbage too, so on a small heap it refuses searches after a large load.
+                "indices.breaker.total.use_real_memory": False,
                 "path.data": str(folder / "data"),
                 "path.logs": str(folder / "logs"),
             }
