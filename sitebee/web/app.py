@@ -42,6 +42,7 @@ def build_app(options: Options, allowances: Allowances | None) -> Starlette:
     routes = [
         Route("/api/search", api.search),
         Route("/", sign_in_page.search_or_sign_in if has_staff else search_page.show),
+        Route("/api/panel", search_page.show_panel),
         Route("/api/suggest", api.suggest),
         Route("/api/popular", api.popular),
         Route("/api/count", api.count, methods=["POST"]),

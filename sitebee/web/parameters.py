@@ -59,6 +59,11 @@ class CountParameters(SearchParameters, frozen=True):
     event: Annotated[Literal["rest", "click"], Meta(description="What the visitor did.")] = "rest"
 
 
+class DialogParameters(msgspec.Struct, frozen=True):
+    dialog: bool = False
+    opened_on: str = ""  # the address of the page, whose version and language are then searched
+
+
 class SuggestParameters(FilterParameters, frozen=True):
     q: QueryText = ""
     limit: ListLength = 8

@@ -1,15 +1,10 @@
 """Templates. Everything that they print is escaped."""
 
-import re
-from urllib.parse import unquote
-
 import jinja2
-from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import Response
 
-from sitebee.indexing.text.cleaning import one_line
-from sitebee.search.results import Span, marked_html
+from sitebee.web import display
 from sitebee.web.assets import asset_link
 from sitebee.web.backend import backend_of
 from sitebee.web.owners_wording import owners_wording
@@ -28,17 +23,8 @@ def render(
     return Response(_templates.get_template(template).render(shared | values), status, _HEADERS, media_type)
 
 
-def _marked(text: str, matches: tuple[Span, ...]) -> Markup:
-    return Markup(marked_html(text, matches))
-
-
 def _is_web_url(url: str) -> bool:
     return url.startswith(("https://", "http://"))
-
-
-def _trail(url: str) -> str:
-    """example.org › docs › page.html"""
-    return " › ".join(filter(None, (one_line(unquote(part)) for part in re.split("/+", url)[1:])))
 
 
 _templates = jinja2.Environment(
@@ -50,5 +36,13 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.globals |= {"asset": asset_link, "language_name": language_name}
-_templates.filters |= {"marked": _marked, "trail": _trail}
+_templates.filters |= {
+    "address_steps": display.address_steps,
+    "heading_html": display.heading_html,
+    "last_word_apart": display.last_word_apart,
+    "readable_site": display.readable_site,
+    "text_html": display.text_html,
+    "way_to_page": display.way_to_page,
+    "way_to_section": display.way_to_section,
+}
 _templates.tests |= {"web_url": _is_web_url}

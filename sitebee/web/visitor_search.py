@@ -15,6 +15,7 @@ _NAMESAKES = 20  # completions among which a name that is whole already is looke
 
 class Searched(NamedTuple):
     results: Results
+    text: str  # as it was searched
     is_half_typed: bool = False
 
 
@@ -31,14 +32,15 @@ def find(searcher: Searcher, asked: SearchParameters) -> Searched:
         names = searcher.complete(query, _NAMESAKES, filters=asked.filters)
         if names and query.lower() not in map(str.lower, names):
             results = search(names[0])
-            return Searched(replace(results, suggestion=results.suggestion or names[0]), True)
+            return Searched(replace(results, suggestion=results.suggestion or names[0]), names[0], True)
     results = search(query)
     if last in results.prefixes:
-        return Searched(results, True)
+        return Searched(results, query, True)
     if _is_half_typed(searcher, last):
         results = search(f"{query}*")
-        return Searched(replace(results, suggestion=results.suggestion and results.suggestion.removesuffix("*")), True)
-    return Searched(results)
+        suggestion = results.suggestion and results.suggestion.removesuffix("*")
+        return Searched(replace(results, suggestion=suggestion), f"{query}*", True)
+    return Searched(results, query)
 
 
 def _is_half_typed(searcher: Searcher, word: str) -> bool:

@@ -7,6 +7,10 @@ from pathlib import Path
 
 LANGUAGES = ("en", "zh", "ru")
 _PREFERENCE = re.compile(r"\s*([a-z]+)[\w-]*\s*(?:;\s*q=([01](?:\.\d*)?))?\s*")
+_SCRIPT_MESSAGES = (
+    "search", "close", "waiting", "timed_out", "offline", "unavailable", "bad_request", "slow_down_advice",
+    "signed_out", "go_sign_in", "retry", "fallback",
+)  # fmt: skip
 _OWN_NAMES = {
     "ar": "العربية", "de": "Deutsch", "en": "English", "es": "Español", "fr": "Français", "it": "Italiano",
     "ja": "日本語", "ko": "한국어", "nl": "Nederlands", "pl": "Polski", "pt": "Português", "ru": "Русский",
@@ -26,6 +30,11 @@ class Wording:
         if isinstance(message, list):
             message = message[self._plural_class(count)]
         return message.format(count=self.number(count), **values)
+
+    @property
+    def for_scripts(self) -> dict[str, str]:
+        """What the browser says by itself, also when the server does not answer."""
+        return {name: self(name) for name in _SCRIPT_MESSAGES}
 
     def number(self, count: int) -> str:
         return f"{count:,}".replace(",", self.messages["thousands"])

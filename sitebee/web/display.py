@@ -1,0 +1,98 @@
+"""Addresses, breadcrumbs and code, as a visitor reads them."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+import idna
+from markupsafe import Markup
+
+from sitebee.indexing.text.cleaning import one_line
+from sitebee.search.results import Hit, Span, marked_html
+
+_LONGEST_ENDING = 28  # characters, which fit on a phone
+# The index keeps no markup, so code is told by its shape.
+_NAME = r"[A-Za-z_$][\w$]*+"
+_DOTTED = rf"{_NAME}(?:(?:\.|::|->){_NAME})*+"
+_ARGUMENTS = r"\((?!e?s\))(?:[^()]|\([^()]{0,80}+\)){0,120}+\)"  # and not "page(s)"
+_WORD = re.compile(rf"(?<![\w$./@-])(?:(--[a-z][\w-]*+)|@?({_DOTTED})({_ARGUMENTS})?)", re.ASCII)
+_LIKE_CODE = re.compile(r"[A-Za-z\d]_|_[A-Za-z]|::|->|\w\w\.[a-z_]\w|[a-z]\.[A-Z][a-z]*[A-Z]|^[a-z]{2,}[A-Z][a-z]")
+_SIGNATURE = re.compile(rf"(?:[a-z]\w* |\w+ \*){{0,4}}{_DOTTED}(?:\((?!e?s\))| = |: \S+ = )", re.ASCII)
+
+
+def text_html(text: str, matches: tuple[Span, ...] = ()) -> Markup:
+    """Escaped, with its matches in <mark> and its code in <code>."""
+    parts, done = [], 0
+    for start, end in _code_in(text):
+        parts += [_marked(text, matches, done, start), Markup("<code>%s</code>") % _marked(text, matches, start, end)]
+        done = end
+    return Markup().join([*parts, _marked(text, matches, done, len(text))])
+
+
+def heading_html(text: str, matches: tuple[Span, ...] = ()) -> Markup:
+    """A signature is code from end to end."""
+    if _SIGNATURE.match(text):
+        return Markup("<code>%s</code>") % _marked(text, matches, 0, len(text))
+    return text_html(text, matches)
+
+
+def _code_in(text: str) -> Iterator[Span]:
+    for word in _WORD.finditer(text):
+        flag, name, arguments = word.groups()
+        if flag or arguments or _LIKE_CODE.search(name):
+            yield word.span()
+
+
+def _marked(text: str, matches: tuple[Span, ...], start: int, end: int) -> Markup:
+    inside = tuple((max(a, start) - start, min(b, end) - start) for a, b in matches if max(a, start) < min(b, end))
+    return Markup(marked_html(text[start:end], inside))
+
+
+def last_word_apart(query: str) -> tuple[str, str]:
+    """What completions have in common, and the end at which they differ."""
+    start = max(query.rfind(" ") + 1, len(query) - _LONGEST_ENDING)
+    return query[:start], query[start:]
+
+
+def way_to_page(hit: Hit) -> list[str]:
+    """The host, and then the page's own breadcrumbs, or else its path."""
+    host, *path = address_steps(hit.url) or [""]
+    return [host, *(hit.breadcrumbs[: _own_breadcrumbs(hit)] or path)]
+
+
+def way_to_section(hit: Hit) -> list[str]:
+    """The headings that enclose the section."""
+    return [step for step in hit.breadcrumbs[_own_breadcrumbs(hit) :] if step != hit.title]
+
+
+def _own_breadcrumbs(hit: Hit) -> int:
+    """How many lead to the page. Its title, if it is among them, parts these from the headings within it."""
+    if hit.title in hit.breadcrumbs:
+        return hit.breadcrumbs.index(hit.title)
+    return 0 if hit.section else len(hit.breadcrumbs)
+
+
+def address_steps(url: str) -> list[str]:
+    """The host and each part of the path, in their own letters."""
+    host, _, path = url.partition("//")[2].partition("/")
+    return list(filter(None, [readable_host(host), *map(_unescaped, path.split("/"))]))
+
+
+def readable_site(site: str) -> str:
+    """A host, or a host and a path."""
+    return "/".join(address_steps(site if "//" in site else f"//{site}")) or site
+
+
+def readable_host(host: str) -> str:
+    name, colon, port = host.partition(":")
+    try:
+        return idna.decode(name) + colon + port if "xn--" in name else host
+    except UnicodeError:
+        return host
+
+
+def _unescaped(part: str) -> str:
+    try:
+        return one_line(unquote(part, errors="strict"))
+    except UnicodeError:
+        return part

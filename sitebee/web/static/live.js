@@ -1,0 +1,271 @@
+// What the search page and the dialog share: searching as the visitor types, waiting and failing, the keys,
+// recent searches and reports. The server draws the panel below the box, and this swaps it in.
+
+const TYPING_PAUSE_MS = 90, SLOW_MS = 1000, REST_MS = 2000, PATIENCE_MS = 8000;
+const RECENT_SEARCHES = 6;
+const TOUCH = matchMedia("(pointer: coarse)");
+
+function make(tag, attributes, ...children) {
+  const space = /^(svg|path)$/.test(tag) ? "2000/svg" : "1999/xhtml";
+  const element = document.createElementNS(`http://www.w3.org/${space}`, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+const isModified = (event) => event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
+// Safari ends a composition before the keydown of the Enter that ended it, and gives that key this code.
+const isComposing = (event) => event.isComposing || event.keyCode === 229;
+const sameQuery = (query) => query.trim().replace(/\s+/g, " ").toLowerCase();
+
+// Storage may be full, or forbidden. Searching goes on without it.
+function recentSearches(home) {
+  const key = `sitebee recent ${home}`;
+  function read() {
+    try {
+      return JSON.parse(localStorage.getItem(key)).filter((query) => typeof query === "string");
+    } catch {
+      return [];
+    }
+  }
+  function write(queries) {
+    try {
+      queries.length ? localStorage.setItem(key, JSON.stringify(queries)) : localStorage.removeItem(key);
+    } catch {}
+  }
+  function add(query) {
+    const others = read().filter((other) => sameQuery(other) !== sameQuery(query));
+    write([query.trim(), ...others].slice(0, RECENT_SEARCHES));
+  }
+  return { read, add, forget: () => write([]) };
+}
+
+// `area` hears the keys, and `holder` holds the panel. `drawn` is told of each new panel, and why it was asked for:
+// "typing", "query" for one that the visitor chose, "view" for a filter, an order or a page, or "return".
+function liveSearch({ area, form, holder, status, home, language, inDialog = false, drawn, fallback }) {
+  const input = form.elements.q, words = WORDS[language], recent = recentSearches(home);
+  const counted = new Set(), clicked = new Set();
+  let wanted = new URLSearchParams(), shown = null; // the parameters of the search asked for, and of the panel
+  let request, pauseTimer, slowTimer, restTimer;
+  let afterAnswer = null; // while an answer is awaited, the keys that wait for it
+  let isSpelling = false;
+
+  const find = (selector) => holder.querySelector(selector);
+  const findAll = (selector) => [...holder.querySelectorAll(selector)];
+  const focused = () => holder.getRootNode().activeElement;
+
+  function search(parameters, reason) {
+    request?.abort();
+    clearTimeout(pauseTimer);
+    clearTimeout(restTimer);
+    wanted = new URLSearchParams(parameters);
+    afterAnswer = [];
+    holder.setAttribute("aria-busy", true);
+    form.classList.add("waiting");
+    slowTimer ??= setTimeout(() => (status.textContent = words.waiting), SLOW_MS);
+    pauseTimer = setTimeout(send, reason === "typing" ? TYPING_PAUSE_MS : 0, reason);
+  }
+
+  // Unlike fetch, this parses HTML on a page that requires Trusted Types. It runs no script.
+  function send(reason) {
+    const sent = (request = new XMLHttpRequest());
+    sent.open("GET", `${home}api/panel?${wanted}${inDialog ? "&dialog=1" : ""}`);
+    sent.setRequestHeader("Accept-Language", language);
+    sent.responseType = "document";
+    sent.timeout = PATIENCE_MS;
+    sent.ontimeout = () => fail("timed_out");
+    sent.onerror = () => fail("offline");
+    sent.onload = () => {
+      const panel = sent.response?.querySelector(".panel");
+      if (panel) return answer(panel, reason);
+      fail({ 400: "bad_request", 401: "signed_out", 429: "slow_down_advice" }[sent.status] ?? "unavailable");
+    };
+    sent.send();
+  }
+
+  function stop() {
+    request?.abort();
+    for (const timer of [pauseTimer, slowTimer, restTimer]) clearTimeout(timer);
+    slowTimer = afterAnswer = null;
+    holder.removeAttribute("aria-busy");
+    form.classList.remove("waiting");
+  }
+
+  function answer(panel, reason) {
+    const keys = afterAnswer;
+    stop();
+    if (isSpelling && (!panel.querySelector(".hit") || panel.querySelector(".partial"))) return;
+    const asked = wanted;
+    draw(panel);
+    adopt();
+    const first = inDialog && find(".hit");
+    status.textContent = [find("#summary"), find(".note"), first].flatMap((part) => part?.textContent ?? []).join(". ");
+    drawn?.(asked, reason);
+    if (reason === "query") choose();
+    if (reason === "typing" && !isSpelling) restTimer = setTimeout(report, REST_MS);
+    for (const press of keys) press();
+  }
+
+  function fail(problem) {
+    stop();
+    shown = null;
+    const query = input.value, actions = make("p", { class: "row" });
+    const retry = make("button", { type: "button", class: "action retry" }, words.retry);
+    const signIn = make("a", { class: "action leave", href: `${home}?${new URLSearchParams({ q: query })}` }, words.go_sign_in);
+    actions.append(problem === "signed_out" ? signIn : retry);
+    const elsewhere = fallback?.(query);
+    if (elsewhere) actions.append(make("a", { class: "leave", href: elsewhere }, words.fallback));
+    const notice = make("section", { class: "nothing" }, make("h2", {}, words[problem]), actions);
+    draw(make("div", { class: "panel answer" }, make("div", { class: "listing" }, notice)));
+    status.textContent = words[problem];
+    if (problem === "offline" && inDialog) {
+      console.warn(`sitebee: cannot search ${home}. Is ${location.origin} among its allowed_origins?`);
+    }
+  }
+
+  // The focus stays on the same link if the new panel has it, and is never lost.
+  function draw(panel) {
+    const keyOf = (element) => element.dataset.key ?? element.href;
+    const before = holder.contains(focused()) && focused();
+    holder.replaceChildren(panel);
+    for (const link of findAll("a[href^='?']")) link.href = home + link.getAttribute("href");
+    holder.scrollTop = 0;
+    if (before) (findAll("a").find((link) => keyOf(link) === keyOf(before)) ?? holder).focus({ preventScroll: true });
+  }
+
+  // Takes up the panel that is in the holder.
+  function adopt() {
+    wanted = shown = new URLSearchParams(find(".panel").dataset.search);
+    const pattern = find(".recent a");
+    if (!pattern) return;
+    const links = recent.read().map((query) => {
+      const link = pattern.cloneNode(true), url = new URL(pattern.href);
+      url.searchParams.set("q", query);
+      link.href = url;
+      link.lastChild.textContent = query;
+      return link;
+    });
+    pattern.replaceWith(...links);
+    find(".recent").hidden = !links.length;
+  }
+
+  function searchBox(reason) {
+    const parameters = new URLSearchParams([["q", input.value]]);
+    for (const [name, value] of wanted) if (!["q", "page", "typing"].includes(name)) parameters.append(name, value);
+    if (reason === "typing" || inDialog) parameters.set("typing", 1);
+    search(parameters, reason);
+  }
+
+  function tell(told, parameters) {
+    const query = sameQuery(shown?.get("q") ?? "");
+    if (!query || told.has(query)) return;
+    told.add(query);
+    fetch(`${home}api/count?${shown}${parameters}`, { method: "POST", keepalive: true }).catch(() => {});
+  }
+
+  const report = () => tell(counted, "");
+
+  function choose() {
+    report();
+    if (shown?.get("q")?.trim()) recent.add(shown.get("q"));
+  }
+
+  // Some keyboards compose every word, so the search cannot wait for a composition to end. But Latin letters may be
+  // the spelling of a Chinese or Japanese word, and then it is too early to say that nothing was found.
+  function typed(event) {
+    const isLatin = event.isComposing && /^[a-z' ]+$/i.test(event.data);
+    isSpelling = isLatin && navigator.languages.some((tag) => /^(zh|ja)\b/.test(tag));
+    searchBox("typing");
+  }
+
+  input.addEventListener("input", typed);
+  input.addEventListener("compositionend", typed);
+
+  const whenAnswered = (press) => (afterAnswer ? afterAnswer.push(press) : press());
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    isSpelling = false;
+    if (afterAnswer?.length) return afterAnswer.push(() => holder.contains(focused()) && focused().click());
+    if (inDialog && (shown || afterAnswer)) return whenAnswered(() => (find(".hit") ? find(".hit").click() : choose()));
+    if (TOUCH.matches) input.blur(); // puts the keyboard away
+    searchBox("query");
+  });
+
+  function follow(event) {
+    const target = event.target.closest("a[href], button");
+    if (!target) return;
+    if (target.matches(".hit, .section, .other")) {
+      choose();
+      return tell(clicked, "&event=click");
+    }
+    if (target.matches(".all")) return choose();
+    if (event.type !== "click" || isModified(event) || target.matches(".leave")) return;
+    event.preventDefault();
+    if (target.matches(".retry")) return search(wanted, "query");
+    if (target.matches(".forget")) {
+      recent.forget();
+      find(".recent").hidden = true;
+      return input.focus();
+    }
+    const parameters = new URL(target.href).searchParams, isNew = target.matches(".query");
+    if (!isNew) report();
+    if (isNew && !TOUCH.matches) input.focus();
+    input.value = parameters.get("q") ?? "";
+    search(parameters, isNew ? "query" : "view");
+  }
+
+  holder.addEventListener("click", follow);
+  holder.addEventListener("auxclick", follow);
+
+  // Up and Down go from row to row, and Left and Right along one: through completions, or a hit's further sections.
+  function move(key) {
+    const stops = findAll(".row").map((row) => [...row.querySelectorAll("a, button")]).filter((row) => row.length);
+    const rows = [[input], ...stops.filter(([first]) => first.offsetParent)], here = focused();
+    const at = rows.findIndex((row) => row.includes(here));
+    let next = rows[at + (key === "ArrowDown" ? 1 : -1)]?.[0];
+    if (key === "ArrowLeft" || key === "ArrowRight") {
+      next = rows[at]?.[rows[at].indexOf(here) + (key === "ArrowRight" ? 1 : -1)];
+    } else if (key === "ArrowDown" && at < 1) {
+      // In the dialog, the first hit is chosen already while the focus is in the box.
+      const hits = findAll(".hit");
+      next = hits[inDialog && at === 0 ? 1 : 0] ?? hits[0] ?? rows[1]?.[0];
+    }
+    if (next === input) return focusBox();
+    next?.focus({ preventScroll: true });
+    next?.closest(".row").scrollIntoView({ block: "nearest" });
+  }
+
+  function focusBox() {
+    input.focus();
+    input.setSelectionRange(input.value.length, input.value.length);
+  }
+
+  area.addEventListener("keydown", (event) => {
+    if (isComposing(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    const { key } = event, inBox = focused() === input, inPanel = holder.contains(focused());
+    if (key === "Escape") afterAnswer &&= [];
+    if (inBox ? /^Arrow(Up|Down)$/.test(key) : inPanel && key.startsWith("Arrow")) {
+      event.preventDefault();
+      inBox ? whenAnswered(() => move(key)) : move(key);
+    } else if (!inBox && !inDialog && (key === "/" || key === "Escape")) {
+      event.preventDefault();
+      focusBox();
+    } else if (inPanel && /^(\S|Backspace)$/u.test(key)) {
+      focusBox(); // and the key goes on to the box
+    }
+  });
+
+  // A search that the visitor comes back to was counted when it was made.
+  function resume(parameters) {
+    input.value = parameters.get("q") ?? "";
+    counted.add(sameQuery(input.value));
+    search(parameters, "return");
+  }
+
+  if (find(".panel")) {
+    adopt();
+    counted.add(sameQuery(shown.get("q") ?? ""));
+  }
+  return { search, searchBox, resume, stop };
+}
