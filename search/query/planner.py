@@ -109,7 +109,8 @@ class Planner:
                 plan.clauses[at] = Clause("", Role.STOP_WORD, ())
             seen.add(meaning)
         wanted = [option for e in expressions if not e.negated for option in e.options if isinstance(option, Text)]
-        plan.asked_name = asked_name(wanted[0].text) if len(wanted) == 1 else None
+        if len(wanted) == 1:
+            plan.asked_name = asked_name(self._said[0] if plan.prefixes == [wanted[0].text] else wanted[0].text)
         if len(self._said) > 1:
             plan.names.append(Name(" ".join(self._said), range(len(plan.clauses))))
         if self._corrections:

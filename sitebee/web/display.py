@@ -1,7 +1,7 @@
 """Addresses, breadcrumbs and code, as a visitor reads them."""
 
 import re
-from collections.abc import Iterator
+from unicodedata import east_asian_width
 from urllib.parse import unquote
 
 import idna
@@ -11,12 +11,14 @@ from sitebee.indexing.text.cleaning import one_line
 from sitebee.search.results import Hit, Span, marked_html
 
 _LONGEST_ENDING = 28  # characters, which fit on a phone
+_LEAD_IN = 24  # characters
 # The index keeps no markup, so code is told by its shape.
 _NAME = r"[A-Za-z_$][\w$]*+"
 _DOTTED = rf"{_NAME}(?:(?:\.|::|->){_NAME})*+"
 _ARGUMENTS = r"\((?!e?s\))(?:[^()]|\([^()]{0,80}+\)){0,120}+\)"  # and not "page(s)"
-_WORD = re.compile(rf"(?<![\w$./@-])(?:(--[a-z][\w-]*+)|@?({_DOTTED})({_ARGUMENTS})?)", re.ASCII)
+_WORD = re.compile(rf"(?<![\w$./@-])(?:(--[a-z][\w-]*+)|(?:(?:async )?def |await |@)?({_DOTTED})({_ARGUMENTS})?)", re.ASCII)
 _LIKE_CODE = re.compile(r"[A-Za-z\d]_|_[A-Za-z]|::|->|\w\w\.[a-z_]\w|[a-z]\.[A-Z][a-z]*[A-Z]|^[a-z]{2,}[A-Z][a-z]")
+_OPERATOR = re.compile(r"[ =+*:;.]{0,4}(?<!\. )")
 _SIGNATURE = re.compile(rf"(?:[a-z]\w* |\w+ \*){{0,4}}{_DOTTED}(?:\((?!e?s\))| = |: \S+ = )", re.ASCII)
 
 
@@ -36,11 +38,25 @@ def heading_html(text: str, matches: tuple[Span, ...] = ()) -> Markup:
     return text_html(text, matches)
 
 
-def _code_in(text: str) -> Iterator[Span]:
+def line_html(text: str, matches: tuple[Span, ...]) -> Markup:
+    """For a snippet of which only the start may show. Its first match comes early."""
+    first = matches[0][0] if matches else 0
+    lead_in = _LEAD_IN // 2 if first and east_asian_width(text[first - 1]) == "W" else _LEAD_IN
+    if first <= 2 * lead_in:
+        return text_html(text, matches)
+    start = text.find(" ", first - lead_in, first) + 1 or first - lead_in
+    return Markup("… ") + text_html(text[start:], tuple((a - start, b - start) for a, b in matches))
+
+
+def _code_in(text: str) -> list[Span]:
+    """Pieces with only an operator between them are one."""
+    spans: list[Span] = []
     for word in _WORD.finditer(text):
         flag, name, arguments = word.groups()
         if flag or arguments or _LIKE_CODE.search(name):
-            yield word.span()
+            is_joined = spans and _OPERATOR.fullmatch(text, spans[-1][1], word.start())
+            spans.append((spans.pop()[0] if is_joined else word.start(), word.end()))
+    return spans
 
 
 def _marked(text: str, matches: tuple[Span, ...], start: int, end: int) -> Markup:
@@ -50,7 +66,7 @@ def _marked(text: str, matches: tuple[Span, ...], start: int, end: int) -> Marku
 
 def last_word_apart(query: str) -> tuple[str, str]:
     """What completions have in common, and the end at which they differ."""
-    start = max(query.rfind(" ") + 1, len(query) - _LONGEST_ENDING)
+    start = max(query.rfind(" "), len(query) - _LONGEST_ENDING, 0)
     return query[:start], query[start:]
 
 

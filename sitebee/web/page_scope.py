@@ -16,19 +16,19 @@ def scope_of(searcher: Searcher, address: str) -> dict[str, str]:
         return {}
     origin, path = split_origin(without_query(url))
     for place in islice(_places(path), _MOST_PLACES):
-        near = searcher.search("", 1, site=origin + place, facets=True, snippets=False)
+        near = searcher.search("", 1, filters={"site": origin + place}, facets=True, snippets=False)
         if near.hits:
             break
     else:
         return {}
-    on_site = searcher.search("", 0, site=origin, facets=True).facets or {}
-    scope = {}
-    for name, value in ((VERSION, near.hits[0].version), ("language", near.hits[0].language)):
-        counts = (near.facets or {}).get(name, {})
-        is_shared = counts.get(value) == near.total and (near.total == 1 or len(counts) == 1)
-        if is_shared and len(on_site.get(name, ())) > 1:
-            scope[name] = value
-    return scope
+    on_site = searcher.search("", 0, filters={"site": origin}, facets=True).facets or {}
+    # A version may have several names, such as 2.0 and latest.
+    own = {VERSION: near.hits[0].fields.get(VERSION, []), "language": [near.hits[0].language]}
+    return {
+        name: values[0]
+        for name, values in own.items()
+        if set((near.facets or {}).get(name, ())) == set(values) and set() < set(values) < set(on_site.get(name, ()))
+    }
 
 
 def _places(path: str) -> Iterator[str]:

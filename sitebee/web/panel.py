@@ -36,19 +36,19 @@ class Panel:
     @property
     def facets(self) -> dict[str, dict[str, int]]:
         """Those that offer a choice."""
-        total = self.results.total if self.results else 0
         return {
             name: dict(islice(counts.items(), None if name in NAMED_FILTERS else _OWN_FACET_VALUES))
             for name, counts in self.counts.items()
-            if self._is_open(name) and counts
-            if len(counts) > 1 or self._differs(name, *next(iter(counts.items())), total)
+            if self._is_open(name) and any(self._changes_hits(name, *entry) for entry in counts.items())
         }
 
-    def _differs(self, name: str, value: str, count: int, total: int) -> bool:
-        """Whether choosing a facet's only value would change the results."""
-        if name in self.chosen:
-            return value not in self.chosen[name]
-        return name not in SINGLE and count != total
+    def _changes_hits(self, name: str, value: str, count: int) -> bool:
+        """A value that every hit has is no choice. But one hit may stand for a page in several versions."""
+        if name in self.chosen or not self.results:
+            return value not in self.chosen.get(name, ())
+        if name in SINGLE:
+            return len(self.counts[name]) > 1
+        return count != self.results.total or any(value not in hit.fields.get(name, ()) for hit in self.results.hits)
 
     def _is_open(self, name: str) -> bool:
         return not (self.in_dialog and name == "site")

@@ -17,7 +17,7 @@ from sitebee.web.panel import Panel
 from sitebee.web.parameters import SearchParameters
 from sitebee.web.visitor_search import find
 
-_COMPLETIONS, _POPULAR = 4, 8
+_COMPLETIONS, _POPULAR = 4, 6
 _RECOUNTED_FACETS = 3  # each costs a search
 
 logger = logging.getLogger(__name__)

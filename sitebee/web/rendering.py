@@ -40,6 +40,7 @@ _templates.filters |= {
     "address_steps": display.address_steps,
     "heading_html": display.heading_html,
     "last_word_apart": display.last_word_apart,
+    "line_html": display.line_html,
     "readable_site": display.readable_site,
     "text_html": display.text_html,
     "way_to_page": display.way_to_page,

@@ -46,7 +46,7 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
   const input = form.elements.q, words = WORDS[language], recent = recentSearches(home);
   const counted = new Set(), clicked = new Set();
   let wanted = new URLSearchParams(), shown = null; // the parameters of the search asked for, and of the panel
-  let request, pauseTimer, slowTimer, restTimer;
+  let request, slowTimer, nextStep; // the timer that sends a request, gives up on it, or reports its query
   let afterAnswer = null; // while an answer is awaited, the keys that wait for it
   let isSpelling = false;
 
@@ -56,14 +56,13 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
 
   function search(parameters, reason) {
     request?.abort();
-    clearTimeout(pauseTimer);
-    clearTimeout(restTimer);
+    clearTimeout(nextStep);
     wanted = new URLSearchParams(parameters);
     afterAnswer = [];
     holder.setAttribute("aria-busy", true);
     form.classList.add("waiting");
     slowTimer ??= setTimeout(() => (status.textContent = words.waiting), SLOW_MS);
-    pauseTimer = setTimeout(send, reason === "typing" ? TYPING_PAUSE_MS : 0, reason);
+    nextStep = setTimeout(send, reason === "typing" ? TYPING_PAUSE_MS : 0, reason);
   }
 
   // Unlike fetch, this parses HTML on a page that requires Trusted Types. It runs no script.
@@ -72,8 +71,7 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     sent.open("GET", `${home}api/panel?${wanted}${inDialog ? "&dialog=1" : ""}`);
     sent.setRequestHeader("Accept-Language", language);
     sent.responseType = "document";
-    sent.timeout = PATIENCE_MS;
-    sent.ontimeout = () => fail("timed_out");
+    nextStep = setTimeout(fail, PATIENCE_MS, "timed_out");
     sent.onerror = () => fail("offline");
     sent.onload = () => {
       const panel = sent.response?.querySelector(".panel");
@@ -85,7 +83,8 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
 
   function stop() {
     request?.abort();
-    for (const timer of [pauseTimer, slowTimer, restTimer]) clearTimeout(timer);
+    clearTimeout(nextStep);
+    clearTimeout(slowTimer);
     slowTimer = afterAnswer = null;
     holder.removeAttribute("aria-busy");
     form.classList.remove("waiting");
@@ -102,7 +101,7 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     status.textContent = [find("#summary"), find(".note"), first].flatMap((part) => part?.textContent ?? []).join(". ");
     drawn?.(asked, reason);
     if (reason === "query") choose();
-    if (reason === "typing" && !isSpelling) restTimer = setTimeout(report, REST_MS);
+    if (reason === "typing" && !isSpelling) nextStep = setTimeout(report, REST_MS);
     for (const press of keys) press();
   }
 
@@ -220,8 +219,8 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
 
   // Up and Down go from row to row, and Left and Right along one: through completions, or a hit's further sections.
   function move(key) {
-    const stops = findAll(".row").map((row) => [...row.querySelectorAll("a, button")]).filter((row) => row.length);
-    const rows = [[input], ...stops.filter(([first]) => first.offsetParent)], here = focused();
+    const stops = findAll(".row").map((row) => [...row.querySelectorAll("a, button")].filter((stop) => stop.offsetParent));
+    const rows = [[input], ...stops.filter((row) => row.length)], here = focused();
     const at = rows.findIndex((row) => row.includes(here));
     let next = rows[at + (key === "ArrowDown" ? 1 : -1)]?.[0];
     if (key === "ArrowLeft" || key === "ArrowRight") {
