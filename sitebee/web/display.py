@@ -16,7 +16,9 @@ _LEAD_IN = 24  # characters
 _NAME = r"[A-Za-z_$][\w$]*+"
 _DOTTED = rf"{_NAME}(?:(?:\.|::|->){_NAME})*+"
 _ARGUMENTS = r"\((?!e?s\))(?:[^()]|\([^()]{0,80}+\)){0,120}+\)"  # and not "page(s)"
-_WORD = re.compile(rf"(?<![\w$./@-])(?:(--[a-z][\w-]*+)|(?:(?:async )?def |await |@)?({_DOTTED})({_ARGUMENTS})?)", re.ASCII)
+_WORD = re.compile(
+    rf"(?<![\w$./@-])(?:(--[a-z][\w-]*+)|(?:(?:async )?def |await |@)?({_DOTTED})({_ARGUMENTS})?)", re.ASCII
+)
 _LIKE_CODE = re.compile(r"[A-Za-z\d]_|_[A-Za-z]|::|->|\w\w\.[a-z_]\w|[a-z]\.[A-Z][a-z]*[A-Z]|^[a-z]{2,}[A-Z][a-z]")
 _OPERATOR = re.compile(r"[ =+*:;.]{0,4}(?<!\. )")
 _SIGNATURE = re.compile(rf"(?:[a-z]\w* |\w+ \*){{0,4}}{_DOTTED}(?:\((?!e?s\))| = |: \S+ = )", re.ASCII)

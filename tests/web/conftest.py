@@ -5,10 +5,11 @@ import pytest
 from sitebee.settings.options import load_options
 from sitebee.web.tables import WebStore, secrets
 from tests.conftest import ROOT, Sitebee, require
+from tests.web.screens import MARKUP as MARKUP
+from tests.web.screens import _manual, manual, screen  # noqa: F401
 from tests.web.server import Server
 from tests.website import page
 
-MARKUP = "<img src=x onerror=alert(1)>"
 ESCAPED = "&lt;img src=x onerror=alert(1)&gt;"
 HANDBOOK = {
     "swarms.html": """<html lang=en><title>Swarms</title><h1>Swarms</h1><p>A colony divides in spring.

@@ -6,9 +6,13 @@ import subprocess
 from urllib.parse import urljoin
 
 import pytest
+from parsel import Selector
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
+from sitebee import add_records
+from sitebee.indexing.engines import IndexUnavailable
+from sitebee.web.display import address_steps, text_html
 from sitebee.web.wording import LANGUAGES, preferred_language, wording_in
 from tests.benchmarks.measure import free_port, wait_for_port
 from tests.conftest import require
@@ -45,12 +49,12 @@ def test_a_page_past_the_end_is_a_404_with_a_way_back(server):
 def test_a_facet_can_be_chosen_and_taken_off_again(server):
     narrowed = follow(server, server.get("", q="honey"), ".facets a[href*='language=zh']")
     assert texts(narrowed, ".hit") == ["蜂蜜的保存"]
-    assert texts(follow(server, narrowed, ".facets [aria-current]"), "#summary") == ["25 results"]
+    assert texts(follow(server, narrowed, ".chosen"), "#summary") == ["25 results"]
 
 
-def test_a_typo_gets_did_you_mean(server):
+def test_a_typo_is_corrected_and_the_page_says_so(server):
     response = server.get("", q="cardbord")
-    assert texts(response, ".note")[0].startswith("Did you mean cardboard?")
+    assert texts(response, ".note") == ["Showing results for cardboard"]
     assert texts(response, ".hit") == ["Swarms"]
 
 
@@ -141,3 +145,61 @@ def test_the_app_works_behind_nginx_under_a_sub_path(handbook, serve, tmp_path):
 
 def test_a_hit_shows_the_title_of_its_section(server):
     assert texts(server.get("", q="cardboard"), ".place") == ["Catching one"]
+
+
+def test_enter_keeps_what_typing_found(server):
+    for query, title in (("cardb", "Swarms"), ("cardboard bo", "Swarms"), ("honey site:sh", "Jars")):
+        response = server.get("", q=query)
+        assert (texts(response, ".hit"), texts(response, ".partial")) == ([title], []), query
+
+
+def test_hits_are_shown_even_if_completions_fail(server, monkeypatch):
+    def fail(*_):
+        raise IndexUnavailable("gone")
+
+    monkeypatch.setattr(server.backend.suggestions, "completions", fail)
+    assert texts(server.get("api/panel", q="cardb", typing=1, dialog=1), ".hit") == ["Swarms"]
+
+
+def test_newest_is_offered_if_any_hit_has_a_date_and_explains_its_total(serve, sitebee):
+    records = [{"url": f"https://a.test/{n}", "title": "Wax comb", "text": f"Wax comb {n}"} for n in range(10)]
+    records += [
+        {"url": "https://a.test/dated", "title": "Old", "text": "comb, then much else, then wax", "date": "2020-01-01"}
+    ]
+    records += [
+        {"url": "https://a.test/half", "title": "Half", "text": "wax"},
+        {"url": "https://a.test/other", "title": "Other", "text": "comb"},
+    ]
+    add_records("notes", records, data=sitebee.data)
+    server = serve()
+    response = server.get("", q="wax comb")
+    assert (texts(response, "#summary"), texts(response, "time")) == (["13 results"], [])
+    newest = follow(server, response, ".order a[href*=date]")
+    assert texts(newest, ".note") == ["“Newest” leaves out 2 results that lack some of the words."]
+    assert select(newest, "input[name=sort]").attrib["value"] == "date"
+
+
+def test_addresses_are_shown_in_their_own_letters(serve, sitebee):
+    sitebee.index({"рой/мёд.html": page("Мёд", "воск")}, base="https://пчела.рф/")
+    response = serve().get("", q="воск", site="пчела.рф".encode("idna").decode())
+    assert texts(response, ".trail bdi") == ["пчела.рф", "рой", "мёд.html"]
+    assert texts(response, ".chosen b") == ["пчела.рф"]
+    assert address_steps("https://xn--0.test/%FF/%0Aa") == ["xn--0.test", "%FF", "a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        (
+            "Call json.dumps(obj, f(x)) or send_file with --no-verify.",
+            ["json.dumps(obj, f(x))", "send_file", "--no-verify"],
+        ),
+        ("Use std::vector, getElementById and <b>(x).", ["std::vector", "getElementById"]),
+        ("Then await task.run() self.done = is_done", ["await task.run() self.done = is_done"]),
+        ("The page(s), e.g. on an iPhone (or macOS), i.e. in the U.S. at 3.14 -- with JavaScript.", []),
+    ],
+)
+def test_code_is_told_from_prose(text, code):
+    shown = Selector(text_html(text, ((5, 12),)))
+    assert [node.xpath("string()").get() for node in shown.css("code")] == code
+    assert (shown.xpath("string()").get(), "".join(shown.css("mark::text").getall())) == (text, text[5:12])

@@ -2,14 +2,18 @@
 // It builds its DOM node by node and adopts its style sheet, so a strict Content-Security-Policy accepts it.
 
 // A module has no currentScript, and a classic script may not even mention import.meta. A stack names both.
-const source = document.currentScript?.src || new Error().stack.match(/https?:\/\/.+?(?=:\d+:\d+)/)[0];
+const source = document.currentScript?.src || new Error().stack.match(/https?:\/\/[^/]+\/.*?(?=:\d+:\d+)/)[0];
 const home = new URL(".", source).href;
 
 // A second tag, or a page's router that runs the tag again, finds the dialog in place.
 const INSTALLED = Symbol.for(`sitebee ${home}`);
 if (window[INSTALLED]) return window[INSTALLED]();
 
-const isOurs = (script) => script.src === source || (!script.src && script.text.includes("embed.js") && script.text.length < 300);
+function isOurs(script) {
+  const imported = script.text.match(/import\(\s*["'](.+?)["']/)?.[1];
+  return (script.src || (imported && URL.parse(imported, document.baseURI)?.href)) === source;
+}
+
 let settings = {};
 function readSettings() {
   const tags = [...document.scripts].filter(isOurs);
@@ -48,7 +52,7 @@ root.append(theme);
 
 function fallback(query) {
   const address = settings.fallback?.replace("%s", encodeURIComponent(query));
-  return address && /^https?:$/.test(new URL(address, location).protocol) && address;
+  return address && /^https?:$/.test(URL.parse(address, location)?.protocol) && address;
 }
 
 const live = liveSearch({ area: dialog, form, holder, status, home, language, inDialog: true, fallback });
