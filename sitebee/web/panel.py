@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import msgspec
 
-from sitebee.indexing.fields import SINGLE
+from sitebee.indexing.fields import BUILT_IN, SINGLE, TAG
 from sitebee.search.results import Results
 from sitebee.web.parameters import DEEPEST_HIT, NAMED_FILTERS, SearchParameters
 
@@ -36,9 +36,12 @@ class Panel:
     @property
     def facets(self) -> dict[str, dict[str, int]]:
         """Those that offer a choice."""
+        own = {entry for name, counts in self.counts.items() if name not in BUILT_IN for entry in counts.items()}
+        # Some generators' fields are tags as well.
+        tags = {value: count for value, count in self.counts.get(TAG, {}).items() if (value, count) not in own}
         return {
             name: dict(islice(counts.items(), None if name in NAMED_FILTERS else _OWN_FACET_VALUES))
-            for name, counts in self.counts.items()
+            for name, counts in (self.counts | {TAG: tags}).items()
             if self._is_open(name) and any(self._changes_hits(name, *entry) for entry in counts.items())
         }
 

@@ -26,15 +26,14 @@ const language = [settings.lang ?? "", ...navigator.languages, "en"]
   .find((code) => Object.hasOwn(WORDS, code));
 const words = WORDS[language];
 
-const lens = () => make("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true },
-  make("path", { d: "M17 10.5a6.5 6.5 0 1 1-13 0 6.5 6.5 0 0 1 13 0Zm-1.5 5 5 5" }));
+const icon = (d) => make("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, make("path", { d }));
+const lens = () => icon("M17 10.5a6.5 6.5 0 1 1-13 0 6.5 6.5 0 0 1 13 0Zm-1.5 5 5 5");
 // Esc would only empty a box of the type search.
 const input = make("input", {
   name: "q", role: "searchbox", "aria-label": words.search, placeholder: words.search, maxlength: 2000,
   autocomplete: "off", autocapitalize: "off", spellcheck: false, enterkeyhint: "go",
 });
-const closer = make("button", { type: "button", class: "close", "aria-label": words.close },
-  make("kbd", {}, "Esc"), make("span", {}, words.close));
+const closer = make("button", { type: "button", class: "close", "aria-label": words.close }, icon("m6 6 12 12m0-12L6 18"));
 const form = make("form", { class: "box" }, lens(), input, closer);
 const status = make("p", { class: "unseen", role: "status" });
 const holder = make("div", { class: "holder", tabindex: -1 });
@@ -55,7 +54,9 @@ function fallback(query) {
   return address && /^https?:$/.test(URL.parse(address, location)?.protocol) && address;
 }
 
-const live = liveSearch({ area: dialog, form, holder, status, home, language, inDialog: true, fallback });
+// A browser refuses the answer to a request with cookies, unless the page's origin is among the staff_origins.
+const isStaff = "staff" in settings;
+const live = liveSearch({ area: dialog, form, holder, status, home, language, inDialog: true, fallback, isStaff });
 
 // Mixing turns a colour of any notation into sRGB.
 function channels(colour) {

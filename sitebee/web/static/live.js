@@ -3,6 +3,8 @@
 
 const TYPING_PAUSE_MS = 90, SLOW_MS = 1000, REST_MS = 2000, PATIENCE_MS = 8000;
 const RECENT_SEARCHES = 6;
+// Any other page that comes with a 200 is a proxy's own form for signing in.
+const PROBLEMS = { 200: "signed_out", 400: "bad_request", 401: "signed_out", 429: "slow_down_advice" };
 const TOUCH = matchMedia("(pointer: coarse)");
 
 function make(tag, attributes, ...children) {
@@ -42,7 +44,7 @@ function recentSearches(home) {
 
 // `area` hears the keys, and `holder` holds the panel. `drawn` is told of each new panel, and why it was asked for:
 // "typing", "query" for one that the visitor chose, "view" for a filter, an order or a page, or "return".
-function liveSearch({ area, form, holder, status, home, language, inDialog = false, drawn, fallback }) {
+function liveSearch({ area, form, holder, status, home, language, inDialog = false, drawn, fallback, isStaff = false }) {
   const input = form.elements.q, words = WORDS[language], recent = recentSearches(home);
   const counted = new Set(), clicked = new Set();
   let wanted = new URLSearchParams(), shown = null; // the parameters of the search asked for, and of the panel
@@ -71,12 +73,13 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     sent.open("GET", `${home}api/panel?${wanted}${inDialog ? "&dialog=1" : ""}`);
     sent.setRequestHeader("Accept-Language", language);
     sent.responseType = "document";
+    sent.overrideMimeType("text/html");
+    sent.withCredentials = isStaff;
     nextStep = setTimeout(fail, PATIENCE_MS, "timed_out");
     sent.onerror = () => fail("offline");
     sent.onload = () => {
-      const panel = sent.response?.querySelector(".panel");
-      if (panel) return answer(panel, reason);
-      fail({ 400: "bad_request", 401: "signed_out", 429: "slow_down_advice" }[sent.status] ?? "unavailable");
+      const panel = sent.response?.querySelector(".panel[data-search]");
+      panel ? answer(panel, reason) : fail(PROBLEMS[sent.status] ?? "unavailable");
     };
     sent.send();
   }
@@ -159,7 +162,8 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     const query = sameQuery(shown?.get("q") ?? "");
     if (!query || told.has(query)) return;
     told.add(query);
-    fetch(`${home}api/count?${shown}${parameters}`, { method: "POST", keepalive: true }).catch(() => {});
+    const credentials = isStaff ? "include" : "same-origin";
+    fetch(`${home}api/count?${shown}${parameters}`, { method: "POST", keepalive: true, credentials }).catch(() => {});
   }
 
   const report = () => tell(counted, "");

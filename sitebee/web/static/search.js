@@ -12,6 +12,7 @@ const live = liveSearch({
   home: new URL(".", location).href,
   language: document.documentElement.lang,
   drawn,
+  fallback: (q) => `./?${new URLSearchParams({ q })}`, // loading the whole page lets a proxy ask for a sign-in
 });
 
 // A run of keystrokes makes one history entry, which the finished search then takes over.
