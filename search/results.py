@@ -11,8 +11,7 @@ FACET_VALUES = 20  # the commonest of each facet are counted
 Span = tuple[int, int]  # start and end, in characters
 
 
-# A search makes many sections and hits, and a frozen dataclass takes three times as long to make.
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(frozen=True, slots=True)
 class Section:
     title: str
     anchor: str
@@ -33,7 +32,7 @@ class SiteSummary:
     current_version: str
 
 
-@dataclass(slots=True, kw_only=True, unsafe_hash=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Hit:
     url: str  # without a fragment
     title: str  # without the site's name

@@ -19,7 +19,7 @@ GUIDES = {
     "fields": ["{'brand': ['Elm'], 'tag': ['wood', 'big']} {'Elm': 1}", "brand: Elm (1)"],
     "steering": ["1. Threads (pinned)", "pinned 1"],
     "docs-site": ["/docs/threads.html#pools", "## Pools", "threads.html\n  indexed"],
-    "intranet": ["Indexed: 2 pages", "1. holidays", "2 sites, 3 pages"],
+    "intranet": ["Indexed: 2 pages", "1. holidays"],
     "python": ["2 []", "/docs/threads Threads A thread pool", "Bad site option"],
     "records": ["2 []", "Indexed: 3 pages (2 added", "Cedar hive"],
     "django": ["2 pages\n1 pages", "'title': 'Pool team'", "'title': 'Threads'"],

@@ -12,7 +12,7 @@ from tests.web.server import Server
 from tests.website import Reply, Website
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
-TAG = '<script type="module" {attributes}>import("{script}")</script>'  # as the manual gives it
+TAG = '<script {attributes}>addEventListener("load", () => import("{script}"))</script>'  # as the manual gives it
 MARKUP = "<img src=x onerror=alert(1)>"
 LONG_WORD = "supersedurequeencell"
 
