@@ -85,8 +85,9 @@ class ItemPipeline:
             raise PipelineError(repr(trip.error))
         if not (trip.document or trip.is_dropped):
             raise PipelineError("StorePipeline is not in ITEM_PIPELINES")
-        if trip.document and trip.document.text == document.text:
-            trip.document.structure = document.structure
+        if trip.document:
+            trip.document.hyphenated = document.hyphenated
+            trip.document.structure = document.structure if trip.document.text == document.text else b""
         return trip.document
 
     def _dropped(self) -> None:

@@ -81,12 +81,12 @@ def _of_file(path: Path, url: str, options: Options, site_options: dict[str, Any
             finally:
                 parsers.close()
 
-        page, version = describe(run_to_end(read()), 0)
+        page, reading = describe(run_to_end(read()), 0)
     if page.fate not in KEPT:
         raise _not_stored(url, page.fate, page.detail)
-    content = unpack(version.content, Content)
-    markdown = to_markdown(url, content, unpack(version.links, Links)) or ""
-    return Preview(url, page.title, day_text(version.day), version.language, content.fields, markdown, page.detail)
+    content = unpack(reading.content, Content)
+    markdown = to_markdown(url, content, unpack(reading.links, Links)) or ""
+    return Preview(url, page.title, day_text(reading.day), reading.language, content.fields, markdown, page.detail)
 
 
 def _of_url(address: str, options: Options, site_options: dict[str, Any]) -> Preview:

@@ -66,7 +66,7 @@ class WriteBuffer:
             yield db
 
     def flush(self) -> None:
-        # The ledgers believe in what was dropped, so nothing that follows from it may be written.
+        # The sites' states believe in what was dropped, so nothing that follows from it may be written.
         if self._failure:
             raise self._failure
         try:

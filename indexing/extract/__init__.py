@@ -1,1 +1,1 @@
-"""From bytes to a Document. Crawled pages and local files both come through `reading.read`."""
+"""From bytes to a Document. Crawled pages and local files both come through `extractor.read`."""

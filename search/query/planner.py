@@ -16,9 +16,8 @@ from sitebee.indexing.text.words import WORD, fold, identifier_parts, related_te
 from sitebee.search.query import budget
 from sitebee.search.query.parser import Expression, Query, Text
 from sitebee.search.query.spelling import Speller
-from sitebee.search.query.synonyms import Synonyms
+from sitebee.search.query.synonyms import LONGEST_SYNONYM, Synonyms
 
-_LONGEST_SYNONYM = 4  # words
 # A version is one word, which a page may write with or without the v.
 _WORD_OR_VERSION = re.compile(rf"(?<![\d.])[vV]?(\d++(?:\.\d++){{1,7}}+)(?![A-Za-z_])|{WORD.pattern}")
 _FLAG_NAME = re.compile(r"\w+((?:-\w+){0,7})", re.ASCII)
@@ -323,7 +322,7 @@ class Planner:
         joined, at = [], 0
         while at < len(expressions):
             expression, taken = expressions[at], 1
-            for count in range(min(_LONGEST_SYNONYM, len(expressions) - at), 0, -1):
+            for count in range(min(LONGEST_SYNONYM, len(expressions) - at), 0, -1):
                 run = [text for text in plain[at : at + count] if text]
                 words = " ".join(text.text for text in run)
                 if len(run) == count and len(self._phrase(words).terms) > 1 and (others := self._synonyms_of(words)):

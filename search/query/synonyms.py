@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from sitebee.indexing.text import chinese
 from sitebee.indexing.text.words import WORD, fold, stem
 
+LONGEST_SYNONYM = 4  # words
+
 
 class Synonyms:
     def __init__(self, groups: Sequence[Sequence[str]]) -> None:

@@ -31,6 +31,8 @@ def search(arguments: Namespace, options: Options) -> None:
         return
     if results.suggestion:
         say(f"Showing results for: {results.suggestion}")
+    if results.prefixes:
+        say(f"Showing words that start with: {', '.join(results.prefixes)}")
     if results.flags:
         say(f"Searched for as flags: {', '.join(results.flags)}")
     if results.excluded:

@@ -21,12 +21,11 @@ from sitebee.indexing.text.cleaning import one_line
 from sitebee.indexing.text.words import WORD
 from sitebee.reports.status import SiteStatus, site_statuses
 from sitebee.reports.why import why
+from sitebee.search.query.synonyms import LONGEST_SYNONYM
 from sitebee.search.rule_sources import FRESH_SECONDS
 from sitebee.search.steering import MAX_PINS
 from sitebee.settings import InputError, SitebeeError
 from sitebee.web.popularity import counted_form
-
-LONGEST_SYNONYM = 4  # words; the planner looks for no longer runs in a query
 
 Form = Mapping[str, str]
 

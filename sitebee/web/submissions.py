@@ -14,7 +14,7 @@ from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.schema import pages, sites
 from sitebee.indexing.store.site_rows import ACTIVE, PENDING, Site, select_sites
 from sitebee.indexing.store.sites import new_site, update_site
-from sitebee.indexing.urls import follow_redirects, page_key, site_host, split_origin, without_port
+from sitebee.indexing.urls import follow_redirects, host_and_parents, page_key, site_host, split_origin, without_port
 from sitebee.settings import SitebeeError
 from sitebee.settings.site_options import DAY, SUBMITTED_SITE_LIMITS, SiteOptions
 from sitebee.web.tables import shelved_submissions
@@ -138,8 +138,7 @@ def _status(store: Store, db: sa.Connection, seed: Seed) -> Submission | None:
 
 
 def _sites_holding(db: sa.Connection, seed: Seed) -> list[Site]:
-    labels = site_host(seed.url).split(".")
-    related = select_sites(db, sites.c.host.in_([".".join(labels[at:]) for at in range(len(labels))]))
+    related = select_sites(db, sites.c.host.in_(host_and_parents(site_host(seed.url))))
     return [site for site in related if _holds(site.key, site.url, site.options, seed)]
 
 

@@ -32,8 +32,8 @@ class Suggestions:
         """Reread the ranking if it is old. If the store is slow, the old one serves meanwhile."""
         if time.monotonic() > self._stale_at:
             self._stale_at = float("inf")
-            extraction = asyncio.get_running_loop().run_in_executor(None, self._read_ranking)
-            await asyncio.wait([extraction], timeout=_PATIENCE_SECONDS)
+            reading = asyncio.get_running_loop().run_in_executor(None, self._read_ranking)
+            await asyncio.wait([reading], timeout=_PATIENCE_SECONDS)
 
     def popular(self, limit: int, filters: Filters, start: str = "") -> list[QueryCount]:
         matching = (count for count in self._ranking if count.query.startswith(start) and count.query != start)

@@ -100,6 +100,11 @@ def test_titles_only_stops_reading_after_the_head(crawls):
     assert (crawls.found("apiary"), crawls.found("honey")) == ([""], [])
 
 
+def test_soft_hyphens_part_the_words_of_a_crawled_page_too(crawls):
+    crawls.crawl(crawls.serve("site", {"/": page("Bahnhof", "Der Fahrkarten&shy;automat steht hier.")}).url)
+    assert crawls.found("Automat") == [""]
+
+
 def test_keep_and_drop_rules_reach_a_crawl(crawls):
     site = crawls.serve("site", {"/": "<main>ignored</main><div id=doc>wanted <i class=ad>advert</i></div>"})
     crawls.crawl(site.url, "--keep", "#doc", "--drop", "//i")
