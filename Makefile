@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench bench-all
 
 # make demo [URL=https://example.org/docs/] [SERVE=no]
 demo: $(VENV)/.has-core
@@ -20,6 +20,14 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 # The other benchmarks are listed in docs/performance.md.
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m tests.benchmarks.speed --chart docs/speed.svg
+
+# Every figure of the table of aims in docs/performance.md.
+bench-all: bench
+	$(BIN)/python -m tests.benchmarks.serving
+	$(BIN)/python -m tests.benchmarks.growth
+	$(BIN)/python -m tests.servers install
+	$(BIN)/python -m tests.benchmarks.cluster
+	$(BIN)/python -m tests.benchmarks.directory
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -56,7 +56,7 @@ class Searcher:
         self._public_only = public_only
         self._reloaded = ReloadedOptions(self.options)
         self._steering = Steering(self._reloaded.current())
-        self._index = _open_index(self.options, public_only, masked)
+        self._index = _open_index(self.options, public_only, public_only or masked)
         self._rules = (
             RulesInDatabase(lambda: self.store)
             if self.options.database_url
@@ -213,8 +213,8 @@ def _open_index(options: Options, public_only: bool, masked: bool) -> Index:
     if not options.opensearch_url:
         folder = options.data_dir / "index"
         reader = WhooshReader(folder, public_only=public_only, is_latest=partial(_is_latest, options))
-        return LocalIndex(reader, public_only=public_only or masked)
+        return LocalIndex(reader, masked=masked)
     from sitebee.indexing.engines.opensearch.reader import OpenSearchReader
     from sitebee.search.rank.retrieve.cluster import ClusterIndex
 
-    return ClusterIndex(OpenSearchReader(options, public_only=public_only))
+    return ClusterIndex(OpenSearchReader(options, public_only=public_only, masked=masked))

@@ -15,7 +15,7 @@ from tests.benchmarks.chart import draw_ratios
 from tests.benchmarks.doc_sites import prepare
 from tests.benchmarks.measure import IMPOLITE, SITEBEE, latencies, median_seconds, nginx, run, sitebee, table
 
-SITES = ["jdk", "boost", "python", "eigen"]
+SITES = ["jdk", "boost", "django", "sqlite"]
 BASE = "http://docs.test/"
 QUERIES = 600
 WARM_UP = ["warm up", '"the first"', "path:/a sample", "mispeling"]

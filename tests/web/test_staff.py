@@ -139,10 +139,7 @@ def test_what_staff_search_for_is_reported_but_never_popular(intranet, serve):
         assert {row.query for row in report_rows(store, "top")} == {"colony", "zephyrine"}
 
 
-UNMASKED = pytest.mark.xfail(strict=True, reason="OpenSearchReader masks addresses only for public searches")
-
-
-@pytest.mark.parametrize("backend", ["local", pytest.param("postgres and opensearch", marks=UNMASKED)])
+@pytest.mark.parametrize("backend", ["local", "postgres and opensearch"])
 def test_staff_see_neither_a_folders_place_nor_a_seeds_secret(sitebee, use, serve, website, backend):
     use(backend)
     seed = "/?token=k3Jx9QmZ7pLw"

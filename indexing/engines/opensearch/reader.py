@@ -58,8 +58,8 @@ class _Commit(NamedTuple):
 
 
 class OpenSearchReader:
-    def __init__(self, options: Options, *, public_only: bool) -> None:
-        self._client, self._public_only = Client(options), public_only
+    def __init__(self, options: Options, *, public_only: bool, masked: bool) -> None:
+        self._client, self._public_only, self._masked = Client(options), public_only, masked
         self._commit: _Commit | None = None
 
     def view(self, expected: Callable[[Totals], list[Term]]) -> "OpenSearchView":
@@ -79,7 +79,7 @@ class OpenSearchReader:
             visible = queries.all_of([_on_side(self._public_only)], [_expired(now)])
             self._commit = commit = _Commit(state, totals, visible, valid_until)
             known = {}
-        return OpenSearchView(self._client, commit, self._public_only, known)
+        return OpenSearchView(self._client, commit, known, public_only=self._public_only, masked=self._masked)
 
     def close(self) -> None:
         self._client.close()
@@ -94,10 +94,12 @@ class OpenSearchReader:
 
 
 class OpenSearchView:
-    def __init__(self, client: Client, commit: _Commit, public_only: bool, known: dict[Alternatives, int]) -> None:
+    def __init__(
+        self, client: Client, commit: _Commit, known: dict[Alternatives, int], *, public_only: bool, masked: bool
+    ) -> None:
         self._client, self._totals, self._visible = client, commit.totals, commit.visible
-        self._public_only, self._frequencies = public_only, known
-        self._url_field = "public_url" if public_only else "url"
+        self._masked, self._frequencies = masked, known
+        self._url_field = "public_url" if masked else "url"
         self._word_fields = ["words"] if public_only else ["words", "private_words"]
 
     def totals(self) -> Totals:
@@ -207,7 +209,7 @@ class OpenSearchView:
 
     def snapshot(self, candidates: list[Candidate], lookups: Lookups) -> Snapshot:
         snapshot = CandidateSnapshot(candidates, lookups, self._bodies)
-        return snapshot.for_visitors if self._public_only else snapshot
+        return snapshot.for_visitors if self._masked else snapshot
 
     def urls_with(self, pattern: Pattern) -> list[str]:
         query = queries.all_of([queries.has_any([pattern])], [{"term": {"is_copy": True}}])
@@ -262,10 +264,10 @@ class OpenSearchView:
         return of_addresses(self._search(self._matching(selection), aggs=aggs)["aggregations"])
 
     def _matching(self, selection: Selection) -> Json:
-        return queries.matching(selection._replace(for_owner=not self._public_only))
+        return queries.matching(selection._replace(for_owner=not self._masked))
 
     def _passing(self, selection: Selection) -> Json:
-        return queries.passing(selection._replace(for_owner=not self._public_only))
+        return queries.passing(selection._replace(for_owner=not self._masked))
 
     def _search(self, query: Json, **options: object) -> Json:
         body = {"size": 0, "track_total_hits": False, "query": {"bool": {"must": query, "filter": self._visible}}}

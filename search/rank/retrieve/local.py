@@ -16,13 +16,13 @@ from sitebee.search.rank.weights import Weights
 
 
 class LocalIndex:
-    def __init__(self, reader: WhooshReader, *, public_only: bool) -> None:
-        self._reader, self._public_only = reader, public_only
+    def __init__(self, reader: WhooshReader, *, masked: bool) -> None:
+        self._reader, self._masked = reader, masked
         self._view: _LocalView | None = None
 
     def latest(self, query: str = "") -> IndexView:
         view, snapshot = self._view, self._reader.snapshot()
-        snapshot = snapshot.for_visitors if self._public_only else snapshot
+        snapshot = snapshot.for_visitors if self._masked else snapshot
         if view is None or view.words is not snapshot:
             self._view = view = _LocalView(snapshot)
         return view
