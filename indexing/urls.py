@@ -166,6 +166,15 @@ def ascii_host(host: str) -> str:
     return host
 
 
+def readable_host(host: str) -> str:
+    """In its own letters. It may have a port."""
+    name, colon, port = host.partition(":")
+    try:
+        return idna.decode(name) + colon + port if "xn--" in name else host
+    except UnicodeError:
+        return host
+
+
 def split_origin(url: str) -> tuple[str, str]:
     """A normalized URL as scheme://host:port and the rest."""
     slash = url.index("/", url.index("//") + 2)

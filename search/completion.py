@@ -11,6 +11,7 @@ import numpy as np
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern
 from sitebee.indexing.fields import facet_names, key_of, name_of
 from sitebee.indexing.text.stopwords import STOP_WORDS
+from sitebee.indexing.urls import readable_host
 from sitebee.search.query import budget
 from sitebee.search.query.parser import parse
 from sitebee.search.query.planner import Clause, Plan, Planner, Role, phrase_pattern
@@ -64,6 +65,8 @@ class Completer:
             return []
         if (found := _FILTER.search(text)) and name_of(found[1]) in facet_names(self._index.words.totals().fields):
             return list(self._values(text[: found.start()], found[1], found[2] or found[3] or ""))[:limit]
+        if text.count('"') % 2:
+            return self._closed_phrases(text)[:limit]
         if found := _QUALIFIER.search(text):
             return self._names(text, found)[:limit]
         if text.isidentifier() and not self._filters:
@@ -82,11 +85,20 @@ class Completer:
             found += self._found_with(head, {e: self._phrase(e.word)._replace(in_title=in_title > 0) for e in endings})
         return list(dict.fromkeys(found))[:limit]
 
+    def _closed_phrases(self, text: str) -> list[str]:
+        """For a text whose last quote is open."""
+        start = text.rindex('"') + 1
+        head, in_title = _IN_TITLE.subn("", text[: start - 1])
+        endings = [] if head.endswith("-") else self._speller.endings(text, budget.PREFIX_EXPANSIONS)[:_PHRASES]
+        patterns = {e: self._phrase(text[start : e.start] + e.word)._replace(in_title=in_title > 0) for e in endings}
+        return [f'{text[:at]}{word}"' for at, word in self._found_with(head, patterns)]
+
     def _values(self, head: str, field: str, typed: str) -> Iterator[str]:
         plan, name = self._narrowed(head), name_of(field)
         facets = answer(self._index, plan, _request(0, facets=True)).counts.facets or {}
-        for value in facets.get(name, ()):
-            if key_of(name, value).startswith(key_of(name, typed)) or value.startswith(typed):
+        for stored in facets.get(name, ()):
+            value = readable_host(stored) if name == "site" else stored
+            if key_of(name, value).startswith(key_of(name, typed)) or stored.startswith(typed):
                 yield f'{head}{field}:"{value}"' if " " in value else f"{head}{field}:{value}"
 
     def _names(self, text: str, qualifier: re.Match[str]) -> list[str]:

@@ -131,12 +131,26 @@ def plain_value(value: object) -> object:
 
 
 def describe(error: msgspec.ValidationError, kind: type[msgspec.Struct]) -> str:
-    """A pattern means nothing to most people, so the field's examples are shown in its place."""
-    if found := re.search(r"matching regex .* - at `\$\.((\w+).*)`", str(error), re.DOTALL):
-        field = msgspec.json.schema(kind)["$defs"][kind.__name__]["properties"][found[2]]
+    """Patterns and types mean nothing to most people, so it says what the field takes instead."""
+    found = re.search(r" - at `\$\.((\w+).*)`\Z", str(error))
+    field = msgspec.json.schema(kind)["$defs"][kind.__name__]["properties"][found[2]] if found else {}
+    if found and "matching regex" in str(error):
         examples = field.get("items", field).get("examples", ["the manual's example"])
         return f"Write `{found[1]}` like {' or '.join(examples)}"
+    if found and (wanted := _values_of(field)):
+        return f"`{found[1]}` must be {wanted}"
     return str(error).replace("$.", "").replace("Object contains unknown field", "there is no option")
+
+
+def _values_of(field: dict[str, Any]) -> str:
+    """From a JSON schema. Empty for a field that has no short description."""
+    if "enum" in field:
+        return " or ".join(field["enum"])
+    if field.get("type") == "integer" and "minimum" in field:
+        return f"a whole number from {field['minimum']}" + (f" to {field['maximum']}" if "maximum" in field else " up")
+    if field.get("type") == "string" and "maxLength" in field:
+        return f"a text of up to {field['maxLength']} characters"
+    return "true or false" if field.get("type") == "boolean" else ""
 
 
 def _from_environment(name: str, text: str) -> object:

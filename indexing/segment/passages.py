@@ -31,7 +31,7 @@ from sitebee.indexing.signals.template import blank_out
 from sitebee.indexing.text.cleaning import one_line, printable
 from sitebee.indexing.text.definitions import Definition, definition, page_definition
 from sitebee.indexing.text.names import bare_name, title_segments, without_segments
-from sitebee.indexing.urls import site_host, split_origin, without_port
+from sitebee.indexing.urls import readable_host, site_host, split_origin, without_port
 
 # About two lines on a results page. It ends at a line, a sentence or at least between words.
 _PASSAGE = re.compile(
@@ -130,21 +130,16 @@ def _add_address(result: Outline, page: IndexPage) -> None:
         result.definitions.append(page_definition(result.own_title, segments))
         result.name = result.definitions[0].name
     result.labels.append((TextField.URL, " ".join(segments)))
-    if page.depth == 0 and page.url.startswith("http") and (host := _readable_host(page.url)):
+    if page.depth == 0 and page.url.startswith("http") and (host := _host_name(page.url)):
         name = host.rpartition(".")[0] or host
         result.labels.append((TextField.LINK_3, host))
         result.names += ((FIELD_MARKS[TextField.LINK_3], text) for text in (host, name, name.partition(".")[0]))
 
 
-def _readable_host(url: str) -> str:
+def _host_name(url: str) -> str:
     """Empty for an IP address, which is nobody's name for a site."""
     host = without_port(site_host(url))
-    if not host.rpartition(".")[2][:1].isalpha():
-        return ""
-    try:
-        return one_line(host.encode().decode("idna"))
-    except UnicodeError:
-        return host
+    return one_line(readable_host(host)) if host.rpartition(".")[2][:1].isalpha() else ""
 
 
 def _add_text(result: Outline, content: Content, template: frozenset[str]) -> None:

@@ -29,10 +29,17 @@ def given_filters(filters: Filters) -> list[AnyFilter]:
     for name, given in filters.items():
         values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         if texts := [str(value).strip() for value in values if value not in (None, "")]:
-            groups.append(AnyFilter([filter_of(name_of(str(name)), text) or _NO_PAGE for text in texts]))
+            groups.append(AnyFilter([_given_filter(name_of(str(name)), text) for text in texts]))
     if sum(len(group.filters) for group in groups) > MAX_VALUES:
         raise BadRequest(f"Filters take up to {MAX_VALUES} values in all.")
     return groups
+
+
+def _given_filter(name: str, value: str) -> Filter:
+    found = filter_of(name, value)
+    if found is None and name in ("after", "before"):
+        raise BadRequest(f"Write the filter `{name}` like 2024 or 2024-06-01.")
+    return found or _NO_PAGE
 
 
 def filter_of(name: str, value: str) -> Filter | None:

@@ -27,6 +27,7 @@ from sitebee.search.searcher import Searcher
 from sitebee.settings import SitebeeError
 from sitebee.settings.site_options import DAY
 from sitebee.web.backend import Backend
+from sitebee.web.parameters import FilterList, filters_in
 from sitebee.web.popularity import DAYS_KEPT, RECENT_DAYS, counted_form
 from sitebee.web.query_reports import REPORTS, Report, daily_counts, report_length, report_rows
 
@@ -48,6 +49,7 @@ class AdminParameters(msgspec.Struct, frozen=True):
     report: Report = "no_results"
     days: Annotated[int, Meta(ge=1, le=DAYS_KEPT)] = RECENT_DAYS
     q: Text = ""  # the query to steer
+    filter: FilterList = ()  # with which it was made
     find: Text = ""  # words by which to find a page to pin
     why: Text = ""
 
@@ -57,7 +59,7 @@ class AdminParameters(msgspec.Struct, frozen=True):
 
     def link(self, **changes: object) -> str:
         defaults, values = AdminParameters(), msgspec.structs.asdict(self) | changes
-        query = urlencode({name: value for name, value in values.items() if value != getattr(defaults, name)})
+        query = urlencode({name: value for name, value in values.items() if value != getattr(defaults, name)}, True)
         return f"admin?{query}" if query else "admin"
 
     @property
@@ -129,7 +131,9 @@ def _queries(store: Store, asked: AdminParameters) -> Values:
 def _steering(store: Store, searcher: Searcher, asked: AdminParameters) -> Values:
     def search(text: str) -> Results | None:
         try:
-            return searcher.search(text, _HITS_SHOWN, snippets=False) if text else None
+            return (
+                searcher.search(text, _HITS_SHOWN, filters=filters_in(asked.filter), snippets=False) if text else None
+            )
         except SitebeeError:
             return None
 

@@ -4,10 +4,10 @@ import re
 from unicodedata import east_asian_width
 from urllib.parse import unquote
 
-import idna
 from markupsafe import Markup
 
 from sitebee.indexing.text.cleaning import one_line
+from sitebee.indexing.urls import readable_host
 from sitebee.search.results import Hit, Span, marked_html
 
 _LONGEST_ENDING = 28  # characters, which fit on a phone
@@ -101,12 +101,11 @@ def readable_site(site: str) -> str:
     return "/".join(address_steps(site if "//" in site else f"//{site}")) or site
 
 
-def readable_host(host: str) -> str:
-    name, colon, port = host.partition(":")
-    try:
-        return idna.decode(name) + colon + port if "xn--" in name else host
-    except UnicodeError:
-        return host
+def readable_url(url: str) -> str:
+    """Any other text stays as it is."""
+    scheme, mark, rest = url.partition("://")
+    host, slash, path = rest.partition("/")
+    return scheme + mark + readable_host(host) + slash + _unescaped(path)
 
 
 def _unescaped(part: str) -> str:

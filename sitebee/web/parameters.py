@@ -1,5 +1,6 @@
 """Query-string parameters. Their checks and the OpenAPI document both come from these types."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal, TypeVar
 
 import msgspec
@@ -17,6 +18,18 @@ NAMED_FILTERS = (*SINGLE, VERSION)  # each has a parameter of its own
 
 QueryText = Annotated[str, Meta(max_length=MAX_QUERY_LENGTH, description="The query.")]
 ListLength = Annotated[int, Meta(ge=1, le=20, description="How many to return at most.")]
+FilterList = Annotated[
+    tuple[Annotated[str, Meta(max_length=500)], ...],
+    Meta(max_length=50, description="name:value, for any field or for path. Repeat it for more."),
+]
+
+
+def filters_in(entries: Iterable[str]) -> dict[str, list[str]]:
+    """From texts like name:value."""
+    chosen: dict[str, list[str]] = {}
+    for name, _, value in (entry.partition(":") for entry in entries):
+        chosen.setdefault(name, []).append(value)
+    return chosen
 
 
 class FilterParameters(msgspec.Struct, frozen=True):
@@ -24,10 +37,7 @@ class FilterParameters(msgspec.Struct, frozen=True):
     language: Annotated[str, Meta(pattern="^([a-z]{2,3})?$", description="Only this language.", examples=["zh"])] = ""
     type: Annotated[str, Meta(pattern="^[a-z]{0,10}$", description="Only this type.", examples=["pdf"])] = ""
     version: Annotated[str, Meta(max_length=200, description="Only this version.")] = ""
-    filter: Annotated[
-        tuple[Annotated[str, Meta(max_length=500)], ...],
-        Meta(max_length=50, description="name:value, for any field or for path. Repeat it for more."),
-    ] = ()
+    filter: FilterList = ()
 
     def __post_init__(self) -> None:
         if not all(all(entry.partition(":")) for entry in self.filter):
@@ -35,10 +45,9 @@ class FilterParameters(msgspec.Struct, frozen=True):
 
     @property
     def filters(self) -> dict[str, list[str]]:
-        chosen = {name: [value] for name in NAMED_FILTERS if (value := getattr(self, name))}
-        for name, _, value in (entry.partition(":") for entry in self.filter):
-            chosen.setdefault(name, []).append(value)
-        return chosen
+        return filters_in(
+            [*(f"{name}:{value}" for name in NAMED_FILTERS if (value := getattr(self, name))), *self.filter]
+        )
 
 
 class SearchParameters(FilterParameters, frozen=True):

@@ -42,6 +42,7 @@ _templates.filters |= {
     "last_word_apart": display.last_word_apart,
     "line_html": display.line_html,
     "readable_site": display.readable_site,
+    "readable_url": display.readable_url,
     "text_html": display.text_html,
     "way_to_page": display.way_to_page,
     "way_to_section": display.way_to_section,

@@ -4,6 +4,7 @@ from contextlib import suppress
 from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
@@ -72,5 +73,7 @@ def private_page(request: Request, template: str, status: int, **values: object)
 
 
 def _search(request: Request) -> str:
-    """The query string with which the visitor came, to go on with after signing in."""
-    return f"?{urlencode(request.query_params.multi_items())}" if request.query_params else ""
+    """The query string with which the visitor came, or of the search that they left, to go on with afterwards."""
+    _, mark, left = request.headers.get("referer", "").partition("/?q=")
+    parameters = request.query_params or QueryParams(mark and f"q={left}")
+    return f"?{urlencode(parameters.multi_items())}" if parameters else ""

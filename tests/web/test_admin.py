@@ -213,6 +213,16 @@ def test_a_reported_query_links_to_its_search_with_its_filters(owner):
     [link] = eventually(lambda: select(owner.get("admin", view="queries", report="no_clicks"), ".query::attr(href)"))
     found = owner.get(link.get()).text
     assert "jars.html" in found and "notes/" not in found
+    offer = select(owner.get("admin", view="queries", report="no_clicks"), ".change a::attr(href)").get()
+    offered = owner.get(offer).text
+    assert "jars.html" in offered and "notes/" not in offered
+
+
+def test_addresses_are_shown_in_their_own_letters(owner, sitebee):
+    sitebee.index({"рой.html": page("Рой", "Пчёлы")}, base="https://пример.test/", name="ru")
+    assert "https://пример.test/" in texts(owner.get("admin"), ".sites a")
+    assert texts(owner.get("admin", why="https://пример.test/рой.html"), "#why a")[0] == "https://пример.test/рой.html"
+    assert owner.get("api/suggest", q="site:при").json()["suggestions"] == ["site:пример.test"]
 
 
 def test_the_why_lookup_explains_a_url_or_says_that_it_is_none(owner):

@@ -71,6 +71,7 @@ def test_completions_and_popular_queries_keep_within_the_filters(server, serve):
 def test_bad_parameters_get_a_400_that_names_the_problem(server):
     wrong = ["page=0", "page=-1", "page=x", "page=" + "9" * 5000, "page=1001", "limit=0", "limit=1001", "limit=1.5"]
     wrong += ["sort=up", "facets=maybe", "language=a+b", "type=%00", "q=" + "a" * 2001, "page=nan", "page=1e99"]
+    wrong += ["filter=after:soon"]
     for parameter in wrong:
         for path in ("api/search", ""):
             assert server.get(f"{path}?q=honey&{parameter}").status_code == 400, parameter
@@ -79,6 +80,8 @@ def test_bad_parameters_get_a_400_that_names_the_problem(server):
 
 def test_a_value_in_the_wrong_form_gets_an_example_and_no_regular_expression(server):
     assert server.get("api/search", language="English").json() == {"error": "Bad parameter: Write `language` like zh."}
+    assert "`limit` must be a whole number from 1 to 1000" in server.get("api/search", limit="x").json()["error"]
+    assert "`sort` must be date or relevance" in server.get("api/search", sort="up").json()["error"]
     with pytest.raises(InputError, match=r"Write `allowed_origins\[0\]` like https://example.org$"):
         load_options(allowed_origins=["example.org/docs"])
 

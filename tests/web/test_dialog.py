@@ -73,6 +73,7 @@ def test_it_searches_the_version_and_language_of_its_page_until_one_click_widens
     expect(tab.locator(".hit")).to_have_attribute("href", f"{manual.site.url}v1/api.html#hive.gather")
     tab.get_by_role("link", name="Search everywhere").click()
     expect(tab.locator(".all")).to_contain_text("(26)")
+    expect(tab.locator("dialog input[name=q]")).to_be_focused()
     search(tab, "plastic")
     expect(tab.locator(".hit")).to_have_count(2)
 

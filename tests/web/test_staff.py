@@ -56,6 +56,11 @@ def test_the_password_opens_private_pages_until_sign_out_or_a_new_password(intra
     assert not sees_private(server, cookie)
 
 
+def test_signing_in_from_a_search_leads_back_to_it(intranet, serve):
+    form = serve(staff_password=PASSWORD).get("sign-in", {"Referer": "https://search.test/?q=earns&sort=date"})
+    assert select(form, "main form::attr(action)").get() == "sign-in?q=earns&sort=date"
+
+
 def test_guessing_the_password_is_cut_short_and_staff_are_not_the_owner(intranet, serve):
     server = serve(staff_password=PASSWORD, admin_token=TOKEN)
     assert [server.post("sign-in", password=n, visitor=2).status_code for n in range(11)] == [401] * 10 + [429]

@@ -213,7 +213,9 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     }
     const parameters = new URL(target.href).searchParams, isNew = target.matches(".query");
     if (!isNew) report();
-    if (isNew && !TOUCH.matches) input.focus();
+    // In the dialog, Enter in the box opens the first hit. Whoever goes through its facets by keyboard stays among them.
+    const isDone = isNew || (inDialog && (event.detail || !target.dataset.key));
+    if (isDone && !TOUCH.matches) input.focus();
     input.value = parameters.get("q") ?? "";
     search(parameters, isNew ? "query" : "view");
   }
@@ -254,7 +256,7 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     } else if (!inBox && !inDialog && (key === "/" || key === "Escape")) {
       event.preventDefault();
       focusBox();
-    } else if (inPanel && /^(\S|Backspace)$/u.test(key)) {
+    } else if (inPanel && (/^(\S|Backspace)$/u.test(key) || (inDialog && key === " " && !focused().matches("button")))) {
       focusBox(); // and the key goes on to the box
     }
   });
