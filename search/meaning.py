@@ -17,6 +17,7 @@ from sitebee.indexing.meaning.table import Table
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.search.query.parser import Query
 from sitebee.search.query.question import question_of
+from sitebee.search.query.spelling import IsWord
 from sitebee.search.rank.similarities import Similarities
 from sitebee.settings import StoreError
 from sitebee.settings.options import Options
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 _SECONDS_TO_LOAD = 10  # longer means a download, for which only the search that began it waits
 _SECONDS_BETWEEN_TRIES = 300
+_SHORTEST_QUESTION = 3  # words
 _END_OF_LATIN = "\u024f"
 
 logger = logging.getLogger(__name__)
@@ -52,6 +54,16 @@ class Meaning:
             return None
         by_row = model.similarities(question.text, table.products)
         return Similarities(question, table, self._pages_of(snapshot, table), by_row)
+
+    def word_test(self, query: Query) -> IsWord | None:
+        """In a question, a common word that the site lacks is no typo, but the model's to understand.
+
+        A cluster adds no pages by meaning, so there a guess is better than nothing.
+        """
+        if len(query.expressions) < _SHORTEST_QUESTION or self._options.opensearch_url:
+            return None
+        model = self._model_of(table) if (table := self._files.table()) else None
+        return (lambda word: model.pieces(word) == 1) if model else None
 
     def _table(self, snapshot: Snapshot) -> Table | None:
         if self._options.opensearch_url:

@@ -95,7 +95,8 @@ class Searcher:
             raise BadRequest(f"The limit goes up to {MAX_LIMIT}, pages start at 1, and sort is relevance or date.")
         index, steering = self._latest(query), self._latest_steering()
         parsed = parse(query, index.words.totals().fields)
-        plan = Planner(parsed, Speller(index.words, steering.dictionary), steering.synonyms).plan()
+        is_word = self._meaning.word_test(parsed) if self._meaning else None
+        plan = Planner(parsed, Speller(index.words, steering.dictionary, is_word), steering.synonyms).plan()
         if ends_half_typed(parsed.text, plan):
             plan = self._completer(index, []).with_name_finished(parsed.text) or plan
         # Filters list pages by themselves only for a blank query, and not for one that has nothing to search for.

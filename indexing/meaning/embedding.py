@@ -23,8 +23,8 @@ from sitebee.indexing.store.vectors import PageVectors
 if TYPE_CHECKING:
     from sitebee.indexing.meaning.model import Model
 
-_BATCH = 32  # pages
-_SECONDS_BETWEEN_FILES = 20
+_BATCH = 128  # excerpts at most
+_SECONDS_BETWEEN_FILES = 5
 
 
 class _Work(NamedTuple):
@@ -74,9 +74,10 @@ class Embedder:
         with self._store.write() as db:
             vectors.adopt(db, model.name, model.fingerprint)
         most, published = excerpts_per_page(work.page_count, model.cost), time.monotonic()
+        size = _BATCH // most
         try:
-            for number, page_ids in enumerate(chunks(work.page_ids, _BATCH)):
-                self._show(f"Searchable by words. Embedding: {number * _BATCH:,} of {len(work.page_ids):,} pages")
+            for number, page_ids in enumerate(chunks(work.page_ids, size)):
+                self._show(f"Searchable by words. Embedding: {number * size:,} of {len(work.page_ids):,} pages")
                 by_page, known = await asyncio.to_thread(self._claim, page_ids, most)
                 texts = {_hash(excerpt): excerpt.text for own in by_page.values() for excerpt in own}
                 new = [key for key in texts if key not in known]

@@ -19,7 +19,9 @@ _CALL = re.compile(rf"({_NAME})(\(.*)?")
 _HEADING = re.compile(rf"(?:◆ ?)?({_NAME})(?:$| ?\(| \[| [—–] )")
 _SCOPED = re.compile(rf"{_PART}(?:::{_PART})+")
 _DOXYGEN_SCOPE = re.compile(rf"({_NAME}) (?:Class|Struct|Union|Interface|Namespace)(?: Template)? Reference$")
+_MAN_PAGE = re.compile(rf"({_NAME})\([1-9][a-z]*\)")
 _LIKE_CODE = re.compile(r"[._]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
+_AROUND_NAME = "`'?!,;:？"  # in a sentence
 _ENDINGS = 3  # the most parts of a name's end that stand for it
 
 
@@ -35,7 +37,7 @@ class AskedName(NamedTuple):
 
 def asked_name(typed: str) -> AskedName | None:
     """None unless the text is a name, or a call of one."""
-    found = _CALL.fullmatch(_without_templates(typed))
+    found = _CALL.fullmatch(_without_templates(typed).strip(_AROUND_NAME))
     if not found:
         return None
     name = _dotted(found[1])
@@ -47,6 +49,8 @@ def page_definition(title: str, folders: list[str]) -> Definition:
     title = _without_templates(title)
     if title.endswith(" Reference") and (found := _DOXYGEN_SCOPE.search(title)):
         return Definition(_dotted(found[1]), True)
+    if found := _MAN_PAGE.match(title):
+        return Definition(found[1].lower() if found[1].isupper() else found[1], True)
     found = _HEADING.match(title)
     if not found:
         return Definition()

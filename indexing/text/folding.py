@@ -31,7 +31,8 @@ OPTIONAL = re.compile(
 )
 ACCENT = re.compile("(?<![\u0400-\u04ff])[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f]+")
 _RUSSIAN = re.compile("[А-я]+")  # like ASCII, it has nothing to fold but its case
-SAME_LETTERS = str.maketrans("ёٱىیک", "еاييك")
+_DIGITS = "".join(chr(zero + digit) for zero in (0x660, 0x6F0, 0x966) for digit in range(10))  # Arabic, Persian, Hindi
+SAME_LETTERS = str.maketrans("ёٱىیک" + _DIGITS, "еاييك" + "0123456789" * 3)
 PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 

@@ -21,7 +21,7 @@ def make_hits(ranking: Ranking, plan: Plan, request: Request, counts: Counts, in
     shown = ranking.matches.docs[places]
     docs = shown.tolist()
     index.show_only(snapshot, docs)
-    passages = best_passages(ranking, docs, plan.asked_name) if request.snippets else [BestPassage()] * len(docs)
+    passages = best_passages(ranking, docs, plan.mentioned_name) if request.snippets else [BestPassage()] * len(docs)
     on_same_site = counts.on_same_site(snapshot, shown) if counts.on_same_site else None
     explained = explanations(ranking, plan, request.boosts) if request.explain else None
     hosts, host_of = snapshot.labelled("site")

@@ -21,6 +21,8 @@ from sitebee.search.query.synonyms import LONGEST_SYNONYM, Synonyms
 # A version is one word, which a page may write with or without the v.
 _WORD_OR_VERSION = re.compile(rf"(?<![\d.])[vV]?(\d++(?:\.\d++){{1,7}}+)(?![A-Za-z_])|{WORD.pattern}")
 _FLAG_NAME = re.compile(r"\w+((?:-\w+){0,7})", re.ASCII)
+_QUALIFIED = re.compile(r"\w(?:\.|::|#|->)\w")
+_LONGEST_COMMAND = 3  # words before its first flag
 _Item = TypeVar("_Item")
 
 
@@ -46,6 +48,7 @@ class Name(NamedTuple):
 
     text: str
     clauses: range
+    is_command: bool = False  # the rest of the query is its flags and arguments
 
 
 @dataclass
@@ -55,8 +58,10 @@ class Plan:
     filters: list[AnyFilter] = field(default_factory=list)
     names: list[Name] = field(default_factory=list)
     asked_name: AskedName | None = None  # if the query's text is one name
+    mentioned_name: AskedName | None = None  # if it has one qualified name, alone or among other words
     suggestion: str | None = None
     flags: list[str] = field(default_factory=list)  # as typed; they are searched for
+    flag_clauses: set[int] = field(default_factory=set)
     exclusions: list[str] = field(default_factory=list)  # as typed, without the minus sign
     prefixes: list[str] = field(default_factory=list)  # unknown words that stand for the words which they begin
     cut_short: bool = False  # a limit left out part of the query
@@ -107,9 +112,13 @@ class Planner:
             if (meaning := (clause.role, frozenset(clause.patterns))) in seen:
                 plan.clauses[at] = Clause("", Role.STOP_WORD, ())
             seen.add(meaning)
-        wanted = [option for e in expressions if not e.negated for option in e.options if isinstance(option, Text)]
+        wanted = [o.text for e in expressions if not e.negated for o in e.options if isinstance(o, Text)]
         if len(wanted) == 1:
-            plan.asked_name = asked_name(self._said[0] if plan.prefixes == [wanted[0].text] else wanted[0].text)
+            plan.asked_name = asked_name(self._said[0] if plan.prefixes == wanted else wanted[0])
+        elif wanted and "(" in wanted[0] and wanted[-1].endswith(")"):
+            plan.asked_name = asked_name(" ".join(wanted))
+        qualified = [name for text in wanted if _QUALIFIED.search(text) and (name := asked_name(text))]
+        plan.mentioned_name = plan.asked_name or (qualified[0] if len(qualified) == 1 else None)
         if len(self._said) > 1:
             plan.names.append(Name(" ".join(self._said), range(len(plan.clauses))))
         if self._corrections:
@@ -171,7 +180,12 @@ class Planner:
             clauses.append(Clause(" OR ".join(text.text for text in texts), role, patterns))
             self._words_left -= not required
         else:
+            flag_count = len(self._plan.flags)
             said = self._add_words(first)
+            if len(self._plan.flags) > flag_count:
+                self._plan.flag_clauses.update(range(start, len(clauses)))
+                if not flag_count and 0 < len(self._said) <= _LONGEST_COMMAND:
+                    self._plan.names.append(Name(" ".join(self._said), range(start), is_command=True))
         self._said.append(said)
         self._plan.names.append(Name(said, range(start, len(clauses))))
 

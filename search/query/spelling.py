@@ -1,7 +1,7 @@
 """What the index knows of words: whether it has one, how one goes on, and what a typo was meant to be."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import dropwhile
 from typing import NamedTuple, Protocol
 
@@ -17,6 +17,8 @@ _MOST_CORRECTIONS = 6  # in one query, and as many unknown words are tried as pr
 _MOST_CHARACTERS = 32  # of Chinese, that are checked for slips in one query
 _MOST_COMPLETIONS = 1000
 _CHINESE_CONTEXT = 32  # characters that decide where the last word begins
+
+IsWord = Callable[[str], bool]
 
 
 class Words(Protocol):
@@ -41,8 +43,9 @@ class Ending(NamedTuple):
 class Speller:
     """For one query."""
 
-    def __init__(self, words: Words, dictionary: Dictionary | None = None) -> None:
-        self.dictionary = dictionary or Dictionary()
+    def __init__(self, words: Words, dictionary: Dictionary | None = None, is_word: IsWord | None = None) -> None:
+        """A word that passes `is_word` is taken as it is typed, even if no page has it."""
+        self.dictionary, self._is_word = dictionary or Dictionary(), is_word or (lambda _: False)
         self._pairs: dict[str, bool] = {}
         self._words, self.has, self.stemmers = words, words.has, words.totals().stemmers
         self._corrections_left, self._characters_left = _MOST_CORRECTIONS, _MOST_CHARACTERS
@@ -77,7 +80,7 @@ class Speller:
     def continuations(self, word: str, limit: int) -> list[str]:
         """The words that an unknown one begins, commonest first."""
         # Codes and versions differ by a digit on purpose.
-        if len(word) < _SHORTEST_PREFIX or word[-1].isdigit() or not self._prefixes_left:
+        if len(word) < _SHORTEST_PREFIX or word[-1].isdigit() or not self._prefixes_left or self._is_word(word):
             return []
         self._prefixes_left -= 1
         return list(dropwhile(lambda found: not self.is_written(found), self.starting_with(word, limit)))
@@ -106,7 +109,7 @@ class Speller:
         # Codes and versions differ by a digit on purpose.
         if not _SHORTEST_TYPO <= len(word) <= _LONGEST_TYPO or not word.replace("_", "").isalpha():
             return None
-        if not self._corrections_left:
+        if not self._corrections_left or self._is_word(word):
             return None
         self._corrections_left -= 1
         counts: Counter[tuple[int, str]] = Counter()

@@ -24,6 +24,9 @@ def weigh(plan: Plan, frequencies: Sequence[int], page_count: int, weights: Weig
     by_role = discounts(weights)
     rarities = [math.log(1 + (max(page_count - n, 0) + 0.5) / (n + 0.5)) if n else 0 for n in frequencies]
     deciding = {at for at, clause in enumerate(plan.clauses) if clause.role not in by_role}
+    if plan.flag_clauses and (command := max((rarities[at] for at in deciding - plan.flag_clauses), default=0)):
+        # However rare a flag is, its two clauses count for no more than the command that it belongs to.
+        rarities = [min(n, command / 2) if at in plan.flag_clauses else n for at, n in enumerate(rarities)]
     total = sum(rarities[at] for at in deciding) or 1
     common = max(_FEWEST_FOR_COMMON, COMMON_SHARE * page_count)
     essential = {at for at in deciding if frequencies[at] <= common} or deciding
@@ -69,9 +72,9 @@ def name_weights(
 ) -> dict[int, float]:
     """Name keys, and what share of a name's gain each brings."""
     by_key = _definition_weights(plan.asked_name) if plan.asked_name else {}
-    for text, numbers in plan.names:
+    for text, numbers, is_command in plan.names:
         covered = sum(clauses[at].weight for at in numbers if clauses[at].makes_match)
-        share = 1 if len(numbers) == len(clauses) else weights.partial_name * covered
+        share = 1 if is_command or len(numbers) == len(clauses) else weights.partial_name * covered
         for language in stemmers if share else ():
             for key, weight in zip(name_keys(text, language), (1, weights.reworded_name), strict=False):
                 by_key[key] = max(share * weight, by_key.get(key, 0))

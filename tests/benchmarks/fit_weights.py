@@ -94,13 +94,14 @@ class Site:
         self.kept = {name: np.concatenate([features[name] for features in found]) for name in found[0]}
 
     @cached_property
-    def similarities(self):
+    def with_meaning(self):
+        """Each query's plan and similarities."""
         relevance.embed(self.data)
-        meaning = Meaning(options_for(self.data), store=None)
-        return [
-            meaning.similarities(parse(entry["query"]), plan.suggestion and parse(plan.suggestion), self.snapshot)
-            for entry, plan in zip(self.judged, self.plans, strict=True)
-        ]
+        meaning, found = Meaning(options_for(self.data), store=None), []
+        for query in (parse(entry["query"]) for entry in self.judged):
+            plan = Planner(query, Speller(self.snapshot, is_word=meaning.word_test(query)), Synonyms(())).plan()
+            found.append((plan, meaning.similarities(query, plan.suggestion and parse(plan.suggestion), self.snapshot)))
+        return found
 
     @cached_property
     def mrr_by_grid(self):
@@ -108,9 +109,8 @@ class Site:
 
     def mrr(self, weights, with_meaning=False):
         scorer, rankings = Scorer(self.snapshot, weights), []
-        for at, plan in enumerate(self.plans):
-            meaning = (lambda _, at=at: self.similarities[at]) if with_meaning else None
-            ranking = rank(Pool(scorer, start=0, end=10), plan, meaning=meaning)
+        for plan, similar in self.with_meaning if with_meaning else ((plan, None) for plan in self.plans):
+            ranking = rank(Pool(scorer, start=0, end=10), plan, meaning=lambda _, similar=similar: similar)
             rankings.append([self.paths[doc] for doc in ranking.matches.shown[ranking.places].tolist()])
         return mrr(rankings, self.judged)
 

@@ -35,6 +35,12 @@ def test_a_page_that_shares_no_word_with_the_question_is_found(shared, question,
     assert hit.snippet == PAGES[path][1] and not hit.complete and 0 < hit.score < 1
 
 
+def test_a_common_word_that_the_site_lacks_is_no_typo_in_a_question(shared):
+    assert shared.search("bike").suggestion == "bake"
+    assert shared.search("bike tyres pressure").suggestion is None
+    assert shared.search("check tyres presure").suggestion == "check tyres pressure"
+
+
 def test_such_a_hit_opens_the_section_that_fits(shared):
     [hit] = shared.search("feeling unwell, medical absence").hits
     assert (hit.link, hit.section) == (f"{BASE}handbook.html#illness", "Sick leave")

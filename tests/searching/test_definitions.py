@@ -26,6 +26,8 @@ PAGES = {
     "classLLT.html": "<title>Eigen: Eigen::LLT&lt; M, Up &gt; Class Template Reference</title><p>Call Eigen::LLT::info."
     + member("adb1295e7", "◆ info() [1/2]"),
     "kilogram.html": "<title>Global kilogram</title><h2>Global kilogram</h2><p>boost::units::kilogram — A mass",
+    "ls.html": f"<title>LS(1)</title><h1>LS(1)</h1><p>ls lists a folder. {filler('ls')}",
+    "ftp.html": f"<title>FTP(1)</title><p>Use ls, as ls is short.{entry('ls')}",
 }
 OPENS = {
     "json.dumps": "json.html#json.dumps",
@@ -42,6 +44,9 @@ OPENS = {
     "Eigen::LLT::info": "classLLT.html#adb1295e7",
     "Eigen::LLT": "classLLT.html",
     "boost::units::kilogram": "kilogram.html",
+    "`json.dumps`": "json.html#json.dumps",
+    "json.dumps(obj, indent=2)": "json.html#json.dumps",
+    "ls": "ls.html",
 }
 
 
@@ -49,6 +54,12 @@ def test_a_name_opens_its_definition_and_not_a_mention(sitebee):
     sitebee.index(PAGES)
     with Searcher(sitebee.data) as searcher:
         assert {name: searcher.search(name).hits[0].link.removeprefix(BASE) for name in OPENS} == OPENS
+
+
+def test_a_name_among_other_words_opens_its_entry(sitebee):
+    sitebee.index(PAGES)
+    [link] = [hit.link for hit in sitebee.search("start with json.dumps?").hits if "json.html" in hit.url]
+    assert link == f"{BASE}json.html#json.dumps"
 
 
 def test_the_text_after_an_entry_belongs_to_what_encloses_it(sitebee):

@@ -148,6 +148,7 @@ def test_every_completion_finds_a_page_with_the_other_words_and_within_the_filte
         assert searcher.complete("thread po", filters={"site": "docs.test"}) == ["thread pool", "thread point"]
         assert searcher.complete("po", filters={"site": "local.test"}) == ["policy"]
         assert searcher.complete("site:local.test po") == ["site:local.test policy"]
+        assert searcher.complete('"thread po', filters={"site": "docs.test"}) == ['"thread pool"']
         assert searcher.complete("site:loc") == ["site:local.test"]
         assert searcher.complete("potato site:loc") == searcher.complete("thread -po") == []
 
@@ -178,6 +179,8 @@ def test_a_word_is_found_however_its_marks_apostrophes_and_joiners_are_written(s
         ("نامه\u200cنگار", "نگار"),
         ("ශ්\u200dරී", "ශ්රී"),
         ("İstanbul", "istanbul"),
+        ("۱۴۰۳", "1403"),
+        ("2468", "٢٤٦٨"),
     ]
     sitebee.index(bodies(**{f"p{n}": text for n, (text, _) in enumerate(pairs)}))
     assert [found_as_typed(sitebee, query) for _, query in pairs] == [[f"p{n}.html"] for n in range(len(pairs))]
@@ -245,6 +248,18 @@ def test_a_dash_word_is_a_flag_if_a_page_writes_it_so_and_otherwise_excludes(sit
     results = {query: sitebee.search(query) for query in expected}
     assert {query: (sitebee.found(query)[0], r.flags, r.excluded) for query, r in results.items()} == expected
     assert (results["tar -legacy"].total, results['tar -"xzf"'].total, sitebee.found('-"xzf"')) == (1, 1, [])
+
+
+def test_a_pasted_command_opens_its_own_page_however_rare_its_flags(sitebee):
+    others = {f"{n}.html": f"<title>Note {n}</title><p>git will clean {filler(n)}" for n in range(9)}
+    sitebee.index(
+        {
+            "clean.html": f"<title>git clean</title><p>git clean takes -f, -d and -x. {filler('c')}",
+            "faq.html": f"<title>Questions</title><p>{filler('q')} Some run git clean -fdx first.",
+            **others,
+        }
+    )
+    assert sitebee.found("git clean -fdx")[:2] == ["clean.html", "faq.html"]
 
 
 def test_a_chinese_homophone_slip_is_corrected_and_says_so(sitebee):

@@ -32,27 +32,28 @@ def by_meaning(pool: Pool, plan: Plan, similarities: Similarities, matches: Matc
     is_nonsense = not (question.is_readable or any(map(len, essential)))
     if is_found_name or is_nonsense or matches.cut_short or pool.clauses is not None:
         return np.zeros(0, np.intp)
-    least = np.interp(np.log(snapshot.page_count), np.log(_PAGE_COUNTS), _LEAST)
-    related = np.flatnonzero(values >= least)
+    least = float(np.interp(np.log(snapshot.page_count), np.log(_PAGE_COUNTS), _LEAST))
+    related = np.flatnonzero(values >= least - _BEHIND_BEST * (snapshot.copy_sets is not None))
     for entry in matches.by_clause:
         if entry.clause.is_required:
             related = related[np.isin(related, entry.postings.docs)]
-    docs = np.setdiff1d(_most_similar(snapshot, related, values), matches.docs, assume_unique=True)
+    docs = np.setdiff1d(_most_similar(snapshot, related, values, least), matches.docs, assume_unique=True)
     passing = PatternFinder(snapshot).allowed(plan, docs)
     return docs if passing is None else docs[passing]
 
 
-def _most_similar(snapshot: Snapshot, related: Array, values: Array) -> Array:
+def _most_similar(snapshot: Snapshot, related: Array, values: Array, least: float) -> Array:
     """Of each site in each language, since a search is often kept to one of those."""
     (languages, language_of), site_of = snapshot.labelled("language"), snapshot.labelled("site")[1]
     scopes = site_of[related].astype(np.int64) * len(languages) + language_of[related]
-    # A page's versions count once and come in together, so that the current one is shown.
+    # A page's versions count once and come in together, so that the current one is shown even if it falls just short.
     sets = -1 - related
     if snapshot.copy_sets is not None:
         sets = np.where(snapshot.copy_sets[related] > 0, snapshot.copy_sets[related], sets)
     order = np.lexsort((snapshot.column("page_id")[related], -values[related], scopes))
     order = order[np.sort(np.unique(sets[order], return_index=True)[1])]
     similarity, best = values[related[order]], scopes[order].searchsorted(scopes[order])
-    is_chosen = (np.arange(len(order)) - best < _MOST_ADMITTED) & (similarity >= similarity[best] - _BEHIND_BEST)
+    is_near = similarity >= np.maximum(similarity[best] - _BEHIND_BEST, least)
+    is_chosen = (np.arange(len(order)) - best < _MOST_ADMITTED) & is_near
     chosen: Array = related[np.isin(sets, sets[order[is_chosen]])]
     return chosen
