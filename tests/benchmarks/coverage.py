@@ -24,6 +24,9 @@ from tests.benchmarks import doc_sites, measure
 
 READABLE = {".html", ".htm", ".xhtml", ".txt", ".md", ".pdf"}
 LINK = re.compile(r"""<(?:a|area|i?frame)\s[^>]*?(?:href|src)=["']?([^"'>#?]+)""", re.IGNORECASE)
+BY_PRODUCT = re.compile(
+    r"/_(sources|modules)/|/index-files/|/(genindex|py-modindex|allclasses|search)[^/]*$|_source\.html$"
+)
 MOST_SHOWN = 10
 
 
@@ -65,6 +68,8 @@ def is_borne_out(reason, detail, file, site, indexed):
         return detail.removeprefix("of ") in indexed
     if reason == "not discovered":
         return not is_linked(file, site)
+    if reason == Fate.BY_PRODUCT.label:
+        return bool(BY_PRODUCT.search(file.as_posix()))
     if file.suffix not in READABLE or file.name == "robots.txt":
         return reason in ("out of scope", "not a page", Fate.UNSUPPORTED.label, Fate.LISTING.label)
     body = file.read_bytes()
