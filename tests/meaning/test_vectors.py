@@ -83,7 +83,7 @@ def test_a_run_that_is_cut_off_leaves_words_searchable_and_the_next_goes_on(site
 
     save = vectors.save
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(embedding, "_BATCH", 2)
+        patch.setattr(embedding, "_BATCH", 2 * embedding.excerpts_per_page(len(PAGES), 1))
         patch.setattr(vectors, "save", save_once)
         api.add_records("notes", records())
     assert sitebee.found("revenue") == ["taxes.html"]

@@ -43,7 +43,7 @@ def test_a_half_typed_name_is_completed_and_a_completion_can_be_chosen(screen):
 def test_an_owners_field_is_a_facet_that_a_new_query_keeps(screen):
     tab = screen()
     search(tab, "honey")
-    tab.get_by_role("link", name="buckfast").click()
+    tab.get_by_role("link", name="buckfast").press("Enter")
     expect(tab.locator(".hit")).to_have_count(7)
     expect(tab.locator(".facets [aria-current]")).to_be_focused()
     expect(tab.get_by_role("link", name="carniolan")).to_contain_text("16")
