@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+from msgspec import structs
 
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern
 from sitebee.indexing.fields import facet_names, key_of, name_of
@@ -133,7 +134,7 @@ class Completer:
         """Those on a page that the head finds, by the number of such pages. One search settles them all."""
         distinct = tuple(dict.fromkeys(patterns.values()))
         pages: Counter[Pattern] = Counter()
-        for ranking in self._rankings(self._narrowed(head, distinct)) if distinct else ():
+        for ranking in self._rankings(self._narrowed(head, distinct), ordered=False) if distinct else ():
             is_match = np.zeros(ranking.scorer.snapshot.size, bool)
             is_match[ranking.matches.docs] = True
             for pattern, postings in zip(distinct, ranking.matches.by_clause[-1].by_pattern, strict=True):
@@ -160,8 +161,9 @@ class Completer:
     def _is_known(self, clause: Clause) -> bool:
         return any(all(self._speller.has(term) for _, term in pattern.terms) for pattern in clause.patterns)
 
-    def _rankings(self, plan: Plan) -> list[Ranking]:
-        return [rank(pool, plan) for pool in self._index.shortlist(plan, _request(_PAGES)).pools]
+    def _rankings(self, plan: Plan, *, ordered: bool = True) -> list[Ranking]:
+        pools = self._index.shortlist(plan, _request(_PAGES)).pools
+        return [rank(pool if ordered else structs.replace(pool, end=pool.start), plan) for pool in pools]
 
     def _phrase(self, text: str) -> Pattern:
         return phrase_pattern(text, self._speller.stemmers)
