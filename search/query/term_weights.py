@@ -24,7 +24,7 @@ def weigh(plan: Plan, frequencies: Sequence[int], page_count: int, weights: Weig
     by_role = discounts(weights)
     rarities = [math.log(1 + (max(page_count - n, 0) + 0.5) / (n + 0.5)) if n else 0 for n in frequencies]
     deciding = {at for at, clause in enumerate(plan.clauses) if clause.role not in by_role}
-    if plan.flag_clauses and (command := max((rarities[at] for at in deciding - plan.flag_clauses), default=0)):
+    if command := sum([rarities[at] for name in plan.names if name.is_command for at in deciding & {*name.clauses}]):
         # However rare a flag is, its two clauses count for no more than the command that it belongs to.
         rarities = [min(n, command / 2) if at in plan.flag_clauses else n for at, n in enumerate(rarities)]
     total = sum(rarities[at] for at in deciding) or 1

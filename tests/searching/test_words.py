@@ -262,6 +262,12 @@ def test_a_pasted_command_opens_its_own_page_however_rare_its_flags(sitebee):
     assert sitebee.found("git clean -fdx")[:2] == ["clean.html", "faq.html"]
 
 
+def test_a_rare_flag_outweighs_the_common_words_that_describe_it(sitebee):
+    others = {f"{n}.html": f"<title>Parser {n}</title><p>It reads a command line option. {filler(n)}" for n in range(9)}
+    sitebee.index({"build.html": f"<title>Building</title><p>{filler('b')} Pass --with-ffi to use it.", **others})
+    assert sitebee.found("--with-ffi command line option")[0] == "build.html"
+
+
 def test_a_chinese_homophone_slip_is_corrected_and_says_so(sitebee):
     sitebee.index(bodies(p1="如何插入表格", p2="插入各种图片，发表意见", p3="登录数据库服务器"))
     slips = {
