@@ -77,8 +77,10 @@ class SiteState:
     def is_stray(self, key: str) -> bool:
         """A row that holds no page, and that nothing leads to. That of a page just removed tells the recent size."""
         page = self.known[key]
+        if page.fate in KEPT or key in self.reached:
+            return False
         is_recent = self.site.folder and time.time() - page.failing_since < self.terms().hold_seconds
-        return page.fate not in KEPT and key not in self.reached and (page.fate is Fate.REDIRECT or not is_recent)
+        return page.fate is Fate.REDIRECT or not is_recent
 
     def is_readable_as_stored(self, page: PageState) -> bool:
         """Whether its stored text and links are still what extraction would give."""

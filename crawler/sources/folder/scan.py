@@ -128,9 +128,9 @@ async def visit_folder(site_state: SiteState, parsers: Parsers, progress: Progre
     notes = [f"The folder for {url} cannot be read." for url in unreadable[:_FOLDERS_NAMED]]
     folders = [url for url in left_out if page_key(url) in site_state.reached]
     notes += _notes_on_what_is_left_out(site_state, folders, support_files)
-    return Ending(
-        is_complete=True, is_vouched_for=has_new_base, notes=notes, version_lists=_version_lists(site_state, root)
-    )
+    has_lists = any(url.endswith(FILE_NAME) for url in folder.support_files)
+    version_lists = _version_lists(site_state, root) if has_lists else {}
+    return Ending(is_complete=True, is_vouched_for=has_new_base, notes=notes, version_lists=version_lists)
 
 
 def _version_lists(site_state: SiteState, folder: Path) -> dict[str, dict[str, bool]]:
@@ -158,7 +158,10 @@ def _notes_on_what_is_left_out(site_state: SiteState, folders: list[str], suppor
             f"Folders left out: {len(folders):,} ({names}{', ...' * (len(folders) > _FOLDERS_NAMED)}). "
             "To index one with the rest, use --include NAME --include /."
         )
-    pages = list(filter(None, map(site_state.current, site_state.reached)))
+    current = (site_state.known | site_state.staged).items()
+    pages = [
+        page for key, page in current if (page.detail or page.fate is Fate.UNSUPPORTED) and key in site_state.reached
+    ]
     if unread := describe_unread([page.url for page in pages if page.fate is Fate.UNSUPPORTED], support_files):
         yield unread
     if parts := sum((parts_in(page.detail) for page in pages if page.detail), Counter[str]()):
