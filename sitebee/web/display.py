@@ -28,15 +28,15 @@ def text_html(text: str, matches: tuple[Span, ...] = ()) -> Markup:
     """Escaped, with its matches in <mark> and its code in <code>."""
     parts, done = [], 0
     for start, end in _code_in(text):
-        parts += [_marked(text, matches, done, start), Markup("<code>%s</code>") % _marked(text, matches, start, end)]
+        parts += [_marked(text, matches, done, start), f"<code>{_marked(text, matches, start, end)}</code>"]
         done = end
-    return Markup().join([*parts, _marked(text, matches, done, len(text))])
+    return Markup("".join([*parts, _marked(text, matches, done, len(text))]))
 
 
 def heading_html(text: str, matches: tuple[Span, ...] = ()) -> Markup:
     """A signature is code from end to end."""
     if _SIGNATURE.match(text):
-        return Markup("<code>%s</code>") % _marked(text, matches, 0, len(text))
+        return Markup(f"<code>{_marked(text, matches, 0, len(text))}</code>")
     return text_html(text, matches)
 
 
@@ -61,9 +61,10 @@ def _code_in(text: str) -> list[Span]:
     return spans
 
 
-def _marked(text: str, matches: tuple[Span, ...], start: int, end: int) -> Markup:
+def _marked(text: str, matches: tuple[Span, ...], start: int, end: int) -> str:
+    """Escaped."""
     inside = tuple((max(a, start) - start, min(b, end) - start) for a, b in matches if max(a, start) < min(b, end))
-    return Markup(marked_html(text[start:end], inside))
+    return marked_html(text[start:end], inside)
 
 
 def last_word_apart(query: str) -> tuple[str, str]:

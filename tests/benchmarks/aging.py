@@ -42,7 +42,7 @@ def main(site, recrawls):
             measure.sitebee(folders["aged"], "crawl", url, env=measure.IMPOLITE)
             for number in range(recrawls):
                 change(pages, chance, number)
-                measure.sitebee(folders["aged"], "recrawl", "--all", env=measure.IMPOLITE)
+                measure.sitebee(folders["aged"], "recrawl", "--all", "--accept", env=measure.IMPOLITE)
         shutil.copytree(folders["aged"], folders["fresh"], ignore=shutil.ignore_patterns("index"))
         measure.sitebee(folders["fresh"], "rebuild")
         queries = [judged["query"] for judged in measure.judged_queries(home)]
