@@ -75,6 +75,7 @@ def collection_url(name: str) -> str:
     return f"records://{name}/"
 
 
+_LISTED = pages.alias()  # made once, since making one costs as much as a small site's query
 SITE_COLUMNS = [sites.c[field.name.removeprefix("given_")] for field in fields(Site)]
 
 
@@ -84,8 +85,7 @@ def select_sites(db: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list
 
 def of_site(site_id: int, page_id: sa.ColumnElement[int] = pages.c.id) -> sa.ColumnElement[bool]:
     """For reading all of a site's pages. They are met in the order in which they lie on disk, not in that of a hash."""
-    listed = pages.alias()
-    return page_id.in_(sa.select(listed.c.id).where(listed.c.site_id == site_id))
+    return page_id.in_(sa.select(_LISTED.c.id).where(_LISTED.c.site_id == site_id))
 
 
 def load_templates(db: sa.Connection, site_ids: Sequence[int]) -> defaultdict[int, frozenset[str]]:

@@ -24,9 +24,10 @@ from sitebee import Searcher
 from tests import servers
 from tests.benchmarks.doc_sites import prepare
 from tests.benchmarks.measure import SITEBEE, judged_queries, latencies, sitebee, table
-from tests.benchmarks.relevance import FITTED, index_site, mrr, our_paths
+from tests.benchmarks.relevance import index_site, mrr, our_paths
 
 PAGES = ("/", "/a", "/b", "/c")
+SITES = ["jdk", "postgres", "office-zh", "office-ru"]
 WARM_UP_SEARCHES = 3000
 
 
@@ -176,7 +177,7 @@ def main():
                 "index kB/page",
                 "pages/s",
             ]
-            table(heads, (engine_row(name, new_database, url) for name in arguments.sites or FITTED))
+            table(heads, (engine_row(name, new_database, url) for name in arguments.sites or SITES))
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from tests.benchmarks import doc_sites, measure
 READABLE = {".html", ".htm", ".xhtml", ".txt", ".md", ".pdf"}
 LINK = re.compile(r"""<(?:a|area|i?frame)\s[^>]*?(?:href|src)=["']?([^"'>#?]+)""", re.IGNORECASE)
 BY_PRODUCT = re.compile(
-    r"/_(sources|modules)/|/index-files/|/(genindex|py-modindex|allclasses|search)[^/]*$|_source\.html$"
+    r"/_(sources|modules)/|/index-files/|/(genindex|py-modindex|allclasses|allpackages|search)[^/]*$|_source\.html$"
 )
 MOST_SHOWN = 10
 
