@@ -27,6 +27,8 @@ _SITES_PER_TICK = 100
 _FILES_PER_SITE = 4  # sockets, counting those that are idle
 _EARLY_PAGES = 100  # indexed at a time while a lone site is read
 _QUICK_RUN_SECONDS = 30
+_REST_PER_SECOND = 10  # of indexing. Fewer and larger segments need less merging
+_LONGEST_REST = 120
 _PAGES_WORTH_WARMING = 500
 
 logger = logging.getLogger(__name__)
@@ -175,7 +177,7 @@ class Scheduler:
             may_end_soon = started - begun < min(self.summary.progress.visited / _EARLY_PAGES, _QUICK_RUN_SECONDS)
             if not (is_alone and may_end_soon):
                 await self._indexer.catch_up(most_changes=_EARLY_PAGES if is_alone else None, wait=False)
-            rest = max(1.0, (time.monotonic() - started) * (10 if is_alone else 4))
+            rest = min(max(1.0, (time.monotonic() - started) * _REST_PER_SECOND), _LONGEST_REST)
 
 
 def _open_file_limit() -> int:

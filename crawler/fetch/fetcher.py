@@ -160,7 +160,7 @@ class Fetcher:
         except Stop:
             raise
         except Exception as error:
-            return Answer.from_error(url, error)
+            return Answer.from_error(url, error.with_traceback(None))  # which is in a cycle with these frames
         body = answer.response.body
         if memory and body and not memory.size:  # it came from a middleware
             await memory.take(*network.bodies.claim(body, len(body), answer.kind, renders=limits.renders))

@@ -49,13 +49,13 @@ class Robots:
         self._lines = groups.get(token.lower(), groups.get("*", []))
         if folder != "/":
             self._lines += [line.replace("/", folder, 1) for line in self._lines if _NAMED_PATH.match(line)]
-        self._matcher = _matcher(self._lines)
+        self._matcher = _matcher(self._lines) if self._lines else None
         delays = (_SECONDS.match(line.partition(": ")[2]) for line in self._lines if line.startswith("Crawl"))
         self.crawl_delay = max((float(delay[0].replace(",", ".")) for delay in delays if delay), default=0.0)
 
     def refusal(self, url: str) -> str | None:
         """The rule that forbids a URL, or None when it is allowed."""
-        if not self._lines or self._matcher.can_fetch(url, "*"):
+        if self._matcher is None or self._matcher.can_fetch(url, "*"):
             return None
         return next((line for line, matcher in self._prohibitions if not matcher.can_fetch(url, "*")), "Disallow")
 

@@ -1,15 +1,14 @@
 """A page on its way from the store to an engine."""
 
 import pickle
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import msgspec
 
 from sitebee.indexing.packing import compress, decompress
 
 
-class PageSize(NamedTuple):
+class PageSize(msgspec.Struct, gc=False):
     id: int
     site_id: int
     size: int
@@ -43,8 +42,12 @@ class IndexPage(msgspec.Struct, gc=False, kw_only=True):
 class PageParcel:
     """Many pages, kept compressed, so that a whole segment's worth is light to hold and to send to a worker."""
 
-    def __init__(self, runs: Iterable[list[IndexPage]]) -> None:
-        self._runs = [compress(pickle.dumps(run)) for run in runs if run]
+    def __init__(self) -> None:
+        self._runs: list[bytes] = []
+
+    def add(self, run: list[IndexPage]) -> None:
+        if run:
+            self._runs.append(compress(pickle.dumps(run)))
 
     def __bool__(self) -> bool:
         return bool(self._runs)

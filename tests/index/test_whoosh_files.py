@@ -43,7 +43,8 @@ def test_wide_gaps_between_pages_read_the_same_in_both_readers(tmp_path):
     ]
     folder = tmp_path / "index"
     folder.mkdir()
-    manifest = Manifest(FORMAT, 1, ("store", 0), [build_segment(folder, PageParcel([pages]), 1, False)])
+    (parcel := PageParcel()).add(pages)
+    manifest = Manifest(FORMAT, 1, ("store", 0), [build_segment(folder, parcel, 1, False)])
     write_table_of_contents(folder, manifest)
     manifest.commit(folder)
     plain = whoosh_index.open_dir(folder)

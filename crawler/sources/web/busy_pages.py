@@ -1,8 +1,7 @@
 """A page that asked for a long wait last time is visited last, so that it cannot hold up the others again."""
 
-from collections.abc import Awaitable, Callable
-
 from sitebee.crawler.fetch.transport import Transport
+from sitebee.crawler.sources.web.dispatch import Dispatcher, VisitEntry
 from sitebee.crawler.sources.web.frontier import Entry
 from sitebee.crawler.state.run_end import Stop
 from sitebee.crawler.state.site_state import SiteState
@@ -26,7 +25,7 @@ class BusyPages:
         self._site_state.reached.add(entry.key)
         return True
 
-    async def visit_last(self, visit: Callable[[Entry], Awaitable[None]], drain: Callable[[], Awaitable[None]]) -> None:
+    async def visit_last(self, visit: VisitEntry, dispatcher: Dispatcher) -> None:
         """If the rest of the site has answered, another long wait does not defer the run."""
         site_state, entries, self._postponed = self._site_state, self._postponed or {}, None
         seen = (site_state.staged.get(key, page) for key, page in site_state.kept())
@@ -35,7 +34,7 @@ class BusyPages:
             # The one that has waited longest goes first, since each may be the last of this run.
             for entry in sorted(entries.values(), key=lambda entry: site_state.known[entry.key].run):
                 await visit(entry)
-                await drain()
+                await dispatcher.drain(visit)
         except Stop as stop:
             if not (stop.outcome is Outcome.DEFERRED and has_answers and self._transport.busy_url):
                 raise

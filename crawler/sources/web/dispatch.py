@@ -11,12 +11,12 @@ from sitebee.crawler.state.site_state import SiteState
 
 _SPARE_URLS = 1000  # beyond twice the page limit, for those that turn out not to be pages
 
+VisitEntry = Callable[[Entry], Awaitable[None]]
+
 
 class Dispatcher:
-    def __init__(
-        self, queue: deque[Entry], site_state: SiteState, throttle: Throttle, visit: Callable[[Entry], Awaitable[None]]
-    ) -> None:
-        self._queue, self._site_state, self._visit, self._options = queue, site_state, visit, site_state.site.options
+    def __init__(self, queue: deque[Entry], site_state: SiteState, throttle: Throttle) -> None:
+        self._queue, self._site_state, self._options = queue, site_state, site_state.site.options
         # Enough to keep the connections busy while earlier pages are parsed.
         self._width = throttle.connections + 1 if throttle.delay else 2 * throttle.connections + 14
         self._most_urls = 2 * self._options.max_pages + _SPARE_URLS
@@ -30,7 +30,7 @@ class Dispatcher:
         """Whether more URLs would be of no use."""
         return self._is_out_of_time() or len(self._queue) > self._most_urls
 
-    async def drain(self) -> None:
+    async def drain(self, visit: VisitEntry) -> None:
         queue, depths = self._queue, self._depths
         try:
             async with asyncio.TaskGroup() as tasks:
@@ -46,7 +46,7 @@ class Dispatcher:
                         continue
                     depths[entry.depth] += 1
                     self._new_in_flight += is_new
-                    tasks.create_task(self._run(entry, is_new))
+                    tasks.create_task(self._run(visit, entry, is_new))
         except* Exception as errors:
             raise errors.exceptions[0] from None
 
@@ -59,9 +59,9 @@ class Dispatcher:
             notes.append(f"The time limit (max_time = {options.max_time:,g} s) left {count:,} URLs unvisited.")
         return notes
 
-    async def _run(self, entry: Entry, is_new: bool) -> None:
+    async def _run(self, visit: VisitEntry, entry: Entry, is_new: bool) -> None:
         try:
-            await self._visit(entry)
+            await visit(entry)
         finally:
             self._depths[entry.depth] -= 1
             if not self._depths[entry.depth]:

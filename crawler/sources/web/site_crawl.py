@@ -1,6 +1,6 @@
 """The crawl of one site: where it starts, and where each answer leads."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from sitebee.crawler.fetch.fetcher import Fetcher
@@ -38,6 +38,8 @@ _TRAPS_RECORDED = 1000
 
 
 class SiteCrawl:
+    """None of its parts refers back to it. In a cycle, thousands of finished sites would wait for the collector."""
+
     def __init__(
         self,
         site_state: SiteState,
@@ -61,11 +63,12 @@ class SiteCrawl:
             self._renderer = Renderer(network, self._fetcher, self._scope)
         self._login = FormLogin(site, network, self._fetcher) if site.options.login_env else None
         reader = PageReader(parsers.read, Rules.of(site.options), self._renderer)
+        self._frontier = frontier = Frontier(self._scope, split_origin(site.url)[0], site.options.depth)
+        self._is_known: Callable[[str], bool] = lambda key: key in frontier.queued or site_state.is_kept(key)
         self._pages = PageFetcher(self._fetcher, reader, self._scope, self._is_known, self._login)
-        self._frontier = Frontier(self._scope, split_origin(site.url)[0], site.options.depth)
         self._traps = Traps(site.traps)
         self._soft_404s = Soft404s(self._pages, self._scope, titles_only=site.options.titles_only)
-        self._dispatcher = Dispatcher(self._frontier.queue, site_state, network.throttle, self._visit)
+        self._dispatcher = Dispatcher(self._frontier.queue, site_state, network.throttle)
         self._changed_at: dict[str, float] = {}
         self._busy_pages = BusyPages(site_state, self._fetcher.transport)
         self._trapped = self._cut_short = 0
@@ -78,7 +81,7 @@ class SiteCrawl:
         try:
             await self._visit_all()
         except Stop as stopped:
-            stop = stopped
+            stop = stopped.with_traceback(None)
             self._busy_pages.note()
         finally:
             not_before = self._fetcher.transport.close()
@@ -101,10 +104,10 @@ class SiteCrawl:
         await self._visit_seed()
         if not self._options.titles_only and self._frontier.follows_links_at(0):
             await self._read_sitemaps()
-        await self._dispatcher.drain()
+        await self._dispatcher.drain(self._visit)
         if not self._options.titles_only and self._frontier.follows_links_at(0):
             self._version_lists = await self._read_version_lists()
-            await self._dispatcher.drain()
+            await self._dispatcher.drain(self._visit)
         # A page that nothing links to any more is asked after, not assumed gone.
         site_state.orphans = {
             key for key, page in site_state.known.items() if key not in site_state.reached and _is_owed(page)
@@ -120,7 +123,7 @@ class SiteCrawl:
         self._is_complete = not self._frontier.queue
         if self._options.logs_in:
             self._login_fault = await check_login(site_state, self._pages, self._anonymous_pages)
-        await self._busy_pages.visit_last(self._visit, self._dispatcher.drain)
+        await self._busy_pages.visit_last(self._visit, self._dispatcher)
 
     async def _read_sitemaps(self) -> None:
         def is_postponed(url: str) -> bool:
@@ -162,9 +165,6 @@ class SiteCrawl:
         fetcher = Fetcher(without_login(self._site), self._network, uses_cache=False)
         reader = PageReader(self._parsers.read, Rules.of(self._options))
         return PageFetcher(fetcher, reader, self._scope, self._is_known)
-
-    def _is_known(self, key: str) -> bool:
-        return key in self._frontier.queued or self._site_state.is_kept(key)
 
     def _pipeline_fault(self) -> str:
         states = self._site_state.known.values()
@@ -210,7 +210,7 @@ class SiteCrawl:
     async def _revisit(self, keys: Iterable[str]) -> None:
         for page in sorted((self._site_state.known[key] for key in keys), key=lambda page: page.depth):
             self._frontier.push(page.url, max(page.depth, 1))
-        await self._dispatcher.drain()
+        await self._dispatcher.drain(self._visit)
 
     async def _visit(self, entry: Entry) -> None:
         site_state, frontier = self._site_state, self._frontier

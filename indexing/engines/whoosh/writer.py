@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from sitebee.indexing.arrays import Array
-from sitebee.indexing.batches import chunks
+from sitebee.indexing.batches import batches
 from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import FORMAT
 from sitebee.indexing.engines.formats import OlderIndex
@@ -34,7 +34,7 @@ LARGEST_SEGMENT = 36_000_000
 SMALLEST_SEGMENT = 200_000
 WORTH_A_PROCESS = 1_500_000
 MOST_DELETED = 0.2
-_PAGES_PER_RUN = 250
+_RUN_PAGES, _RUN_WEIGHT = 1800, 2_000_000  # read from the store at a time
 _OWN_FILE = re.compile(rf"{INDEX_NAME}_\w+\.|_{INDEX_NAME}_(\d+)\.toc")
 # Sites are crawled side by side, but the addresses and titles of one site compress best together.
 _place = attrgetter("site_id", "id")
@@ -64,24 +64,24 @@ class WhooshWriter:
 
     async def update(self, page_ids: Sequence[int] | None, cursor: Cursor, *, afresh: bool) -> None:
         make_folder(self._folder)
-        kept, batches = await asyncio.to_thread(self._plan, page_ids, afresh)
-        room = asyncio.Semaphore(max(map(self._builders, batches), default=1))
+        kept, planned = await asyncio.to_thread(self._plan, page_ids, afresh)
+        room = asyncio.Semaphore(max(map(self._builders, planned), default=1))
 
         async def build(batch: list[PageSize]) -> SegmentEntry | None:
             async with room:
                 return await self._build(batch)
 
-        built = await asyncio.gather(*map(build, batches))
+        built = await asyncio.gather(*map(build, planned))
         await asyncio.to_thread(self._store.make_durable)
         self._commit(cursor, kept + [entry for entry in built if entry])
-        if any(_weight(batch) > LARGEST_SEGMENT / 4 for batch in batches):
+        if any(_weight(batch) > LARGEST_SEGMENT / 4 for batch in planned):
             self._workers.close()  # to give their memory back
 
     def _plan(self, page_ids: Sequence[int] | None, afresh: bool) -> tuple[list[SegmentEntry], list[list[PageSize]]]:
         entries = [] if afresh else read_manifest(self._folder).segments
         live = {entry.id: self._delete(entry, np.array(page_ids, np.int64)) for entry in entries}
         incoming = feed.sizes(self._store, page_ids)
-        kept, batches = [], []
+        kept, planned = [], []
         for private in (False, True):
             pages = [page for page in incoming if page.private == private]
             gathered = _weight(pages)
@@ -95,8 +95,8 @@ class WhooshWriter:
                     gathered += _live_weight(entry)
                 else:
                     kept.append(entry)
-            batches += self._split(sorted(pages, key=_place))
-        return kept, batches
+            planned += self._split(sorted(pages, key=_place))
+        return kept, planned
 
     def _delete(self, entry: SegmentEntry, page_ids: Array) -> Array:
         """Mark these pages deleted in a segment. Returns the pages it has left."""
@@ -115,18 +115,20 @@ class WhooshWriter:
         total = _weight(pages)
         at_once = max(min(self._builders(pages), total // WORTH_A_PROCESS), 1)
         count = math.ceil(total / LARGEST_SEGMENT / at_once) * at_once
-        batches: list[list[PageSize]] = [[] for _ in range(count)]
+        planned: list[list[PageSize]] = [[] for _ in range(count)]
         reached = 0
         for page in pages:
-            batches[reached * count // total].append(page)
+            planned[reached * count // total].append(page)
             reached += _page_weight(page)
-        return [batch for batch in batches if batch]
+        return [batch for batch in planned if batch]
 
     async def _build(self, batch: list[PageSize]) -> SegmentEntry | None:
         weight, private = _weight(batch), batch[0].private
-        page_ids = [page.id for page in batch]
-        runs = (feed.load(self._store, run, private=private) for run in chunks(page_ids, _PAGES_PER_RUN))
-        pages = await asyncio.to_thread(PageParcel, (sorted(run, key=_place) for run in runs))
+        pages = PageParcel()
+        # Not in a thread: sqlite3 lets go of the GIL for each row, and passing it to and fro slows a busy crawl.
+        for run in batches(batch, _page_weight, _RUN_PAGES, _RUN_WEIGHT):
+            pages.add(sorted(feed.load(self._store, [page.id for page in run], private=private), key=_place))
+            await asyncio.sleep(0)
         if not pages:
             return None
         if weight < WORTH_A_PROCESS / 2:
