@@ -32,6 +32,13 @@ def test_the_current_version_of_a_folder(sitebee, case):
     ]
 
 
+def test_a_list_that_is_a_link_out_of_the_folder_is_not_read(sitebee):
+    outside = sitebee.write({"versions.json": LIST}, "outside") / "versions.json"
+    (sitebee.write({"other/versions.json": "[]"}) / "versions.json").symlink_to(outside)
+    sitebee.index(edition(["v1/", "v2/"]))
+    assert addresses(sitebee.search("routing")) == ["v2/routing/"]
+
+
 def test_the_current_version_of_a_crawl(sitebee, website):
     sites = {}
     for folders, more, current in LAYOUTS.values():

@@ -128,17 +128,18 @@ async def visit_folder(site_state: SiteState, parsers: Parsers, progress: Progre
     notes = [f"The folder for {url} cannot be read." for url in unreadable[:_FOLDERS_NAMED]]
     folders = [url for url in left_out if page_key(url) in site_state.reached]
     notes += _notes_on_what_is_left_out(site_state, folders, support_files)
-    has_lists = any(url.endswith(FILE_NAME) for url in folder.support_files)
-    version_lists = _version_lists(site_state, root) if has_lists else {}
+    version_lists = _version_lists(site_state, root, folder.support_files)
     return Ending(is_complete=True, is_vouched_for=has_new_base, notes=notes, version_lists=version_lists)
 
 
-def _version_lists(site_state: SiteState, folder: Path) -> dict[str, dict[str, bool]]:
+def _version_lists(site_state: SiteState, folder: Path, support_files: list[str]) -> dict[str, dict[str, bool]]:
+    """Only those that the walk met, so a link out of the folder is not followed."""
     base, lists = site_state.site.url, {}
-    for root in dict.fromkeys([base, *likely_roots(page.url for _, page in site_state.kept())]):
+    met = {url.removesuffix(FILE_NAME) for url in support_files if url.endswith(f"/{FILE_NAME}")}
+    for root in dict.fromkeys([base, *likely_roots(page.url for _, page in site_state.kept())] if met else ()):
         path = folder / unquote(root.removeprefix(base)) / FILE_NAME
         with suppress(OSError):
-            if root.startswith(base) and path.is_file() and (listed := read_version_list(path.read_bytes()).defaults):
+            if root in met and (listed := read_version_list(path.read_bytes()).defaults):
                 lists[root] = listed
     return lists
 
