@@ -3,7 +3,7 @@
 from sitebee.settings import SitebeeError
 
 # Raise this when analysis or a stored layout changes: the next run then rebuilds the index from the store.
-FORMAT = 2
+FORMAT = 3
 
 
 class IndexUnavailable(SitebeeError):

@@ -16,6 +16,8 @@ FIELD_SEPARATOR = "\x1f"
 _RECORD_SEPARATOR = "\x1e"
 _PASSAGES_PER_BLOCK, _TITLES_PER_BLOCK = 16, 96
 _ALIGNMENT = 8
+# A search reads a few entries of these large columns, so they are not packed.
+_IN_PLACE = ("section_text", "section_bounds")
 
 
 class PassageWriter:
@@ -80,12 +82,13 @@ class Forward:
         words, blocks = sorted(spellings), passages.blocks()
         columns = {**columns, "word_count": np.array([spellings[word] for word in words], int)}
         header = _Header(
-            {name: _pack_column(values) for name, values in columns.items()},
+            {name: _pack_column(values) for name, values in columns.items() if name not in _IN_PLACE},
             labels,
             memoryview(compress("\n".join(words).encode())),
             passages.per_block,
         )
         arrays = {
+            **{name: columns[name] for name in _IN_PLACE},
             "occurrences": occurrences,
             "name_keys": names[0],
             "name_entries": names[1],
@@ -115,6 +118,8 @@ class Forward:
         return pieces
 
     def column(self, name: str) -> Array:
+        if name in _IN_PLACE:
+            return self._arrays[name]
         dtype, packed = self._header.columns[name]
         planes = np.frombuffer(decompress(packed), np.uint8).reshape(np.dtype(dtype).itemsize, -1)
         return planes.T.copy().view(dtype).ravel()

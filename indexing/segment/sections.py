@@ -1,11 +1,15 @@
 """Each page's sections as the index keeps them, so that a hit can name several without unpacking their text."""
 
 from array import array
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 from msgspec import Struct
 
 from sitebee.indexing.arrays import Array
+from sitebee.indexing.segment.forward import Forward
 from sitebee.indexing.text.definitions import last_part_key
 
 # What a passage opens: nothing, a section that has no heading, or one whose heading is the passage's first line.
@@ -45,20 +49,29 @@ class SectionWriter:
         self._text += _RECORD_END.join([*records, ""]).encode()
 
     def columns(self) -> dict[str, Array]:
+        text = np.frombuffer(self._text, np.uint8)
         return {
             "passage_opens": np.frombuffer(self._opens, np.uint8),
-            "section_text": np.frombuffer(self._text, np.uint8),
+            "section_text": text,
+            "section_bounds": record_bounds(text),
             "section_name": np.asarray(self._names),
         }
+
+
+def record_bounds(text: Array) -> Array:
+    return np.append(0, np.flatnonzero(text == ord(_RECORD_END)) + 1).astype(np.uint32)
 
 
 class SectionTable:
     """Passages and sections are numbered across a snapshot."""
 
-    def __init__(self, opens: Array, text: Array) -> None:
-        self.opens, self._text = opens.data, text.data
-        self.of_passage = (opens != CONTINUES).cumsum(dtype=np.int32) - 1
-        self._starts = np.append(0, np.flatnonzero(text == ord(_RECORD_END)) + 1).data
+    def __init__(self, opens: Array, forwards: Sequence[Forward]) -> None:
+        self.opens = opens.data
+        self.of_passage = (opens != CONTINUES).astype(np.int32)
+        self.of_passage[:1] -= 1
+        self.of_passage.cumsum(out=self.of_passage)
+        self._records = [(each.column("section_text").data, each.column("section_bounds").data) for each in forwards]
+        self._bases = [0, *accumulate(len(bounds) - 1 for _, bounds in self._records)]
 
     def page(self, title_passage: int) -> list[str]:
         """Its URL, title and breadcrumbs. Empty for a bare title: those come by the million, and stay packed."""
@@ -66,4 +79,6 @@ class SectionTable:
 
     def fields(self, number: int) -> list[str]:
         """A section's name, anchor, title and `up`."""
-        return str(self._text[self._starts[number] : self._starts[number + 1] - 1], "utf-8").split(_FIELD_END)
+        segment = bisect_right(self._bases, number) - 1
+        (text, bounds), at = self._records[segment], number - self._bases[segment]
+        return str(text[bounds[at] : bounds[at + 1] - 1], "utf-8").split(_FIELD_END)

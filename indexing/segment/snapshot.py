@@ -198,7 +198,7 @@ class Snapshot:
 
     @cached_property
     def sections(self) -> SectionTable:
-        return SectionTable(self.column("passage_opens"), self.column("section_text"))
+        return SectionTable(self.column("passage_opens"), [segment.forward for segment in self.segments])
 
     @cached_property
     def exact_copies(self) -> tuple[Array, Array]:
@@ -258,7 +258,8 @@ class Snapshot:
         return bases
 
     def _starts(self, lengths: str) -> Array:
-        return np.concatenate([[0], self.column(lengths).cumsum(dtype=np.int64)])
+        starts = np.concatenate([[0], *(segment.forward.column(lengths) for segment in self.segments)], dtype=np.int64)
+        return starts.cumsum(out=starts)
 
     def _bases(self, column: str) -> list[int]:
         return [0, *accumulate(len(segment.forward.column(column)) for segment in self.segments)]

@@ -20,7 +20,7 @@ from sitebee.indexing.engines.opensearch.packed import (
 from sitebee.indexing.packing import decompress
 from sitebee.indexing.segment.forward import Forward, NameTable
 from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
-from sitebee.indexing.segment.sections import CONTINUES
+from sitebee.indexing.segment.sections import CONTINUES, record_bounds
 from sitebee.indexing.segment.segment import Segment, TermEntry
 from sitebee.indexing.segment.snapshot import Snapshot
 
@@ -129,7 +129,11 @@ class _JoinedForward(Forward):
         if name == "passage_length":
             heads = (candidate.head for candidate in self._candidates)
             return np.concatenate([np.frombuffer(head.passage_lengths, head.passage_length_type) for head in heads])
-        return self._columns[name] if name in self._columns else self._body_column(name)
+        if name == "section_bounds":
+            return record_bounds(self.column("section_text"))
+        if name not in self._columns:
+            self._columns[name] = self._body_column(name)
+        return self._columns[name]
 
     def _body_column(self, name: str) -> Array:
         """Without its body, a page has no sections, and its passages are hidden."""
