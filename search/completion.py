@@ -11,6 +11,7 @@ from msgspec import structs
 
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern
 from sitebee.indexing.fields import facet_names, key_of, name_of
+from sitebee.indexing.text.definitions import NAME_SEPARATOR
 from sitebee.indexing.text.stopwords import STOP_WORDS
 from sitebee.indexing.urls import readable_host
 from sitebee.search.query import budget
@@ -30,7 +31,7 @@ _FILTER = re.compile(r'(?<!\S)([\w.-]+):(?!:)(?:"([^"]*)|([^\s"]*))\Z')
 _EXCLUSION = re.compile(r"(?<!\S)-\w\S*\Z")
 _IN_TITLE = re.compile(r"(?<!\S)title:\Z", re.IGNORECASE)
 _WORD_BEFORE = re.compile(r"(?<!\S)(\w+)[ -]\Z")
-_QUALIFIER = re.compile(r"(?<![\w$])([^\W\d][\w$]*+)(?:\.|::|#|->)(?=[^\W\d]\w*\Z)")
+_QUALIFIER = re.compile(rf"(?<![\w$])([^\W\d][\w$]*+){NAME_SEPARATOR}(?=[^\W\d]\w*\Z)")
 
 
 def ends_in_name(text: str) -> bool:

@@ -11,7 +11,8 @@ from msgspec import Struct
 
 _LONGEST = 300  # characters
 _PART = r"~?[^\W\d][\w$]*+"
-_NAME = rf"{_PART}(?:(?:\.|::|#|->){_PART})*"
+NAME_SEPARATOR = r"(?:\.|::|#|->)"
+_NAME = rf"{_PART}(?:{NAME_SEPARATOR}{_PART})*"
 _TEMPLATE_ARGUMENTS = re.compile(r"<[^<>]*>")
 _DEEPEST_TEMPLATE = 5
 _CALL = re.compile(rf"({_NAME})(\(.*)?")

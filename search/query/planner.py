@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern, Term
 from sitebee.indexing.fields import SINGLE, VERSION
 from sitebee.indexing.text import chinese
-from sitebee.indexing.text.definitions import AskedName, asked_name
+from sitebee.indexing.text.definitions import NAME_SEPARATOR, AskedName, asked_name
 from sitebee.indexing.text.flags import flags_in
 from sitebee.indexing.text.stopwords import STOP_WORDS
 from sitebee.indexing.text.words import WORD, fold, identifier_parts, related_terms, term_of
@@ -21,7 +21,7 @@ from sitebee.search.query.synonyms import LONGEST_SYNONYM, Synonyms
 # A version is one word, which a page may write with or without the v.
 _WORD_OR_VERSION = re.compile(rf"(?<![\d.])[vV]?(\d++(?:\.\d++){{1,7}}+)(?![A-Za-z_])|{WORD.pattern}")
 _FLAG_NAME = re.compile(r"\w+((?:-\w+){0,7})", re.ASCII)
-_QUALIFIED = re.compile(r"\w(?:\.|::|#|->)\w")
+_QUALIFIED = re.compile(rf"\w{NAME_SEPARATOR}\w")
 _LONGEST_COMMAND = 3  # words before its first flag
 _Item = TypeVar("_Item")
 

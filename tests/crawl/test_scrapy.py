@@ -1,5 +1,6 @@
 """`scrapy crawl site`, with Scrapy's own flags and pipelines."""
 
+import gc
 import json
 import threading
 from itertools import pairwise
@@ -8,7 +9,10 @@ import psutil
 import pytest
 from scrapy.exceptions import DropItem
 
-from tests.website import page
+from sitebee.crawler.fetch.fetcher import Fetcher
+from sitebee.crawler.state.site_state import SiteState
+from tests.benchmarks.measure import free_port
+from tests.website import Reply, page
 
 PAGES = {
     "/": page("Home", "<h2 id=intro>Intro</h2>honey ", ["draft", "bad"], "<meta name=description content=Bees>"),
@@ -67,6 +71,24 @@ def test_scrapys_settings_override_our_options(crawl):
     log = crawl.sites["site"].log
     assert {asked.headers["User-Agent"] for asked in log} == {"custom"}
     assert min(later.at - earlier.at for earlier, later in pairwise(log)) >= 0.2
+
+
+class Census:
+    """With the collector off, whatever is in a reference cycle stays."""
+
+    def open_spider(self):
+        gc.disable()
+
+    def close_spider(self):
+        print("sites in memory:", sum(isinstance(thing, SiteState | Fetcher) for thing in gc.get_objects()))
+
+
+def test_a_finished_site_leaves_memory_without_the_collector(sitebee, website):
+    answering, failing = website(PAGES), website(fallback=Reply(status=500))
+    pipelines = json.dumps({f"{__name__}.Census": 100, "sitebee.crawler.pipeline.StorePipeline": 900})
+    urls = f"url={answering.url} {failing.url} http://127.0.0.1:{free_port()}/"
+    printed = sitebee.scrapy("-a", urls, "-s", f"ITEM_PIPELINES={pipelines}", succeeds=False)
+    assert "Sites: 3 (2 failed, 1 ok)" in printed and "sites in memory: 0" in printed
 
 
 class Stamper:

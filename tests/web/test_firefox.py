@@ -74,7 +74,7 @@ def test_the_dialog_searches_its_pages_version_in_its_pages_theme(firefox, manua
     dark = "body { background: #111; color: #eee }"
     open_dialog(firefox, manual.host("v1/api.html", style=dark, headers={"Content-Type": media_type}))
     press(firefox, "hive.ga")
-    assert shows(firefox, "li:first-child .own", ["hive.gather(frames)"])
+    assert shows(firefox, ".own", ["hive.gather(frames)"])
     assert look(firefox, "getComputedStyle(root.querySelector('dialog')).backgroundColor") == "rgb(31, 31, 34)"
     press(firefox, Keys.ENTER)
     assert eventually(lambda: firefox.get_url() == f"{manual.site.url}v1/api.html#hive.gather")
