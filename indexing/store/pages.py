@@ -16,7 +16,7 @@ from sitebee.indexing.store.schema import contents, counters, link_marks, pages,
 from sitebee.indexing.store.site_rows import of_site
 from sitebee.indexing.urls import alias_key, page_key
 
-_TEXTS_AT_ONCE = 200
+_TEXTS_AT_ONCE, _ROWS_AT_ONCE = 200, 500
 
 
 class PageState(msgspec.Struct, gc=False):
@@ -91,7 +91,7 @@ def find_states(db: sa.Connection, site_id: int, urls: Sequence[str]) -> dict[st
 
 
 def _states(db: sa.Connection, query: sa.Executable) -> list[PageState]:
-    states = [PageState(*row) for row in db.execute(query).all()]
+    states = [PageState(*row) for rows in db.execute(query).partitions(_ROWS_AT_ONCE) for row in rows]
     for state in states:
         state.fate, state.failure = _FATES[state.fate], state.failure and _FATES[state.failure]
     return states

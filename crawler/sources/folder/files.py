@@ -4,9 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from fnmatch import translate
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from sitebee.crawler.fetch.robots import MAX_ROBOTS_BYTES, Robots
@@ -40,7 +42,7 @@ _UNSUPPORTED = Extraction(Fate.UNSUPPORTED)
 _INDEX_FILE = re.compile(r"(?<=/)index\.\w+$", re.IGNORECASE)
 
 
-class File(NamedTuple):
+class File(Struct, frozen=True, gc=False):
     """With a URL that ends in a slash, it stands for a whole folder that was left out."""
 
     path: str
@@ -88,7 +90,7 @@ class Folder:
     def _walk(self, folder: str, url: str, inclusion: _Inclusion | None) -> Iterator[File]:
         try:
             with os.scandir(folder) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
+                entries = sorted(listing, key=attrgetter("name"))
         except OSError:
             self.unreadable.append(url)
             return
@@ -97,8 +99,8 @@ class Folder:
                 continue
             if entry.name == ROBOTS_FILE or entry.path == self._data_dir:
                 continue
-            address = url + quote_file_name(entry.name)
-            is_page = suffix_of(address) in KINDS_BY_SUFFIX
+            address = url + (name := quote_file_name(entry.name))
+            is_page = suffix_of(name) in KINDS_BY_SUFFIX
             try:
                 if entry.is_symlink() and not Path(entry.path).resolve().is_relative_to(self._root):
                     if is_page or entry.is_dir():
