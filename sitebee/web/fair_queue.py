@@ -31,7 +31,8 @@ class FairQueue:
     def submit(self, visitor: str, work: Callable[[], T]) -> Future[T]:
         """Cancelling the future drops work that has not begun. It fails with QueueFull if there is no room."""
         job = _Job(Future(), work)
-        job.future.add_done_callback(lambda future: self._remove(visitor, job) if future.cancelled() else None)
+        # Naming `job` here would tie the future to itself, and keep its result until the next garbage collection.
+        job.future.add_done_callback(lambda done: self._remove(visitor, _Job(done, work)) if done.cancelled() else None)
         with self._lock:
             queue = self._waiting.setdefault(visitor, deque())
             queue.append(job)

@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
@@ -107,6 +107,10 @@ def _work(options: Options, listener: socket.socket, allowances: Allowances | No
             parent.join()
             os.kill(os.getpid(), signal.SIGTERM)
 
+    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        # A thread that wakes would preempt the one that is searching, only to wait for the interpreter's lock.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     threading.Thread(target=stop_with_parent, daemon=True).start()
     _serve_here(options, listener, allowances)
 

@@ -1,10 +1,12 @@
 """No visitor can stall the rest."""
 
 import asyncio
+import gc
 import resource
 import socket
 import threading
 import tracemalloc
+import weakref
 from contextlib import ExitStack, suppress
 
 import httpx
@@ -154,6 +156,15 @@ def test_visitors_take_turns_and_a_full_queue_refuses_whoever_has_the_most(monke
         second.set()
     assert "".join(order) == "abcab"
     assert refused == [False, False, True, True, False, False, False]
+
+
+def test_a_result_leaves_memory_without_a_garbage_collection():
+    gc.disable()
+    try:
+        result = weakref.ref(FairQueue(2, "test").submit("a", set).result(30))
+        eventually(lambda: result() is None)
+    finally:
+        gc.enable()
 
 
 def test_half_sent_requests_beyond_the_open_file_limit_lock_nobody_out(handbook, sitebee):
