@@ -11,7 +11,7 @@ from sitebee.crawler.state.commit import Commit, certain_changes, commit
 from sitebee.crawler.state.review import Judgment, judge_run
 from sitebee.crawler.state.site_state import SiteState
 from sitebee.indexing.extract.source import LITTLE_KEPT
-from sitebee.indexing.fate import BROKEN, Fate
+from sitebee.indexing.fate import BROKEN, KEPT, Fate
 from sitebee.indexing.store.pages import PageState
 from sitebee.indexing.store.runs import Outcome, Run, Stamp
 from sitebee.indexing.store.site_rows import RELEASED, Site
@@ -142,6 +142,8 @@ def _report(site_state: SiteState, run: Run, states: list[PageState], notes: lis
     for page in states:
         fate = page.failure or page.fate
         run.pages += page.fate is Fate.INDEXED
+        if site.folder and page.fate not in KEPT and page_key(page.url) not in site_state.reached:
+            continue  # its file went in an earlier run
         if fate in BROKEN:
             failed[page.detail if fate in (Fate.HTTP_ERROR, Fate.DENIED) else fate.label] += 1
         elif fate is not Fate.INDEXED:

@@ -20,9 +20,11 @@ from sitebee.indexing.store.runs import recent_runs
 from sitebee.indexing.store.schema import contents, pages, sites
 from sitebee.indexing.store.site_rows import ACTIVE, Site, select_sites
 from sitebee.indexing.urls import alias_key, page_key, split_origin
+from sitebee.reports.missing_files import missing_files
 from sitebee.reports.status import iso_time
 
 MOST_LINKERS = 20
+_NOT_IN_FOLDER, _NO_FILE = "not in the folder", "there is no such file"
 _SUPPORT_FILE = re.compile(r"(\.(css|m?js|webmanifest)|/robots\.txt)(\?|$)")
 
 
@@ -70,13 +72,15 @@ def why_each(store: Store, addresses: Iterable[str]) -> list[Why]:
 def broken_links(store: Store, site: Site | None = None) -> Iterator[Why]:
     is_broken = sa.func.coalesce(pages.c.failure, pages.c.fate).in_(sorted(BROKEN))
     with store.read() as db:
-        having = sites.c.id.in_(sa.select(pages.c.site_id).where(is_broken))
+        having = sites.c.id.in_(sa.select(pages.c.site_id).where(is_broken)) | (sites.c.folder != "")
         for owner in [site] if site else select_sites(db, having):
-            rows = db.execute(pages.select().where(pages.c.site_id == owner.id, is_broken).order_by(pages.c.url)).all()
-            linkers = link_marks.linkers(db, owner.id, {page_key(row.url) for row in rows})
-            for row in rows:
-                if sources := linkers.get(page_key(row.url)):
-                    yield _add_linkers(_from_row(db, row), owner, sources)
+            rows = db.execute(pages.select().where(pages.c.site_id == owner.id, is_broken)).all()
+            dead = {page_key(url): Why(url, False, _NOT_IN_FOLDER, _NO_FILE) for url in missing_files(db, owner)}
+            dead |= {page_key(row.url): _from_row(db, row) for row in rows}
+            linkers = link_marks.linkers(db, owner.id, dead.keys())
+            for key, answer in sorted(dead.items()):
+                if sources := linkers.get(key):
+                    yield _add_linkers(answer, owner, sources)
 
 
 def _usual_spelling(db: sa.Connection, url: str) -> str:
@@ -126,7 +130,7 @@ def _why_never_visited(db: sa.Connection, site: Site, url: str, linkers: list[tu
     if site.state != ACTIVE:
         return "not crawled", f"its site is {site.state}"
     if site.folder:
-        return "not in the folder", "there is no such file, or it is hidden, or a support file such as an image"
+        return _NOT_IN_FOLDER, f"{_NO_FILE}, or it is hidden, or a support file such as an image"
     depth = site.options.depth
     if linkers and depth is not None and min(linkers)[0] >= depth:
         return "depth limit", f"it is more than {depth} links from the start"

@@ -1,5 +1,6 @@
 """sitebee index, export and rebuild"""
 
+import json
 import os
 import shutil
 import signal
@@ -236,3 +237,20 @@ def test_a_respelling_that_was_held_is_finished_by_the_next_run(sitebee):
     sitebee.write({name: html for name, html in moved.items() if not name.startswith(tuple(ANIMALS[:3]))})
     assert "Failed: 0" in sitebee.call("index", sitebee.folder / "site")
     assert sorted(sitebee.found("animal")) == sorted(f"{name}/" for name in ANIMALS)
+
+
+def test_a_deleted_file_is_not_counted_as_failed_in_later_runs(sitebee):
+    sitebee.index(zoo_files())
+    (sitebee.folder / "site" / "hen.html").unlink()
+    sitebee.call("index", sitebee.folder / "site")
+    assert "Failed: 0" in sitebee.call("index", sitebee.folder / "site")
+
+
+def test_broken_lists_links_to_files_that_a_folder_never_had(sitebee):
+    dead = ["docs/gone/", "gone.html", "gone.png", "guide.pdf"]
+    live = ["guide", "guide/", "guide.html?tab=2#top", "docs/", "notes/", "a b.png", ".well-known/key", "//other.test/"]
+    links = "".join(f'<a href="{link}">a link</a> ' for link in dead + live)
+    files = {"guide.md": "# Guide", "docs/index.md": "# Docs", "notes/a.html": page("A"), "a b.png": ""}
+    sitebee.index(files | {".well-known/key": "", "index.html": page("Home", links)})
+    found = json.loads(sitebee.call("broken", "--json"))
+    assert [(link["url"], link["link_count"]) for link in found] == [(BASE + path, 1) for path in dead]

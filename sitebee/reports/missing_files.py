@@ -1,0 +1,47 @@
+"""Links in a folder that lead to no file. A crawl finds dead links by asking for them, but a folder is only listed."""
+
+import os
+from pathlib import Path
+from urllib.parse import unquote
+
+import sqlalchemy as sa
+
+from sitebee.indexing.extract.kinds import KINDS_BY_SUFFIX, suffix_of
+from sitebee.indexing.fate import KEPT
+from sitebee.indexing.scope import Scope
+from sitebee.indexing.store.pages import load_links
+from sitebee.indexing.store.schema import pages
+from sitebee.indexing.store.site_rows import Site, of_site
+from sitebee.indexing.urls import alias_key
+
+
+def missing_files(db: sa.Connection, site: Site) -> list[str]:
+    """Their URLs. There are none for a site that is no folder on this machine."""
+    if not (site.folder and os.path.isdir(site.folder)):  # noqa: PTH112 (it never raises)
+        return []
+    kept = db.execute(sa.select(pages.c.id, pages.c.url).where(of_site(site.id), pages.c.fate.in_(sorted(KEPT)))).all()
+    linked = {url for _, links in load_links(db, [page.id for page in kept]) for url in links.urls()}
+    scope, served = Scope(site.url, site.options), {_served_as(page.url) for page in kept}
+    return [
+        url
+        for url in linked
+        if url.startswith(site.url)
+        and _served_as(url) not in served
+        and not scope.refusal(url, any_type=True)
+        and not os.path.lexists(_path_of(url, site))
+    ]
+
+
+def _served_as(url: str) -> str:
+    """Hosts and generators serve guide.md or guide.html as guide.html, guide or guide/."""
+    address = _without_query(url)
+    stem = address.rpartition(".")[0] if KINDS_BY_SUFFIX.get(suffix_of(address)) in ("html", "markdown") else address
+    return alias_key(stem.removesuffix("/index"))
+
+
+def _path_of(url: str, site: Site) -> Path:
+    return Path(site.folder, unquote(_without_query(url).removeprefix(site.url), errors="surrogateescape").lstrip("/"))
+
+
+def _without_query(url: str) -> str:
+    return url.partition("#")[0].partition("?")[0]
