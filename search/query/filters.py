@@ -14,6 +14,7 @@ from sitebee.search.errors import BadRequest
 
 MAX_VALUES = 200  # in the filters of one search
 _LONGEST_PATH = 4096
+_HOST_LENGTH = 300  # enough for any host, with its scheme and port
 _NO_PAGE = Filter("type", "\0")
 _TYPES = KINDS_BY_SUFFIX | {kind: kind for kind in KINDS_BY_SUFFIX.values()}
 
@@ -46,10 +47,11 @@ def filter_of(name: str, value: str) -> Filter | None:
     """None if the value cannot be one of that field's."""
     match name:
         case "site":
-            return site_filter(value)
-        case "path":
-            url = value and normalize(f"http://host/{unquote(value[:_LONGEST_PATH]).strip('*').lstrip('/')}")
-            return Filter(name, "", split_origin(url)[1] + "*" * value.endswith("*")) if url else None
+            # An address that is too long for any page is still a filter.
+            return site_filter(value) or (site_filter(value[:_HOST_LENGTH]) and _NO_PAGE)
+        case "path" if value:
+            url = normalize(f"http://host/{unquote(value[:_LONGEST_PATH]).strip('*').lstrip('/')}")
+            return Filter(name, "", split_origin(url)[1] + "*" * value.endswith("*")) if url else _NO_PAGE
         case "language":
             code = re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", value.lower())
             return Filter(name, code[1]) if code else None

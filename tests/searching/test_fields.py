@@ -63,7 +63,10 @@ def test_fields_filter_and_come_with_hits(sitebee):
     assert found('brand:"oak tree"') == found("colour:red") == found("use", path="/docs-old/") == ["docs-old/b.html"]
     assert found("-Xmx", type="html") == ["docs/a.html"]
     assert found("+=", type="html") == found("use", colour="red") == found("tag:heap tag:none") == []
-    assert len(found("path:/docs*")) == 3 and found(f"use path:/{'x' * 1500}") == []
+    assert len(found("path:/docs*")) == 3
+    for long in ("x" * 1500, "x" * 5000, "ж" * 1000, "😀" * 400):
+        assert found(f"use path:/{long}") == found(f"use site:docs.test/{long}") == []
+        assert found(f"use -path:/{long}") == found("use")
     with api.Searcher(sitebee.data, public_only=True) as searcher:
         assert "secret" not in searcher.search("use", facets=True).facets
         assert [hit.url for hit in searcher.search("use", filters={"secret": "x"}).hits] == []
