@@ -12,7 +12,7 @@ from sitebee.indexing.scope import Scope
 from sitebee.indexing.store.pages import load_links
 from sitebee.indexing.store.schema import pages
 from sitebee.indexing.store.site_rows import Site, of_site
-from sitebee.indexing.urls import alias_key
+from sitebee.indexing.urls import alias_key, without_query
 
 
 def missing_files(db: sa.Connection, site: Site) -> list[str]:
@@ -34,14 +34,10 @@ def missing_files(db: sa.Connection, site: Site) -> list[str]:
 
 def _served_as(url: str) -> str:
     """Hosts and generators serve guide.md or guide.html as guide.html, guide or guide/."""
-    address = _without_query(url)
+    address = without_query(url)
     stem = address.rpartition(".")[0] if KINDS_BY_SUFFIX.get(suffix_of(address)) in ("html", "markdown") else address
     return alias_key(stem.removesuffix("/index"))
 
 
 def _path_of(url: str, site: Site) -> Path:
-    return Path(site.folder, unquote(_without_query(url).removeprefix(site.url), errors="surrogateescape").lstrip("/"))
-
-
-def _without_query(url: str) -> str:
-    return url.partition("#")[0].partition("?")[0]
+    return Path(site.folder, unquote(without_query(url).removeprefix(site.url), errors="surrogateescape").lstrip("/"))

@@ -249,6 +249,7 @@ def test_a_deleted_file_is_not_counted_as_failed_in_later_runs(sitebee):
 def test_broken_lists_links_to_files_that_a_folder_never_had(sitebee):
     dead = ["docs/gone/", "gone.html", "gone.png", "guide.pdf"]
     live = ["guide", "guide/", "guide.html?tab=2#top", "docs/", "notes/", "a b.png", ".well-known/key", "//other.test/"]
+    live += ["guide.html#top", "guide.html#/route"]
     links = "".join(f'<a href="{link}">a link</a> ' for link in dead + live)
     files = {"guide.md": "# Guide", "docs/index.md": "# Docs", "notes/a.html": page("A"), "a b.png": ""}
     sitebee.index(files | {".well-known/key": "", "index.html": page("Home", links)})
