@@ -2,14 +2,18 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint bench bench-all
+.PHONY: demo test test-fast lint bench bench-all
 
 # make demo [URL=https://example.org/docs/] [SERVE=no]
 demo: $(VENV)/.has-core
 	$(BIN)/python docs/demo/run.py $(if $(URL),--url "$$URL") $(if $(filter no 0 false,$(SERVE)),--no-serve)
 
+# Many tests wait for servers, so three at a time suit even two cores.
 test: $(VENV)/.has-test
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile
+
+test-fast: $(VENV)/.has-test
+	$(BIN)/pytest -n auto --maxprocesses 4 -m fast
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .
@@ -17,11 +21,10 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The other benchmarks are listed in docs/performance.md.
+# The other benchmarks are listed in tests/benchmarks/README.md.
 bench: $(VENV)/.has-bench
-	$(BIN)/python -m tests.benchmarks.speed --chart docs/speed.svg
+	$(BIN)/python -m tests.benchmarks.speed
 
-# Every figure of the table of aims in docs/performance.md.
 bench-all: bench
 	$(BIN)/python -m tests.benchmarks.serving
 	$(BIN)/python -m tests.benchmarks.growth

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sitebee.indexing.extract.source import Extraction, Rules, Source
-from sitebee.indexing.fate import Fate
-from sitebee.indexing.workers import JobFailed, Workers
+from sitebee.indexing.extract.source import Extraction, Publishing, Rules, Source
+from sitebee.indexing.page.fate import Fate
+from sitebee.indexing.runtime.workers import JobFailed, Workers
 
 PARSE_SECONDS = 120
 PARSE_MEMORY = 2 * 2**30
@@ -23,9 +23,24 @@ class Parsers(Workers):
     async def read_sources(self, sources: list[Source]) -> list[Extraction]:
         return await self._read_each("read_sources", "read", [(source,) for source in sources])
 
-    async def read_files(self, files: list[tuple[str, str]], rules: Rules) -> list[Extraction]:
-        """Paths and their URLs."""
-        return await self._read_each("read_files", "read_file", [(path, url, rules) for path, url in files])
+    async def read_files(self, files: list[tuple[str, str, Publishing]], rules: Rules) -> list[Extraction]:
+        """Paths, their URLs, and the terms on which they are published."""
+        return await self._read_each(
+            "read_files", "read_file", [(path, url, rules, terms) for path, url, terms in files]
+        )
+
+    async def are_unchanged(self, files: list[tuple[str, str, int]], rules: Rules) -> list[bool]:
+        """For paths, their URLs, and the digests that they had."""
+        with suppress(JobFailed):
+            verdicts: list[bool] = await self.run("are_unchanged", files, rules)
+            return verdicts
+        return [False] * len(files)
+
+    async def with_pagefind_body(self, paths: list[str]) -> list[str]:
+        with suppress(JobFailed):
+            marked: list[str] = await self.run("with_pagefind_body", paths)
+            return marked
+        return [found for path in paths for found in await self.with_pagefind_body([path])] if len(paths) > 1 else []
 
     async def _read_each(self, together: str, alone: str, calls: Sequence[tuple[object, ...]]) -> list[Extraction]:
         """In one job. If that fails they go one by one, so that a bad page costs only itself."""

@@ -6,10 +6,12 @@ from typing import Any, Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
 from sitebee.crawler.sources.records.items import ItemRecords
-from sitebee.indexing.document import Document, DocumentValues
+from sitebee.indexing.page.document import Document, DocumentValues
 
 _FIELDS = frozenset(field.name for field in fields(DocumentValues))
 
@@ -58,6 +60,12 @@ class StorePipeline:
     async def close_spider(self) -> None:
         if self._records:
             await self._records.flush()
+
+
+def only_stores(settings: BaseSettings) -> bool:
+    """Whether pages pass through no pipeline of the user's."""
+    stages = settings.getwithbase("ITEM_PIPELINES")
+    return all(order is None or load_object(stage) is StorePipeline for stage, order in stages.items())
 
 
 def _values_of(item: object) -> dict[str, Any]:

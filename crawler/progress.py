@@ -4,7 +4,7 @@ import shutil
 import sys
 import time
 
-from sitebee.crawler.report import duration
+from sitebee.crawler.report import counted, duration
 
 
 class Progress:
@@ -20,7 +20,7 @@ class Progress:
     def draw(self) -> None:
         if not self._is_shown:
             return
-        line = f"{self.visited:,} pages visited, {self.visited / self.seconds:,.1f} a second"
+        line = f"{counted(self.visited, 'page')} visited, {self.visited / self.seconds:,.1f} a second"
         if self.sites_done + self.sites_left > 1:
             line += f"; {self.sites_done:,} of {self.sites_done + self.sites_left:,} sites done"
             if self.sites_done:

@@ -10,6 +10,10 @@ from sitebee.indexing.text.cleaning import one_line
 NOTHING_DUE = "Nothing is due. `sitebee recrawl --all` revisits every site now."
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 @dataclass(frozen=True)
 class Report:
     ok: bool = True  # the command would exit with 0
@@ -37,7 +41,7 @@ class Report:
         if not self.sites:
             return []
         lines = [
-            f"Indexed: {self.indexed:,} pages ({self.added:,} added, {self.changed:,} changed, "
+            f"Indexed: {counted(self.indexed, 'page')} ({self.added:,} added, {self.changed:,} changed, "
             f"{self.removed:,} removed) in {duration(self.seconds)}",
             f"Skipped: {_by_reason(self.skipped)}",
             f"Failed: {_by_reason(self.failed)}",

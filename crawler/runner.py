@@ -1,5 +1,6 @@
 """Runs the spider for a job. Twisted's reactor cannot restart, so each run takes up a process."""
 
+import gc
 import os
 import pickle
 import signal
@@ -12,7 +13,7 @@ from tempfile import TemporaryFile
 from sitebee.crawler.job import Job
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.report import Report
-from sitebee.indexing.workers import python_command
+from sitebee.indexing.runtime.workers import python_command
 from sitebee.settings import SitebeeError
 from sitebee.settings.scrapy_options import READY_OPTIONS
 
@@ -22,7 +23,7 @@ def run_here(job: Job) -> Report:
     if "twisted.internet.reactor" in sys.modules or threading.current_thread() is not threading.main_thread():
         raise SitebeeError("Scrapy can run only once in a process, and in its main thread. Leave out subprocess=False.")
     with closing(Parsers(job.options.workers)) as parsers:
-        if job.urls:  # they load on another core while this one loads Scrapy
+        if job.urls or job.refreshes:  # they load on another core while this one loads Scrapy
             parsers.warm_up(1 if job.options.delay else None)
         from scrapy.crawler import AsyncCrawlerProcess
         from scrapy.settings import Settings
@@ -70,16 +71,22 @@ def run_in_child(job: Job) -> Report:
     return result
 
 
-def serve_parent() -> None:
-    job = pickle.load(sys.stdin.buffer)
-    outcome = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+def stop_with_parent() -> None:
+    """When this process's input ends."""
 
-    def stop_with_parent() -> None:
+    def wait() -> None:
         os.read(sys.stdin.fileno(), 1)
         os.kill(os.getpid(), signal.SIGTERM)
 
-    threading.Thread(target=stop_with_parent, daemon=True).start()
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def serve_parent() -> None:
+    gc.set_threshold(50_000)  # the process is our own, and most of what it makes is here to stay
+    job = pickle.load(sys.stdin.buffer)
+    outcome = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    stop_with_parent()
     with outcome:
         try:
             pickle.dump(run_here(job), outcome)

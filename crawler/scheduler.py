@@ -2,33 +2,38 @@
 
 import asyncio
 import logging
-import resource
+import sys
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import count
 
 from sitebee.crawler.parsers import Parsers
+from sitebee.crawler.report import Report
 from sitebee.crawler.sources.folder.scan import visit_folder
 from sitebee.crawler.state.run_end import Ending, Stop, close_run
 from sitebee.crawler.state.site_state import SiteState
 from sitebee.crawler.state.write_buffer import SiteLost, WriteBuffer
-from sitebee.crawler.summary import Summary
+from sitebee.crawler.summary import STOPPED_EARLY, Summary
 from sitebee.indexing.indexer import Indexer, embed_missing
-from sitebee.indexing.store.clock import forget_the_future
+from sitebee.indexing.runtime.event_loop import raise_file_limit
 from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.leases import Leases, due_sites, free_leases_of_the_dead
+from sitebee.indexing.store.leases import Leases, due_sites, forget_the_future, free_leases_of_the_dead
 from sitebee.indexing.store.runs import Outcome
 from sitebee.indexing.store.site_rows import Site
+from sitebee.indexing.store.sites import ask_for_full_visit
 from sitebee.settings import SitebeeError, StoreError
 
 _TICK = 0.25  # seconds between writes to the store
 _SITES_PER_TICK = 100
+_MOST_FILES = 8192
 _FILES_PER_SITE = 4  # sockets, counting those that are idle
 _EARLY_PAGES = 100  # indexed at a time while a lone site is read
 _QUICK_RUN_SECONDS = 30
 _REST_PER_SECOND = 10  # of indexing. Fewer and larger segments need less merging
 _LONGEST_REST = 120
+_POLL_SECONDS = 1
 _PAGES_WORTH_WARMING = 500
 
 logger = logging.getLogger(__name__)
@@ -62,7 +67,7 @@ class Scheduler:
                 chores.cancel()
         except* SitebeeError as errors:
             raise errors.exceptions[0] from None
-        await self._indexer.catch_up()
+        await self._indexer.publish()
         self.summary.progress.clear()
         notes, self.summary.warnings = await embed_missing(self.store, verbose=self.summary.verbose)
         self.summary.closing_notes += notes
@@ -97,7 +102,7 @@ class Scheduler:
 
     async def _visit_waiting(self, tasks: asyncio.TaskGroup, due_by: float, web: VisitWebSite | None) -> bool:
         """Returns whether any of them was free."""
-        window = min(self.store.options.sites_at_once, _open_file_limit() // _FILES_PER_SITE) if web else 1
+        window = min(self.store.options.sites_at_once, raise_file_limit(_MOST_FILES) // _FILES_PER_SITE) if web else 1
         claimed_any = False
         while self._waiting or self._running:
             room = min(window - len(self._running), _SITES_PER_TICK, len(self._waiting))
@@ -116,6 +121,7 @@ class Scheduler:
         return claimed_any
 
     async def _visit(self, site: Site, web: VisitWebSite | None) -> None:
+        site.accepts_hold |= self._accept  # not stored: if this process dies, nobody vouches for the next run
         with suppress(SiteLost):
             site_state = SiteState(site, self._buffer)
             if site_state.excluded:
@@ -124,10 +130,10 @@ class Scheduler:
             self._closing.add(site.id)
             if len(self._running) == 1 and not self._waiting:
                 self._finishing.set()
-                if site_state.touched and site_state.kept_count - site.pages > _PAGES_WORTH_WARMING:
+                if site_state.signals_stale and site_state.kept_count - site.pages > _PAGES_WORTH_WARMING:
                     self.parsers.close()
                     self._indexer.warm_up()
-            self.summary.add(await close_run(site_state, ending, accept=self._accept or site.accepts_hold))
+            self.summary.add(await close_run(site_state, ending, self._indexer))
             return
         self.summary.lose(site.name)
 
@@ -135,8 +141,7 @@ class Scheduler:
         try:
             if web and not site_state.site.folder:
                 return await web(site_state)
-            accept = self._accept or site_state.site.accepts_hold
-            return await visit_folder(site_state, self.parsers, self.summary.progress, accept=accept)
+            return await visit_folder(site_state, self.parsers, self.summary.progress)
         except Stop as stop:
             return Ending(stop)
         except (StoreError, SiteLost):
@@ -180,8 +185,26 @@ class Scheduler:
             rest = min(max(1.0, (time.monotonic() - started) * _REST_PER_SECOND), _LONGEST_REST)
 
 
-def _open_file_limit() -> int:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = max(soft, 8192) if hard == resource.RLIM_INFINITY else max(soft, min(hard, 8192))
-    resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-    return wanted
+async def run_folder(store: Store, parsers: Parsers, site_id: int, *, accept: bool, verbose: bool) -> Report:
+    """It needs no Scrapy, which would take longer to load than a small change takes to index."""
+    summary = Summary(named=True, verbose=verbose)
+    scheduler = Scheduler(store, parsers, summary, accept=accept)
+    try:
+        for attempt in count():
+            ask_for_full_visit(store, [site_id])
+            await scheduler.run([site_id])
+            if not summary.busy:
+                break
+            # The other process listed the folder earlier, and so may miss what has changed since.
+            if verbose and not attempt:
+                print("Waiting for another process that is indexing this folder.", file=sys.stderr)
+            await asyncio.sleep(_POLL_SECONDS)
+    except asyncio.CancelledError:
+        await scheduler.keep_progress()
+        if verbose:
+            summary.report(STOPPED_EARLY).show()
+        raise
+    finally:
+        scheduler.close()
+        summary.progress.clear()
+    return summary.report()

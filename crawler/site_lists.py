@@ -1,6 +1,5 @@
 """Lists of sites as people have them: plain lines, rank,domain CSV, or a spreadsheet's export."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -8,20 +7,20 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from w3lib.encoding import html_to_unicode
-
-from sitebee.indexing.extract.kinds import PACKED_STARTS
-from sitebee.indexing.scope import Seed, parse_seed
+from sitebee.indexing.extract.decoding import encoding_of
+from sitebee.indexing.extract.file_types import PACKED_STARTS
+from sitebee.indexing.extract.separators import SEPARATORS, cells_of, separator_of
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.sites import add_sites, rejected_keys
 from sitebee.indexing.text.cleaning import one_line
+from sitebee.indexing.urls.scope import Seed, parse_seed
 from sitebee.settings import InputError
-from sitebee.settings.site_options import LISTED_SITE_LIMITS
+from sitebee.settings.site_options import LISTED_SITE_LIMITS, checked_site_options
 
 MAX_LIST_BYTES = 512 * 2**20
 _PROBLEMS_SHOWN = 100
 _SAMPLE_LINES = 500
-_ADDRESS = re.compile(
+_URL = re.compile(
     r"https?://\S+|(?:localhost|\[[\da-f:]+\]|\d+(?:\.\d+){3}|[^\s/@:,;]+[.。][^\W\d_][\w-]+\.?|[a-z][\w-]*(?=:\d))(?::\d+)?(?:/\S*)?",
     re.IGNORECASE,
 )
@@ -51,7 +50,9 @@ def import_sites(store: Store, path: Path, options: Mapping[str, Any]) -> tuple[
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if data.startswith(PACKED_STARTS):
         raise InputError(f"{path} is a workbook or an archive. Save the list as CSV or plain text.")
-    seeds, problems = parse_site_list(data)
+    options = dict(options)
+    declared = checked_site_options({"encoding": options.pop("encoding", "")})["encoding"]  # the list's, not its sites'
+    seeds, problems = parse_site_list(data, declared)
     bad_lines = [one_line(f"{path.name}, line {number}: {problem}") for number, problem in problems[:_PROBLEMS_SHOWN]]
     if not seeds:
         raise InputError(" ".join([f"{path} names no sites. Each line should hold a domain or a URL.", *bad_lines[:1]]))
@@ -67,29 +68,38 @@ def import_sites(store: Store, path: Path, options: Mapping[str, Any]) -> tuple[
     return add_sites(store, seeds, options, LISTED_SITE_LIMITS), bad_lines
 
 
-def parse_site_list(data: bytes) -> SiteList:
-    lines = list(_numbered_lines(html_to_unicode(None, data)[1]))
+def parse_site_list(data: bytes, declared: str | None = None) -> SiteList:
+    encoding = encoding_of(data, declared)
+    found = _parsed(encoding.decode(data))
+    # A doubt matters only if it touches a URL, and not just the names beside them.
+    if encoding.doubt and found.seeds != _parsed(data.decode("ascii", "replace")).seeds:
+        raise InputError(f"The list was not read, since {encoding.doubt}.")
+    return found
+
+
+def _parsed(text: str) -> SiteList:
+    lines = list(_numbered_lines(text))
     sample = [line for _, line in lines[:_SAMPLE_LINES]]
-    separator = max("\t;,| ", key=lambda separator: _fit(sample, separator))
+    separator = separator_of(sample, lambda cell: _is_url(_bare(cell)), f"{SEPARATORS} ")
     rows = [_cells(line, separator) for line in sample]
-    column = _address_column(rows)
-    is_table = any(len(row) > 1 for row in rows if _address_at(row, column))
+    column = _url_column(rows)
+    is_table = any(len(row) > 1 for row in rows if _url_at(row, column))
     # Such as "a.org, b.org, c.org".
-    is_all_addresses = all(_is_address(cell) for row in rows for cell in row if cell)
+    is_all_urls = all(_is_url(cell) for row in rows for cell in row if cell)
     in_heading, found = True, SiteList([], [])
     for number, line in lines:
         cells = _cells(line, separator)
         if not any(cells):
             continue
-        addresses = list(filter(_is_address, cells))
-        if not (is_all_addresses and len(addresses) == sum(map(bool, cells))):
-            addresses = addresses[:1] if len(cells) <= column else list(filter(None, [_address_at(cells, column)]))
-        for address in addresses:
+        urls = list(filter(_is_url, cells))
+        if not (is_all_urls and len(urls) == sum(map(bool, cells))):
+            urls = urls[:1] if len(cells) <= column else list(filter(None, [_url_at(cells, column)]))
+        for url in urls:
             try:
-                found.seeds.append(parse_seed(address))
+                found.seeds.append(parse_seed(url))
             except InputError as error:
                 found.problems.append((number, str(error)))
-        if addresses or (in_heading and _is_header(cells, column)):
+        if urls or (in_heading and _is_header(cells, column)):
             in_heading = False
         # Titles stand above a table's header. In a plain list every line should be a site.
         elif not (in_heading and (not cells[0].isdigit() if is_table else _COLUMN_NAME.fullmatch(cells[0]))):
@@ -112,19 +122,19 @@ def _numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    if '"' not in line or len(line) > csv.field_size_limit():
-        cells = line.split(None if separator == " " else separator)
-    else:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return [_COMMENT_AFTER.sub("", cell).strip().strip("'\u200b") for cell in cells]
+    return list(map(_bare, cells_of(line, separator)))
 
 
-def _is_address(cell: str) -> bool:
-    return bool(_ADDRESS.fullmatch(cell)) and not _FILE_NAME.fullmatch(cell)
+def _bare(cell: str) -> str:
+    return _COMMENT_AFTER.sub("", cell).strip().strip("'\u200b")
 
 
-def _address_at(row: list[str], column: int) -> str:
-    return row[column] if column < len(row) and _is_address(row[column]) else ""
+def _is_url(cell: str) -> bool:
+    return bool(_URL.fullmatch(cell)) and not _FILE_NAME.fullmatch(cell)
+
+
+def _url_at(row: list[str], column: int) -> str:
+    return row[column] if column < len(row) and _is_url(row[column]) else ""
 
 
 def _is_header(row: list[str], column: int) -> bool:
@@ -133,17 +143,10 @@ def _is_header(row: list[str], column: int) -> bool:
     return is_wide and bool(_COLUMN_NAME.search(row[column].replace("_", " ")))
 
 
-def _fit(lines: list[str], separator: str) -> tuple[int, bool]:
-    """How many lines then have an address, and whether nearly all lines use this separator."""
-    rows = [_cells(line, separator) for line in lines]
-    rows = [row for row in rows if any(map(_is_address, row))]
-    return len(rows), sum(len(row) > 1 for row in rows) >= 0.9 * len(rows)
-
-
-def _address_column(rows: list[list[str]]) -> int:
-    """The one with the most addresses. A header settles it between columns that come close."""
-    counts = Counter(at for row in rows for at, cell in enumerate(row) if _is_address(cell))
+def _url_column(rows: list[list[str]]) -> int:
+    """The one with the most URLs. A header settles it between columns that come close."""
+    counts = Counter(at for row in rows for at, cell in enumerate(row) if _is_url(cell))
     rivals = sorted(at for at, count in counts.items() if count >= max(counts.values()) / 2)
-    heading = takewhile(lambda row: not any(map(_is_address, row)), rows)
+    heading = takewhile(lambda row: not any(map(_is_url, row)), rows)
     named = (at for row in heading for at in rivals if _is_header(row, at))
     return next(named, max(rivals, key=lambda at: counts[at], default=0))

@@ -1,11 +1,12 @@
 """`scrapy crawl site`: turns its arguments into sites, and visits them."""
 
 import asyncio
-import gc
 import logging
 import sys
 from collections.abc import AsyncIterator
-from contextlib import aclosing
+from contextlib import aclosing, closing
+from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -16,26 +17,34 @@ from scrapy.settings import BaseSettings
 from twisted.internet.defer import AlreadyCalledError
 
 from sitebee.crawler.fetch.network import Network
-from sitebee.crawler.fetch.spider_settings import SPIDER_SETTINGS
 from sitebee.crawler.job import Job
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.pipeline import ItemPipeline, StorePipeline
+from sitebee.crawler.refresher import Refresher
 from sitebee.crawler.report import Report
 from sitebee.crawler.scheduler import Scheduler
 from sitebee.crawler.site_lists import import_sites
+from sitebee.crawler.sources.web.page_refresh import PageRefresh
 from sitebee.crawler.sources.web.site_crawl import SiteCrawl
 from sitebee.crawler.state.run_end import Ending, Stop
 from sitebee.crawler.state.site_state import SiteState
 from sitebee.crawler.summary import STOPPED_EARLY, Summary
-from sitebee.indexing.scope import Seed, parse_seed
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.declarations import apply_declarations
+from sitebee.indexing.store.refreshes import RefreshRequest, waiting_sites
 from sitebee.indexing.store.sites import add_sites, any_has_pages, ask_for_full_visit
+from sitebee.indexing.urls.scope import Seed, parse_seed
 from sitebee.settings import InputError, SitebeeError
 from sitebee.settings.scrapy_options import default_settings, options_in
 from sitebee.settings.site_options import parse_switch
 
 _SCRAPYD_ARGUMENTS = ("_job", "_version")
+_SETTINGS: dict[str, Any] = {
+    # Scope, robots.txt, redirects, retries, cookies and proxies are decided for each site by the crawler's own
+    # modules. Scrapy's versions know one global scope and ignore what sites ask. DOWNLOADER_MIDDLEWARES still apply.
+    "DOWNLOADER_MIDDLEWARES_BASE": {"scrapy.downloadermiddlewares.httpcache.HttpCacheMiddleware": 900},
+    "RESPONSE_MAX_ACTIVE_SIZE": 0,  # bodies have a budget of their own
+}
 
 
 class SiteSpider(Spider):
@@ -45,7 +54,7 @@ class SiteSpider(Spider):
     """
 
     name = "site"
-    custom_settings = SPIDER_SETTINGS
+    custom_settings = _SETTINGS
 
     def __init__(self, job: Job | None = None, parsers: Parsers | None = None, **arguments: Any) -> None:
         """The Python API gives a `job`, and takes the `report` and any `error` from here instead of seeing them."""
@@ -129,7 +138,9 @@ class SiteSpider(Spider):
     async def _crawl(self) -> None:
         job, settings = self._given_job or self._job_of_arguments(), self.settings
         options = job.options
-        self._summary = summary = Summary(named=bool(job.urls), listed=bool(job.site_list), verbose=job.verbose)
+        self._summary = summary = Summary(
+            named=bool(job.urls or job.refreshes), listed=bool(job.site_list), verbose=job.verbose
+        )
         seeds = list(map(parse_seed, job.urls))  # before a data directory is made for them
         store = Store(options, create=bool(job.urls or job.site_list or options.sites))
         parsers = self._parsers or Parsers(options.workers)
@@ -137,29 +148,40 @@ class SiteSpider(Spider):
         parsers.warm_up(1)
         site_ids = self._register(store, job, seeds)
         summary.had_pages = any_has_pages(store, site_ids)
-        network, pipeline = Network(self.crawler, options), ItemPipeline(self.crawler)
+        network, pipeline = Network(self.crawler, options, store), ItemPipeline(self.crawler)
 
-        async def visit(site_state: SiteState) -> Ending:
+        def open_crawl(site_state: SiteState) -> SiteCrawl:
             try:
                 # A feed export is expected to hold every page, not only those that changed.
-                crawl = SiteCrawl(
+                return SiteCrawl(
                     site_state, parsers, summary.progress, network, pipeline, read_all=bool(settings["FEEDS"])
                 )
             except Stop as stop:
                 stop.is_our_fault = True  # the site has not been asked anything yet
                 raise
+
+        async def visit(site_state: SiteState) -> Ending:
             try:
-                return await crawl.run()
+                return await open_crawl(site_state).run()
             except (RuntimeError, AlreadyCalledError):
                 # A closing engine refuses items a moment before the cancellation gets here.
                 if self.crawler.engine.state is EngineState.SPIDER_CLOSING:
                     raise asyncio.CancelledError from None
                 raise
 
-        # Scrapy's many modules are here to stay, and need not be walked at each collection.
-        gc.freeze()
-        gc.set_threshold(20_000)
         # Scrapy builds a record for each request and item, and only then looks at the level.
         logging.getLogger("scrapy").setLevel(settings["LOG_LEVEL"])
         async with aclosing(network):
-            await scheduler.run(site_ids, visit)
+            is_refresh = bool(job.refreshes or job.serves_refreshes)
+            # With no watcher to do it, a run for all sites takes the requests that came over HTTP.
+            if is_refresh or (site_ids is None and not job.is_watchers and waiting_sites(store)):
+                with closing(
+                    Refresher(store, parsers, summary, partial(PageRefresh, open_crawl=open_crawl))
+                ) as refresher:
+                    await (
+                        refresher.serve()
+                        if job.serves_refreshes
+                        else refresher.refresh(starmap(RefreshRequest, job.refreshes))
+                    )
+            if not is_refresh:
+                await scheduler.run(site_ids, visit)

@@ -29,6 +29,8 @@ class Summary:
         self._failed: Counter[str] = Counter()
         self._problems: list[str] = []
         self._notes: list[str] = []
+        self._unmatched: dict[str, list[str]] = {}  # patterns, with the first few sites on which they matched nothing
+        self._matched: set[str] = set()
         self._taken: set[str] = set()
         self._lost_ground = False
 
@@ -45,6 +47,11 @@ class Summary:
         self._failed += report.failed
         if len(self._notes) < _SITES_NAMED:
             self._notes += (f"{report.name}: {note}" for note in report.notes)
+        for pattern, has_matched in report.patterns.items():
+            if has_matched:
+                self._matched.add(pattern)
+            elif len(names := self._unmatched.setdefault(pattern, [])) < _SITES_NAMED:
+                names.append(report.name)
         if run.outcome is not Outcome.OK:
             self._lost_ground |= report.had_pages
             if len(self._problems) < _SITES_NAMED:
@@ -53,7 +60,7 @@ class Summary:
     def report(self, problem: str = "") -> Report:
         """`problem` is what ended the run early."""
         self.progress.clear()
-        notes = self.remarks + self._notes + self.closing_notes
+        notes = self.remarks + self._notes + self._notes_on_patterns() + self.closing_notes
         problems = self.bad_lines + self._complaints() + self.warnings
         if self.busy:
             left = f"Sites left to another process that is crawling them: {self.busy:,}."
@@ -77,6 +84,14 @@ class Summary:
             return not (self._named and (self.busy or self._taken))
         is_lenient = self._listed or (self._outcomes.total() > _SITES_NAMED and not self._named)
         return is_lenient and not self._lost_ground and (self._outcomes[Outcome.OK] > 0 or self.had_pages)
+
+    def _notes_on_patterns(self) -> list[str]:
+        """One that many sites share need only match on one of them."""
+        is_shared = self._listed or self._outcomes.total() > _SITES_NAMED
+        idle = {
+            pattern: names for pattern, names in self._unmatched.items() if not (is_shared and pattern in self._matched)
+        }
+        return [f"{', '.join(names)}: {pattern} matched nothing." for pattern, names in idle.items()][:_SITES_NAMED]
 
     def _complaints(self) -> list[str]:
         lines = list(self._problems)

@@ -1,5 +1,9 @@
-"""`sitebee recrawl --watch`: starts a run, as a child process, whenever sites are due."""
+"""`sitebee recrawl --watch`: starts a run, as a child process, whenever sites are due.
 
+Another child stays loaded to refresh the pages that are asked for over HTTP.
+"""
+
+import gc
 import math
 import pickle
 import signal
@@ -11,17 +15,20 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from sitebee.crawler.job import Job
-from sitebee.crawler.runner import run_here
+from sitebee.crawler.runner import run_here, stop_with_parent
+from sitebee.indexing.runtime.workers import python_command
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.declarations import apply_declarations
 from sitebee.indexing.store.leases import due_sites, free_leases_of_the_dead
+from sitebee.indexing.store.refreshes import waiting_sites
 from sitebee.indexing.store.sites import ask_for_full_visit
-from sitebee.indexing.workers import python_command
 from sitebee.settings import SitebeeError, StoreError
 from sitebee.settings.options import Options
 from sitebee.settings.reloading import ReloadedOptions
 
 _RECRAWL = "from sitebee.crawler.watch import recrawl; recrawl()"
+_REFRESH = "from sitebee.crawler.watch import serve_refreshes; serve_refreshes()"
+_REFRESHER_PAUSE = 10  # between starts, for one that fails at once
 _LOCK = "watch"
 _POLL_SECONDS = 1
 _MOST_RUNS = 3
@@ -67,17 +74,29 @@ def _watch_until(stopping: threading.Event, store: Store) -> None:
     with closing(_Watcher(store)) as watcher:
         while not stopping.is_set():
             watcher.start_run_if_needed()
+            watcher.keep_refresher()
             stopping.wait(_POLL_SECONDS)
 
 
 def recrawl() -> None:
     """One run, in a process of its own, for the job that comes on its input."""
+    gc.set_threshold(50_000)
     try:
         report = run_here(pickle.load(sys.stdin.buffer))
     except SitebeeError as error:
         sys.exit(f"sitebee: {error}")
     report.show()
     sys.exit(not report.ok)
+
+
+def serve_refreshes() -> None:
+    """Until SIGTERM, or until its input ends, as when the watcher is killed."""
+    job = pickle.load(sys.stdin.buffer)
+    stop_with_parent()
+    try:
+        run_here(job)
+    except SitebeeError as error:
+        sys.exit(f"sitebee: {error}")
 
 
 class _Watcher:
@@ -88,6 +107,38 @@ class _Watcher:
         self._runs: dict[subprocess.Popen[bytes], set[int]] = {}  # with the sites that each has yet to take
         self._next_start, self._setbacks = -math.inf, 0
         self._sign_of_life, self._shows_life = store.lock(_LOCK), False
+        self._refresher: subprocess.Popen[bytes] | None = None
+        self._refreshers_options, self._refresher_due = store.options, -math.inf
+
+    def keep_refresher(self) -> None:
+        """Loading takes a second, so with an API token one stands by. Without, another process may have the token."""
+        options = self._store.options
+        if self._refresher and (self._refresher.poll() is not None or options != self._refreshers_options):
+            self._refresher_due = self._refresher_due if self._refresher.returncode is not None else -math.inf
+            self._stop_refresher()
+        if self._refresher or self._remarks is None or time.monotonic() < self._refresher_due:
+            return
+        with suppress(StoreError):  # which the search for due sites reports
+            if options.api_token or waiting_sites(self._store):
+                self._refreshers_options, self._refresher_due = options, time.monotonic() + _REFRESHER_PAUSE
+                self._refresher = child = subprocess.Popen(
+                    python_command(_REFRESH), stdin=subprocess.PIPE, process_group=0
+                )
+                assert child.stdin
+                with suppress(BrokenPipeError):
+                    pickle.dump(Job(options, serves_refreshes=True, remarks=[]), child.stdin)
+                    child.stdin.flush()
+
+    def _stop_refresher(self) -> None:
+        """Its requests stay in the store until they are done."""
+        child, self._refresher = self._refresher, None
+        if child and child.stdin:
+            with suppress(BrokenPipeError):
+                child.stdin.close()
+            try:
+                child.wait(_SECONDS_TO_STOP)
+            except subprocess.TimeoutExpired:
+                child.kill()
 
     def start_run_if_needed(self) -> None:
         try:
@@ -120,13 +171,14 @@ class _Watcher:
             self._runs[run] = due
             assert run.stdin
             with suppress(BrokenPipeError), run.stdin:
-                pickle.dump(Job(self._store.options, remarks=self._remarks), run.stdin)
+                pickle.dump(Job(self._store.options, is_watchers=True, remarks=self._remarks), run.stdin)
             self._next_start = time.monotonic()
 
     def close(self) -> None:
         self._sign_of_life.release()
         for run in self._runs:
             run.terminate()
+        self._stop_refresher()
         deadline = time.monotonic() + _SECONDS_TO_STOP
         for run in self._runs:
             try:

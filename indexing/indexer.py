@@ -2,19 +2,19 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import sqlalchemy as sa
 
-from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import IndexUnavailable
-from sitebee.indexing.event_loop import run_to_end
-from sitebee.indexing.store import changes, vectors
+from sitebee.indexing.runtime.event_loop import run_to_end
+from sitebee.indexing.runtime.workers import JobFailed
+from sitebee.indexing.store import changes, outranking, vectors
+from sitebee.indexing.store.cursor import Cursor
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.locks import POLL_SECONDS
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_rows import IS_COLLECTION
-from sitebee.indexing.workers import JobFailed
 from sitebee.settings import SitebeeError
 
 
@@ -32,6 +32,12 @@ class IndexWriter(Protocol):
         """A large update is coming."""
 
     def close(self) -> None: ...
+
+
+class _Work(NamedTuple):
+    page_ids: list[int] | None  # None means all
+    target: Cursor
+    is_sound: bool  # the index can be kept, and brought up to date
 
 
 class Indexer:
@@ -73,9 +79,10 @@ class Indexer:
 
     async def publish(self, *, rebuild: bool = False, wait: bool = True) -> None:
         """`catch_up` with what the owner has changed between runs, and with all that follows from it."""
-        is_stale = sites.c.signals_stale & sites.c.run_started_at.is_(None) & sites.c.lease_owner.is_(None)
+        # A first run that was cut off has no signals yet that could be wrong, and gets them when it is finished.
+        is_idle = sites.c.lease_owner.is_(None) & (sites.c.run_started_at.is_(None) | (sites.c.pages > 0))
         with self._store.read() as db:
-            stale = db.scalars(sa.select(sites.c.id).where(is_stale, ~IS_COLLECTION)).all()
+            stale = db.scalars(sa.select(sites.c.id).where(sites.c.signals_stale, is_idle, ~IS_COLLECTION)).all()
         for site_id in stale:
             from sitebee.indexing.signals.update import update_idle_signals
 
@@ -83,18 +90,38 @@ class Indexer:
         await self.catch_up(rebuild=rebuild, wait=wait)
 
     def is_behind(self) -> bool:
+        return self.backlog() > 0
+
+    def backlog(self) -> int:
+        """How many changes the index has yet to follow."""
         with self._store.read() as db:
             log = changes.log(db)
-        return log.head.change > log.forgotten
+        return log.head.change - log.forgotten
 
     async def _follow(self, rebuild: bool, most_changes: int | None) -> None:
         cursor = None if rebuild else await asyncio.to_thread(self.writer.cursor)
+        work = self._work(cursor, most_changes)
+        while work and outranking.settle(self._store, work.page_ids):
+            work = self._work(cursor, most_changes)
+        if work is None:
+            return
+        page_ids, target, is_sound = work
+        await self.writer.update(page_ids, target, afresh=not is_sound)
+        with self._store.write() as db:
+            changes.forget(db, target.change)
+            dropped = vectors.follow(db, page_ids if is_sound else None)
+        if dropped or not is_sound:
+            from sitebee.indexing.meaning.files import publish
+
+            await asyncio.to_thread(publish, self._store, afresh=not is_sound)
+
+    def _work(self, cursor: Cursor | None, most_changes: int | None) -> _Work | None:
         with self._store.read() as db:
             log = changes.log(db)
             target, page_ids = log.head, None
             is_sound = log.reaches(cursor)
             if is_sound and cursor == target:
-                return
+                return None
             if cursor and cursor.change and cursor.store_id != target.store_id and not log.forgotten:
                 raise SitebeeError(
                     f"The index holds the pages of another store than {self._store.name}, which is new. "
@@ -105,14 +132,7 @@ class Indexer:
                 done = cursor.change if cursor and is_sound else 0
                 target = target._replace(change=min(target.change, done + (most_changes or target.change)))
                 page_ids = changes.changed_pages(db, done, target.change)
-        await self.writer.update(page_ids, target, afresh=not is_sound)
-        with self._store.write() as db:
-            changes.forget(db, target.change)
-            dropped = vectors.follow(db, page_ids if is_sound else None)
-        if dropped or not is_sound:
-            from sitebee.indexing.meaning.files import publish
-
-            await asyncio.to_thread(publish, self._store, afresh=not is_sound)
+        return _Work(page_ids, target, is_sound)
 
 
 async def embed_missing(store: Store, *, verbose: bool) -> tuple[list[str], list[str]]:
@@ -134,13 +154,13 @@ def _open_writer(store: Store) -> IndexWriter:
     return WhooshWriter(store)
 
 
-def update_index(store: Store, *, rebuild: bool = False) -> None:
-    """`Indexer.publish`, for callers that do not await."""
+def update_index(store: Store, *, rebuild: bool = False, with_signals: bool = True) -> None:
+    """`Indexer.publish`, or else `catch_up`, for callers that do not await."""
 
     async def run() -> None:
         indexer = Indexer(store)
         try:
-            await indexer.publish(rebuild=rebuild)
+            await (indexer.publish if with_signals else indexer.catch_up)(rebuild=rebuild)
         finally:
             indexer.close()
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from urllib.parse import quote, unquote
 
-from sitebee.indexing.content import Content, Links
-from sitebee.indexing.document import DEFINITION
-from sitebee.indexing.markdown_text import INLINE, backticks, marked_up
-from sitebee.indexing.masks import Mask
-from sitebee.indexing.quoting import hidden_blanked, quotable
-from sitebee.indexing.structure import Kind, Span, Structure, unpack_structure
-from sitebee.indexing.urls import resolve
+from sitebee.indexing.page.content import Content, Links
+from sitebee.indexing.page.document import DEFINITION
+from sitebee.indexing.page.markdown_text import INLINE, backticks, marked_up
+from sitebee.indexing.page.masks import Mask
+from sitebee.indexing.page.quoting import hidden_blanked, quotable
+from sitebee.indexing.page.structure import Kind, Span, Structure, unpack_structure
+from sitebee.indexing.urls.identity import resolve
 
 _DEEPEST = 32  # blocks that are nested further are laid out at this depth
 _CELLS = (Kind.CELL, Kind.HEADER_CELL)
@@ -38,7 +38,8 @@ def to_markdown(
     page = _Page(hidden_blanked(content) if quotable_only else content.text, content.headings)
     structure = unpack_structure(content.structure)
     page.add(_with_targets(structure, url, links, mask))
-    bounds = page.section(anchor) if anchor else (0, len(page.lines))
+    places = [(line, mask.text(name) if mask else name) for line, name in structure.places] if anchor else []
+    bounds = page.section(anchor) or page.from_place(anchor, places) if anchor else (0, len(page.lines))
     return bounds and "\n\n".join(page.blocks(page.tree(*bounds)))
 
 
@@ -49,8 +50,8 @@ def _with_targets(structure: Structure, url: str, links: Links, mask: Mask | Non
         if span.kind != Kind.LINK:
             yield span
             continue
-        address, mark, fragment = span.detail.strip().partition("#")
-        target = resolve(structure.base or url, address) if address else url
+        href, mark, fragment = span.detail.strip().partition("#")
+        target = resolve(structure.base or url, href) if href else url
         if span.detail and target in known and (shown := mask.link(target) if mask else target):
             fragment = quote(mask.text(fragment) if mask else fragment, "%/:@!$&'*+,;=?")
             yield span._replace(detail=shown.replace("(", "%28").replace(")", "%29") + mark + fragment)
@@ -115,6 +116,21 @@ class _Page:
                 )
                 return line, next(ends, len(self.lines))
         return None
+
+    def from_place(self, anchor: str, places: list[tuple[int, str]]) -> tuple[int, int] | None:
+        """The lines from an anchor to the next section. A row comes with its table, whose head explains it."""
+        names = anchor.removeprefix("#"), unquote(anchor.removeprefix("#"))
+        line = next((line for line, name in places if name in names and line < len(self.lines)), None)
+        if line is None or "\0" in self.lines[line]:
+            return None
+        if own := next((name for first, _, name in self._headings if first == line), ""):
+            return self.section(own)
+        above = max((first for first, _, _ in self._headings if first <= line), default=0)
+        tables = [
+            block for block in self._blocks if block.kind == Kind.TABLE and above <= block.first <= line < block.end
+        ]
+        ends = (later for later, _, name in self._headings if later > line and name)
+        return tables[-1].first if tables else line, next(ends, len(self.lines))
 
     def _end_of_entry(self, line: int) -> int:
         """Several terms may share their descriptions. Zero if the term has none."""

@@ -1,22 +1,27 @@
 """Ways to finish a query's last word, name or filter. Each finds a page together with the rest of the query."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from functools import partial
+from itertools import compress
 
 import numpy as np
 from msgspec import structs
 
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern
-from sitebee.indexing.fields import facet_names, key_of, name_of
+from sitebee.indexing.page.fields import facet_names, key_of, name_of
+from sitebee.indexing.segment.snapshot import Postings
 from sitebee.indexing.text.definitions import NAME_SEPARATOR
 from sitebee.indexing.text.stopwords import STOP_WORDS
-from sitebee.indexing.urls import readable_host
+from sitebee.indexing.text.words import UNSPACED, fold
+from sitebee.indexing.urls.identity import readable_host
+from sitebee.search import wording
 from sitebee.search.query import budget
 from sitebee.search.query.parser import parse
-from sitebee.search.query.planner import Clause, Plan, Planner, Role, phrase_pattern
+from sitebee.search.query.patterns import phrase_pattern
+from sitebee.search.query.planner import Clause, Plan, Planner, Role
 from sitebee.search.query.spelling import Ending, Speller
 from sitebee.search.query.synonyms import Synonyms
 from sitebee.search.rank.rerank import Ranking
@@ -25,24 +30,17 @@ from sitebee.search.stages import answer, rank
 
 _PAGES = 50  # the best ones, in which names are looked for
 _PHRASES = 30  # the commonest words, which are tried after the word before them
-_SHORT_PART = 2  # letters. Some page has nearly every such word.
 _ANY_PAGE = AnyFilter([Filter("path", "", "/")])
 _FILTER = re.compile(r'(?<!\S)([\w.-]+):(?!:)(?:"([^"]*)|([^\s"]*))\Z')
 _EXCLUSION = re.compile(r"(?<!\S)-\w\S*\Z")
 _IN_TITLE = re.compile(r"(?<!\S)title:\Z", re.IGNORECASE)
 _WORD_BEFORE = re.compile(r"(?<!\S)(\w+)[ -]\Z")
-_QUALIFIER = re.compile(rf"(?<![\w$])([^\W\d][\w$]*+){NAME_SEPARATOR}(?=[^\W\d]\w*\Z)")
-
-
-def ends_in_name(text: str) -> bool:
-    """Whether it ends in a name of several parts, such as json.dumps or Eigen::LLT."""
-    return _QUALIFIER.search(text) is not None
-
-
-def ends_half_typed(text: str, plan: Plan) -> bool:
-    """Whether it ends in such a name, with a last part that is no word of the index, or too short to tell."""
-    found = _QUALIFIER.search(text) if plan.asked_name else None
-    return found is not None and (len(last := text[found.end() :]) <= _SHORT_PART or last in plan.prefixes)
+_TWO_WORDS = re.compile(r"(?<!\S)([^\W\d_]{1,20})[ -](\w{1,20})\Z")
+_LAST_WORD = re.compile(rf"(?<!\S)[^\W_{UNSPACED}]{{3,20}}\Z")
+_ANY_GAP = r"\W{1,2}"
+_LONGEST_GUESSED = 100  # characters
+_CUTS = 3  # places at which an unknown word is split
+QUALIFIER = re.compile(rf"(?<![\w$])([^\W\d][\w$]*+){NAME_SEPARATOR}(?=[^\W\d]\w*\Z)")
 
 
 class Completer:
@@ -51,15 +49,11 @@ class Completer:
     def __init__(self, index: IndexView, speller: Speller, synonyms: Synonyms, filters: list[AnyFilter]) -> None:
         self._index, self._speller, self._synonyms, self._filters = index, speller, synonyms, filters
 
-    def with_name_finished(self, text: str) -> Plan | None:
-        """The plan for the likeliest name that the text's last one begins, unless a page writes or defines it."""
-        if self._found_with("", {Ending(0, text): self._phrase(text.rpartition(" ")[2])}):
-            return None
-        names = self.completions(text, budget.PREFIX_EXPANSIONS)
-        if not names or text.lower() in map(str.lower, names):
-            return None
-        plan = self._plan(names[0])
-        return replace(plan, suggestion=plan.suggestion or names[0])
+    def is_on_a_page(self, phrase: str) -> bool:
+        return bool(self._found_with("", {Ending(0, phrase): self._phrase(phrase)}))
+
+    def plan(self, text: str) -> Plan:
+        return Planner(parse(text, self._index.words.totals().fields), self._speller, self._synonyms).plan()
 
     def completions(self, text: str, limit: int) -> list[str]:
         """The likeliest first."""
@@ -68,32 +62,71 @@ class Completer:
         if (found := _FILTER.search(text)) and name_of(found[1]) in facet_names(self._index.words.totals().fields):
             return list(self._values(text[: found.start()], found[1], found[2] or found[3] or ""))[:limit]
         if text.count('"') % 2:
-            return self._closed_phrases(text)[:limit]
-        if found := _QUALIFIER.search(text):
-            return self._names(text, found)[:limit]
+            return [f'{phrase}"' for phrase in self._speller.offered(text, self._in_phrase(text), limit)]
+        if found := QUALIFIER.search(text):
+            return self._names(text, found, limit)
+        # A word that no page has sets no bounds to the last one, so among several words a guess comes first.
+        if " " in text:
+            return self._guessed(text, limit) or self._of_last_word(text, limit) or self._respaced(text, limit)
+        return self._of_last_word(text, limit) or self._respaced(text, limit) or self._guessed(text, limit)
+
+    def _guessed(self, text: str, limit: int) -> list[str]:
+        plan = self.plan(text) if len(text) <= _LONGEST_GUESSED else Plan()
+        if not (plan.is_guess and plan.suggestion):
+            return []
+        return self._of_last_word(plan.suggestion, limit)
+
+    def _of_last_word(self, text: str, limit: int) -> list[str]:
         if text.isidentifier() and not self._filters:
-            written = (e for e in self._speller.endings(text, 2 * limit) if self._speller.is_written(e.word))
-            return [text[:start] + word for start, word in islice(written, limit)]
+            return self._speller.offered(text, self._speller.endings(text, 2 * limit), limit)
         endings = self._speller.endings(text, max(limit, budget.PREFIX_EXPANSIONS))
-        return [text[:start] + word for start, word in self._in_context(text, endings, limit)]
+        return self._speller.offered(text, self._in_context(text, endings, limit), limit)
 
     def _in_context(self, text: str, endings: list[Ending], limit: int) -> list[Ending]:
-        """First the words that follow the one before them on some page, and then those that only share a page."""
-        head, in_title = _IN_TITLE.subn("", text[: min((ending.start for ending in endings), default=0)])
-        before = _WORD_BEFORE.search(head) if not in_title else None
-        is_telling = before and before[1].lower() not in STOP_WORDS
-        found = self._after(head[: before.start()], before[1], endings[:_PHRASES]) if before and is_telling else []
-        if len(found) < limit:
-            found += self._found_with(head, {e: self._phrase(e.word)._replace(in_title=in_title > 0) for e in endings})
-        return list(dict.fromkeys(found))[:limit]
+        """The words that follow the one before them on some page. Where that gives no choice, also those near it.
 
-    def _closed_phrases(self, text: str) -> list[str]:
+        Sharing a page is enough only for a word that is unfinished and has no such ending.
+        """
+        start = min((ending.start for ending in endings), default=0)
+        head, in_title = _IN_TITLE.subn("", text[:start])
+        before = _WORD_BEFORE.search(head) if not in_title else None
+        patterns = {ending: self._phrase(ending.word)._replace(in_title=in_title > 0) for ending in endings}
+        if not before or before[1].lower() in STOP_WORDS or not self._speller.has_word(before[1]):
+            return self._found_with(head, patterns)
+        found = self._after(head[: before.start()], before[1], endings, limit)
+        whole = {ending: pattern for ending, pattern in patterns.items() if ending.word == fold(text[start:])}
+        if len(found) < min(limit, 2):
+            taken = {patterns[ending] for ending in found}
+            found += self._found_with(head, {e: p for e, p in patterns.items() if p not in taken}, near=True)
+        return found or self._found_with(head, whole) or self._found_with(head, patterns)
+
+    def _respaced(self, text: str, limit: int) -> list[str]:
+        """The last two words as the start of one, or the last word as one and the start of the next."""
+        if found := _TWO_WORDS.search(text):
+            joined = text[: found.end(1)] + found[2]
+            if completions := self._of_last_word(joined, limit):
+                return completions
+        if not (last := _LAST_WORD.search(text)):
+            return []
+        head, word = text[: last.start()], last[0]
+        cuts = [at for at in range(len(word) - 1, 0, -1) if not word[at - 1 : at + 1].isdigit()]
+        known = self._speller.are_on_pages([self._phrase(word[:at]) for at in cuts])
+        for at in list(compress(cuts, known))[:_CUTS]:
+            spaced = f"{head}{word[:at]} {word[at:]}"
+            endings = self._after(
+                head, word[:at], self._speller.endings(spaced, budget.PREFIX_EXPANSIONS), limit, _ANY_GAP
+            )
+            if completions := self._speller.offered(spaced, endings, limit):
+                return completions
+        return []
+
+    def _in_phrase(self, text: str) -> list[Ending]:
         """For a text whose last quote is open."""
         start = text.rindex('"') + 1
         head, in_title = _IN_TITLE.subn("", text[: start - 1])
         endings = [] if head.endswith("-") else self._speller.endings(text, budget.PREFIX_EXPANSIONS)[:_PHRASES]
         patterns = {e: self._phrase(text[start : e.start] + e.word)._replace(in_title=in_title > 0) for e in endings}
-        return [f'{text[:at]}{word}"' for at, word in self._found_with(head, patterns)]
+        return self._found_with(head, patterns)
 
     def _values(self, head: str, field: str, typed: str) -> Iterator[str]:
         plan, name = self._narrowed(head), name_of(field)
@@ -103,15 +136,15 @@ class Completer:
             if key_of(name, value).startswith(key_of(name, typed)) or stored.startswith(typed):
                 yield f'{head}{field}:"{value}"' if " " in value else f"{head}{field}:{value}"
 
-    def _names(self, text: str, qualifier: re.Match[str]) -> list[str]:
-        """The names that pages define, or failing that, those that they write."""
+    def _names(self, text: str, qualifier: re.Match[str], limit: int) -> list[str]:
+        """The names that pages define, or failing that, those that they write, or else two words side by side."""
         head, typed = text[: qualifier.end()], text[qualifier.end() :]
         if parts := self._defined(head, qualifier[1], typed):
-            return [head + part for part in parts]
-        written = self._after(
-            text[: qualifier.start()], qualifier[1], self._speller.endings(text, budget.PREFIX_EXPANSIONS)
-        )
-        return [text[:start] + word for start, word in written]
+            return [head + part for part in parts[:limit]]
+        endings = self._speller.endings(text, budget.PREFIX_EXPANSIONS)
+        after = partial(self._after, text[: qualifier.start()], qualifier[1], endings, limit)
+        written = after(NAME_SEPARATOR) or after()
+        return self._speller.offered(text, written, limit)
 
     def _defined(self, head: str, qualifier: str, typed: str) -> list[str]:
         """The last parts of the names that the best pages define, in their own case, the shortest first."""
@@ -127,26 +160,55 @@ class Completer:
         ]
         return sorted(dict.fromkeys(parts), key=lambda part: (not part.startswith(typed), len(part)))
 
-    def _after(self, head: str, word: str, endings: list[Ending]) -> list[Ending]:
-        """Those that stand right after this word."""
-        return self._found_with(head, {ending: self._phrase(f"{word} {ending.word}") for ending in endings})
+    def _after(self, head: str, word: str, endings: list[Ending], limit: int, gap: str = "") -> list[Ending]:
+        """Those that stand right after this word, as pages write them there. Titles and headings come first.
 
-    def _found_with(self, head: str, patterns: dict[Ending, Pattern]) -> list[Ending]:
-        """Those on a page that the head finds, by the number of such pages. One search settles them all."""
-        distinct = tuple(dict.fromkeys(patterns.values()))
-        pages: Counter[Pattern] = Counter()
-        for ranking in self._rankings(self._narrowed(head, distinct), ordered=False) if distinct else ():
-            is_match = np.zeros(ranking.scorer.snapshot.size, bool)
-            is_match[ranking.matches.docs] = True
-            for pattern, postings in zip(distinct, ranking.matches.by_clause[-1].by_pattern, strict=True):
-                pages[pattern] += int(np.count_nonzero(is_match[postings.docs]))
+        With a `gap`, which is a regular expression, pages must be seen to write just that between the two.
+        """
+        forms: defaultdict[Pattern, list[Ending]] = defaultdict(list)
+        for ending in endings:
+            forms[self._phrase(f"{word} {ending.word}")].append(ending)
+        ranking, found = self._postings(head, list(forms)[:_PHRASES])
+        claims = {p: (np.count_nonzero(wording.is_prominent(own)), len(own.docs)) for p, own in found.items()}
+        best = sorted(found, key=claims.__getitem__, reverse=True)[: 2 * limit]
+        if ranking and best:
+            written = re.compile(rf"(?<!\w){re.escape(word)}(?:{gap or _ANY_GAP})(?=(\w+))", re.IGNORECASE)
+            seen = wording.wordings(self._index, ranking.scorer.snapshot, [found[p] for p in best], written)
+            for pattern, counts in zip(best, seen, strict=True):
+                by_word = {ending.word: ending for ending in forms[pattern]}
+                own = [by_word[fold(text)] for text, _ in counts.most_common() if fold(text) in by_word]
+                # Pages may write only another form there, which the typed letters do not begin.
+                if own or gap or any(self._phrase(f"{word} {text}") == pattern for text in counts):
+                    forms[pattern] = own
+        return [forms[pattern][0] for pattern in best if forms[pattern]]
+
+    def _found_with(self, head: str, patterns: dict[Ending, Pattern], *, near: bool = False) -> list[Ending]:
+        """Those on a page that the head finds, by the number of such pages. If `near`, near the head's last word."""
+        ranking, found = self._postings(head, list(patterns.values()))
+        words = (
+            [entry.postings for entry in ranking.matches.by_clause[:-1] if entry.clause.makes_match] if ranking else []
+        )
+        if near and ranking and words:
+            found = {p: wording.near(ranking.scorer.snapshot, own, words[-1]) for p, own in found.items()}
+        pages = Counter({pattern: len(own.docs) for pattern, own in found.items()})
         # Forms of one word find the same pages, so only the commonest is offered.
         commonest = {pattern: ending for ending, pattern in reversed(patterns.items())}
         return [commonest[pattern] for pattern, count in pages.most_common() if count]
 
+    def _postings(self, head: str, patterns: list[Pattern]) -> tuple[Ranking | None, dict[Pattern, Postings]]:
+        """Of those patterns that are on pages that the head finds. One search settles them all."""
+        distinct = tuple(dict.fromkeys(patterns))
+        rankings = self._rankings(self._narrowed(head, distinct), ordered=False) if distinct else []
+        if not rankings:
+            return None, {}
+        matches, is_match = rankings[0].matches, np.zeros(rankings[0].scorer.snapshot.size, bool)
+        is_match[matches.docs] = True
+        found = (postings.where(is_match[postings.docs]) for postings in matches.by_clause[-1].by_pattern)
+        return rankings[0], {pattern: own for pattern, own in zip(distinct, found, strict=True) if len(own.docs)}
+
     def _narrowed(self, head: str, last: tuple[Pattern, ...] = ()) -> Plan:
         """For the pages that have one of the `last` patterns, and each word of the head that any page has."""
-        plan = self._plan(head)
+        plan = self.plan(head)
         clauses = [
             clause._replace(role=Role.REQUIRED) if clause.role is Role.EXPECTED and self._is_known(clause) else clause
             for clause in plan.clauses
@@ -155,9 +217,6 @@ class Completer:
         return replace(
             plan, clauses=clauses, filters=[*plan.filters, *self._filters, *([] if clauses else [_ANY_PAGE])]
         )
-
-    def _plan(self, text: str) -> Plan:
-        return Planner(parse(text, self._index.words.totals().fields), self._speller, self._synonyms).plan()
 
     def _is_known(self, clause: Clause) -> bool:
         return any(all(self._speller.has(term) for _, term in pattern.terms) for pattern in clause.patterns)
@@ -179,6 +238,6 @@ def _definitions(ranking: Ranking) -> Iterator[str]:
     snapshot = ranking.scorer.snapshot
     sections, firsts, keys = snapshot.sections, snapshot.first_passages, snapshot.column("section_name")
     for doc in ranking.matches.docs[ranking.places].tolist():
-        if sections.opens[firsts.item(doc)]:
+        if sections.opens[firsts.item(doc)] and snapshot.column("snippet_bound").item(doc) != 1:
             first, last = sections.of_passage[[firsts[doc], firsts[doc + 1] - 1]].tolist()
             yield from (sections.fields(first + at)[0] for at in keys[first : last + 1].nonzero()[0].tolist())

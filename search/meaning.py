@@ -9,16 +9,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array
-from sitebee.indexing.meaning import ModelUnavailable
-from sitebee.indexing.meaning.choice import ENGLISH
+from sitebee.indexing.meaning import ENGLISH, ModelUnavailable
 from sitebee.indexing.meaning.files import VectorFiles, shard_of
 from sitebee.indexing.meaning.table import Table
+from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.search.query.parser import Query
 from sitebee.search.query.question import question_of
 from sitebee.search.query.spelling import IsWord
-from sitebee.search.rank.similarities import Similarities
+from sitebee.search.rank.similarities import Similarities, link_levels
 from sitebee.settings import StoreError
 from sitebee.settings.options import Options
 
@@ -42,7 +41,7 @@ class Meaning:
         self._files = VectorFiles(options.data_dir / "index")
         self._model: Model | None = None
         self._loading, self._tried, self._tried_at = threading.Lock(), ("", 0), -math.inf
-        self._rows: tuple[Snapshot, Table, Array] | None = None
+        self._rows: tuple[Snapshot, Table, Array, Array] | None = None
         self._said: set[str] = set()
 
     def similarities(self, query: Query, corrected: Query | None, snapshot: Snapshot) -> Similarities | None:
@@ -53,7 +52,7 @@ class Meaning:
         if not question or (table.model == ENGLISH and _is_in_another_script(question.text)):
             return None
         by_row = model.similarities(question.text, table.products)
-        return Similarities(question, table, self._pages_of(snapshot, table), by_row)
+        return Similarities(question, table, *self._pages_of(snapshot, table), by_row)
 
     def word_test(self, query: Query) -> IsWord | None:
         """In a question, a common word that the site lacks is no typo, but the model's to understand.
@@ -115,15 +114,19 @@ class Meaning:
             if not self._fitting(table):
                 self._say(f"The index's vectors are not those of {wanted[0]}. `sitebee rebuild` makes them again.")
 
-    def _pages_of(self, snapshot: Snapshot, table: Table) -> Array:
-        """For each doc, its page in the table, or -1. So a page that the snapshot lacks or hides is never found."""
+    def _pages_of(self, snapshot: Snapshot, table: Table) -> tuple[Array, Array]:
+        """For each doc, its page in the table, or -1, and for each row, the level of the links to its section.
+
+        So a page that the snapshot lacks or hides is never found.
+        """
         known = self._rows
         if not (known and known[0] is snapshot and known[1] is table):
             page_ids = snapshot.column("page_id")
             at = table.page_ids.searchsorted(page_ids)
             is_there = (table.page_ids.take(at, mode="clip") == page_ids) & snapshot.live
-            self._rows = known = snapshot, table, np.where(is_there, at, -1)
-        return known[2]
+            pages = np.where(is_there, at, -1)
+            self._rows = known = snapshot, table, pages, link_levels(snapshot, table, pages)
+        return known[2:]
 
     def _say(self, problem: str) -> None:
         if problem not in self._said:

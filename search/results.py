@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from html import escape
 
-from sitebee.indexing.document import Heading, Link
-from sitebee.indexing.urls import with_anchor
+from sitebee.indexing.page.document import Heading, Link
+from sitebee.indexing.urls.identity import with_anchor
 
 FACET_VALUES = 20  # the commonest of each facet are counted
 Span = tuple[int, int]  # start and end, in characters
@@ -16,6 +16,8 @@ class Section:
     title: str
     anchor: str
     link: str
+    snippet: str = ""  # only if the section is the second best answer of all
+    matches: tuple[Span, ...] = ()  # in the snippet
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,6 +40,7 @@ class Hit:
     title: str  # without the site's name
     snippet: str  # plain text
     anchor: str  # the fragment of the best section, or ""
+    text_fragment: str = ""  # words for a browser to scroll to, percent-encoded, if the anchor is far above them
     score: float  # from 0 to 1
     complete: bool  # the page has every word that the query needs
     section: str  # its title, or "" for the top of the page
@@ -60,7 +63,7 @@ class Hit:
 
     @property
     def link(self) -> str:
-        return with_anchor(self.url, self.anchor) if self.anchor else self.url
+        return link_to(self.url, self.anchor, self.text_fragment)
 
     @property
     def trail(self) -> list[str]:
@@ -123,6 +126,12 @@ class Page(_WithMarkdown):
 
         entries = analyse(f"{self.title}\n{self.text}", latin_stemmer(self.language))[1]
         return dict(Counter(term for term, _, _ in entries))
+
+
+def link_to(url: str, anchor: str, text_fragment: str = "") -> str:
+    if text_fragment:
+        return f"{url}#{anchor}:~:text={text_fragment}"
+    return with_anchor(url, anchor) if anchor else url
 
 
 def marked_html(text: str, matches: tuple[Span, ...]) -> str:

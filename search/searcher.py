@@ -7,19 +7,21 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING, Literal, Self
 
-from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import IndexUnavailable
 from sitebee.indexing.engines.formats import OlderIndex
 from sitebee.indexing.engines.query_parts import AnyFilter
 from sitebee.indexing.engines.whoosh.reader import WhooshReader
+from sitebee.indexing.store.cursor import Cursor
 from sitebee.indexing.text.cleaning import one_line
-from sitebee.search.completion import Completer, ends_half_typed
+from sitebee.search.completion import Completer
 from sitebee.search.errors import BadRequest
+from sitebee.search.half_typed import with_name_finished
+from sitebee.search.hiding import Hiding
 from sitebee.search.present.versions import site_summary
 from sitebee.search.query.filters import Filters, given_filters
 from sitebee.search.query.parser import MAX_QUERY_LENGTH, parse
 from sitebee.search.query.planner import Planner, phrase_pattern
-from sitebee.search.query.spelling import Speller
+from sitebee.search.query.spelling import IsWord, Memory, Speller
 from sitebee.search.rank.retrieve.local import LocalIndex
 from sitebee.search.rank.retrieve.pools import Index, IndexView, Request
 from sitebee.search.results import Page, Results, SiteSummary
@@ -46,7 +48,7 @@ class Searcher:
     """Safe to share between threads. Each search sees the latest commit.
 
     `public_only` hides private sites from hits, counts, completions and corrections. `masked` shows them, but gives
-    hits the addresses that visitors would see, without a folder's place on the disk or a seed's secrets.
+    hits the URLs that visitors would see, without a folder's place on the disk or a seed's secrets.
     """
 
     def __init__(
@@ -56,13 +58,15 @@ class Searcher:
         self._public_only = public_only
         self._reloaded = ReloadedOptions(self.options)
         self._steering = Steering(self._reloaded.current())
-        self._index = _open_index(self.options, public_only, public_only or masked)
+        self._hiding = Hiding(lambda: self.store, self._reloaded.current(), public_only=public_only)
+        self._index = _open_index(self.options, public_only, public_only or masked, self._hiding)
         self._rules = (
             RulesInDatabase(lambda: self.store)
             if self.options.database_url
             else RulesInFile(self.options.data_dir / RULES_FILE)
         )
         self._store: Store | None = None
+        self._memory = Memory()
         self._meaning = self._open_meaning() if self.options.meaning else None
         self._opening_store, self._upgrading = threading.Lock(), threading.Lock()
         self._upgrade_problem, self._next_upgrade = "", 0.0
@@ -74,6 +78,7 @@ class Searcher:
         self.close()
 
     def close(self) -> None:
+        self._hiding.close()
         self._index.close()
         if self._store:
             self._store.close()
@@ -90,15 +95,15 @@ class Searcher:
         facets: bool = False,
         snippets: bool = True,
         explain: bool = False,
+        prefer_language: str = "",
     ) -> Results:
         if not 0 <= limit <= MAX_LIMIT or page < 1 or sort not in ("relevance", "date"):
             raise BadRequest(f"The limit goes up to {MAX_LIMIT}, pages start at 1, and sort is relevance or date.")
         index, steering = self._latest(query), self._latest_steering()
         parsed = parse(query, index.words.totals().fields)
         is_word = self._meaning.word_test(parsed) if self._meaning else None
-        plan = Planner(parsed, Speller(index.words, steering.dictionary, is_word), steering.synonyms).plan()
-        if ends_half_typed(parsed.text, plan):
-            plan = self._completer(index, []).with_name_finished(parsed.text) or plan
+        plan = Planner(parsed, self._speller(index, steering, is_word), steering.synonyms).plan()
+        plan = with_name_finished(parsed.text, plan, partial(self._completer, index, []))
         # Filters list pages by themselves only for a blank query, and not for one that has nothing to search for.
         if (site or filters) and (plan.clauses or plan.filters or (filters and not parsed.text)):
             plan.filters += given_filters({"site": site}) + given_filters(filters or {})
@@ -110,6 +115,7 @@ class Searcher:
             snippets=snippets,
             explain=explain,
             boosts=steering.boosts,
+            language=prefer_language,
         )
         if self._meaning:
             corrected = parse(plan.suggestion, index.words.totals().fields) if plan.suggestion else None
@@ -145,7 +151,9 @@ class Searcher:
         """Forward lookup: a stored page, with its text and terms. `quotable_only` obeys its snippet limits."""
         from sitebee.search.stored import stored_page
 
-        return stored_page(self.store, url, public_only=self._public_only, quotable_only=quotable_only)
+        self._hiding.follow(self._reloaded.current())
+        declared = self._hiding.pending_entries
+        return stored_page(self.store, url, declared, public_only=self._public_only, quotable_only=quotable_only)
 
     def sites(self) -> list[SiteSummary]:
         """Each host in the index with its versions, the largest first."""
@@ -166,7 +174,11 @@ class Searcher:
 
     def _completer(self, index: IndexView, filters: list[AnyFilter]) -> Completer:
         steering = self._latest_steering()
-        return Completer(index, Speller(index.words, steering.dictionary), steering.synonyms, filters)
+        return Completer(index, self._speller(index, steering), steering.synonyms, filters)
+
+    def _speller(self, index: IndexView, steering: Steering, is_word: IsWord | None = None) -> Speller:
+        self._memory = memory = self._memory.renewed(index.words)
+        return Speller(index.words, steering.dictionary, is_word, memory)
 
     def _latest_steering(self) -> Steering:
         options, rules = self._reloaded.current(), self._rules.current()
@@ -184,11 +196,13 @@ class Searcher:
         return Meaning(self.options, lambda: self.store)
 
     def _latest(self, query: str = "") -> IndexView:
+        self._hiding.follow(self._reloaded.current())
         try:
-            return self._index.latest(query)
+            view = self._index.latest(query)
         except OlderIndex as index:
             self._upgrade(index)
-        return self._index.latest(query)
+            view = self._index.latest(query)
+        return self._index.latest(query) if self._hiding.wait() else view
 
     def _upgrade(self, index: OlderIndex) -> None:
         with self._upgrading:
@@ -210,12 +224,12 @@ def _is_latest(options: Options, cursor: Cursor) -> bool:
     return is_latest(options, cursor)
 
 
-def _open_index(options: Options, public_only: bool, masked: bool) -> Index:
+def _open_index(options: Options, public_only: bool, masked: bool, hiding: Hiding) -> Index:
     if not options.opensearch_url:
         folder = options.data_dir / "index"
-        reader = WhooshReader(folder, public_only=public_only, is_latest=partial(_is_latest, options))
+        reader = WhooshReader(folder, public_only=public_only, hidden=hiding, is_latest=partial(_is_latest, options))
         return LocalIndex(reader, masked=masked)
     from sitebee.indexing.engines.opensearch.reader import OpenSearchReader
     from sitebee.search.rank.retrieve.cluster import ClusterIndex
 
-    return ClusterIndex(OpenSearchReader(options, public_only=public_only, masked=masked))
+    return ClusterIndex(OpenSearchReader(options, public_only=public_only, masked=masked, hidden=hiding))

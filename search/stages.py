@@ -10,7 +10,7 @@ from sitebee.search.query.filters import url_filter
 from sitebee.search.query.planner import Plan
 from sitebee.search.rank.blend import blend
 from sitebee.search.rank.boosts import Boosts
-from sitebee.search.rank.copies import one_for_each_page
+from sitebee.search.rank.copies import one_for_each_group
 from sitebee.search.rank.fuse import fuse
 from sitebee.search.rank.rerank import Ranking, rerank
 from sitebee.search.rank.retrieve.meaning import by_meaning
@@ -21,16 +21,16 @@ from sitebee.search.rank.similarities import Comparer
 from sitebee.search.results import Hit
 
 
-class Answer(msgspec.Struct, gc=False):
+class FoundHits(msgspec.Struct, gc=False):
     hits: list[Hit]
     counts: Counts
     cut_short: bool
-    pages: list[Filter]  # if the plan asks for one URL: the filter that its page passes, at any of its addresses
+    pages: list[Filter]  # if the plan asks for one URL: the filter that its page passes, at any of its URLs
 
 
-def answer(index: IndexView, plan: Plan, request: Request) -> Answer:
+def answer(index: IndexView, plan: Plan, request: Request) -> FoundHits:
     shortlist = index.shortlist(plan, request)
-    rankings = [rank(pool, plan, request.boosts, request.meaning) for pool in shortlist.pools]
+    rankings = [rank(pool, plan, request.boosts, request.meaning, request.language) for pool in shortlist.pools]
     counts = shortlist.counts or count(rankings[0], request)
     hits: list[Hit] = []
     cut_short = plan.cut_short or shortlist.cut_short
@@ -38,7 +38,7 @@ def answer(index: IndexView, plan: Plan, request: Request) -> Answer:
         hits += make_hits(ranking, plan, request, counts, index)
         cut_short |= ranking.matches.cut_short
     is_lookup = any(group.filters[0].field == "url" and not group.negated for group in plan.filters)
-    return Answer(hits, counts, cut_short, [_page_of(rankings[0], hits[0])] if is_lookup and hits else [])
+    return FoundHits(hits, counts, cut_short, [_page_of(rankings[0], hits[0])] if is_lookup and hits else [])
 
 
 def _page_of(ranking: Ranking, hit: Hit) -> Filter:
@@ -46,15 +46,19 @@ def _page_of(ranking: Ranking, hit: Hit) -> Filter:
     return Filter(GROUP, str(group)) if group else url_filter(hit.url)
 
 
-def rank(pool: Pool, plan: Plan, boosts: Boosts | None = None, meaning: Comparer | None = None) -> Ranking:
+def rank(
+    pool: Pool, plan: Plan, boosts: Boosts | None = None, meaning: Comparer | None = None, language: str = ""
+) -> Ranking:
     scorer, blended = pool.scorer, None
     matches = by_words(scorer, plan, pool.clauses)
     matches = fuse(scorer, matches, [by_names(scorer, plan, matches.clauses)])
     if meaning and plan.clauses and pool.sort != "as given" and (similar := meaning(scorer.snapshot)):
-        matches, blended = blend(scorer, matches, similar, by_meaning(pool, plan, similar, matches))
-    matches = one_for_each_page(scorer.snapshot, matches, plan.filters)
+        matches, blended = blend(scorer, plan, matches, similar, by_meaning(pool, plan, similar, matches))
+    matches = one_for_each_group(scorer.snapshot, matches, plan.filters)
     if boosts:
         matches = replace(matches, factor=matches.factor * boosts.factors(scorer.snapshot)[matches.shown])
-    ranking = rerank(pool, matches)
+    if (preferred := scorer.language_factors(language, matches.docs)) is not None:
+        matches = replace(matches, factor=matches.factor * preferred)
+    ranking = rerank(pool, plan, matches)
     ranking.blend = blended
     return ranking

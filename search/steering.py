@@ -8,7 +8,7 @@ from dataclasses import replace
 import msgspec
 
 from sitebee.indexing.engines.query_parts import AnyFilter
-from sitebee.indexing.urls import normalize
+from sitebee.indexing.urls.identity import normalize
 from sitebee.search.query.dictionary import Dictionary
 from sitebee.search.query.filters import url_filter
 from sitebee.search.query.planner import Plan
@@ -16,7 +16,7 @@ from sitebee.search.query.synonyms import Synonyms
 from sitebee.search.rank.boosts import Boosts
 from sitebee.search.rank.retrieve.pools import IndexView, Request
 from sitebee.search.results import Hit
-from sitebee.search.stages import Answer, answer
+from sitebee.search.stages import FoundHits, answer
 from sitebee.settings import InputError
 from sitebee.settings.declared_sites import declared_sites
 from sitebee.settings.options import Options
@@ -52,7 +52,7 @@ class Steering:
         return next((self._pins[key] for key in map(_key, texts) if key in self._pins), [])
 
 
-def answer_with_pins(index: IndexView, plan: Plan, request: Request, urls: list[str]) -> Answer:
+def answer_with_pins(index: IndexView, plan: Plan, request: Request, urls: list[str]) -> FoundHits:
     """Each pinned page is looked up in the index under the query's filters, so it is one that this searcher may see."""
     pinned: list[Hit] = []
     shown, more_facets = list[AnyFilter](), list[dict[str, dict[str, int]]]()
@@ -80,7 +80,7 @@ def answer_with_pins(index: IndexView, plan: Plan, request: Request, urls: list[
         natural = answer(index, plan, msgspec.structs.replace(request, start=0, end=0)).counts.facets or {}
         facets = _added([natural, *more_facets])
     counts = msgspec.structs.replace(rest.counts, total=len(pinned) + rest.counts.total, facets=facets)
-    return Answer(pinned[request.start : request.end] + rest.hits, counts, rest.cut_short, [])
+    return FoundHits(pinned[request.start : request.end] + rest.hits, counts, rest.cut_short, [])
 
 
 def _added(facets: list[dict[str, dict[str, int]]]) -> dict[str, dict[str, int]]:

@@ -1,38 +1,56 @@
 """Pages read back from the store, one by URL or all in turn."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from sitebee.indexing.content import Content, Links, unpack
-from sitebee.indexing.fate import KEPT, Fate
 from sitebee.indexing.markdown import to_markdown
-from sitebee.indexing.masks import BLANK, Mask, folder_address, mask_of
-from sitebee.indexing.quoting import quotable
+from sitebee.indexing.page.content import Content, Links, unpack
+from sitebee.indexing.page.document import SHOWN, facts
+from sitebee.indexing.page.fate import KEPT, Fate
+from sitebee.indexing.page.masks import BLANK, Mask, mask_of, place_in_folder
+from sitebee.indexing.page.quoting import quotable
+from sitebee.indexing.runtime.batches import chunks
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import page_url, rows_for_url
+from sitebee.indexing.store.outranking import is_outranked
+from sitebee.indexing.store.pending import PendingHiding
 from sitebee.indexing.store.privacy import PrivateScopes, is_hidden
 from sitebee.indexing.store.schema import contents, pages, sites
 from sitebee.indexing.store.site_rows import Site, select_sites
-from sitebee.indexing.urls import page_key
-from sitebee.indexing.versions import UNVERSIONED_RANK
+from sitebee.indexing.urls.identity import page_key
+from sitebee.indexing.urls.versions import UNVERSIONED_RANK
 from sitebee.search.results import Page
+from sitebee.settings.declared_sites import DeclaredSite, hiding_sites
 
 _Row = sa.Row[*tuple[Any, ...]]
 Versions = Literal["distinct", "each", "current"]
 _BATCH = 200
+_SHOWN = facts(SHOWN)
 _PAGES = sa.select(
     pages.c.id, pages.c.url, pages.c.title, pages.c.language, pages.c.type, contents.c.content, contents.c.links
 ).outerjoin(contents, contents.c.page_id == pages.c.id)
+_OF_SITE = pages.c.site_id, sites.c.url.label("site_url"), sites.c.private
+_GROUPED = (
+    sa.select(*pages.c["id", "url", "fate", "digest", "version", "hit_group"], *_OF_SITE)
+    .join(sites, sites.c.id == pages.c.site_id)
+    .where(pages.c.fate.in_(KEPT), pages.c.hit_group.is_not(None))
+    .order_by(sa.func.coalesce(pages.c.version_rank, UNVERSIONED_RANK), pages.c.id.desc())
+)
 
 
-def stored_page(store: Store, url: str, *, public_only: bool, quotable_only: bool = False) -> Page | None:
+def stored_page(
+    store: Store, url: str, declared: Sequence[DeclaredSite] = (), *, public_only: bool, quotable_only: bool = False
+) -> Page | None:
     """With `public_only` the page is masked, and holds only the text that may be quoted."""
     with store.read() as db:
-        for site, row in _rows_for_address(db, url, public_only):
-            if row is not None and row.fate in KEPT and not (public_only and is_hidden(db, site, row.url)):
+        pending = PendingHiding(db, declared, public_only=public_only)
+        for site, row in _rows_for_url(db, url, public_only):
+            if row is None or row.fate not in KEPT or pending.hides(site.id, site.url, row.url):
+                continue
+            if not (public_only and is_hidden(db, site, row.url)):
                 # A crawl may have removed it since.
                 found = db.execute(_PAGES.where(pages.c.id == row.id)).first()
                 mask = mask_of(site.id, site.url) if public_only else None
@@ -42,45 +60,49 @@ def stored_page(store: Store, url: str, *, public_only: bool, quotable_only: boo
 
 def all_pages(store: Store, *, public_only: bool = False, versions: Versions = "distinct") -> Iterator[Page]:
     """`public_only` means what it does for `stored_page`. A version that is an exact copy comes only with "each"."""
-    of_site = sites.c.id.label("site_id"), sites.c.url.label("site_url"), sites.c.private
-    query = _PAGES.join(sites, sites.c.id == pages.c.site_id).add_columns(*of_site)
-    is_wanted: sa.ColumnElement[bool] = pages.c.fate == Fate.INDEXED
-    if versions == "each":
-        is_wanted |= (pages.c.fate == Fate.DUPLICATE) & pages.c.version.is_not(None)
-    query = query.where(is_wanted).order_by(pages.c.id).limit(_BATCH)
-    last, superseded = 0, _superseded(store) if versions == "current" else set()
-    while True:
-        with store.read() as db:
-            rows = db.execute(query.where(pages.c.id > last)).all()
-            scopes = PrivateScopes(db)
-            shown = [row for row in rows if not (public_only and (row.private or scopes.hide(row.url, row.site_url)))]
-        if not rows:
-            return
-        for row in (row for row in shown if row.id not in superseded):
-            if page := _page(
-                row, mask_of(row.site_id, row.site_url) if public_only else None, quotable_only=public_only
-            ):
-                yield page
-        last = rows[-1].id
-
-
-def _superseded(store: Store) -> set[int]:
-    """The pages that share a hit with a better version."""
-    rank = sa.func.coalesce(pages.c.version_rank, UNVERSIONED_RANK)
-    query = sa.select(pages.c.id, pages.c.hit_group).where(pages.c.fate == Fate.INDEXED, pages.c.hit_group.is_not(None))
     with store.read() as db:
-        rows = db.execute(query.order_by(rank, pages.c.id.desc())).all()
-    return {row.id for row in rows} - set({row.hit_group: row.id for row in rows}.values())
+        pending = PendingHiding(db, hiding_sites(store.options.sites), public_only=public_only).page_ids()
+        is_shown = ~is_outranked(for_visitors=public_only)
+        chosen = _chosen(_shown(db, db.execute(_GROUPED.where(is_shown)).all(), pending, public_only), versions)
+        single = db.scalars(
+            sa.select(pages.c.id).where(pages.c.fate == Fate.INDEXED, pages.c.hit_group.is_(None), is_shown)
+        ).all()
+    query = _PAGES.join(sites, sites.c.id == pages.c.site_id).add_columns(*_OF_SITE).order_by(pages.c.id)
+    for ids in chunks(sorted(chosen.union(single)), _BATCH):
+        with store.read() as db:
+            rows = db.execute(query.where(pages.c.id.in_(ids), pages.c.fate.in_(KEPT))).all()
+            shown = _shown(db, rows, pending, public_only)
+        for row in shown:
+            mask = mask_of(row.site_id, row.site_url) if public_only else None
+            if page := _page(row, mask, quotable_only=public_only):
+                yield page
 
 
-def _rows_for_address(db: sa.Connection, address: str, public_only: bool) -> Iterator[tuple[Site, _Row | None]]:
-    """An address is a URL or its masked form. A visitor's guess at what a mask hides tells them nothing."""
-    if in_folder := folder_address(address):
+def _shown(db: sa.Connection, rows: Sequence[_Row], pending: set[int], public_only: bool) -> list[_Row]:
+    scopes = PrivateScopes(db)
+    rows = [row for row in rows if row.id not in pending]
+    return [row for row in rows if not (public_only and (row.private or scopes.hide(row.url, row.site_url)))]
+
+
+def _chosen(rows: Sequence[_Row], versions: Versions) -> set[int]:
+    """Among pages that have copies or versions, the best last. Only those that may be shown stand for the others."""
+    originals = [row for row in rows if row.fate == Fate.INDEXED]
+    texts = {(row.site_id, row.digest) for row in originals}
+    stand_ins = {text: row.id for row in rows if (text := (row.site_id, row.digest)) not in texts}
+    distinct = {*(row.id for row in originals), *stand_ins.values()}
+    if versions == "current":
+        return set({row.hit_group: row.id for row in rows if row.id in distinct}.values())
+    return distinct | {row.id for row in rows if versions == "each" and row.version is not None}
+
+
+def _rows_for_url(db: sa.Connection, given: str, public_only: bool) -> Iterator[tuple[Site, _Row | None]]:
+    """A URL is a URL or its masked form. A visitor's guess at what a mask hides tells them nothing."""
+    if in_folder := place_in_folder(given):
         site_id, path = in_folder
         for site in select_sites(db, sites.c.id == site_id, sites.c.url.startswith("file:")):
             yield from (entry for entry in rows_for_url(db, site.url + path) if entry[0].id == site_id)
         return
-    url = page_url(db, address)
+    url = page_url(db, given)
     if url is None or (public_only and url.startswith("file:")):
         return
     for site, row in rows_for_url(db, url):
@@ -122,6 +144,7 @@ def _page(row: _Row, mask: Mask | None = None, *, quotable_only: bool = False) -
         type=row.type,
         published=content.published,
         modified=content.modified,
+        **content.others_among(_SHOWN),
     )
     page._attach(markdown_at)
     return page

@@ -3,11 +3,11 @@
 import logging
 import sys
 
-from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import IndexUnavailable
 from sitebee.indexing.engines.formats import OlderIndex
 from sitebee.indexing.indexer import update_index
 from sitebee.indexing.store import changes
+from sitebee.indexing.store.cursor import Cursor
 from sitebee.indexing.store.database import Store
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options

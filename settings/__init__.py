@@ -1,6 +1,6 @@
 """Typed options, and the errors that every package raises."""
 
-VERSION = "0.1.0"
+VERSION = "0.3.0"
 
 
 class SitebeeError(Exception):
@@ -8,7 +8,7 @@ class SitebeeError(Exception):
 
 
 class InputError(SitebeeError, ValueError):
-    """An option, an address, a name or a file cannot be used as it was given."""
+    """An option, a URL, a name or a file cannot be used as it was given."""
 
 
 class StoreError(SitebeeError):

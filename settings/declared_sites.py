@@ -1,11 +1,12 @@
 """The [[sites]] of sitebee.toml."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sitebee.settings import InputError
 from sitebee.settings.config_file import CONFIG_FILE
-from sitebee.settings.site_options import checked_site_options
+from sitebee.settings.site_options import SiteOptions, checked_site_options
 
 MOST_BOOST = 1000
 
@@ -24,6 +25,17 @@ def declared_sites(entries: Sequence[Mapping[str, Any]]) -> list[DeclaredSite]:
             sites.append(_declared_site(**entry))
         except InputError as error:
             raise InputError(f"{CONFIG_FILE}, site {number}: {error}") from None
+    return sites
+
+
+def hiding_sites(entries: Sequence[Mapping[str, Any]]) -> list[DeclaredSite]:
+    """Those that may be private or leave pages out. A bad entry, which others report, does not undo the rest."""
+    sites = []
+    for entry in entries:
+        with suppress(InputError):
+            options = SiteOptions(**(site := _declared_site(**entry)).options)
+            if options.public is False or options.logs_in or options.include or options.exclude:
+                sites.append(site)
     return sites
 
 

@@ -24,13 +24,16 @@ Header = Annotated[
     str, Meta(pattern=r"^([A-Za-z0-9-]+(: *[!-~][ -~]*)?)?\Z", examples=["X-Forwarded-User", "X-Staff: a secret"])
 ]
 Origin = Annotated[str, Meta(pattern=r"^(\*|https?://[\w.:\[\]-]+/?)\Z", examples=["https://example.org"])]
+HostName = Annotated[
+    str, Meta(pattern=r"^(\*|(\*\.)?\w[\w.-]*(:\d+)?)\Z", examples=["search.example.org", "*.example.org"])
+]
 
 
 class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Each field is described in docs/options.md."""
 
     data: str = "data"
-    config: str = ""  # the file that these were read from
+    config: str = ""  # the file that these were read from, or would be if it were there
 
     delay: Seconds = 0.5
     connections: Annotated[int, Meta(ge=1, le=256)] = 1
@@ -52,8 +55,10 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     title: str = "sitebee"
     public_url: PublicUrl = ""
+    allowed_hosts: tuple[HostName, ...] = ()
     trusted_proxies: tuple[str, ...] = ("127.0.0.1", "::1")
     admin_token: str = ""
+    api_token: str = ""
     staff_password: str = ""
     staff_header: Header = ""
     staff_origins: tuple[Origin, ...] = ()
@@ -77,6 +82,8 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if self.staff_password and self.staff_password == self.admin_token:
             raise ValueError("staff_password must not be the same as admin_token")
+        if self.api_token and self.api_token in (self.admin_token, self.staff_password):
+            raise ValueError("api_token must not be the same as admin_token or staff_password")
         if "*" in self.staff_origins:
             raise ValueError("staff_origins must name each site, since * would show private pages to any")
 
@@ -97,7 +104,7 @@ def load_options(**flags: Any) -> Options:
     for name in Options.__struct_fields__:
         if text := os.environ.get(f"SITEBEE_{name.upper()}", "").strip():
             values[name] = _from_environment(name, text)
-    values["config"] = str(path) if path.exists() else ""
+    values["config"] = str(path)
     return _checked({name: value for name, value in values.items() if flags.get(name) is None}, flags)
 
 
@@ -156,6 +163,6 @@ def _values_of(field: dict[str, Any]) -> str:
 def _from_environment(name: str, text: str) -> object:
     if name == "synonyms":
         return [group.split(",") for group in text.split(";")]
-    if name in ("allowed_origins", "staff_origins", "trusted_proxies"):
+    if name in ("allowed_hosts", "allowed_origins", "staff_origins", "trusted_proxies"):
         return text.replace(",", " ").split()
     return f"0{text}" if name == "delay" and text.startswith(".") else text

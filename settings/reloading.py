@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -17,27 +18,30 @@ class ReloadedOptions:
 
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._stamp = self._file_stamp()
-        configured = self._configured() if options.config else {}
+        self._stamp, self._reading = self._file_stamp(), threading.Lock()
+        configured = self._configured() if self._stamp else {}
         self._followed = [
             name for name, value in configured.items() if name in STEERING or value == getattr(options, name)
         ]
         # The file may have changed since the options were read.
         self._options = replace(options, **{name: configured[name] for name in self._followed})
+        if options.config and not configured:
+            self._followed = list(STEERING)  # the file may yet be written
 
     def current(self) -> Options:
-        if self._followed and (stamp := self._file_stamp()) != self._stamp:
-            self._stamp = stamp
-            if configured := self._configured():
-                self._options = replace(self._options, **{name: configured[name] for name in self._followed})
+        if self._followed and self._file_stamp() != self._stamp:
+            with self._reading:  # no thread goes on with the old options meanwhile
+                if (stamp := self._file_stamp()) != self._stamp and (configured := self._configured()):
+                    self._options = replace(self._options, **{name: configured[name] for name in self._followed})
+                self._stamp = stamp
         return self._options
 
-    def _file_stamp(self) -> tuple[int, int] | None:
+    def _file_stamp(self) -> tuple[int, int, int] | None:
         try:
             status = os.stat(self._options.config)  # noqa: PTH116 - on every search, where Path costs double
         except OSError:
             return None
-        return status.st_mtime_ns, status.st_size
+        return status.st_ino, status.st_ctime_ns, status.st_size
 
     def _configured(self) -> dict[str, Any]:
         try:

@@ -7,7 +7,7 @@ ITEM_PIPELINES = {"sitebee.crawler.pipeline.StorePipeline": 900}
 DOWNLOAD_DELAY_JITTER = 0
 
 # The spider brings the settings that its own requests need. These handlers serve requests that users' components make.
-DOWNLOAD_HANDLERS_BASE = dict.fromkeys(["http", "https"], "sitebee.crawler.fetch.stock_handler.StockHandlerOnDemand")
+DOWNLOAD_HANDLERS_BASE = dict.fromkeys(["http", "https"], "sitebee.crawler.fetch.wire.handler.StockHandlerOnDemand")
 SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
 CONCURRENT_REQUESTS = 0
 ASYNCIO_EVENT_LOOP = "uvloop.Loop"

@@ -15,18 +15,17 @@ DAY = 86_400
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 _SWITCH_WORDS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(["0", "false", "no", "off"], False)
 _DURATIONS = ("interval", "max_interval", "max_time")
-_LISTS = ("include", "exclude", "keep", "drop", "header_env", "login_field", "allow_host")
+_PATTERNS = ("include", "exclude", "follow_only")
+_LISTS = (*_PATTERNS, "keep", "drop", "header_env", "login_field", "allow_host")
 # These add to what is stored, since replacing them would bring back what they have left out.
-ADDING_OPTIONS = ("exclude", "drop")
+ADDING_OPTIONS = ("exclude", "follow_only", "drop")
 RESERVED_FIELDS = ("site", "language", "type", "path")
 _FIELD_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 
 VariableName = Annotated[str, Meta(pattern=r"^([A-Za-z_]\w*)?\Z", examples=["MY_VARIABLE"])]
 HeaderFromVariable = Annotated[str, Meta(pattern=r"^[A-Za-z0-9-]+=[A-Za-z_]\w*\Z", examples=["X-Api-Key=MY_VARIABLE"])]
 FieldFromVariable = Annotated[str, Meta(pattern=r"^[^=]+=[A-Za-z_]\w*\Z", examples=["password=MY_VARIABLE"])]
-WebAddress = Annotated[
-    str, Meta(pattern=r"^(https?://[\w.:\[\]-]+([/?]\S*)?)?\Z", examples=["https://example.org/login"])
-]
+WebUrl = Annotated[str, Meta(pattern=r"^(https?://[\w.:\[\]-]+([/?]\S*)?)?\Z", examples=["https://example.org/login"])]
 HostName = Annotated[
     str, Meta(pattern=r"^(\[[\da-fA-F:]+\]|[A-Za-z\d_.-]+)(:\d+)?\Z", examples=["example.org", "example.org:8080"])
 ]
@@ -43,9 +42,14 @@ class SiteOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     subdomains: bool = False
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    follow_only: tuple[str, ...] = ()
+    ignore_noindex: bool = False
+    ignore_nofollow: bool = False
+    versions: bool = True
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
     fields: dict[str, str] = {}  # a selector for each
+    encoding: str = ""  # of text files that declare none
     render: bool = False
     allow_host: tuple[HostName, ...] = ()
 
@@ -58,7 +62,7 @@ class SiteOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     header_env: tuple[HeaderFromVariable, ...] = ()
     login_env: VariableName = ""
     login_field: tuple[FieldFromVariable, ...] = ()
-    login_url: WebAddress = ""
+    login_url: WebUrl = ""
     public: bool | None = None  # by default, unless it has a login
     ca_file: str = ""
     proxy_env: VariableName = ""
@@ -73,6 +77,8 @@ class SiteOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 _DEFAULTS = SiteOptions()
+# What a stranger's site asks of crawlers is not for us to overrule.
+OWNERS_OPTIONS = ("ignore_noindex", "ignore_nofollow")
 # One site of a long list must not hold up the rest, and a stranger's site gets less still.
 LISTED_SITE_LIMITS = {"max_pages": 2000, "max_time": 1800}
 SUBMITTED_SITE_LIMITS = {"depth": 5, "max_pages": 500, "max_time": 900, "interval": 7 * DAY}
@@ -106,10 +112,17 @@ def _fields(given: object) -> object:
     return given
 
 
+def _check_encoding(name: str) -> None:
+    try:
+        b"\xff".decode(name, "replace")
+    except (LookupError, ValueError):
+        raise InputError(f"encoding: {name!r} is not an encoding. Write it like utf-8, windows-1252 or gbk.") from None
+
+
 def _as_path(pattern: object) -> object:
-    """Patterns are matched against paths, but people paste whole addresses."""
+    """Patterns are matched against paths, but people paste whole URLs. An escaped $ stays so: it ends nothing."""
     whole = re.fullmatch(r"(?i)https?://[^/?#]+/?([^#]*).*", pattern) if isinstance(pattern, str) else None
-    return f"/{unquote(whole[1])}" if whole else pattern
+    return f"/{'%24'.join(map(unquote, whole[1].split('%24')))}" if whole else pattern
 
 
 def checked_site_options(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -122,8 +135,10 @@ def checked_site_options(given: Mapping[str, Any]) -> dict[str, Any]:
             values[name] = _fields(value)
         elif name in _LISTS:
             entries = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-            entries = map(_as_path, entries) if name in ("include", "exclude") else entries
+            entries = map(_as_path, entries) if name in _PATTERNS else entries
             values[name] = [entry for entry in entries if entry or name in ADDING_OPTIONS]
+        elif name == "encoding" and value:
+            _check_encoding(str(value))
         elif value == "none" and name in ("depth", "max_time", "max_interval"):
             values[name] = None
         elif name in _DURATIONS and isinstance(value, str):

@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sitebee.api import add_records, crawl, index_folder, recrawl, remove_records
+    from sitebee.api import add_records, crawl, index_folder, recrawl, refresh, remove_records
     from sitebee.crawler.report import Report
     from sitebee.indexing.engines import IndexUnavailable
     from sitebee.search.results import Hit, Page, Results, Section
@@ -31,12 +31,13 @@ __all__ = [
     "crawl",
     "index_folder",
     "recrawl",
+    "refresh",
     "remove_records",
 ]
 
 # Each is loaded on first use, so that `import sitebee` and `sitebee --help` do not wait for NumPy.
 _HOMES = {
-    **dict.fromkeys(["add_records", "crawl", "index_folder", "recrawl", "remove_records"], "api"),
+    **dict.fromkeys(["add_records", "crawl", "index_folder", "recrawl", "refresh", "remove_records"], "api"),
     **dict.fromkeys(["Hit", "Page", "Results", "Section"], "search.results"),
     **dict.fromkeys(["InputError", "SitebeeError", "StoreError"], "settings"),
     "IndexUnavailable": "indexing.engines",

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ from sitebee.crawler.job import Job
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.report import Report
 from sitebee.crawler.runner import run_here, run_in_child
-from sitebee.indexing.scope import parse_seed
+from sitebee.indexing.urls.scope import parse_seed
 from sitebee.settings import InputError, SitebeeError
 from sitebee.settings.options import Data, Options, options_for
 from sitebee.settings.site_options import checked_site_options
@@ -63,6 +64,35 @@ def recrawl(
     return _run(Job(settings, site_ids=tuple(ids), remarks=remarks, accept=accept, verbose=verbose), subprocess)
 
 
+def refresh(
+    urls: str | Iterable[str], *, data: Data = None, verbose: bool = False, subprocess: bool = True, **options: Any
+) -> Report:
+    """Read these pages of registered sites and folders now, whether they have changed, are new or are gone.
+
+    A URL that no registered site takes in is named in `problems`, and is not fetched.
+    """
+    from sitebee.indexing.store.database import Store
+    from sitebee.indexing.store.declarations import apply_declarations
+    from sitebee.indexing.store.lookup import url_of
+    from sitebee.indexing.store.refreshes import requests_for
+
+    settings, given = options_for(data, **options), _several(urls)
+    if not given:
+        raise InputError("Give the URL of at least one page.")
+    wanted, refusals = dict[tuple[int, str], None](), []
+    with _system_errors(), Store(settings, create=bool(settings.sites)) as store:
+        remarks = apply_declarations(store)
+        with store.read() as db:
+            for url in given:
+                try:
+                    wanted |= dict.fromkeys((each.site_id, each.url) for each in requests_for(db, url_of(db, url)))
+                except InputError as error:
+                    refusals.append(f"{url} was not refreshed: {str(error).rstrip('.')}.")
+        job = Job(settings, refreshes=tuple(wanted), remarks=remarks, verbose=verbose)
+        report = (run_in_child if subprocess else run_here)(job) if wanted else Report()
+    return _shown(replace(report, ok=report.ok and not refusals, problems=refusals + report.problems), verbose)
+
+
 def index_folder(
     folder: str | os.PathLike[str],
     base_url: str | None = None,
@@ -79,8 +109,8 @@ def index_folder(
     with _system_errors(), closing(Parsers(settings.workers)) as parsers:
         # They load on another core while this one loads the store.
         parsers.warm_up(1 if settings.data_dir.exists() else None)
-        from sitebee.crawler.folder_run import run_folder
-        from sitebee.indexing.event_loop import run_to_end
+        from sitebee.crawler.scheduler import run_folder
+        from sitebee.indexing.runtime.event_loop import run_to_end
         from sitebee.indexing.store.database import Store
         from sitebee.indexing.store.declarations import apply_declarations
         from sitebee.indexing.store.sites import add_folder
@@ -159,11 +189,25 @@ def _system_errors() -> Iterator[None]:
         raise SitebeeError(str(error)) from error
 
 
+def _is_page(store: "Store", name: str) -> bool:
+    from sitebee.indexing.store.lookup import url_of
+    from sitebee.indexing.store.refreshes import requests_for
+
+    with suppress(InputError), store.read() as db:
+        return bool(requests_for(db, url_of(db, name)))
+    return False
+
+
 def _id_to_recrawl(store: "Store", name: str) -> int:
     from sitebee.indexing.store.site_rows import ACTIVE
     from sitebee.indexing.store.sites import find_site
 
-    site = find_site(store, name)
+    try:
+        site = find_site(store, name)
+    except InputError:
+        if _is_page(store, name):
+            raise InputError(f"{name} is a page, and not a site. `sitebee refresh {name}` reads it now.") from None
+        raise
     if site.is_collection:
         raise InputError(f"{site.name} is a collection of records, and has nothing to crawl. Add its records again.")
     if site.state != ACTIVE:

@@ -8,9 +8,9 @@ from urllib.parse import quote, unquote
 
 import msgspec
 
-from sitebee.indexing.markdown_text import marked_up
+from sitebee.indexing.page.markdown_text import marked_up
 from sitebee.indexing.text.cleaning import one_line
-from sitebee.indexing.urls import split_origin
+from sitebee.indexing.urls.identity import split_origin
 from sitebee.search.results import Page
 from sitebee.settings import SitebeeError
 

@@ -10,9 +10,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from sitebee.indexing.document import DEFINITION
+from sitebee.indexing.page.document import DEFINITION
 from sitebee.indexing.text.names import heading_title
-from sitebee.indexing.urls import anchor_of, with_anchor, without_anchor
+from sitebee.indexing.urls.identity import anchor_of, with_anchor, without_anchor
 from sitebee.search.errors import BadRequest
 from sitebee.search.results import Hit, OtherVersion, Page, SiteSummary
 from sitebee.search.searcher import Searcher
@@ -93,7 +93,8 @@ class Sites:
 
 def create_server(searcher: Searcher, run: Runner = asyncio.to_thread) -> MCPServer:
     """`run` does a tool's work off the event loop."""
-    server = MCPServer("sitebee", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
+    # The tools never change, and a subscription to them would keep its connection for ever.
+    server = MCPServer("sitebee", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING", subscriptions=False)
 
     async def answer(work: Callable[[], T]) -> T:
         try:

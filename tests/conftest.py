@@ -1,9 +1,11 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,8 @@ from hypothesis import HealthCheck, settings
 
 from sitebee import Searcher
 from sitebee.cli import main
+from sitebee.indexing.store.database import Store
+from sitebee.settings.options import Options
 from tests import servers
 from tests.website import Website
 
@@ -22,6 +26,14 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """`make test-fast` runs the tests that need no files or servers, and those of searching an index on disk."""
+    for item in items:
+        is_pure = {"tmp_path_factory", "website", "chromium", "new_database", "model"}.isdisjoint(item.fixturenames)
+        if "opensearch" not in item.name and (is_pure or item.path.is_relative_to(ROOT / "tests" / "search")):
+            item.add_marker("fast")
 
 
 def require(found, what):
@@ -83,6 +95,53 @@ class Sitebee:
         return [hit.url.split("/", 3)[3] for hit in self.search(query, **{"limit": 1000} | options).hits]
 
 
+class Operator(Sitebee):
+    """Adds quick ways to run the commands that need no process of their own, and to let time pass."""
+
+    request = None
+
+    def call(self, *arguments, succeeds=True, env=None):
+        capture = self.request.getfixturevalue("capsys")
+        capture.readouterr()
+        with pytest.MonkeyPatch.context() as patch:
+            for variable, value in (self.env | (env or {})).items():
+                patch.setenv(variable, value)
+            status = main(list(map(str, arguments)))
+        printed = "".join(capture.readouterr())
+        assert (status == 0) == succeeds, printed
+        return printed
+
+    def sites(self):
+        return json.loads(self.call("status", "--json"))["sites"]
+
+    def site(self):
+        [site] = self.sites()
+        return site
+
+    def exported(self):
+        return [json.loads(line) for line in self.call("export").split("\n") if line]
+
+    def store(self):
+        return Store(Options(data=str(self.data)))
+
+    def sql(self, statement, *values):
+        with closing(sqlite3.connect(self.data / "store.sqlite", timeout=60)) as store, store:
+            return store.execute(statement, values).fetchall()
+
+    def count(self, table):
+        return self.sql(f"SELECT count(*) FROM {table}")[0][0]
+
+    def let_days_pass(self, days):
+        seconds = int(days * 86_400)
+        self.sql("UPDATE pages SET checked_at = checked_at - ?", seconds)
+        self.sql("UPDATE pages SET failing_since = failing_since - ? WHERE failing_since > 0", seconds)
+        self.sql("UPDATE sites SET accepted_at = max(accepted_at - ?, 0)", seconds)
+        self.sql("UPDATE sites SET due_at = max(due_at - ?, 0), held_since = held_since - ?", seconds, seconds)
+
+    def index_files(self):
+        return {path.name: path.stat().st_mtime_ns for path in (self.data / "index").iterdir()}
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _no_outside_options():
     for name in [name for name in os.environ if name.startswith("SITEBEE_") or name.lower().endswith("_proxy")]:
@@ -90,8 +149,10 @@ def _no_outside_options():
 
 
 @pytest.fixture
-def sitebee(tmp_path):
-    return Sitebee(tmp_path)
+def sitebee(tmp_path, request):
+    operator = Operator(tmp_path)
+    operator.request = request
+    return operator
 
 
 @pytest.fixture(scope="session")

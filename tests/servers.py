@@ -19,14 +19,26 @@ import urllib.request
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from tests.benchmarks.measure import free_port
-
 OPENSEARCH_PACKAGE = "opensearch=2.19.1"
 # Outside the home directory, where the user "nobody" can read it.
 OPENSEARCH_PREFIX = Path("/var/tmp/sitebee-opensearch")
 OPENSEARCH_HOME = OPENSEARCH_PREFIX / "libexec" / "opensearch"
 # No server runs as root.
 _AS_USER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for_port(port, seconds=30):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(0.05)
+    raise TimeoutError(f"nothing listens on port {port}")
 
 
 def postgres_programs():
@@ -123,8 +135,8 @@ def ask(url, method="GET", body=None):
 
 
 @contextmanager
-def opensearch(nodes=1):
-    """Yields each node's URL and process. The first is the cluster manager."""
+def opensearch(nodes=1, *, brief=True):
+    """Yields each node's URL and process. The first is the cluster manager. A `brief` one is not worth optimising."""
     ports = [(free_port(), free_port()) for _ in range(nodes)]
     with ExitStack() as stack:
         started = []
@@ -152,7 +164,7 @@ def opensearch(nodes=1):
             env = {
                 "OPENSEARCH_JAVA_HOME": str(Path(shutil.which("java")).resolve().parent.parent),
                 "OPENSEARCH_PATH_CONF": str(folder / "config"),
-                "OPENSEARCH_JAVA_OPTS": "-Xms512m -Xmx512m",
+                "OPENSEARCH_JAVA_OPTS": "-Xms512m -Xmx512m" + " -XX:TieredStopAtLevel=1 -XX:-AlwaysPreTouch" * brief,
             }
             process = stack.enter_context(_running([OPENSEARCH_HOME / "bin" / "opensearch"], folder, env=env))
             started.append((f"http://127.0.0.1:{http}", process))

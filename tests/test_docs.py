@@ -9,7 +9,7 @@ from sitebee.settings.site_options import SiteOptions
 from tests import cli_reference
 from tests.conftest import ROOT
 
-PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
+PAGES = [*ROOT.glob("*.md"), ROOT / "tests/benchmarks/README.md", *(ROOT / "docs").glob("*.md")]
 MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
 
 

@@ -19,6 +19,7 @@ GUIDES = {
     "fields": ["{'brand': ['Elm'], 'tag': ['wood', 'big']} {'Elm': 1}", "brand: Elm (1)"],
     "steering": ["1. Threads (pinned)", "pinned 1"],
     "docs-site": ["/docs/threads.html#pools", "## Pools", "threads.html\n  indexed"],
+    "wikis": ["1. Threads", "threads\n  indexed", "docs/\n  only followed for its links"],
     "intranet": ["Indexed: 2 pages", "1. holidays"],
     "python": ["2 []", "/docs/threads Threads A thread pool", "Bad site option"],
     "records": ["2 []", "Indexed: 3 pages (2 added", "Cedar hive"],

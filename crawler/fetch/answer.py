@@ -15,11 +15,11 @@ from scrapy.exceptions import (
 )
 from scrapy.http import Response, TextResponse
 
-from sitebee.crawler.fetch.handler import WITH_CONTENT, Limits, Want
+from sitebee.crawler.fetch.wire.handler import WITH_CONTENT, Limits, Want
 from sitebee.indexing.extract.directives import robots_directives
-from sitebee.indexing.extract.kinds import file_name_in, telling_name
-from sitebee.indexing.fate import Fate
-from sitebee.indexing.urls import as_sent
+from sitebee.indexing.extract.file_types import file_name_in, telling_name
+from sitebee.indexing.page.fate import Fate
+from sitebee.indexing.urls.identity import as_sent
 
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _DOWNLOAD_ERRORS = (

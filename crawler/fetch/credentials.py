@@ -6,7 +6,7 @@ import os
 from sitebee.crawler.state.run_end import Stop
 from sitebee.indexing.store.runs import Outcome
 from sitebee.indexing.store.site_rows import Site
-from sitebee.indexing.urls import normalize, split_origin
+from sitebee.indexing.urls.identity import normalize, split_origin
 
 
 class Credentials:

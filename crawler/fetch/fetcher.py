@@ -9,23 +9,27 @@ from functools import partial
 from scrapy import Request
 
 from sitebee.crawler.fetch.answer import Answer
-from sitebee.crawler.fetch.byte_budget import Share
-from sitebee.crawler.fetch.handler import Limits, Want
+from sitebee.crawler.fetch.cookies import CookieJar
 from sitebee.crawler.fetch.network import Network
 from sitebee.crawler.fetch.redirects import follow
 from sitebee.crawler.fetch.robots import MAX_ROBOTS_BYTES, ROBOTS_LIFETIME, Robots
-from sitebee.crawler.fetch.spider_settings import REQUEST_META
 from sitebee.crawler.fetch.transport import OVERLOADED, Transport
+from sitebee.crawler.fetch.wire.byte_budget import Share
+from sitebee.crawler.fetch.wire.handler import Limits, Want
 from sitebee.crawler.state.run_end import Stop
 from sitebee.indexing.extract.source import Extraction
-from sitebee.indexing.fate import Fate
+from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.store.runs import Outcome
 from sitebee.indexing.store.site_rows import Site
-from sitebee.indexing.urls import resolve, split_origin
+from sitebee.indexing.urls.identity import resolve, split_origin
 
 _ATTEMPTS_WHEN_OVERLOADED, _ATTEMPTS = 3, 2
 _FAILURES_BEFORE_DOUBT = 5
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
+# For projects that name one of Scrapy's middlewares, or a subclass of one, in DOWNLOADER_MIDDLEWARES.
+_REQUEST_META = dict.fromkeys(
+    ["allow_offsite", "dont_merge_cookies", "dont_obey_robotstxt", "dont_redirect", "dont_retry", "verbatim_url"], True
+)
 
 
 class Fetcher:
@@ -34,7 +38,7 @@ class Fetcher:
         self.transport = Transport(site, network)
         self._network, self._renders = network, site.options.render and not site.submitted
         self._headers = {"User-Agent": network.user_agent, "Accept": _ACCEPT}
-        self._meta: dict[str, object] = {**REQUEST_META}
+        self._meta: dict[str, object] = {**_REQUEST_META}
         if site.options.logs_in or not uses_cache:
             self._meta["dont_cache"] = True
         if proxy := self.transport.router.own_proxy:
@@ -68,16 +72,19 @@ class Fetcher:
         rule = robots.refusal(url)
         return Extraction(Fate.ROBOTS, rule) if rule else None
 
-    async def page(self, url: str, want: Want, headers: dict[str, str], memory: Share) -> Answer:
+    async def page(self, url: str, want: Want, headers: dict[str, str], memory: Share, jar: CookieJar) -> Answer:
         """Like `get`, but stops the run when the whole site is down rather than this page."""
-        answer, failures = await self._attempts(url, want, headers, memory, retry=True)
+        answer, failures = await self._attempts(url, want, headers, memory, jar, retry=True)
         self._failures += failures
         if not answer.has_failed:
             self._failures = 0
-            self._last_good_url = url if 0 < answer.response.status < 400 else self._last_good_url
+            # A redirect may be a link that does something, and is better not asked for twice.
+            is_good = 0 < answer.response.status < 400 and not (answer.is_redirect and self._last_good_url)
+            self._last_good_url = url if is_good else self._last_good_url
         elif self._failures >= _FAILURES_BEFORE_DOUBT:
             self._failures = 0
-            if not self._last_good_url or (await self.get(self._last_good_url, Want.HEAD, retry=False)).has_failed:
+            good = self._last_good_url
+            if not good or (await self.get(good, Want.HEAD, retry=False, jar=CookieJar(jar.parent))).has_failed:
                 raise Stop(Outcome.FAILED, f"The site is failing ({answer.problem}).")
         return answer
 
@@ -89,13 +96,14 @@ class Fetcher:
         *,
         retry: bool = True,
         memory: Share | None = None,
+        jar: CookieJar | None = None,
     ) -> Answer:
         """A body that will wait to be parsed needs `memory`."""
-        return (await self._attempts(url, want, headers or {}, memory, retry=retry))[0]
+        return (await self._attempts(url, want, headers or {}, memory, jar, retry=retry))[0]
 
     async def post(self, url: str, form: bytes, headers: dict[str, str]) -> Answer:
         """Once only. The form is a secret, which middlewares do not see."""
-        return await self._download(url, Want.START, headers, None, form)
+        return await self._download(url, Want.START, headers, None, None, form)
 
     @staticmethod
     async def follow(
@@ -134,19 +142,25 @@ class Fetcher:
         return robots
 
     async def _attempts(
-        self, url: str, want: Want, headers: dict[str, str], memory: Share | None, *, retry: bool
+        self, url: str, want: Want, headers: dict[str, str], memory: Share | None, jar: CookieJar | None, *, retry: bool
     ) -> tuple[Answer, int]:
         """The last answer, and how many attempts failed."""
         attempt = 0
         while True:
-            answer, attempt = await self._download(url, want, headers, memory), attempt + 1
+            answer, attempt = await self._download(url, want, headers, memory, jar), attempt + 1
             status = answer.response.status
             attempts = _ATTEMPTS if status >= 500 or answer.may_pass else 1
             if not retry or attempt >= (_ATTEMPTS_WHEN_OVERLOADED if status in OVERLOADED else attempts):
                 return answer, attempt - (not answer.has_failed)
 
     async def _download(
-        self, url: str, want: Want, headers: dict[str, str], memory: Share | None, form: bytes = b""
+        self,
+        url: str,
+        want: Want,
+        headers: dict[str, str],
+        memory: Share | None,
+        jar: CookieJar | None,
+        form: bytes = b"",
     ) -> Answer:
         network = self._network
         max_bytes = MAX_ROBOTS_BYTES if want is Want.START else network.max_bytes
@@ -155,7 +169,7 @@ class Fetcher:
         if memory:
             memory.shrink(0)
         try:
-            send = partial(self.transport.send, url=url, limits=limits, memory=memory, form=form)
+            send = partial(self.transport.send, url=url, limits=limits, memory=memory, form=form, jar=jar)
             answer = Answer.from_response(url, await network.download(request, send), limits)
         except Stop:
             raise

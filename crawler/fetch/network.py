@@ -13,15 +13,18 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DownloadFailedError
 from scrapy.http import Response
 
-from sitebee.crawler.fetch.bodies import BodyBudget
-from sitebee.crawler.fetch.dns import Resolver
-from sitebee.crawler.fetch.handler import HttpHandler
 from sitebee.crawler.fetch.throttle import Throttle
-from sitebee.indexing.urls import MAX_REDIRECTS
+from sitebee.crawler.fetch.wire.bodies import BodyBudget
+from sitebee.crawler.fetch.wire.dns import Resolver
+from sitebee.crawler.fetch.wire.handler import HttpHandler
+from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.host_turns import HostTurns, TurnsInDatabase, TurnsInFile
+from sitebee.indexing.store.site_rows import Site
+from sitebee.indexing.urls.identity import MAX_REDIRECTS
 from sitebee.settings.options import Options
 
 if TYPE_CHECKING:
-    from sitebee.crawler.fetch.browser import Browser
+    from sitebee.crawler.browser.driver import Browser
 
 _SIGNALS = (
     signals.request_reached_downloader,
@@ -33,7 +36,8 @@ _logger = logging.getLogger(__name__)
 
 
 class Network:
-    def __init__(self, crawler: Crawler, options: Options) -> None:
+    def __init__(self, crawler: Crawler, options: Options, store: Store | None = None) -> None:
+        """With a `store`, it takes turns at each host with the other processes of that store."""
         self.crawler, settings = crawler, crawler.settings
         self.user_agent: str = settings["USER_AGENT"] or options.user_agent
         self.timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
@@ -44,6 +48,8 @@ class Network:
             options.connections_per_address,
             options.max_wait,
         )
+        self._local_turns = TurnsInFile(store) if store else None
+        self._turns = TurnsInDatabase(store) if store and not store.is_sqlite else self._local_turns
         self.resolver, self.bodies = Resolver(), BodyBudget(options.data_dir)
         self.proxies = urllib.request.getproxies()
         verify = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
@@ -52,9 +58,13 @@ class Network:
         self._heard = {signal for signal in _SIGNALS if any(getAllReceivers(crawler, signal))}
         self._logs = settings["LOG_LEVEL"] in ("DEBUG", logging.DEBUG)
 
+    def turns_for(self, site: Site) -> HostTurns | None:
+        """A directory's requests are too many for a trip to the database each."""
+        return self._local_turns if site.listed else self._turns
+
     @cached_property
     def browser(self) -> "Browser":
-        from sitebee.crawler.fetch.browser import Browser
+        from sitebee.crawler.browser.driver import Browser
 
         return Browser(self.crawler)
 
@@ -63,6 +73,8 @@ class Network:
             await self.browser.close()
         await self.handler.close()
         await self.resolver.close()
+        if self._local_turns:
+            self._local_turns.close()
 
     async def download(self, request: Request, send: Callable[[Request], Awaitable[Response]]) -> Response:
         """`send` is called beneath the middlewares, so whatever it checks holds for any request that they make of ours.

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Generic, NamedTuple, TypeVar
 
-from sitebee.indexing.urls import MAX_REDIRECTS
+from sitebee.indexing.urls.identity import MAX_REDIRECTS
 
 _MOST_RETURNS = 3  # a server may send us away for a cookie, and back
 

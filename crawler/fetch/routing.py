@@ -1,22 +1,27 @@
 """How one site's requests leave this machine: through which proxy, and whether under the address guard."""
 
+import ipaddress
 import urllib.request
 from contextlib import suppress
+from fnmatch import fnmatch
 from typing import Any
 
 from scrapy.exceptions import DownloadFailedError
 
 from sitebee.crawler.fetch.credentials import secret
-from sitebee.crawler.fetch.dns import PRIVATE_ADDRESS, host_name
 from sitebee.crawler.fetch.network import Network
+from sitebee.crawler.fetch.wire.dns import PRIVATE_ADDRESS, host_name
 from sitebee.crawler.state.run_end import Stop
-from sitebee.indexing.addresses import is_public
-from sitebee.indexing.scope import Scope
 from sitebee.indexing.store.runs import Outcome
 from sitebee.indexing.store.site_rows import Site
-from sitebee.indexing.urls import normalize, split_origin
+from sitebee.indexing.urls.identity import normalize, split_origin
+from sitebee.indexing.urls.ip_ranges import is_public
+from sitebee.indexing.urls.scope import Scope
 
-_BAD_PROXY = "The proxy's address must be an http or https URL, like http://proxy:3128."
+_BAD_PROXY = (
+    "The proxy's address must be an http or https URL, like http://proxy:3128. "
+    "To go round one that http_proxy, https_proxy or all_proxy names, list the host in no_proxy."
+)
 
 
 class Router:
@@ -67,10 +72,24 @@ class Router:
 
     def _proxy(self, origin: str) -> str | None:
         if origin not in self._proxies:
-            system = self._network.proxies.get(origin.partition(":")[0])
-            is_bypassed = system and urllib.request.proxy_bypass(_authority(origin))
-            self._proxies[origin] = _checked(self.own_proxy or (None if is_bypassed else system))
+            self._proxies[origin] = _checked(self.own_proxy or _system_proxy(origin, self._network.proxies))
         return self._proxies[origin]
+
+
+def _system_proxy(origin: str, proxies: dict[str, str]) -> str | None:
+    proxy = proxies.get(origin.partition(":")[0]) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(_authority(origin)):
+        return None
+    exempt = proxies.get("no", "").replace(",", " ").split()
+    return None if any(_covers(entry, host_name(origin)) for entry in exempt) else proxy
+
+
+def _covers(entry: str, host: str) -> bool:
+    """The entries of `no_proxy` that urllib does not know: ranges and wildcards. As in curl, no name is looked up."""
+    try:
+        return ipaddress.ip_address(host) in ipaddress.ip_network(entry.replace("[", "").replace("]", ""), strict=False)
+    except ValueError:
+        return entry.startswith("*") and fnmatch(host, entry.lower())
 
 
 def _authority(origin: str) -> str:

@@ -7,7 +7,7 @@ import asyncio
 import time
 from collections import defaultdict
 from contextlib import closing
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from scrapy import Request
 from scrapy.exceptions import CannotResolveHostError, DownloadFailedError
@@ -15,19 +15,19 @@ from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 
 from sitebee.crawler.fetch.answer import REFUSAL_FLAGS, Answer
-from sitebee.crawler.fetch.byte_budget import Share
 from sitebee.crawler.fetch.cookies import CookieJar
 from sitebee.crawler.fetch.credentials import Credentials
-from sitebee.crawler.fetch.dns import host_name
-from sitebee.crawler.fetch.handler import Download, Limits, Message, Want
 from sitebee.crawler.fetch.network import Network
 from sitebee.crawler.fetch.routing import Router
 from sitebee.crawler.fetch.throttle import HostThrottle, TooLongToWait, retry_after
-from sitebee.crawler.fetch.tls import tls_context
+from sitebee.crawler.fetch.wire.byte_budget import Share
+from sitebee.crawler.fetch.wire.dns import host_name
+from sitebee.crawler.fetch.wire.handler import Download, Limits, Message, Want
+from sitebee.crawler.fetch.wire.tls import tls_context
 from sitebee.crawler.state.run_end import Stop
 from sitebee.indexing.store.runs import Outcome
 from sitebee.indexing.store.site_rows import Site
-from sitebee.indexing.urls import as_sent, site_host, split_origin
+from sitebee.indexing.urls.identity import as_sent, site_host, split_origin
 
 OVERLOADED = (429, 503)
 
@@ -35,9 +35,10 @@ OVERLOADED = (429, 503)
 class Transport:
     def __init__(self, site: Site, network: Network) -> None:
         self._options, self._network = site.options, network
+        self._turns = network.turns_for(site)
         self.credentials, self.router = Credentials(site), Router(site, network)
         # Cookies are not told apart by port or scheme, so those of a login need a jar of their own.
-        self.session, self._other_cookies = CookieJar(), CookieJar()
+        self.cookies, self._other_cookies = CookieJar(), CookieJar()
         self.busy_url = ""  # the last to fail with a Retry-After that is too long to wait for
         self._hosts: dict[str, HostThrottle] = {}
         self._addresses: defaultdict[bool, dict[str, asyncio.Semaphore]] = defaultdict(dict)
@@ -59,15 +60,20 @@ class Transport:
 
     def host(self, origin: str) -> HostThrottle:
         if origin not in self._hosts:
-            self._hosts[origin] = self._network.throttle.host(site_host(f"{origin}/"))
+            name = site_host(f"{origin}/")
+            self._hosts[origin] = self._network.throttle.host(
+                name, partial(self._turns.of, name) if self._turns else None
+            )
         return self._hosts[origin]
 
-    async def send(self, request: Request, *, url: str, limits: Limits, memory: Share | None, form: bytes) -> Response:
+    async def send(
+        self, request: Request, *, url: str, limits: Limits, memory: Share | None, form: bytes, jar: CookieJar | None
+    ) -> Response:
         """`url` is what we asked for, and `request` what the middlewares made of it.
 
-        With `memory`, the body waits for a share of it before it is loaded.
+        With `memory`, the body waits for a share of it before it is loaded. A `jar` stands in for the site's own.
         """
-        message = await self._message(request, url, form)
+        message = await self._message(request, url, form, jar or self.cookies)
         origin = split_origin(message.url)[0]
         host, address = self.host(origin), await self._address(origin, is_proxied=bool(message.proxy))
         try:
@@ -101,7 +107,7 @@ class Transport:
                 request.meta["dont_cache"] = True
             return _response(request.url, download, body.read())
 
-    async def _message(self, request: Request, url: str, form: bytes) -> Message:
+    async def _message(self, request: Request, url: str, form: bytes, jar: CookieJar) -> Message:
         target = url if request.url == url else as_sent(url, request.url)
         if target is None:
             raise DownloadFailedError("a downloader middleware asks for a URL that is not http or https")
@@ -120,7 +126,7 @@ class Transport:
         headers |= secrets
         if any(cookies):
             headers["Cookie"] = "; ".join(filter(None, cookies))
-        jar = self.session if is_trusted or not self._options.logs_in else self._other_cookies
+        jar = jar if is_trusted or not self._options.logs_in else self._other_cookies
         proxy, guarded = await self.router.route(origin, split_origin(url)[0], request.meta)
         body = form or request.body
         return Message(request.method, target, headers, body, jar, guarded, proxy, self._options.ca_file)

@@ -7,13 +7,14 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from sitebee.crawler.state.decision import kept_despite
-from sitebee.crawler.state.losses import CERTAIN, Change, Loss, Texts, appearance, stand_in_mark
+from sitebee.crawler.state.losses import CERTAIN, Change, Loss, Texts, appearance, stand_in_hash
 from sitebee.crawler.state.outage_guard import Verdict
 from sitebee.crawler.state.site_state import SiteState, title_key
-from sitebee.indexing.fate import KEPT, LINK_ENDS, Fate
+from sitebee.indexing.page.fate import KEPT, LINK_ENDS, Fate
 from sitebee.indexing.store import pages
 from sitebee.indexing.store.pages import Write, erasure
-from sitebee.indexing.urls import page_key
+from sitebee.indexing.store.refreshes import refreshed_pages, without_refreshed
+from sitebee.indexing.urls.identity import page_key
 
 
 class Commit(NamedTuple):
@@ -71,13 +72,13 @@ async def commit(site_state: SiteState, plan: Commit) -> Applied:
     await site_state.buffer.written(site.id)
     applied = {key: site_state.staged.pop(key) for key in plan.applied}
     written = applied | {page_key(write.state.url): write.state for write in plan.writes}
-    for key, page in () if site.options.titles_only else written.items():
-        site_state.touched.add(page, site_state.known[key], site_state.buffer.store)
     with site_state.buffer.transaction(site.id) as db:
-        pages.save(db, plan.writes)
+        refreshed = refreshed_pages(db, [site.id])
+        newer = refreshed.get(site.id, set())
+        pages.save(db, without_refreshed(db, plan.writes, refreshed))
         ids = [page.id for page in applied.values()]
         for writes in pages.staged_writes(db, ids):
-            pages.save(db, writes)
+            pages.save(db, without_refreshed(db, writes, refreshed))
         pages.unstage(db, ids + [site_state.staged.pop(key).id for key in plan.discarded])
         changed = removed = 0
         for key, page in written.items():
@@ -85,12 +86,13 @@ async def commit(site_state: SiteState, plan: Commit) -> Applied:
             if old.fate is Fate.INDEXED:
                 changed += page.fate in KEPT and page.digest != old.digest
                 removed += page.fate not in KEPT
-        pages.delete(db, forgotten := [site_state.known.pop(key) for key in plan.forgotten])
+        forgotten = [site_state.known.pop(key) for key in plan.forgotten]
+        pages.delete(db, [page for page in forgotten if page.id not in newer])
         if site.options.titles_only:
-            _show_last_copies(db, site_state)
-        elif any(page.fate in LINK_ENDS for page in forgotten):
+            _show_last_copies(db, site_state, newer)
+        elif written or any(page.fate in LINK_ENDS for page in forgotten):
             pages.mark_signals_stale(db, [site.id])
-            site_state.touched.add_losses()
+            site_state.signals_stale = True
     return Applied(changed, removed)
 
 
@@ -107,12 +109,12 @@ def _note(site_state: SiteState, loss: Loss, texts: Texts) -> Write:
     before, after = loss.change
     if after is before:
         return kept_despite(before, loss.failure, "not reached", site_state.terms())
-    detail = f"“{after.title}” {stand_in_mark(after, texts)}" if after.fate in KEPT else after.detail
+    detail = f"“{after.title}” {stand_in_hash(after, texts)}" if after.fate in KEPT else after.detail
     return kept_despite(before, loss.failure, detail, site_state.terms())
 
 
 def _stand_ins(site_state: SiteState, losses: Sequence[Loss], texts: Texts) -> list[str]:
-    """The maintenance, challenge or login pages that came in under new addresses."""
+    """The maintenance, challenge or login pages that came in under new URLs."""
     shown = {
         appearance(loss.stand_in): loss.stand_in for loss in losses if loss.stand_in and loss.stand_in.fate in KEPT
     }
@@ -124,11 +126,11 @@ def _stand_ins(site_state: SiteState, losses: Sequence[Loss], texts: Texts) -> l
     ]
 
 
-def _show_last_copies(db: sa.Connection, site_state: SiteState) -> None:
+def _show_last_copies(db: sa.Connection, site_state: SiteState, refreshed: set[int]) -> None:
     """A bare title whose original has gone takes its place. For pages with text, the signals see to that."""
     shown = {title_key(page) for _, page in site_state.kept() if page.fate is Fate.INDEXED}
     for key, page in list(site_state.kept()):
-        if title_key(page) not in shown:
+        if title_key(page) not in shown and page.id not in refreshed:
             shown.add(title_key(page))
             site_state.known[key] = replace(page, fate=Fate.INDEXED, detail="" if page.failure is None else page.detail)
             pages.save(db, [Write(site_state.known[key], reindex=True)])

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from sitebee.crawler.sources.web.sign_in import is_sign_in_address
 from sitebee.crawler.state import schedule
-from sitebee.indexing.fate import KEPT, LINK_ENDS, TRANSIENT, Fate
-from sitebee.indexing.store.pages import PageState, Reading, Write
+from sitebee.crawler.state.sign_in_pages import is_sign_in_url
+from sitebee.indexing.page.fate import GONE, KEPT, LINK_ENDS, TRANSIENT, Fate
+from sitebee.indexing.store.pages import PageBody, PageState, Write
 from sitebee.settings.site_options import SiteOptions
 
 _REFUSALS = frozenset({Fate.DENIED, Fate.SIGN_IN, Fate.NOT_FOUND, Fate.SOFT_404})  # they count as one kind
@@ -23,8 +23,9 @@ class RunTerms(NamedTuple):
 
 class Seen(NamedTuple):
     state: PageState
-    reading: Reading
+    reading: PageBody
     is_temporary: bool = False  # a redirect that may be taken back
+    due_at: int = 0  # when the page must be looked at again, however quiet it is
 
 
 class Action(Enum):
@@ -42,9 +43,9 @@ def decide(stored: PageState | None, seen: Seen, run: RunTerms, *, is_staged: bo
     """`is_staged`: an earlier visit in this run has staged a change to the page."""
     page = replace(seen.state, id=stored.id if stored else 0, run=run.number, checked_at=int(run.now))
     was_kept, is_kept = stored is not None and stored.fate in KEPT, page.fate in KEPT
-    relink = not run.options.titles_only and (
-        page.fate in LINK_ENDS or (stored is not None and stored.fate in LINK_ENDS)
-    )
+    is_link_end = page.fate in LINK_ENDS or (stored is not None and stored.fate in LINK_ENDS)
+    goes_or_returns = (page.fate in GONE) != (stored is not None and stored.fate in GONE)
+    relink = not run.options.titles_only and (is_link_end or goes_or_returns)
     write = Write(page, seen.reading, reindex=is_kept or was_kept, relink=relink)
     if stored is None:
         return Decision(Action.WRITE, write)
@@ -57,6 +58,8 @@ def decide(stored: PageState | None, seen: Seen, run: RunTerms, *, is_staged: bo
     same_markup = same_links and stored.structure_digest == page.structure_digest
     if was_kept or not is_kept:
         page.revisit = _next_revisit(stored, run, changed=not (same_text and same_markup))
+    if seen.due_at:
+        page.revisit = min(page.revisit, max(seen.due_at - page.checked_at, 1))
     if not is_kept:
         page.failing_since = run.now if was_kept else _still_recent(stored, run)
     if same_text and is_kept and page.size:
@@ -66,8 +69,10 @@ def decide(stored: PageState | None, seen: Seen, run: RunTerms, *, is_staged: bo
         return Decision(Action.STAGE, write)
     if same_text:
         write.reading = None if same_markup else seen.reading
-        write.reindex = is_kept and (stored.url, stored.fate) != (page.url, page.fate)
-        write.relink &= write.reindex or not same_links or stored.failure is not None or stored.detail != page.detail
+        is_moved = is_kept and (stored.url, stored.fate) != (page.url, page.fate)
+        # The index takes rows, entries and anchors from the structure.
+        write.reindex = is_moved or (is_kept and stored.structure_digest != page.structure_digest)
+        write.relink &= is_moved or not same_links or stored.failure is not None or stored.detail != page.detail
     return Decision(Action.WRITE, write)
 
 
@@ -85,7 +90,8 @@ def kept_despite(stored: PageState, failure: Fate, detail: str, run: RunTerms) -
     # A wait of zero would pass the page for new.
     revisit = stored.revisit if stored.run == run.number else stored.revisit or 1
     since = failing_since(stored, failure, run.now)
-    return Write(replace(stored, run=run.number, revisit=revisit, failure=failure, detail=detail, failing_since=since))
+    page = replace(stored, run=run.number, revisit=revisit, failure=failure, detail=detail, failing_since=since)
+    return Write(page, relink=stored.failure is None and not run.options.titles_only)
 
 
 def failing_since(stored: PageState, failure: Fate, now: float) -> float:
@@ -104,7 +110,7 @@ def bars_the_way(stored: PageState | None, title: str, *, logs_in: bool, by_redi
     if logs_in or stored is None:
         return logs_in or by_redirect
     if stored.fate in KEPT:
-        return stored.title != title and not is_sign_in_address(stored.url)
+        return stored.title != title and not is_sign_in_url(stored.url)
     return by_redirect or stored.fate in (Fate.SIGN_IN, Fate.DENIED)
 
 

@@ -5,15 +5,25 @@ from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
-from sitebee.crawler.sources.web.sign_in import is_sign_in_address, is_sign_in_title
-from sitebee.indexing.fate import KEPT, Fate
+from sitebee.crawler.state.rules_hash import Ignored, ignored_in
+from sitebee.crawler.state.sign_in_pages import is_sign_in_title, is_sign_in_url
+from sitebee.indexing.page.fate import KEPT, Fate
 from sitebee.indexing.store.pages import PageState
 
 SEVERAL = 3
 _SIZE_SPREAD, _SIZE_SLACK = 0.1, 64  # how far copies of one error page differ in length: a share, and bytes
 # No accident looks like these, so they are no loss, and are applied whatever else has happened.
 CERTAIN = frozenset(
-    {Fate.OUT_OF_SCOPE, Fate.DROPPED, Fate.REMOVED, Fate.UNPUBLISHED, Fate.EXPIRED, Fate.TAKEN_DOWN, Fate.BY_PRODUCT}
+    {
+        Fate.OUT_OF_SCOPE,
+        Fate.DROPPED,
+        Fate.REMOVED,
+        Fate.UNPUBLISHED,
+        Fate.EXPIRED,
+        Fate.TAKEN_DOWN,
+        Fate.BY_PRODUCT,
+        Fate.FOLLOW_ONLY,
+    }
 )
 _BLANK = frozenset({Fate.EMPTY, Fate.NEEDS_JAVASCRIPT, Fate.UNSUPPORTED})
 VANISHED = _BLANK | {Fate.NOT_FOUND, Fate.SOFT_404}
@@ -52,7 +62,7 @@ class Loss(NamedTuple):
 
 class Texts(Protocol):
     def gist(self, page: PageState) -> int:
-        """Equal for pages whose text differs only in their own title and address, times and ids."""
+        """Equal for pages whose text differs only in their own title and URL, times and ids."""
 
     def is_rewritten(self, change: Change) -> bool:
         """Whether the page has lost most of its own words."""
@@ -90,7 +100,7 @@ def find_losses(
             shown_instead.append(Change(before, shown))
         elif after is before:
             losses[before.id] = Loss(change, Harm.FAILING, _cause(after))
-        elif after.fate in CERTAIN:
+        elif after.fate in CERTAIN or (after.fate is Fate.NOINDEX and Ignored.NOINDEX in ignored_in(before)):
             continue
         elif is_withdrawal(after):
             losses[before.id] = Loss(change, Harm.WITHDRAWN, after.fate.label)
@@ -115,10 +125,10 @@ def is_denied(page: PageState, destination: Destination) -> bool:
         return (page.failure or page.fate) in (Fate.DENIED, Fate.SIGN_IN)
     end = destination(page.detail)
     if end is None or end.fate is Fate.ROBOTS:
-        return is_sign_in_address(page.detail) and not is_sign_in_address(page.url)
+        return is_sign_in_url(page.detail) and not is_sign_in_url(page.url)
     if (end.failure or end.fate) in (Fate.SIGN_IN, Fate.DENIED, Fate.TAKEN_DOWN):
         return True
-    return is_sign_in_address(end.url) and (end.fate is Fate.NOINDEX or is_sign_in_title(end.title))
+    return is_sign_in_url(end.url) and (end.fate is Fate.NOINDEX or is_sign_in_title(end.title))
 
 
 def is_withdrawal(page: PageState) -> bool:
@@ -150,10 +160,10 @@ def _alike(changes: Sequence[Change], texts: Texts) -> Iterator[Change]:
 
 
 def _was_seen(change: Change, texts: Texts) -> bool:
-    return change.before.detail.endswith(stand_in_mark(change.after, texts))
+    return change.before.detail.endswith(stand_in_hash(change.after, texts))
 
 
-def stand_in_mark(page: PageState, texts: Texts) -> str:
+def stand_in_hash(page: PageState, texts: Texts) -> str:
     """Ends the note on a held page, so that the next run knows the same text again."""
     return f"(text {texts.gist(page):x})"
 

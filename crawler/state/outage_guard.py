@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sitebee.crawler.state.decision import failing_since
 from sitebee.crawler.state.losses import SEVERAL, Harm, Loss, is_gone_for_good
-from sitebee.indexing.fate import Fate
+from sitebee.indexing.page.fate import Fate
 
 _DOUBTED_SHARE = 0.1  # of a site, vanishing while still linked
 
@@ -19,6 +19,7 @@ class Circumstances(NamedTuple):
     judged: int  # fewer, when the run only had time for a part of the site
     visited: int
     is_linked: Callable[[Loss], bool] = lambda loss: True
+    has_left_list: Callable[[Loss], bool] = lambda loss: False  # a sitemap or feed that had it
     lately_lost: int = 0  # pages that recent runs removed, and that are still linked and still gone
     outage_since: float | None = None
     logs_in: bool = False  # whatever goes wrong may then be a login that has expired
@@ -88,9 +89,13 @@ def _judge_each(losses: Sequence[Loss], run: Circumstances) -> Verdict:
 
     def is_confirmed(loss: Loss) -> bool:
         """What was seen during an outage says nothing about the page."""
-        return since(loss, run) < run.started_at and run.outage_since is None
+        is_corroborated = loss.harm is Harm.DENIED and run.has_left_list(loss)
+        return (is_corroborated or since(loss, run) < run.started_at) and run.outage_since is None
 
     gone = [loss for loss in gone if run.is_linked(loss)]
+    # The lists have singled these out from the whole site, so they are no sample of it.
+    if not is_doubtful(len(gone) + run.lately_lost, run.stored + run.lately_lost):
+        gone = [loss for loss in gone if not run.has_left_list(loss)]
     is_doubted = is_doubtful(len(gone) + run.lately_lost, run.visited + run.lately_lost)
     if len(replaced) < SEVERAL:
         replaced = [loss for loss in replaced if loss.change.before.failure is Fate.REPLACED]

@@ -9,9 +9,9 @@ from sitebee.crawler.state.commit import Applied, commit, plan_commit
 from sitebee.crawler.state.losses import VANISHED, Harm, Loss, is_gone_for_good, is_withdrawal
 from sitebee.crawler.state.outage_guard import Circumstances, Verdict
 from sitebee.crawler.state.site_state import SiteState
-from sitebee.crawler.state.still_linked import linked_addresses
+from sitebee.indexing.page.fate import KEPT
 from sitebee.indexing.store.pages import PageState
-from sitebee.indexing.urls import alias_key
+from sitebee.indexing.urls.identity import alias_key, page_key
 
 
 class Judgment(NamedTuple):
@@ -43,6 +43,7 @@ async def judge_run(
         stored=len(stored),
         judged=len(stored if was_stopped or is_complete else seen),
         visited=len(stored if site.folder else seen),
+        has_left_list=lambda loss: page_key(loss.change.before.url) in site_state.announcements.left,
         outage_since=site.held_since if site.in_outage else None,
         logs_in=site.options.logs_in,
         is_our_fault=is_our_fault,
@@ -75,11 +76,27 @@ def _with_links(run: Circumstances, site_state: SiteState, losses: Sequence[Loss
     lost = [page for page in site_state.known.values() if _is_lately_lost(page, site_state)] if gone else []
     if not outage_guard.is_doubtful(gone + len(lost), run.visited):
         return run
-    linked = linked_addresses(site_state, losses)
+    linked = _still_linked(site_state, losses)
     return run._replace(
         is_linked=lambda loss: alias_key(loss.change.before.url) in linked,
         lately_lost=sum(alias_key(page.url) in linked for page in lost),
     )
+
+
+def _still_linked(site_state: SiteState, losses: Sequence[Loss]) -> set[str]:
+    """As alias keys. An owner who deletes a page takes its links away too. A lost page passes on its being linked."""
+    if site_state.site.folder:
+        live = [key for key, page in site_state.kept() if site_state.staged.get(key, page).fate in KEPT]
+        linked = set(map(alias_key, {url for key in live for url in site_state.current_links(key)}))
+    else:
+        linked = {alias_key(page.url) for key, page in site_state.known.items() if site_state.was_linked(key)}
+    lost = {alias_key(loss.change.before.url): loss.change.before for loss in losses}
+    waiting = [lost.pop(found_key) for found_key in linked.intersection(lost)]
+    while waiting:
+        found = set(map(alias_key, site_state.stored_links(page_key(waiting.pop().url))))
+        linked |= found
+        waiting += [lost.pop(found_key) for found_key in found.intersection(lost)]
+    return linked
 
 
 def _is_lately_lost(page: PageState, site_state: SiteState) -> bool:

@@ -5,20 +5,27 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-from sitebee.crawler.sources.web.sign_in import is_sign_in_address, is_sign_in_title
 from sitebee.crawler.state import schedule
+from sitebee.crawler.state.build_stamps import discount_build_stamps
 from sitebee.crawler.state.commit import Commit, certain_changes, commit
+from sitebee.crawler.state.deploy_dates import forget_deploy_dates
+from sitebee.crawler.state.losses import Change
 from sitebee.crawler.state.review import Judgment, judge_run
+from sitebee.crawler.state.sign_in_pages import is_sign_in_title, is_sign_in_url
 from sitebee.crawler.state.site_state import SiteState
 from sitebee.indexing.extract.source import LITTLE_KEPT
-from sitebee.indexing.fate import BROKEN, KEPT, Fate
+from sitebee.indexing.indexer import Indexer
+from sitebee.indexing.page.fate import BROKEN, KEPT, Fate
 from sitebee.indexing.store.pages import PageState
 from sitebee.indexing.store.runs import Outcome, Run, Stamp
 from sitebee.indexing.store.site_rows import RELEASED, Site
-from sitebee.indexing.urls import follow_redirects, page_key
+from sitebee.indexing.urls.identity import follow_redirects, page_key
+from sitebee.indexing.urls.shapes import LEFT_OUT
 
 _LOGIN_ADVICE = "If the site needs a login, see --login-env, --auth-env, --cookie-env and --header-env."
 _FEW_PAGES = 5  # a sign-in page, and those for registering or a forgotten password
+_PAGES_FOR_LONG_PASS = 100
+_SHARE_INDEXED_EARLY = 0.1
 _ADVICE = {
     Fate.NEEDS_JAVASCRIPT: " The pages are empty shells that JavaScript fills: crawl with --render.",
     Fate.ROBOTS: " The site's robots.txt must allow the user agent sitebee.",
@@ -47,7 +54,10 @@ class Ending:
     notes: list[str] = field(default_factory=list)
     version_lists: dict[str, dict[str, bool]] | None = None  # None if they were not looked for
     fault: str = ""  # one of ours that struck only some pages: it fails the run, and the rest take their course
+    patterns: dict[str, bool] = field(default_factory=dict)  # as on the command line, and whether each matched anything
+    left_out: int = 0  # URLs that were not asked for because of their shape, and have no rows
     keeps_denied: bool = False  # the login may be to blame for pages that are refused
+    has_read_lists: bool = False
 
 
 @dataclass
@@ -58,15 +68,21 @@ class SiteReport:
     skipped: Counter[str]
     failed: Counter[str]
     notes: list[str]
+    patterns: dict[str, bool] = field(default_factory=dict)
 
 
-async def close_run(site_state: SiteState, ending: Ending, *, accept: bool) -> SiteReport:
+async def close_run(site_state: SiteState, ending: Ending, indexer: Indexer) -> SiteReport:
     """Raises SiteLost if the site is no longer ours."""
     site = site_state.site
     run = Run(site.id, site.run_started_at or time.time(), time.time(), Outcome.OK)
     if ending.stop:
         run.outcome, run.message = ending.stop.outcome, str(ending.stop)
-    judgment = await _judge(site_state, ending, accept)
+    await discount_build_stamps(site_state)
+    at_stake = {key: page for key, page in site_state.kept() if key in site_state.staged or page.failure}
+    judgment = await _judge(site_state, ending)
+    if ending.has_read_lists and not ending.stop:
+        changes = (Change(before, site_state.known.get(key, before)) for key, before in at_stake.items())
+        site_state.remember_lists(change for change in changes if change.before.digest != change.after.digest)
     run.changed, run.removed = judgment.applied
     run.removed += sum(page.fate is Fate.INDEXED for page in site_state.excluded)
     if judgment.advice:
@@ -75,12 +91,15 @@ async def close_run(site_state: SiteState, ending: Ending, *, accept: bool) -> S
     is_up_to_date = run.outcome is Outcome.OK
     if ending.fault and not ending.stop:
         run.outcome, run.message = Outcome.FAILED, f"{ending.fault} {run.message}".strip()
+    await forget_deploy_dates(site_state)
     states = list(site_state.known.values())
     if ending.version_lists is not None:
         site_state.set_version_lists(ending.version_lists)
-    if site_state.touched and states:
-        await _update_signals(site_state, states)
+    if site_state.signals_stale and states:
+        await _update_signals(site_state, states, indexer)
     report = _report(site_state, run, states, ending.notes)
+    report.patterns = ending.patterns
+    report.skipped += Counter({LEFT_OUT: ending.left_out})
     values = ending.site_values | judgment.site_values
     # A fault that struck only some pages fails a run that has otherwise brought the site up to date.
     is_up_to_date &= run.outcome is Outcome.OK or bool(ending.fault)
@@ -90,7 +109,7 @@ async def close_run(site_state: SiteState, ending: Ending, *, accept: bool) -> S
     return report
 
 
-async def _judge(site_state: SiteState, ending: Ending, accept: bool) -> Judgment:
+async def _judge(site_state: SiteState, ending: Ending) -> Judgment:
     stop = ending.stop
     if stop and stop.outcome is Outcome.DEFERRED:
         # A deferred run stays open, and is judged when it has been finished.
@@ -102,18 +121,22 @@ async def _judge(site_state: SiteState, ending: Ending, accept: bool) -> Judgmen
         is_complete=ending.is_complete,
         was_stopped=stop is not None,
         is_our_fault=stop is not None and stop.is_our_fault,
-        is_vouched_for=(accept or ending.is_vouched_for) and is_known,
+        is_vouched_for=(site_state.site.accepts_hold or ending.is_vouched_for) and is_known,
         keeps_denied=ending.keeps_denied,
     )
 
 
-async def _update_signals(site_state: SiteState, states: list[PageState]) -> None:
-    from sitebee.indexing.signals.update import update_signals
-
+async def _update_signals(site_state: SiteState, states: list[PageState], indexer: Indexer) -> None:
     buffer, site_id = site_state.buffer, site_state.site.id
     await buffer.written(site_id)
+    # A few changes need not wait for a long pass. Many would be indexed twice, and a short pass is not worth a commit.
+    size = min(site_state.site.pages, site_state.kept_count)
+    if size >= _PAGES_FOR_LONG_PASS and 0 < indexer.backlog() <= size * _SHARE_INDEXED_EARLY:
+        await indexer.catch_up(wait=False)
+    from sitebee.indexing.signals.update import update_signals
+
     fates = await asyncio.to_thread(
-        update_signals, buffer.store, site_id, site_state.touched, lambda db: bool(buffer.leases.held(db, [site_id]))
+        update_signals, buffer.store, site_id, lambda db: bool(buffer.leases.held(db, [site_id]))
     )
     for page in states:
         page.fate = fates.get(page.id, page.fate)
@@ -169,7 +192,7 @@ def _starts_at_sign_in(site_state: SiteState) -> bool:
     if site.folder or site.options.logs_in or not (end := follow_redirects(site.url, site_state.redirect_target)):
         return False
     page = site_state.current(key := page_key(end))
-    is_sent_there = key != page_key(site.url) and is_sign_in_address(end) and not is_sign_in_address(site.url)
+    is_sent_there = key != page_key(site.url) and is_sign_in_url(end) and not is_sign_in_url(site.url)
     return is_sent_there or key in site_state.sign_in_pages or bool(page and is_sign_in_title(page.title))
 
 
@@ -179,6 +202,8 @@ def _why_nothing(site_state: SiteState, states: list[PageState]) -> str:
     if page is None:
         return "No pages were found."
     advice = "" if site_state.site.options.render and shell else _ADVICE.get(page.fate, "")
+    if page.fate is Fate.NOINDEX and not site_state.site.submitted:
+        advice = " If the site is yours, crawl it with --ignore-noindex."
     if page.detail in ("HTTP 401", "HTTP 403") or _starts_at_sign_in(site_state):
         advice = f"{advice} {_LOGIN_ADVICE}"
     return f"Nothing could be indexed. {page.url}: {page.fate.label}{page.detail and f' ({page.detail})'}.{advice}"

@@ -6,28 +6,31 @@ the links in the store, and fetches only what it had not dealt with.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from zlib import crc32
+from functools import cached_property
 
 from sitebee.crawler.state import decision, schedule
+from sitebee.crawler.state.announcements import Announcements
 from sitebee.crawler.state.decision import Action, RunTerms, Seen
 from sitebee.crawler.state.error_pages import error_words
 from sitebee.crawler.state.losses import ON_ERROR_PAGE, Change, Loss, Texts, find_losses
+from sitebee.crawler.state.rules_hash import rules_hash
 from sitebee.crawler.state.texts import StoredTexts
 from sitebee.crawler.state.visits import Visit, describe
 from sitebee.crawler.state.write_buffer import SiteLost, WriteBuffer
-from sitebee.indexing.content import Links, unpack
-from sitebee.indexing.extract.source import EXTRACTION_VERSION, Extraction, Rules
-from sitebee.indexing.fate import KEPT, TRANSIENT, Fate
-from sitebee.indexing.signals.touched import Touched
+from sitebee.indexing.extract.source import Extraction
+from sitebee.indexing.page.content import Links, unpack
+from sitebee.indexing.page.fate import KEPT, TRANSIENT, Fate
 from sitebee.indexing.store import pages
+from sitebee.indexing.store.list_memory import ListMemory, load_list_memory, save_list_memory
 from sitebee.indexing.store.pages import PageState, Write
 from sitebee.indexing.store.removals import erase_excluded, removals_for
 from sitebee.indexing.store.site_rows import Site, save_version_lists
-from sitebee.indexing.urls import alias_key, follow_redirects, page_key
+from sitebee.indexing.urls.identity import alias_key, follow_redirects, page_key
 from sitebee.settings.site_options import DAY
 
+FOLLOW_ONLY = "a follow-only pattern matches it"
 _LINKS_READ_AHEAD = 256
 # Their fate is decided afresh in each run, or their entries are not stored.
 _ALWAYS_VISITED = frozenset({Fate.LISTING, Fate.ROBOTS, Fate.OUT_OF_SCOPE, Fate.TRAP, Fate.SIGN_IN})
@@ -39,13 +42,13 @@ class SiteState:
         # Only a look at every page can lift a hold.
         self.revisit_all = site.revisit_all or site.held_since is not None
         self.excluded = self._erase_excluded()
-        self.touched = Touched(is_known=not (site.signals_stale or (self.excluded and not site.options.titles_only)))
+        self.signals_stale = site.signals_stale or bool(self.excluded and not site.options.titles_only)
         self.known: dict[str, PageState] = {}
         self.staged: dict[str, PageState] = {}
         self.reached: set[str] = set()  # whether or not they were due
         self.orphans: set[str] = set()  # those that were asked for although no link led to them
         self.sign_in_pages: set[str] = set()  # those that this run has read
-        self._rules_hash = crc32(repr((EXTRACTION_VERSION, Rules.of(site.options), site.options.render)).encode()) >> 17
+        self._rules_hashes = {each: rules_hash(site.options, is_follow_only=each) for each in (False, True)}
         self._links: dict[int, bytes | None] = {}
         self._load()
         self.kept_count = sum(page.fate in KEPT for page in self.known.values())
@@ -84,10 +87,31 @@ class SiteState:
 
     def is_readable_as_stored(self, page: PageState) -> bool:
         """Whether its stored text and links are still what extraction would give."""
-        return page.rules_hash == self._rules_hash and page.fate not in TRANSIENT
+        return page.rules_hash == self._rules_hash(page.url) and page.fate not in TRANSIENT
 
-    def needs_visit(self, page: PageState, changed_at: float = 0) -> bool:
-        """`changed_at` is what a sitemap or feed says."""
+    @cached_property
+    def announcements(self) -> Announcements:
+        if self.site.options.titles_only:
+            return Announcements(ListMemory(), self.known)
+        with self.buffer.store.read() as db:
+            return Announcements(load_list_memory(db, self.site.id), self.known)
+
+    def is_round_due(self, since: float) -> bool:
+        """Whether it is time to look again at something that is only looked at in the slow round."""
+        options = self.site.options
+        return self.revisit_all or not 0 <= time.time() - since < options.longest_interval - options.interval / 2
+
+    def is_idle(self, page: PageState) -> bool:
+        """Whether the site's lists make it needless to ask for a URL that would otherwise be asked for in each run."""
+        if page.fate in KEPT or page.depth == 0 or page.rules_hash != self._rules_hash(page.url):
+            return False
+        if page.fate is Fate.LISTING and page.url in self.announcements.listings:
+            return True
+        return not self.is_round_due(page.checked_at) and self.announcements.is_idle(page)
+
+    def needs_visit(self, page: PageState) -> bool:
+        if self.is_idle(page):
+            return False
         if page.failure is not None or not self.is_readable_as_stored(page) or page.fate in _ALWAYS_VISITED:
             return True
         now, options = time.time(), self.site.options
@@ -95,8 +119,10 @@ class SiteState:
             # The run may have been cut off long ago.
             return now - page.checked_at > max(options.longest_interval, DAY)
         # A page that was removed lately may have had a bad night.
-        is_due = schedule.page_is_due(page, options, now) or page.failing_since > 0
-        return is_due or self.revisit_all or page.depth == 0 or changed_at > page.checked_at
+        if self.revisit_all or page.depth == 0 or page.failing_since > 0:
+            return True
+        key, lists = page_key(page.url), self.announcements
+        return key in lists.due or schedule.page_is_due(page, options, now, lists.worth_for(key, page))
 
     def current_links(self, key: str) -> list[str]:
         """As this run has found them, or else as stored."""
@@ -121,6 +147,13 @@ class SiteState:
                 self._links |= pages.link_blobs(db, self.site.id, page.id, page.id + _LINKS_READ_AHEAD)
         return unpack(self._links.pop(page.id, None), Links).urls()
 
+    def stored_text(self, key: str) -> str:
+        if not self.is_kept(key):
+            return ""
+        self.buffer.flush_page(self.site.id, key)
+        with self.buffer.store.read() as db:
+            return next(pages.load_contents(db, [self.known[key].id]))[1].text
+
     def confirm(self, key: str, depth: int) -> None:
         """The server says that the page has not changed."""
         self.buffer.flush_page(self.site.id, key)  # so that it has its id
@@ -143,7 +176,13 @@ class SiteState:
         if lists != (self.site.version_lists or {}):
             with self.buffer.transaction(self.site.id) as db:
                 save_version_lists(db, self.site.id, lists)
-            self.touched.is_known = False
+            self.signals_stale = True
+
+    def remember_lists(self, changes: Iterable[Change]) -> None:
+        """Once `changes` are in the store. Until then, a run that is cut off finds the same news again."""
+        if (memory := self.announcements.to_remember(changes)) != self.announcements.memory:
+            with self.buffer.transaction(self.site.id) as db:
+                save_list_memory(db, self.site.id, memory)
 
     def kept(self) -> Iterator[tuple[str, PageState]]:
         return ((key, page) for key, page in self.known.items() if page.fate in KEPT)
@@ -169,12 +208,15 @@ class SiteState:
         return self.current(page_key(end)) if end else None
 
     def _seen(self, visit: Visit, key: str) -> Seen:
+        if visit.extraction.fate is Fate.INDEXED and self.site.scope.is_follow_only(visit.url):
+            visit = replace(visit, extraction=Extraction(Fate.FOLLOW_ONLY, FOLLOW_ONLY, visit.extraction.document))
         page, reading = describe(visit, self.site.id)
-        if page.fate is Fate.INDEXED and self._removals.cover(page):
+        text = visit.extraction.document.text if visit.extraction.document else ""
+        if page.fate is Fate.INDEXED and self._removals.cover(page, text, self.known.get(key), self.buffer.store):
             # Its links are still followed, as those of a page with noindex are.
             visit = replace(visit, extraction=Extraction(Fate.REMOVED, document=visit.extraction.document))
             page, reading = describe(visit, self.site.id)
-        page.rules_hash = self._rules_hash
+        page.rules_hash = self._rules_hash(page.url)
         if page.fate is Fate.NOINDEX:
             page.fingerprint = visit.extraction.fingerprint
             if (document := visit.extraction.document) and error_words(f"{document.title} {document.text}"):
@@ -184,15 +226,19 @@ class SiteState:
             page.etag, page.last_modified = visit.etag, visit.last_modified
         elif reading.links:
             page.etag, page.last_modified = visit.etag, "" if visit.etag else visit.last_modified
-        # Without text, only a title under two spellings of one address can be told for a copy.
+        # Without text, only a title under two spellings of one URL can be told for a copy.
         if self._is_bare_title(page) and (first := self._titles.setdefault(title_key(page), key)) != key:
             page.fate, page.detail = Fate.DUPLICATE, (self.current(first) or page).url
-        return Seen(page, reading, visit.temporary)
+        if visit.extraction.delayed_until:
+            page.etag = page.last_modified = ""  # its noindex will mean something else, though the page stays the same
+        return Seen(page, reading, visit.temporary, visit.extraction.delayed_until)
+
+    def _rules_hash(self, url: str) -> int:
+        return self._rules_hashes[bool(self.site.options.follow_only) and self.site.scope.is_follow_only(url)]
 
     def _write(self, key: str, write: Write) -> None:
         self.kept_count += (write.state.fate in KEPT) - self.is_kept(key)
-        if write.relink:
-            self.touched.add(write.state, self.known.get(key), self.buffer.store)
+        self.signals_stale |= write.relink
         self.known[key] = write.state
         self.buffer.add(key, write)
 

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sitebee.crawler.state.error_pages import error_words
 from sitebee.crawler.state.losses import Change
 from sitebee.crawler.state.write_buffer import WriteBuffer
-from sitebee.indexing.content import Content, unpack
+from sitebee.indexing.page.content import Content, unpack
 from sitebee.indexing.store import pages
 from sitebee.indexing.store.pages import PageState
 from sitebee.indexing.store.site_rows import Site, load_templates

@@ -7,9 +7,11 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 
 from sitebee.indexing.store import pages
+from sitebee.indexing.store.collections import count_pages
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.leases import Leases
 from sitebee.indexing.store.pages import Write
+from sitebee.indexing.store.refreshes import refreshed_pages, without_refreshed
 from sitebee.indexing.store.runs import Stamp, stamp_sites
 from sitebee.settings import StoreError
 
@@ -85,6 +87,11 @@ class WriteBuffer:
         with self.store.write() as db:
             self.lost |= site_ids - self.leases.held(db, site_ids)
             ours = [entry for (site_id, _), entry in self._waiting.items() if site_id not in self.lost]
-            pages.save(db, [write for write, staged in ours if not staged])
+            refreshed = refreshed_pages(db, site_ids)
+            pages.save(db, without_refreshed(db, [write for write, staged in ours if not staged], refreshed))
             pages.stage(db, [write for write, staged in ours if staged])
-            stamp_sites(db, [stamp for stamp in self._stamps if stamp.run.site_id not in self.lost])
+            stamps = [stamp for stamp in self._stamps if stamp.run.site_id not in self.lost]
+            for stamp in stamps:
+                if stamp.site.id in refreshed:
+                    stamp.values["pages"] = stamp.run.pages = count_pages(db, stamp.site)
+            stamp_sites(db, stamps)

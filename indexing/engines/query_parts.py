@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from sitebee.indexing.fields import VERSION
-from sitebee.indexing.urls import without_port
+from sitebee.indexing.page.fields import VERSION
+from sitebee.indexing.segment.snapshot import Term as Term
+from sitebee.indexing.segment.snapshot import Totals as Totals
+from sitebee.indexing.urls.identity import without_port
 
 GROUP = "a group"  # the filter for a set of copies. No field can have this name.
-Term = tuple[str, ...]  # one word's stems under each of the index's stemmers
 
 
 class Pattern(NamedTuple):
@@ -53,20 +54,11 @@ class WeightedClause(msgspec.Struct, gc=False, kw_only=True):
     is_required: bool  # a page without it is no match
 
 
-class Totals(NamedTuple):
-    """Of the whole index."""
-
-    page_count: int
-    mean_length: float
-    stemmers: list[str]
-    fields: Sequence[str] = ()  # those with several values that some page has
-
-
 class PageVersion(NamedTuple):
     label: str
     url: str
     rank: int
-    is_variant: bool
+    is_copy: bool
 
 
 class SiteCount(NamedTuple):

@@ -16,7 +16,7 @@ def naming_by_products(include: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def suspected(url: str, wanted: tuple[str, ...]) -> Iterator[ByProduct]:
-    """What a page could be, going by its address, unless one of the `wanted` patterns names it."""
+    """What a page could be, going by its URL, unless one of the `wanted` patterns names it."""
     path = url.partition("?")[0]
     if _NAME_IN_PATH.search(path):
         for pattern, kind in _PATHS:

@@ -1,20 +1,27 @@
 """The one way in: runs in a worker process and turns a Source into an Extraction."""
 
 import re
+from contextlib import suppress
 from itertools import starmap
 from pathlib import Path
 
-from sitebee.indexing.content import is_past
-from sitebee.indexing.document import MAX_TITLE_LENGTH, Document
 from sitebee.indexing.extract import by_products, directives
+from sitebee.indexing.extract.conventions import PAGEFIND_BODY
 from sitebee.indexing.extract.dates import iso_moment
-from sitebee.indexing.extract.html import read_html
-from sitebee.indexing.extract.kinds import kind_of
-from sitebee.indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Extraction, Rules, Source
-from sitebee.indexing.extract.titles import main_heading
-from sitebee.indexing.fate import Fate
+from sitebee.indexing.extract.file_types import kind_of
+from sitebee.indexing.extract.html import tree
+from sitebee.indexing.extract.html.reader import drop_links, read_html
+from sitebee.indexing.extract.html.titles import main_heading
+from sitebee.indexing.extract.source import MAX_LINKS, MAX_TEXT_LENGTH, Extraction, Publishing, Rules, Source
+from sitebee.indexing.extract.source_digest import source_digest
+from sitebee.indexing.page.content import is_past
+from sitebee.indexing.page.document import MAX_TITLE_LENGTH, TITLES_ONLY, Document, facts
+from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.text.fingerprints import fingerprint
+from sitebee.indexing.text.shingles import shingles_of
+from sitebee.indexing.urls.programs import program_of
 
+_KEPT_WITH_TITLES = facts(TITLES_ONLY)
 _LONGEST_FINGERPRINTED = 1500
 _SCRIPTS = {
     "ja": re.compile("[\u3041-\u30fa]+"),
@@ -31,6 +38,7 @@ def read(source: Source) -> Extraction:
         from sitebee.indexing.extract.listings import read_listing
 
         return read_listing(source)
+    source = source._replace(robots=source.rules.obeyed(source.robots))
     if source.kind == "html":
         extraction = read_html(source)
     elif kinds := [kind for kind in by_products.suspected(source.url, source.rules.wanted) if not kind.needs_markup]:
@@ -41,7 +49,7 @@ def read(source: Source) -> Extraction:
         extraction = read_document(source)
     if document := extraction.document:
         if "nofollow" in source.robots:
-            document.links, document.navigation = [], []
+            extraction.unfollowed += drop_links(document)
         if "noindex" in source.robots:
             extraction.fate, extraction.detail = Fate.NOINDEX, "X-Robots-Tag"
         robots = source.robots | extraction.robots
@@ -51,7 +59,10 @@ def read(source: Source) -> Extraction:
             extraction.fate, extraction.detail = Fate.EXPIRED, iso_moment(expiry)
         if extraction.fate is Fate.INDEXED:
             extraction.detail = "; ".join(filter(None, [_what_is_cut(document, source.rules), extraction.detail]))
-        _complete(document, source)
+        if source.is_compared:
+            extraction.shingles = shingles_of(document.text) if extraction.fate is Fate.INDEXED else None
+            extraction.program = program_of(source.body) if source.kind == "html" else ""
+        extraction.document = document = _completed(document, source)
         extraction.fingerprint = _fingerprint(document)
     return extraction
 
@@ -60,14 +71,43 @@ def read_sources(calls: list[tuple[Source]]) -> list[Extraction]:
     return list(starmap(read, calls))
 
 
-def read_files(calls: list[tuple[str, str, Rules]]) -> list[Extraction]:
+def read_files(calls: list[tuple[str, str, Rules, Publishing]]) -> list[Extraction]:
     return list(starmap(read_file, calls))
 
 
-def read_file(path: str, url: str, rules: Rules) -> Extraction:
+def read_file(path: str, url: str, rules: Rules, publishing: Publishing) -> Extraction:
     body = Path(path).read_bytes()
     kind = kind_of("", url, body)
-    return read(Source(url, body, kind, rules=rules)) if kind else Extraction(Fate.UNSUPPORTED)
+    if not kind:
+        return Extraction(Fate.UNSUPPORTED)
+    extraction = read(Source(url, body, kind, rules=rules, publishing=publishing))
+    extraction.source_digest = source_digest(body, rules, is_html=kind == "html")
+    return extraction
+
+
+def are_unchanged(files: list[tuple[str, str, int]], rules: Rules) -> list[bool]:
+    """For paths, their URLs, and the digests that they had."""
+    return [_is_unchanged(*file, rules) for file in files]
+
+
+def _is_unchanged(path: str, url: str, digest: int, rules: Rules) -> bool:
+    try:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - Path is slow
+            body = file.readall()
+    except OSError:
+        return False  # reading the page will report it
+    return digest == source_digest(body, rules, is_html=kind_of("", url, body) == "html", known=digest)
+
+
+def with_pagefind_body(paths: list[str]) -> list[str]:
+    """Those of the HTML files that have the mark, and do not merely speak of it."""
+    marked, selector = [], f"[{PAGEFIND_BODY}]"
+    for path in paths:
+        with suppress(OSError):  # reading the page will report it
+            if PAGEFIND_BODY.encode() in (body := Path(path).read_bytes()):
+                root = tree.parse(body.decode(errors="replace"))
+                marked += [path] if root.matches(selector) or root.select_one(selector) else []
+    return marked
 
 
 def _what_is_cut(document: Document, rules: Rules) -> str:
@@ -77,23 +117,21 @@ def _what_is_cut(document: Document, rules: Rules) -> str:
     return f"only its first {MAX_TEXT_LENGTH:,} characters are indexed" if is_long else ""
 
 
-def _complete(document: Document, source: Source) -> None:
+def _completed(document: Document, source: Source) -> Document:
     rules = source.rules
     document.title = (document.title or main_heading(document, 6) or source.name)[:MAX_TITLE_LENGTH]
     document.language = _language(document)
     if rules.titles_only:
         document.navigation += dict.fromkeys(url for url, _ in document.links)
-        document.description, document.text, document.headings, document.links = "", "", [], []
-        document.link_share, document.nosnippet, document.hyphenated = 0, [], []
-        document.structure, document.comments, document.site_name = b"", "", ""
-        document.breadcrumbs, document.fields, document.alternates = [], {}, {}
-    elif len(document.text) > MAX_TEXT_LENGTH:
+        return Document(**{name: getattr(document, name) for name in _KEPT_WITH_TITLES})
+    if len(document.text) > MAX_TEXT_LENGTH:
         document.text = document.text[:MAX_TEXT_LENGTH]
         last_line = document.text.count("\n")
         document.headings = [heading for heading in document.headings if heading["line"] <= last_line]
         document.nosnippet = [
             (start, text[: MAX_TEXT_LENGTH - start]) for start, text in document.nosnippet if start < MAX_TEXT_LENGTH
         ]
+    return document
 
 
 def _language(document: Document) -> str:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from sitebee.indexing.extract.source import Extraction
 
 HIDDEN_SHEET, HIDDEN_SLIDE, SPEAKER_NOTE = "hidden sheet", "hidden slide", "speaker note"
+HIDDEN_ROW, HIDDEN_COLUMN = "hidden row", "hidden column"
 UNREADABLE_PAGE, UNREADABLE_SHEET = "unreadable page", "unreadable sheet"
-_PARTS = (HIDDEN_SHEET, HIDDEN_SLIDE, SPEAKER_NOTE, UNREADABLE_PAGE, UNREADABLE_SHEET)
+_PARTS = (HIDDEN_SHEET, HIDDEN_ROW, HIDDEN_COLUMN, HIDDEN_SLIDE, SPEAKER_NOTE, UNREADABLE_PAGE, UNREADABLE_SHEET)
 _COUNTED = re.compile(rf"(?:left out:|,) (\d+) ({'|'.join(_PARTS)})")
 
 

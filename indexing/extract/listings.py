@@ -12,10 +12,11 @@ from lxml.etree import _Element as Element
 from w3lib.encoding import html_to_unicode
 
 from sitebee.indexing.extract.dates import parse_date
-from sitebee.indexing.extract.kinds import GZIP_START, LISTING_ROOT
+from sitebee.indexing.extract.file_types import GZIP_START, LISTING_ROOT
+from sitebee.indexing.extract.program_lists import read_program_list
 from sitebee.indexing.extract.source import Extraction, Source
-from sitebee.indexing.fate import Fate
-from sitebee.indexing.urls import resolve
+from sitebee.indexing.page.fate import Fate
+from sitebee.indexing.urls.identity import resolve
 
 # The sitemap protocol allows 50 MB and 50,000 entries.
 MAX_LISTING_BYTES = 64 * 2**20
@@ -34,18 +35,21 @@ def read_listing(source: Source) -> Extraction:
     if len(body) > MAX_LISTING_BYTES:
         return Extraction(Fate.TOO_LARGE, f"a sitemap may hold {MAX_LISTING_BYTES >> 20} MB")
     text = html_to_unicode(source.content_type, body)[1]
+    if text.lstrip().startswith(("[", "{")) and (own := read_program_list(source.url, text)).is_feed:
+        return own
     extraction = Extraction(Fate.LISTING)
     # Stray output often comes before the XML. Leaving out the prologue also leaves out its entities.
     if start := re.search(LISTING_ROOT, text[:_LONGEST_PROLOGUE], re.IGNORECASE):
         entries = _xml_entries(text[start.start() :])
+        extraction.is_feed = start[2].lower() not in _SITEMAP_ROOTS
     else:
         entries = ((line[1], 0, False) for line in _URL_LINE.finditer(text.replace("\r", "\n")))
-    for address, changed, is_sitemap in islice(entries, MAX_ENTRIES):
-        if url := address and resolve(source.url, address):
+    for href, changed, is_sitemap in islice(entries, MAX_ENTRIES):
+        if url := href and resolve(source.url, href):
             if is_sitemap:
-                extraction.sitemaps.append(url)
+                extraction.sitemaps[url] = changed
             else:
-                extraction.entries[url] = changed
+                extraction.entries[url] = max(changed, extraction.entries.get(url, 0))
     if next(entries, None):
         extraction.detail = f"only its first {MAX_ENTRIES:,} entries count"
     return extraction

@@ -10,7 +10,7 @@ import onnxruntime
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
-from sitebee.indexing.arrays import Array
+from sitebee.indexing.runtime.arrays import Array
 
 _CONTRIB = "com.microsoft"  # ONNX Runtime's own operators
 _BLOCK = 128  # weights that share a scale. Inputs are scaled by block too, which spares BERT's few large values

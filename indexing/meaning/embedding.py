@@ -3,19 +3,18 @@
 import asyncio
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from sitebee.indexing.batches import chunks
-from sitebee.indexing.meaning import ModelUnavailable, files
-from sitebee.indexing.meaning.choice import default_model
-from sitebee.indexing.meaning.excerpts import Excerpt, excerpts, excerpts_per_page
+from sitebee.indexing.meaning import ENGLISH, MULTILINGUAL, ModelUnavailable, files
+from sitebee.indexing.meaning.excerpts import Allowance, Excerpt, allowance, excerpts
 from sitebee.indexing.meaning.table import Embedded, decoded, quantised
-from sitebee.indexing.packing import hash64
+from sitebee.indexing.runtime.batches import chunks
+from sitebee.indexing.runtime.packing import hash64
 from sitebee.indexing.store import feed, vectors
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.vectors import PageVectors
@@ -23,8 +22,10 @@ from sitebee.indexing.store.vectors import PageVectors
 if TYPE_CHECKING:
     from sitebee.indexing.meaning.model import Model
 
-_BATCH = 128  # excerpts at most
+_BATCH = 128  # excerpts, not counting those of sections
 _SECONDS_BETWEEN_FILES = 5
+# The share of pages in other languages. A change of model embeds every page again, so the way back is longer.
+_TO_MULTILINGUAL, _BACK_TO_ENGLISH = 0.05, 0.01
 
 
 class _Work(NamedTuple):
@@ -73,12 +74,12 @@ class Embedder:
         model, threads = self._model, ThreadPoolExecutor(self._store.options.workers)
         with self._store.write() as db:
             vectors.adopt(db, model.name, model.fingerprint)
-        most, published = excerpts_per_page(work.page_count, model.cost), time.monotonic()
-        size = _BATCH // most
+        allowed, published = allowance(work.page_count, model.cost), time.monotonic()
+        size = _BATCH // allowed.with_the_rest
         try:
             for number, page_ids in enumerate(chunks(work.page_ids, size)):
                 self._show(f"Searchable by words. Embedding: {number * size:,} of {len(work.page_ids):,} pages")
-                by_page, known = await asyncio.to_thread(self._claim, page_ids, most)
+                by_page, known = await asyncio.to_thread(self._claim, page_ids, allowed)
                 texts = {_hash(excerpt): excerpt.text for own in by_page.values() for excerpt in own}
                 new = [key for key in texts if key not in known]
                 jobs = (asyncio.wrap_future(threads.submit(model.of_passage, texts[key])) for key in new)
@@ -93,12 +94,12 @@ class Embedder:
         finally:
             threads.shutdown(cancel_futures=True)
 
-    def _claim(self, page_ids: Sequence[int], most: int) -> tuple[dict[int, list[Excerpt]], dict[int, bytes]]:
+    def _claim(self, page_ids: Sequence[int], allowed: Allowance) -> tuple[dict[int, list[Excerpt]], dict[int, bytes]]:
         """The pages' excerpts, and the stored vectors that may serve them, by the hash of their text."""
         with self._store.write() as db:
             vectors.claim(db, page_ids)
         pages = (page for private in (False, True) for page in feed.load(self._store, page_ids, private=private))
-        by_page = {page.id: excerpts(page, most) for page in pages}
+        by_page = {page.id: excerpts(page, allowed) for page in pages}
         with self._store.read() as db:
             alike = vectors.starting_with(db, [_hash(own[0]) for own in by_page.values()])
             rows = vectors.load(db, list({*page_ids, *alike}))
@@ -107,6 +108,14 @@ class Embedder:
     def _show(self, line: str) -> None:
         if self._shows_progress:
             print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+
+
+def default_model(pages_by_language: Mapping[str, int], in_use: str | None) -> str:
+    """The English model is twice as quick and a fifth of the size. The other also reads English."""
+    total, english = sum(pages_by_language.values()), pages_by_language.get("en", 0)
+    others = total - english - pages_by_language.get("", 0)
+    most_others, least_english = (_BACK_TO_ENGLISH, 0.75) if in_use == MULTILINGUAL else (_TO_MULTILINGUAL, 0.5)
+    return ENGLISH if others <= most_others * total and english >= least_english * total else MULTILINGUAL
 
 
 def _hash(excerpt: Excerpt) -> int:

@@ -1,18 +1,21 @@
-"""The parts of a page that are embedded: its opening, and then the starts of sections spread over the rest."""
+"""The parts of a page that are embedded: its opening, and then the start of every section, most linked first."""
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import accumulate, islice, takewhile
 from typing import NamedTuple
 
 from sitebee.indexing.meaning.table import OPENING
 from sitebee.indexing.segment.page import IndexPage
-from sitebee.indexing.segment.passages import Outline, outline
+from sitebee.indexing.segment.passages import PageLayout, lay_out
 from sitebee.indexing.segment.posting_marks import TextField
 
-_FEWEST, _MOST, _FOR_A_SMALL_INDEX = 2, 40, 4000  # excerpts
+# The excerpts that an index's pages share, and the most for one page: for sections, and for text further into them.
+_FOR_SECTIONS, _MOST_SECTIONS = 120_000, 400
+_FOR_THE_REST, _MOST_WITH_THE_REST = 4000, 40
+_FEWEST = 2
 # In bytes of UTF-8, which follow the number of tokens across scripts better than characters do.
-_FULL, _SHORTEST_SENTENCE, _LONGEST_TITLE = 380, 25, 150
+_FULL, _SECTION_START, _SHORTEST_SENTENCE, _LONGEST_TITLE = 380, 260, 25, 150
 _SYNTAX, _BYTES_PER_SYNTAX = re.compile(r"[][<>{}|=]"), 20  # a synopsis or a listing has more such marks than prose
 _SENTENCE_END = re.compile(r"(?<=\.)\s|(?<=。)|\n")
 
@@ -29,30 +32,42 @@ class _Passage(NamedTuple):
     body: str  # without the section's heading
 
 
-def excerpts_per_page(page_count: int, model_cost: float) -> int:
-    """The opening brings nearly all of the gain in ranking. A small index can afford more, with a quick model."""
-    return min(max(int(_FOR_A_SMALL_INDEX / model_cost / max(page_count, 1)), _FEWEST), _MOST)
+class Allowance(NamedTuple):
+    """The most excerpts for a page."""
+
+    most: int
+    with_the_rest: int  # text from further into its sections only fills a page up to this
 
 
-def excerpts(page: IndexPage, most: int) -> list[Excerpt]:
-    layout = outline(page)
+def allowance(page_count: int, model_cost: float) -> Allowance:
+    pages = model_cost * max(page_count, 1)
+    most = min(max(int(_FOR_SECTIONS / pages), _FEWEST), _MOST_SECTIONS)
+    return Allowance(most, min(max(int(_FOR_THE_REST / pages), _FEWEST), _MOST_WITH_THE_REST))
+
+
+def excerpts(page: IndexPage, allowed: Allowance) -> list[Excerpt]:
+    layout = lay_out(page)
     title = " ".join(layout.own_title.split())[:_LONGEST_TITLE]
     passages = list(_passages(layout))
-    # Where there is room, each section has an excerpt of its own, so that a hit can open the right one.
-    chosen = list(_runs(passages, by_section=True))
-    if len(chosen) > min(most, OPENING):
-        opening = _opening(passages)[:most]
-        chosen = opening + _spread([run for run in chosen if run not in opening], passages, most - len(opening))
+    chosen = runs = list(_runs(passages, by_section=True))
+    if len(runs) > min(allowed.most, OPENING):
+        chosen = _opening(passages)[: allowed.most]
+        chosen += islice(_section_starts(layout, passages), allowed.most - len(chosen))
+        rest = [run for run in runs if not passages[run.passage - 1].opens_section and run not in chosen[:OPENING]]
+        room = min(allowed.with_the_rest - len(chosen), len(rest))
+        chosen += (rest[(2 * at + 1) * len(rest) // (2 * room)] for at in range(room))
     return [Excerpt(first, " ".join([f"{title}.", *text.split()])) for first, text in chosen] or [Excerpt(0, title)]
 
 
-def _passages(layout: Outline) -> Iterator[_Passage]:
+def _passages(layout: PageLayout) -> Iterator[_Passage]:
     number = 0
     for section in layout.sections:
         for at, text in enumerate(section.passages):
             number += 1
             has_heading = not at and section.text_field != TextField.BODY
-            yield _Passage(number, text, not at, text.partition("\n")[2] if has_heading else text)
+            yield _Passage(
+                number, text, not at and section.label is not None, text.partition("\n")[2] if has_heading else text
+            )
 
 
 def _opening(passages: list[_Passage]) -> list[Excerpt]:
@@ -65,14 +80,17 @@ def _opening(passages: list[_Passage]) -> list[Excerpt]:
     return [top, *prose[:1], *islice(summary, 1), *prose[1:]]
 
 
-def _spread(runs: list[Excerpt], passages: list[_Passage], count: int) -> list[Excerpt]:
-    """Evenly over the page. Those that begin a section go first."""
-    chosen: list[Excerpt] = []
-    for opens_section in (True, False):
-        alike = [run for run in runs if passages[run.passage - 1].opens_section == opens_section]
-        room = min(count - len(chosen), len(alike))
-        chosen += (alike[(2 * at + 1) * len(alike) // (2 * room)] for at in range(room))
-    return sorted(chosen)
+def _section_starts(layout: PageLayout, passages: list[_Passage]) -> Iterator[Excerpt]:
+    """The most linked first, and then those with a title. The page's top is its opening."""
+    firsts = accumulate((len(section.passages) for section in layout.sections), initial=0)
+    labelled = [(first, each, each.label) for first, each in zip(firsts, layout.sections, strict=False) if each.label]
+    labelled = sorted(labelled[1:], key=lambda found: (-found[1].links, not found[2].starts_with_heading))
+    for first, _, label in labelled:
+        following = takewhile(lambda passage: not passage.opens_section, passages[first + 1 : first + 6])
+        if body := "".join([passages[first].body, *(passage.text for passage in following)]).strip():
+            # The title stands for the heading, since a long signature would leave no room for what it does.
+            text = f"{label.title}: {body}" if label.title else body
+            yield Excerpt(first + 1, text.encode()[:_SECTION_START].decode(errors="ignore"))
 
 
 def _runs(passages: Iterable[_Passage], *, by_section: bool = False) -> Iterator[Excerpt]:

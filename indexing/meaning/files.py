@@ -16,7 +16,7 @@ import msgspec
 
 from sitebee.indexing.engines.whoosh.manifest import write_durably
 from sitebee.indexing.meaning.table import Shard, Table
-from sitebee.indexing.packing import hash64
+from sitebee.indexing.runtime.packing import hash64
 
 if TYPE_CHECKING:
     from sitebee.indexing.store.database import Store

@@ -6,7 +6,7 @@ from typing import Self
 import msgspec
 import numpy as np
 
-from sitebee.indexing.arrays import Array
+from sitebee.indexing.runtime.arrays import Array
 
 OPENING = 4  # a page's first excerpts, which together say what it is about
 _LEVELS = 127  # on each side of zero

@@ -3,17 +3,20 @@
 It is one file for each segment: a MessagePack header, then large arrays that are read in place.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import msgspec
 import numpy as np
 
-from sitebee.indexing.arrays import Array
-from sitebee.indexing.packing import compress, decompress
+from sitebee.indexing.runtime.arrays import Array
+from sitebee.indexing.runtime.batches import chunks
+from sitebee.indexing.runtime.packing import compress, decompress, pack
 
 FIELD_SEPARATOR = "\x1f"
 _RECORD_SEPARATOR = "\x1e"
+_SLUG = "\1"  # stands for the end of a page's URL, which a directory would otherwise store twice
 _PASSAGES_PER_BLOCK, _TITLES_PER_BLOCK = 16, 96
 _ALIGNMENT = 8
 # A search reads a few entries of these large columns, so they are not packed.
@@ -67,6 +70,7 @@ class Forward:
         self.labels = header.labels
         self.occurrences = arrays["occurrences"]
         self.name_tables = [NameTable(0, arrays["name_keys"], arrays["name_entries"])]
+        self._last_block = -1, b""  # a snippet often runs on into the next passage
         self._text, self._block_bounds = arrays["text"].data, arrays["block_bounds"].data.cast("B").cast("I")
 
     @classmethod
@@ -78,6 +82,7 @@ class Forward:
         passages: PassageWriter,
         names: tuple[Array, Array],
         occurrences: Array,
+        rests: Sequence[str],
     ) -> Self:
         words, blocks = sorted(spellings), passages.blocks()
         columns = {**columns, "word_count": np.array([spellings[word] for word in words], int)}
@@ -95,6 +100,9 @@ class Forward:
             "block_bounds": np.cumsum([0, *map(len, blocks)], dtype=np.uint32),
             "text": np.frombuffer(b"".join(blocks), np.uint8),
         }
+        rest_blocks = cls(header, arrays)._packed_rests(rests)
+        arrays["rest_bounds"] = np.cumsum([0, *map(len, rest_blocks)], dtype=np.uint32)
+        arrays["rests"] = np.frombuffer(b"".join(rest_blocks), np.uint8)
         return cls(header, arrays)
 
     @classmethod
@@ -134,6 +142,20 @@ class Forward:
         label, _, text = self._block(block).split(b"\x1e", at + 1)[at].decode().partition(FIELD_SEPARATOR)
         return label, text
 
+    def texts(self, start: int, end: int) -> list[str]:
+        """Of a stretch of passages."""
+        size = self._header.passages_per_block
+        blocks = b"\x1e".join(map(self._block, range(start // size, (end - 1) // size + 1)))
+        records = blocks.decode().split(_RECORD_SEPARATOR)[start % size :][: end - start]
+        return [record.partition(FIELD_SEPARATOR)[2] for record in records]
+
+    def rest(self, doc: int) -> str:
+        """The words that a page is found by and that its passages lack. They are never shown."""
+        block, at = divmod(doc, _TITLES_PER_BLOCK)
+        start, end = self._arrays["rest_bounds"][block : block + 2]
+        rest = msgspec.msgpack.decode(decompress(self._arrays["rests"][start:end].data), type=list[str])[at]
+        return rest.replace(_SLUG, _slug(self.passage(self._url_passages.item(doc))[0]), 1)
+
     def labels_of(self, numbers: list[int]) -> list[str]:
         """The anchors or URLs of many passages, given in order."""
         found, current, records = [], -1, []
@@ -144,8 +166,30 @@ class Forward:
             found.append(records[at].partition(b"\x1f")[0].decode())
         return found
 
+    @cached_property
+    def _url_passages(self) -> Array:
+        counts = self.column("passage_count").astype(np.int64)
+        firsts: Array = counts.cumsum() - counts
+        return firsts
+
+    def _packed_rests(self, rests: Sequence[str]) -> list[bytes]:
+        blocks = []
+        for number, some in enumerate(chunks(rests, _TITLES_PER_BLOCK)):
+            urls = self.labels_of(self._url_passages[number * _TITLES_PER_BLOCK :][: len(some)].tolist())
+            blocks.append(pack([rest.replace(_slug(url), _SLUG, 1) for rest, url in zip(some, urls, strict=True)]))
+        return blocks
+
     def _block(self, number: int) -> bytes:
-        return decompress(self._text[self._block_bounds[number] : self._block_bounds[number + 1]])
+        last, block = self._last_block
+        if number != last:
+            block = decompress(self._text[self._block_bounds[number] : self._block_bounds[number + 1]])
+            self._last_block = number, block
+        return block
+
+
+def _slug(url: str) -> str:
+    """The last step of its path, without a suffix. Never empty."""
+    return url.partition("?")[0].rstrip("/").rpartition("/")[2].partition(".")[0] or "/"
 
 
 def _pack_column(values: Array) -> tuple[str, memoryview]:

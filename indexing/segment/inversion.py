@@ -13,14 +13,15 @@ from typing import TypedDict
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array, spread
+from sitebee.indexing.runtime.arrays import Array, spread
 from sitebee.indexing.segment import posting_marks
-from sitebee.indexing.segment.passages import Outline
+from sitebee.indexing.segment.passages import PageLayout
 from sitebee.indexing.segment.posting_marks import FLAGS, POSITION_SHIFT, TextField, flag_table
 from sitebee.indexing.segment.tokens import TokenNumbering
 from sitebee.indexing.text.flags import DASHES, with_plain_dashes
 from sitebee.indexing.text.folding import SOFT_HYPHEN
-from sitebee.indexing.text.words import PART, WORD, analyse
+from sitebee.indexing.text.numbers import grouped_numbers
+from sitebee.indexing.text.words import FORM, LOOSE, PART, WORD, analyse, form_term
 
 # Control bytes, which page text never holds, are the stream's own tokens. Their ids come first.
 _PAGE, _PASSAGE, _LINE_END, _FIRST_FIELD = range(4)
@@ -30,11 +31,12 @@ _back_to_body = _field[TextField.BODY] + "\n"
 _SEPARATORS = bytes(code for code in range(0x21, 0x80) if not chr(code).isalnum() and chr(code) not in "_+#")
 _SEPARATORS += b"\0\t\v\f\r"
 _FLAG_DASH = "\x01"  # stands in for the dashes that a token keeps
-_TO_SPACES = bytes.maketrans(_SEPARATORS + _FLAG_DASH.encode(), b" " * len(_SEPARATORS) + b"-")
+_THOUSANDS = "\x02"  # and for what groups a number's digits, which becomes an apostrophe: that does so in any language
+_TO_SPACES = bytes.maketrans(_SEPARATORS + (_FLAG_DASH + _THOUSANDS).encode(), b" " * len(_SEPARATORS) + b"-'")
 _SLICE = 2**16
 
 _COUNTS = flag_table(
-    lambda text_field, kind: posting_marks.COUNT_OF_KIND[kind] * (text_field < TextField.URL), np.uint8
+    lambda text_field, kind: posting_marks.COUNT_OF_KIND[kind] * (text_field < TextField.COMMENT), np.uint8
 )
 _MARKS = flag_table(
     lambda text_field, kind: (
@@ -44,7 +46,7 @@ _MARKS = flag_table(
     ),
     np.uint8,
 )
-_HAS_POSITION = flag_table(lambda text_field, kind: text_field < TextField.URL, bool)
+_HAS_POSITION = flag_table(lambda text_field, kind: text_field < TextField.URL and kind != FORM, bool)
 
 
 @dataclass(kw_only=True)
@@ -76,15 +78,18 @@ class TokenStream:
         self._by_language: dict[str, TokenNumbering] = {}
         self._languages: list[str] = []  # of each page
 
-    def add(self, page: Outline, language: str) -> None:
+    def add(self, page: PageLayout, language: str) -> None:
         parts = [_page, _field[TextField.TITLE], page.own_title, "\n"]
         for text_field, text in page.labels:
             parts += (_field[text_field], text, " ")
         for section in page.sections:
-            text = _passage.join(section.passages).replace("\n", _back_to_body, 1)
+            text = _passage.join(section.passages)
+            if section.text_field != TextField.COMMENT:
+                text = text.replace("\n", _back_to_body, 1)
             parts += (_passage, _field[section.text_field], text)
         text = DASHES.sub(lambda dashes: " " + _FLAG_DASH * len(dashes[0]), with_plain_dashes("".join(parts)))
-        if broken := {word.replace(SOFT_HYPHEN, ""): word for word in page.hyphenated}:
+        text = grouped_numbers(language).sub(lambda number: number[0].replace(number[1], _THOUSANDS), text)
+        if broken := {word.replace(SOFT_HYPHEN, ""): word for word in page.content.hyphenated}:
             text = WORD.sub(lambda word: broken.get(word[0], word[0]), text)
         if language not in self._by_language:
             self._by_language[language] = TokenNumbering({m: n for n, m in enumerate(_MARKERS)}, self._next_id)
@@ -132,6 +137,9 @@ class _Lexicon:
         spellings: dict[str, int] = {}
         for number, token, language in tokens:
             spans[number], found, words = analyse(token, language)
+            if language == "en" and spans[number] == len(words) == 1 and (form := form_term(words[0])):
+                # It counts half for its stem, so that a query for the plain word prefers the plain word.
+                found = [(found[0][0], 0, LOOSE), (form, 0, FORM), *found[1:]]
             firsts[number], counts[number] = len(entry_terms), len(found)
             for term, offset, kind in found:
                 entry_terms.append(term_ids[term])
@@ -175,7 +183,7 @@ def _measure(ids: Array, spans: Array) -> tuple[_Lengths, Array]:
         page_lengths=np.diff(places[kinds == _PAGE], append=end),
         passage_lengths=np.diff(places[kinds <= _PASSAGE], append=end),
         title_lengths=run_lengths[field_of_run == TextField.TITLE] - 1,
-        text_lengths=np.bincount(page_of_run, run_lengths * (field_of_run < TextField.URL)).astype(np.uint32),
+        text_lengths=np.bincount(page_of_run, run_lengths * (field_of_run < TextField.COMMENT)).astype(np.uint32),
     )
     return lengths, np.append(np.uint8(0), field_of_run).repeat(np.diff(markers[switches], prepend=0, append=len(ids)))
 
@@ -198,8 +206,9 @@ def _inverted(lexicon: _Lexicon, lengths: _Lengths, occurrences: Array, term_bou
     starts = np.flatnonzero(begins_posting)
     firsts = starts[:-1]
     docs = docs[firsts].astype(np.uint32)
-    counts = np.add.reduceat(_COUNTS[flags], firsts, dtype=np.uint32).clip(1, posting_marks.MAX_COUNT).astype(np.uint8)
     marks = np.bitwise_or.reduceat(_MARKS[flags], firsts)
+    counts = np.add.reduceat(_COUNTS[flags], firsts, dtype=np.uint32)
+    counts = counts.clip(marks > 0, posting_marks.MAX_COUNT).astype(np.uint8)
     has_position = _HAS_POSITION[flags]
     occurrence_bounds = term_bounds - np.flatnonzero(~has_position).searchsorted(term_bounds)
     return Inverted(

@@ -7,8 +7,8 @@ from operator import itemgetter
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array, run_bounds
-from sitebee.indexing.segment.passages import Outline
+from sitebee.indexing.runtime.arrays import Array, run_bounds
+from sitebee.indexing.segment.passages import PageLayout
 from sitebee.indexing.segment.posting_marks import IN_TITLE
 from sitebee.indexing.text.definitions import index_keys
 from sitebee.indexing.text.name_keys import name_keys
@@ -27,7 +27,7 @@ class NameWriter:
         self._numbers, self._marks, self._name_counts = array("i"), bytearray(), array("i")
         self._defined, self._defined_counts = array("I"), array("i")
 
-    def add(self, page: Outline, language: str) -> None:
+    def add(self, page: PageLayout, language: str) -> None:
         self._numbers.extend(map(self._by_language[language].__getitem__, map(_name, page.names)))
         self._marks.extend(map(_marks, page.names))
         self._name_counts.append(len(page.names))

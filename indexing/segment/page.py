@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import msgspec
 
-from sitebee.indexing.packing import compress, decompress
+from sitebee.indexing.page.document import Signals
+from sitebee.indexing.runtime.packing import compress, decompress
 
 
 class PageSize(msgspec.Struct, gc=False):
@@ -15,7 +16,7 @@ class PageSize(msgspec.Struct, gc=False):
     private: bool
 
 
-class IndexPage(msgspec.Struct, gc=False, kw_only=True):
+class IndexPage(Signals, kw_only=True):
     id: int
     site_id: int
     url: str
@@ -26,14 +27,9 @@ class IndexPage(msgspec.Struct, gc=False, kw_only=True):
     depth: int = 1
     link_share: int = 0
     digest: int = 0
-    authority: int | None = None
-    link_texts: str | None = None
-    copy_of: int | None = None
-    version: str | None = None
-    version_rank: int | None = None
-    hit_group: int | None = None
-    is_copy: bool = False  # an exact one, of another page of its site
-    is_address_only: bool = False  # its text is left to its original
+    is_exact_copy: bool = False  # of another page of its site
+    is_textless: bool = False  # its text is left to its original
+    is_only_for_visitors: bool = False  # everyone else is shown a private page at its URL
     content: bytes | None = None
     site_url: str = ""
     template: frozenset[str] = frozenset()

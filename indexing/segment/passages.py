@@ -1,21 +1,25 @@
 """A stored page laid out for indexing: passages of text, and the names it goes by."""
 
 import re
-from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import compress
 from urllib.parse import unquote
 
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import replace
 
-from sitebee.indexing.content import Content, unpack
-from sitebee.indexing.document import DEFINITION
 from sitebee.indexing.extract.conventions import VERSION_IN_TITLE
-from sitebee.indexing.fields import VERSION, indexed_fields
-from sitebee.indexing.masks import mask_of
-from sitebee.indexing.quoting import description_is_hidden, hidden_blanked
+from sitebee.indexing.extract.file_types import PAGE_SUFFIX
+from sitebee.indexing.page.content import Content, unpack
+from sitebee.indexing.page.document import DEFINITION, FILTERED, SEARCHED, SHOWN, facts
+from sitebee.indexing.page.fields import VERSION, indexed_fields
+from sitebee.indexing.page.masks import Mask, mask_of
+from sitebee.indexing.page.quoting import description_is_hidden, hidden_blanked, quotable_others
+from sitebee.indexing.page.repeats import stretches_in, without
+from sitebee.indexing.page.structure import unpack_structure
+from sitebee.indexing.page.template import blank_out
 from sitebee.indexing.segment.page import IndexPage
+from sitebee.indexing.segment.places import Places
 from sitebee.indexing.segment.posting_marks import (
     AS_BARE_TERM,
     FIELD_MARKS,
@@ -27,11 +31,10 @@ from sitebee.indexing.segment.posting_marks import (
 )
 from sitebee.indexing.segment.section_labels import Nesting, entries
 from sitebee.indexing.segment.sections import SectionLabel
-from sitebee.indexing.signals.template import blank_out
 from sitebee.indexing.text.cleaning import one_line, printable
 from sitebee.indexing.text.definitions import Definition, definition, page_definition
-from sitebee.indexing.text.names import bare_name, title_segments, without_segments
-from sitebee.indexing.urls import readable_host, site_host, split_origin, without_port
+from sitebee.indexing.text.names import bare_name, title_segments, without_prefix, without_segments
+from sitebee.indexing.urls.identity import readable_host, route_of, site_host, split_origin, without_port
 
 # About two lines on a results page. It ends at a line, a sentence or at least between words.
 _PASSAGE = re.compile(
@@ -40,12 +43,14 @@ _PASSAGE = re.compile(
 )
 _FIELD_OF_LEVEL = {1: TextField.H1, DEFINITION: TextField.DEFINITION}
 _FIELD_OF_LINK = {"1": TextField.LINK_1, "2": TextField.LINK_2, "3": TextField.LINK_3}
-_FILE_ENDING = re.compile(r"(?:/(?:index|default))?\.(?:[xs]?html?|php|aspx?|jsp|md|txt|pdf|docx|pptx|xlsx)$", re.I)
+_FILE_ENDING = re.compile(rf"(?:/(?:index|default))?{PAGE_SUFFIX}", re.I)
 _URL_SEGMENTS = 3
 # Reference pages define things in tables and lists: a block that starts like a signature, or is one bare term.
 _DEFINED_TERM = re.compile(r"\n((?:[a-z_]|[A-Z][a-z\d]*+[A-Z_])\w++)(?:( ?\()|(?=\n| [^\w\s]|: ))")
 _HIDDEN_RUN = re.compile("(\0[\0 \n]*)")
 _MARKS_BY_SEQUEL = {"(": IN_DEFINITION, " (": IN_DEFINITION | AS_BARE_TERM, "": AS_BARE_TERM}
+_SEARCHED, _FILTERED, _SHOWN = facts(SEARCHED), facts(FILTERED), facts(SHOWN)
+_NO_CONTENT, _NONE_HIDDEN = Content(), frozenset[int]()
 
 
 class Section(Struct, gc=False):
@@ -54,62 +59,72 @@ class Section(Struct, gc=False):
     passages: list[str]
     hidden: frozenset[int] = frozenset()  # those of the passages that are searched but never quoted
     label: SectionLabel | None = SectionLabel()  # None if it is shown as part of the section before it
+    distance: int = 0  # in characters, from its anchor
+    links: int = 0  # the level of the links to it, or to a place in it
+    is_row: bool = False  # it starts with one of a table
 
 
-@dataclass
-class Outline:
+class PageLayout(Struct, gc=False):
     own_title: str  # without the site's name
-    breadcrumbs: list[str] = field(default_factory=list)
-    sections: list[Section] = field(default_factory=list)
-    labels: list[tuple[TextField, str]] = field(default_factory=list)  # words for the page that are not on it
-    names: list[tuple[int, str]] = field(default_factory=list)  # with their marks
-    fields: dict[str, list[str]] = field(default_factory=dict)
-    hyphenated: list[str] = field(default_factory=list)  # its words that had soft hyphens, with them
+    content: Content  # masked
+    card: list[str] = []  # what each of its hits shows: see Snapshot.card
+    sections: list[Section] = []
+    labels: list[tuple[TextField, str]] = []  # words for the page that are not on it
+    names: list[tuple[int, str]] = []  # with their marks
+    fields: dict[str, list[str]] = {}
     name: str = ""  # of the class or module that the page is about
-    definitions: list[Definition] = field(default_factory=list)
+    definitions: list[Definition] = []
     size: int = 0
-    max_snippet: int | None = None
-    unavailable_after: int | None = None
 
 
-def outline(page: IndexPage) -> Outline:
+def lay_out(page: IndexPage) -> PageLayout:
     """Owner and visitors search the same words, so these come only from what visitors may know."""
-    mask = mask_of(page.site_id, page.site_url)
-    if mask.applies_to(page.url):
-        link_texts = mask.text(page.link_texts or "")
-        page = replace(page, url=mask.url(page.url), title=mask.text(page.title), link_texts=link_texts)
-    is_front_page = page.depth == 0
-    content = mask.content(unpack(page.content, Content)) if page.content else None
-    if content and page.is_address_only:
-        fields = indexed_fields(content.fields, page.version)
-        return Outline("", fields=fields, unavailable_after=content.unavailable_after)
-    result = Outline(_own_title(page, content.site_name if content else ""))
+    mask, url, is_front_page = mask_of(page.site_id, page.site_url), page.url, page.depth == 0
+    content = stored = unpack(page.content, Content) if page.content else _NO_CONTENT
+    if mask.applies_to(url):
+        link_texts, content = mask.text(page.link_texts or ""), mask.content(stored)
+        page = replace(page, url=mask.url(url), title=mask.text(page.title), link_texts=link_texts)
+    if page.content and page.is_textless:
+        return PageLayout(
+            "", Content(unavailable_after=content.unavailable_after), [url, "", ""], fields=_fields(content, page)
+        )
+    result = PageLayout(_own_title(page, content.site_name), content)
     own = title_segments(result.own_title)
     # Bare titles come by the million. Among them a short title that matches wins without being a name.
     if page.content or is_front_page:
         result.names += ((IN_TITLE, bare_name(segment)) for segment in (own if is_front_page else own[:1]))
-    _add_address(result, page)
+    _add_url(result, page)
     for line in page.link_texts.split("\n") if page.link_texts else ():
         text_field = _FIELD_OF_LINK[line[0]]
         result.labels.append((text_field, line[1:]))
         result.names.append((FIELD_MARKS[text_field], bare_name(line[1:])))
-    if content:
-        result.breadcrumbs = list(filter(None, map(one_line, content.breadcrumbs)))
-        result.hyphenated = content.hyphenated
-        result.max_snippet, result.unavailable_after = content.max_snippet, content.unavailable_after
-        _add_text(result, content, page.template)
-        result.fields = indexed_fields(content.fields, page.version)
+    if page.content:
+        # Like the URL, these are masked only when a visitor is shown them.
+        shown = {name: value for name, value in quotable_others(stored).items() if name in _SHOWN}
+        breadcrumbs = filter(None, map(one_line, content.breadcrumbs))
+        result.card = [url, result.own_title, json.encode(shown).decode() if shown else "", *breadcrumbs]
+        _add_text(result, content, page, mask)
+        result.fields = _fields(content, page)
         result.labels += (
             (TextField.URL, " ".join(values)) for name, values in result.fields.items() if name != VERSION
         )
     return result
 
 
+def _fields(content: Content, page: IndexPage) -> dict[str, list[str]]:
+    others = {name: _texts(value) for name, value in quotable_others(content).items() if name in _FILTERED}
+    return indexed_fields(others | content.fields, page.version)
+
+
+def _texts(value: object) -> list[str]:
+    return list(map(str, value if isinstance(value, list) else [value]))
+
+
 def _own_title(page: IndexPage, site_name: str) -> str:
     """A front page rightly goes by its site's name."""
     if page.depth == 0 or not page.content:
         return page.title
-    return without_segments(
+    title = without_segments(
         page.title,
         lambda segment: (
             segment in page.template
@@ -117,9 +132,10 @@ def _own_title(page: IndexPage, site_name: str) -> str:
             or bool(VERSION_IN_TITLE.search(segment))
         ),
     )
+    return without_prefix(title, page.template)
 
 
-def _add_address(result: Outline, page: IndexPage) -> None:
+def _add_url(result: PageLayout, page: IndexPage) -> None:
     path = _FILE_ENDING.sub("", split_origin(page.url)[1].partition("?")[0])
     segments = (one_line(unquote(path)) if "%" in path else path).strip("/").split("/")[-_URL_SEGMENTS:]
     if not page.content:
@@ -142,13 +158,25 @@ def _host_name(url: str) -> str:
     return one_line(readable_host(host)) if host.rpartition(".")[2][:1].isalpha() else ""
 
 
-def _add_text(result: Outline, content: Content, template: frozenset[str]) -> None:
+def _add_text(result: PageLayout, content: Content, page: IndexPage, mask: Mask) -> None:
+    template, repeats = page.template, stretches_in(page.repeats, page.digest)
     # An item pipeline may have put in control characters, which the index uses as its own separators.
     lines = printable(content.text).split("\n")
     blanked = hidden_blanked(content).split("\n") if content.nosnippet else []
-    described = entries(content, lines)
+    structure = unpack_structure(content.structure)
+    described = entries(content, structure, lines)
+    # Under a max-snippet limit a place has no Markdown, and a script that reads routes would take it for one.
+    if content.max_snippet is not None or (content.headings and route_of(f"#{content.headings[-1][2]}")):
+        structure.places = []
+    places = Places(structure, lines, blanked, mask.text)
+    linked = {line[1:]: int(line[0], 16) for line in page.anchor_links.split("\n")} if page.anchor_links else {}
     if template:
         blank_out(lines, template)
+    if repeats:
+        # What may be quoted is told by its place, so then no character may move.
+        own = printable(without(content.text, repeats, " " if blanked else "")).split("\n")
+        lines = [rest if line and rest.strip() else "" for line, rest in zip(lines, own, strict=True)]
+    is_talk = content.others.get("is_talk")
     # The text after an entry belongs to the section around it.
     resumed = {entry.stop for entry in described.values()} - {line for line, _, _ in content.headings}
     starts = [(0, 0, ""), *sorted([*content.headings, *((line, 0, "") for line in resumed)])]
@@ -164,7 +192,9 @@ def _add_text(result: Outline, content: Content, template: frozenset[str]) -> No
             continue
         heading = lines[start] if level else ""
         text_field, name = _FIELD_OF_LEVEL.get(level, TextField.HEADING) if heading else TextField.BODY, ""
-        if heading:
+        if is_talk:
+            text_field = TextField.COMMENT
+        elif heading:
             result.names.append(_name_in(heading, level))
         if is_hidden or (level == DEFINITION and not own_anchor):
             heading = ""
@@ -174,16 +204,26 @@ def _add_text(result: Outline, content: Content, template: frozenset[str]) -> No
             result.definitions.append(defined)
             name = defined.name
         label, anchor = nesting.label(start, level, own_anchor, heading, name), nesting.anchor
-        if blanked:
-            guide = "\n".join(compress(blanked[start:end], lines[start:end]))
-            result.sections.append(Section(anchor, text_field, *_cut_around_hidden(text + "\n", guide + "\n"), label))
-        else:
-            result.sections.append(Section(anchor, text_field, _PASSAGE.findall(text + "\n"), label=label))
+        links = max([linked.get(each, 0) for each in (own_anchor, *places.anchors_in(start, end))]) if linked else 0
+        is_entry = level == DEFINITION and bool(own_anchor)
+        for first, after, place, distance, is_row in places.pieces(
+            start, end, anchor, is_own=bool(own_anchor), is_entry=is_entry
+        ):
+            if piece := text if (first, after) == (start, end) else "\n".join(filter(None, lines[first:after])):
+                if blanked:
+                    guide = "\n".join(compress(blanked[first:after], lines[first:after]))
+                    passages, unquoted = _cut_around_hidden(piece + "\n", guide + "\n")
+                else:
+                    passages, unquoted = _PASSAGE.findall(piece + "\n"), _NONE_HIDDEN
+                result.sections.append(Section(place, text_field, passages, unquoted, label, distance, links, is_row))
+                label, text_field = None, TextField.COMMENT if is_talk else TextField.BODY
         result.size += len(text)
     result.names += [(_MARKS_BY_SEQUEL[sequel], name) for name, sequel in set(_DEFINED_TERM.findall(content.text))]
-    if comments := printable(content.comments):
-        result.sections.append(Section("", TextField.BODY, _PASSAGE.findall(comments + "\n")))
-        result.size += len(comments)
+    others = [(TextField.BODY, "\n".join(_texts(value))) for value in content.others_among(_SEARCHED).values()]
+    for text_field, other in [*others, (TextField.COMMENT, content.comments)]:
+        if text := printable(other):
+            result.sections.append(Section("", text_field, _PASSAGE.findall(text + "\n")))
+            result.size += len(text)
     description = one_line(content.description)
     if description and description not in template and description[:80] not in content.text:
         passages = _PASSAGE.findall(description + "\n")

@@ -3,10 +3,10 @@
 from bisect import bisect_right
 from itertools import accumulate
 
-from sitebee.indexing.content import Content
-from sitebee.indexing.document import DEFINITION
+from sitebee.indexing.page.content import Content
+from sitebee.indexing.page.document import DEFINITION
+from sitebee.indexing.page.structure import Kind, Structure
 from sitebee.indexing.segment.sections import SectionLabel
-from sitebee.indexing.structure import Kind, unpack_structure
 from sitebee.indexing.text.names import heading_title
 
 _DEEPEST = 10  # headings in a section's breadcrumbs
@@ -46,14 +46,14 @@ class Nesting:
         return label
 
 
-def entries(content: Content, lines: list[str]) -> dict[int, range]:
+def entries(content: Content, structure: Structure, lines: list[str]) -> dict[int, range]:
     """For the line of each term that can be linked to, the lines of its description."""
     terms = {line for line, level, anchor in content.headings if level == DEFINITION and anchor}
-    if not (terms and content.structure):
+    if not (terms and structure.kinds):
         return {}
     starts = list(accumulate(len(line) + 1 for line in lines))
     blocks: dict[int, tuple[str, int]] = {}  # by first line, the outermost one's kind and end
-    for start, end, kind in unpack_structure(content.structure).stretches(_ENTRY_PARTS):
+    for start, end, kind in structure.stretches(_ENTRY_PARTS):
         if start < end:
             blocks.setdefault(bisect_right(starts, start + 1), (kind, bisect_right(starts, end - 1) + 1))
     found, described = {}, dict[int, range]()

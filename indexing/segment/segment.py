@@ -6,11 +6,11 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from sitebee.indexing.arrays import Array
-from sitebee.indexing.masks import Mask, labelled_mask
+from sitebee.indexing.page.masks import Mask, labelled_mask
+from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.forward import Forward
-from sitebee.indexing.segment.vocabulary import Vocabulary
-from sitebee.indexing.urls import split_origin
+from sitebee.indexing.segment.vocabulary import Spellings
+from sitebee.indexing.urls.identity import split_origin
 
 OWNERS_PATH = "!"  # goes before a path that only the owner may match; a path in a query starts with a slash
 
@@ -26,16 +26,13 @@ class TermEntry(msgspec.Struct, gc=False):
     end_occurrence: int
 
 
-Card = tuple[str, str, list[str]]  # a page's URL, title and breadcrumbs
-
-
 class Segment:
     def __init__(self, forward: Forward, lookup: Callable[[bytes], TermEntry | None]) -> None:
         self.forward, self.lookup = forward, lookup
 
     @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.forward.words(), self.forward.column("word_count"))
+    def spellings(self) -> Spellings:
+        return Spellings(self.forward.words(), self.forward.column("word_count"))
 
     @cached_property
     def sorted_paths(self) -> tuple[list[str], Array]:

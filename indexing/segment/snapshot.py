@@ -7,22 +7,34 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import accumulate
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from sitebee.indexing.arrays import Array
-from sitebee.indexing.engines.query_parts import Term, Totals
-from sitebee.indexing.masks import labelled_mask
+from sitebee.indexing.page.content import unpack
+from sitebee.indexing.page.masks import labelled_mask
+from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.field_table import FieldTable
-from sitebee.indexing.segment.sections import SectionTable
-from sitebee.indexing.segment.segment import OWNERS_PATH, Card, Segment
-from sitebee.indexing.segment.vocabulary import prefix_range
+from sitebee.indexing.segment.posting_marks import POSITION_SHIFT, is_shown_label
+from sitebee.indexing.segment.sections import SectionSpans, SectionTable
+from sitebee.indexing.segment.segment import OWNERS_PATH, Segment
+from sitebee.indexing.segment.vocabulary import Vocabulary, prefix_range
 from sitebee.indexing.text.words import latin_stemmer
 
 _NONE = np.zeros(0, np.intp)
 _NO_OCCURRENCES = np.zeros(0, np.uint32)
 _NO_BYTES = np.zeros(0, np.uint8)
+Term = tuple[str, ...]  # one word's stems under each of the index's stemmers
+
+
+class Totals(NamedTuple):
+    """Of the whole index."""
+
+    page_count: int
+    mean_length: float
+    stemmers: list[str]
+    fields: Sequence[str] = ()  # those with several values that some page has
 
 
 class Postings(msgspec.Struct, gc=False):
@@ -48,8 +60,10 @@ class Postings(msgspec.Struct, gc=False):
 
 
 class Snapshot:
-    def __init__(self, segments: Sequence[Segment], deleted: Sequence[Array]) -> None:
-        self.segments = segments
+    def __init__(
+        self, segments: Sequence[Segment], deleted: Sequence[Array], deleted_words: Sequence[bytes] = ()
+    ) -> None:
+        self.segments, self._deleted_words = segments, deleted_words or [b""] * len(segments)
         self._is_for_visitors = False
         self._columns: dict[str, Array] = {}
         self._labelled: dict[str, tuple[list[str], Array]] = {}
@@ -61,19 +75,19 @@ class Snapshot:
         expiries = self.column("expiry")
         self.listed &= (expiries == 0) | (expiries > np.float64(time.time()))
         self.is_whole = bool(self.listed.all())
-        self.live = self.listed & (self.column("is_address_only") == 0)  # the docs that have a text
+        self.live = self.listed & (self.column("is_textless") == 0)  # the docs that have a text
         coming = expiries[self.listed & (expiries > 0)]
         self.valid_until = float(coming.min()) if len(coming) else math.inf  # when the next of its pages expires
         self.page_count = int(np.count_nonzero(self.live))
         self.fields = FieldTable([segment.forward for segment in segments], self.listed)
-        languages = {language for segment in segments for language in segment.forward.labels["language"]}
+        languages, numbers = self.labelled("language")
         mean_length = float(self.column("text_length").sum(where=self.live)) / max(self.page_count, 1)
-        stemmers = sorted(set(map(latin_stemmer, languages)))
+        stemmers = sorted({latin_stemmer(languages[at]) for at in np.bincount(numbers[self.live]).nonzero()[0]})
         self._totals = Totals(self.page_count, max(mean_length, 1), stemmers, self.fields.names)
 
     @cached_property
     def for_visitors(self) -> "Snapshot":
-        """The same pages under their masked addresses."""
+        """The same pages under their masked URLs."""
         view = copy(self)
         view._is_for_visitors = True
         return view
@@ -124,21 +138,53 @@ class Snapshot:
         for base, segment in zip(self.doc_bases, self.segments, strict=False):
             for stem in term:
                 entry = segment.lookup(stem.encode())
-                if entry and (self.live[base + entry.last_doc] or self.live[base:][np.cumsum(entry.gaps)].any()):
+                if entry and (self.live.item(base + entry.last_doc) or self.live[base:][np.cumsum(entry.gaps)].any()):
                     return True
         return False
 
+    def shown(self, terms: Sequence[Term]) -> list[bool]:
+        return [any(map(self._shows, term)) for term in terms]
+
+    def _shows(self, stem: str) -> bool:
+        key, starts, is_quotable = stem.encode(), self.passage_starts, self.is_quotable
+        for base, segment in zip(self.position_bases, self.segments, strict=False):
+            if (entry := segment.lookup(key)) and entry.first_occurrence < entry.end_occurrence:
+                found = segment.forward.occurrences[entry.first_occurrence : entry.end_occurrence]
+                # The first one nearly always settles it.
+                if is_quotable.item(starts.searchsorted(base + (found.item(0) >> POSITION_SHIFT), "right") - 1):
+                    return True
+                if is_quotable[starts.searchsorted(base + (found >> POSITION_SHIFT).astype(int), "right") - 1].any():
+                    return True
+        postings = self.postings(stem)
+        return bool(is_shown_label(postings.marks, self.column("is_front_page")[postings.docs]).any())
+
+    @cached_property
+    def is_quotable(self) -> Array:
+        """For each passage, whether a snippet may show it."""
+        of_docs = self.live & (self.column("snippet_bound") != 1)
+        quotable: Array = of_docs.repeat(self.column("passage_count")) & (self.column("passage_is_hidden") == 0)
+        return quotable
+
+    @cached_property
+    def has_hidden_text(self) -> bool:
+        return bool(self.column("passage_is_hidden").any())
+
     def starting_with(self, prefix: str, limit: int, prefix_count: int) -> list[tuple[str, int]]:
-        return [found for segment in self.segments for found in segment.vocabulary.starting_with(prefix, limit)]
+        return self._vocabulary.starting_with(prefix, limit)
 
     def near(self, word: str, edits: int) -> list[tuple[str, int, int]]:
-        return [found for segment in self.segments for found in segment.vocabulary.near(word, edits)]
+        return self._vocabulary.near(word, edits)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        deleted = (unpack(packed, dict[str, int]) for packed in self._deleted_words)
+        return Vocabulary(zip((segment.spellings for segment in self.segments), deleted, strict=True))
 
     def occurrences(self, terms: Sequence[str]) -> list[Array]:
         """For each segment, where any of the terms stands, in order. Deleted pages are included."""
         found = []
         for segment in self.segments:
-            entries = filter(None, (segment.lookup(term.encode()) for term in terms))
+            entries = filter(None, map(segment.lookup, map(str.encode, terms)))
             lists = [segment.forward.occurrences[entry.first_occurrence : entry.end_occurrence] for entry in entries]
             found.append(lists[0] if len(lists) == 1 else np.sort(np.concatenate([_NO_OCCURRENCES, *lists])))
         return found
@@ -171,20 +217,24 @@ class Snapshot:
                     chosen[base + docs[slice(*prefix_range(paths, mark + start))]] = True
         return chosen
 
-    def card(self, doc: int) -> Card:
+    def card(self, doc: int) -> tuple[str, str, list[str], dict[str, Any]]:
+        """A page's URL, title and breadcrumbs, and its other facts that are shown."""
         first = self.first_passages.item(doc)
-        url, title, *breadcrumbs = self.sections.page(first) or self.passage(first)
-        labels, numbers = self.labelled("mask")
-        if self._is_for_visitors and (label := labels[numbers.item(doc)]):
-            url = labelled_mask(label).url(url)
-        return url, title, breadcrumbs
+        url, title, others, *breadcrumbs = self.sections.page(first) or (*self.passage(first), "")
+        shown = msgspec.json.decode(others) if others else {}
+        if self._is_for_visitors:
+            labels, numbers = self.labelled("mask")
+            if label := labels[numbers.item(doc)]:
+                mask = labelled_mask(label)
+                url, shown = mask.url(url), shown and mask.others(shown)
+        return url, title, breadcrumbs, shown
 
     def passage(self, number: int) -> tuple[str, str]:
         at = bisect_right(self._passage_bases, number) - 1
         return self.segments[at].forward.passage(number - self._passage_bases[at])
 
     @cached_property
-    def copy_sets(self) -> Array | None:
+    def group_numbers(self) -> Array | None:
         """For each doc, a number that it shares with its copies, or 0. None if no page has any."""
         groups, (copies, originals) = self.column("group").copy(), self.exact_copies
         groups[copies] = groups[originals]
@@ -201,8 +251,12 @@ class Snapshot:
         return SectionTable(self.column("passage_opens"), [segment.forward for segment in self.segments])
 
     @cached_property
+    def section_spans(self) -> SectionSpans:
+        return SectionSpans(self.column("passage_traits"), self.passage_starts)
+
+    @cached_property
     def exact_copies(self) -> tuple[Array, Array]:
-        """The docs that are only addresses, and the doc that has the text of each."""
+        """The docs that are only URLs, and the doc that has the text of each."""
         copies, ids = np.flatnonzero(self.listed & ~self.live), self.column("text_id")
         originals = np.flatnonzero(self.live & (ids != 0)) if len(copies) else _NONE
         if not len(originals):
@@ -213,24 +267,24 @@ class Snapshot:
         return copies[has_original], found[has_original]
 
     def hits_by_number(self, docs: Array, numbers: Array) -> Array:
-        """How many of the docs have each number. A set of copies counts once under each."""
-        if self.copy_sets is not None:
-            sets = self.copy_sets[docs]
+        """How many of the docs have each number. A group counts once under each."""
+        if self.group_numbers is not None:
+            sets = self.group_numbers[docs]
             once = np.unique(numbers[sets > 0].astype(np.int64) << 32 | sets[sets > 0]) >> 32
             numbers = np.concatenate([numbers[sets == 0], once])
         return np.bincount(numbers)
 
-    def in_set_of(self, doc: int) -> list[int]:
+    def in_group_of(self, doc: int) -> list[int]:
         """The doc with its copies and other versions."""
-        if self.copy_sets is None or not (number := self.copy_sets.item(doc)):
+        if self.group_numbers is None or not (number := self.group_numbers.item(doc)):
             return [doc]
-        docs, sets = self._by_copy_set
+        docs, sets = self._by_group
         found: list[int] = docs[sets.searchsorted(number) : sets.searchsorted(number, "right")].tolist()
         return found
 
     @cached_property
-    def _by_copy_set(self) -> tuple[Array, Array]:
-        sets = _NONE if self.copy_sets is None else self.copy_sets
+    def _by_group(self) -> tuple[Array, Array]:
+        sets = _NONE if self.group_numbers is None else self.group_numbers
         docs = sets.argsort(kind="stable")
         return docs, sets[docs]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array
+from sitebee.indexing.runtime.arrays import Array
 
 _CHUNK = 2**16  # bytes of text at a time, so that the temporaries stay in the processor's cache
 _SLOT_BITS = 16

@@ -10,19 +10,20 @@ from operator import itemgetter
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array
-from sitebee.indexing.content import Links
+from sitebee.indexing.page.content import Links
+from sitebee.indexing.runtime.arrays import Array
 
 MAX_AUTHORITY = 15
 _DAMPING = 0.85
 _SETTLED = 0.01  # rounds end when none adds more to a rank, which is then within this share of its limit
+_GRAIN = 2.0**-30  # multiples of this add up exactly, so the order of the pages cannot matter
 _PAGES_AT_ONCE = 5000  # keeps temporary arrays small
 _NAVIGATION_WEIGHT = 0.1
 _TEXTS_PER_PAGE = 12
 _PAGES_FOR_LEVEL = (2, 6)  # a text is of level 2, or 3, when this many pages use it
 
 
-class _Addresses(dict[str, int]):
+class _Urls(dict[str, int]):
     """Numbers each distinct URL, and notes the page that it leads to."""
 
     def __init__(self, find: Callable[[str], int]) -> None:
@@ -39,13 +40,13 @@ class LinkGraph:
     """Pages are numbered from zero. `find` gives a URL's page, or -1. Add all links before asking anything."""
 
     def __init__(self, size: int, find: Callable[[str], int]) -> None:
-        self._size, self._addresses = size, _Addresses(find)
+        self._size, self._urls = size, _Urls(find)
         self._texts: Counter[tuple[int, str]] = Counter()
-        # Runs of addresses: one for each page's content links, then one for its navigation.
+        # Runs of URLs: one for each page's content links, then one for its navigation.
         self._targets, self._run_bounds, self._sources = array("i"), array("q", [0]), array("i")
 
     def add(self, source: int, links: Links) -> None:
-        number_of = self._addresses.__getitem__
+        number_of = self._urls.__getitem__
         content = list(map(number_of, map(itemgetter(0), links.content)))
         self._texts.update(zip(content, map(itemgetter(1), links.content), strict=True))
         self._sources.append(source)
@@ -53,35 +54,40 @@ class LinkGraph:
             self._targets.fromlist(list(run))
             self._run_bounds.append(len(self._targets))
 
+    def find(self, url: str) -> int:
+        """As the `find` that it was given, which is asked once for each URL."""
+        return self._urls.pages[self._urls[url]]
+
     def ranks(self) -> list[float]:
         """PageRank, with 1 for a page that nothing links to."""
         rank = gain = np.ones(self._size)
         while gain.max(initial=0) > _SETTLED:
-            gain = self.passed_on(gain)
+            gain = self._passed_on(gain)
             rank = rank + gain
         ranks: list[float] = rank.tolist()
         return ranks
 
-    def passed_on(self, rank: Array) -> Array:
+    def _passed_on(self, rank: Array) -> Array:
         """What each page gets from those that link to it."""
         received = np.zeros(self._size)
         for sources, shares, sizes, targets in self._parts:
-            received += np.bincount(targets, (rank[sources] * shares).repeat(sizes), self._size)
+            given = np.rint(rank[sources] * shares / _GRAIN) * _GRAIN
+            received += np.bincount(targets, given.repeat(sizes), self._size)
         return received
 
     def texts(self) -> dict[int, dict[str, int]]:
         """For each page, the texts of the links to it, and how many pages use each."""
         used: defaultdict[int, dict[str, int]] = defaultdict(dict)
-        nodes = self._addresses.pages
-        for (address, text), pages in self._texts.items():
-            if text and (node := nodes[address]) >= 0:
+        nodes = self._urls.pages
+        for (url, text), pages in self._texts.items():
+            if text and (node := nodes[url]) >= 0:
                 texts = used[node]
                 texts[text] = texts.get(text, 0) + pages
         return used
 
     @cached_property
     def _parts(self) -> list[tuple[Array, Array, Array, Array]]:
-        pages = np.array(self._addresses.pages, np.int32)
+        pages = np.array(self._urls.pages, np.int32)
         return [self._links_from(start, pages) for start in range(0, len(self._sources), _PAGES_AT_ONCE)]
 
     def _links_from(self, start: int, pages: Array) -> tuple[Array, Array, Array, Array]:
@@ -97,10 +103,9 @@ class LinkGraph:
         return sources, _DAMPING * weights / totals, sizes, targets[inside]
 
 
-def authority(rank: float, stored: int | None) -> int:
-    """Two for each doubling of rank. Every link on the site moves it a little, which is not worth reindexing for."""
-    level = min(2 * math.log2(max(rank, 1)), MAX_AUTHORITY)
-    return stored if stored is not None and abs(stored - level) < 1 else round(level)
+def authority(rank: float) -> int:
+    """Two for each doubling of rank."""
+    return round(min(2 * math.log2(rank), MAX_AUTHORITY))
 
 
 def link_texts(texts: Mapping[str, int], vague: set[str]) -> str | None:
@@ -110,20 +115,7 @@ def link_texts(texts: Mapping[str, int], vague: set[str]) -> str | None:
     return "\n".join([f"{-level}{text}" for level, text in best[:_TEXTS_PER_PAGE]]) or None
 
 
-def widest_spread(size: int) -> int:
-    """To how many of a site's pages a text may lead. "Next" and "Read more" lead everywhere, and describe nothing."""
-    return max(8, size // 20)
-
-
-def unlisted_spread(size: int) -> int:
-    """The most for a text that `wide_spreads` leaves out."""
-    return widest_spread(size) // 2
-
-
-def wide_spreads(texts: Iterable[Mapping[str, int]], size: int) -> dict[str, int]:
-    unlisted = unlisted_spread(size)
-    return {text: spread for text, spread in Counter(chain.from_iterable(texts)).items() if spread > unlisted}
-
-
-def vague_texts(spreads: Mapping[str, int], size: int) -> set[str]:
-    return {text for text, spread in spreads.items() if spread > widest_spread(size)}
+def vague_texts(texts: Iterable[Mapping[str, int]], size: int) -> set[str]:
+    """Those that lead to many of a site's pages. "Next" and "Read more" lead everywhere, and describe nothing."""
+    most = max(8, size // 20)
+    return {text for text, spread in Counter(chain.from_iterable(texts)).items() if spread > most}

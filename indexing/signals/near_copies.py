@@ -7,9 +7,9 @@ from zlib import crc32
 
 import numpy as np
 
-from sitebee.indexing.arrays import run_bounds
-from sitebee.indexing.content import Content
-from sitebee.indexing.signals.template import blank_out
+from sitebee.indexing.page.content import Content
+from sitebee.indexing.page.template import blank_out
+from sitebee.indexing.runtime.arrays import run_bounds
 
 _SKETCH_SIZE = 128
 _PROBES = 4

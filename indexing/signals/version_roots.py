@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 from sitebee.indexing.text.names import title_segments
-from sitebee.indexing.urls import alias_key
-from sitebee.indexing.versions import (
+from sitebee.indexing.urls.identity import alias_key
+from sitebee.indexing.urls.versions import (
     ROOT_LABEL,
     Placing,
     could_be_version,
@@ -29,7 +29,7 @@ _PAIRS_COMPARED = 12
 _OVERLAP_OF_PLAIN_NAMES, _OVERLAP_OF_NUMBERS = 0.3, 0.7
 
 
-class SitePages(Protocol):
+class Evidence(Protocol):
     def leads_from(self, url: str) -> Iterable[str]:
         """Where the page at this URL redirects or links to."""
 
@@ -45,7 +45,7 @@ class _Root(NamedTuple):
     is_version_itself: bool
 
 
-def placings(pages: Sequence[tuple[str, str]], seed: str, lists: VersionLists, site: SitePages) -> dict[int, Placing]:
+def placings(pages: Sequence[tuple[str, str]], seed: str, lists: VersionLists, site: Evidence) -> dict[int, Placing]:
     """By each page's number, from its URL and title."""
     candidates: defaultdict[str, defaultdict[str, _Folder]] = defaultdict(lambda: defaultdict(dict))
     for url, title in pages:
@@ -76,7 +76,7 @@ def _root(
     seed: str,
     listed: Mapping[str, bool],
     titles: Mapping[str, str],
-    site: SitePages,
+    site: Evidence,
 ) -> _Root | None:
     folders = {
         segment: folder for segment, folder in folders.items() if segment in listed or not _YEAR.fullmatch(segment)
@@ -115,7 +115,7 @@ def _root(
 
 
 def _have_like_texts(
-    root: str, folders: Mapping[str, _Folder], versions: list[str], with_root: bool, site: SitePages
+    root: str, folders: Mapping[str, _Folder], versions: list[str], with_root: bool, site: Evidence
 ) -> bool:
     """Courses, projects and car models have the same pages too, but those say different things."""
     ordered = sorted(versions, key=rank_of, reverse=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from sitebee.indexing.cursor import Cursor
+from sitebee.indexing.store.cursor import Cursor
 from sitebee.indexing.store.schema import changes, counters, pages
 
 
@@ -22,7 +22,8 @@ class Log(NamedTuple):
 
 
 def reserve(db: sa.Connection, counter: sa.Column[int], count: int) -> range:
-    last: int = db.execute(counters.update().values({counter: counter + count}).returning(counter)).scalar_one()
+    db.execute(counters.update().values({counter: counter + count}))
+    last: int = db.execute(sa.select(counter)).scalar_one()
     return range(last - count + 1, last + 1)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from sitebee.indexing.fate import Fate
+from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.schema import counters, pages, sites
 from sitebee.indexing.store.site_rows import ANY_HOST, Site, collection_url, select_sites

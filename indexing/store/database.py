@@ -3,9 +3,10 @@
 import os
 import sqlite3
 import threading
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +14,7 @@ from typing import Any, Self
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
+from sitebee.indexing.extract.source import EXTRACTION_VERSION
 from sitebee.indexing.store import schema
 from sitebee.indexing.store.locks import AdvisoryLock, FolderLock, Lock
 from sitebee.settings import SitebeeError, StoreError
@@ -20,6 +22,7 @@ from sitebee.settings.options import Options
 
 STORE_FILE = "store.sqlite"
 _BUSY_SECONDS = 120
+_OLDEST_SQLITE = (3, 34)  # as in Debian 11 and RHEL 9. It has no RETURNING and no DROP COLUMN.
 _version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True))
 
 
@@ -41,6 +44,8 @@ class Store:
             self._migrate()
         if self.is_sqlite and not is_read_only:
             self._use_write_ahead_log()
+        with suppress(StoreError):  # a user who may only read leaves it to the next who may write
+            self._follow_extraction()
 
     def __enter__(self) -> Self:
         return self
@@ -99,6 +104,21 @@ class Store:
                 with self.write() as connection:
                     (upgrade if revision else _create)(connection)
 
+    def _follow_extraction(self) -> None:
+        """New rules may hide what the old ones stored, so each site falls due after any wait that it asked for."""
+        counters, sites = schema.counters, schema.sites
+        is_older = counters.c.extraction_version < EXTRACTION_VERSION
+        with self.read() as connection:
+            if not connection.scalar(sa.select(is_older)):
+                return
+        with self.write() as connection:
+            if connection.execute(
+                counters.update().where(is_older).values(extraction_version=EXTRACTION_VERSION)
+            ).rowcount:
+                now = time.time()
+                soonest = sa.case((sites.c.not_before > now, sites.c.not_before), else_=now)
+                connection.execute(sites.update().where(sites.c.due_at > soonest).values(due_at=soonest))
+
     def _use_write_ahead_log(self) -> None:
         """New files and restored backups start without one. Two processes that switch at once can deadlock."""
         with self.read() as connection:
@@ -112,7 +132,9 @@ def _create(connection: sa.Connection) -> None:
     schema.metadata.create_all(connection)
     _version.create(connection, checkfirst=True)
     connection.execute(_version.insert().values(version_num=schema.REVISION))
-    connection.execute(schema.counters.insert().values(store_id=uuid.uuid4().hex))
+    connection.execute(
+        schema.counters.insert().values(store_id=uuid.uuid4().hex, extraction_version=EXTRACTION_VERSION)
+    )
 
 
 def upgrade(connection: sa.Connection) -> None:
@@ -127,6 +149,11 @@ def upgrade(connection: sa.Connection) -> None:
 
 
 def _sqlite(folder: Path, create: bool) -> sa.Engine:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise StoreError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and sitebee needs {'.'.join(map(str, _OLDEST_SQLITE))} "
+            "or later. Use a Python with a newer one, or keep the store in PostgreSQL."
+        )
     # SQLite would take an empty file for a new database, and the index would then follow it.
     if any(folder.glob("index/*.fwd")) and not (
         (folder / STORE_FILE).exists() and (folder / STORE_FILE).stat().st_size
@@ -165,20 +192,32 @@ def _connect_read_only(path: Path) -> sqlite3.Connection:
     has_log, has_log_index = (Path(f"{path}-{ending}").exists() for ending in ("wal", "shm"))
     # A log without its index was copied here. With the exclusive locking mode, SQLite indexes it in memory.
     way = "immutable=1" if not has_log else "mode=ro" if has_log_index else "mode=ro&vfs=unix-none"
-    address = f"{path.absolute().as_uri()}?{way}"
-    connection = sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True, check_same_thread=False)
+    location = f"{path.absolute().as_uri()}?{way}"
+    connection = sqlite3.connect(location, _BUSY_SECONDS, isolation_level=None, uri=True, check_same_thread=False)
     if has_log and not has_log_index:
         connection.execute("PRAGMA locking_mode=EXCLUSIVE")
     return connection
 
 
-def _postgres(address: str) -> sa.Engine:
+def _postgres(location: str) -> sa.Engine:
     try:
-        url = sa.make_url(address)
+        url = sa.make_url(location)
         if url.get_backend_name() not in ("postgres", "postgresql"):
             raise ArgumentError
-        return sa.create_engine(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, max_overflow=-1)
+        url = url.set(drivername="postgresql+psycopg")
+        engine = sa.create_engine(url, connect_args={"client_encoding": "UTF8"}, pool_pre_ping=True, max_overflow=-1)
     except (ArgumentError, ValueError):
         raise StoreError("SITEBEE_DATABASE_URL must look like postgresql://user:password@host/database.") from None
     except ImportError:
         raise StoreError("PostgreSQL needs sitebee's `cluster` extra.") from None
+
+    @sa.event.listens_for(engine, "connect")
+    def require_utf8(connection: Any, _: object) -> None:
+        if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+            connection.close()
+            raise StoreError(
+                f"The database {url.database} has the encoding {encoding}, and sitebee needs UTF8. Make one with "
+                "`createdb --encoding UTF8 --locale C --template template0 NAME`. pg_dump can move any data to it."
+            )
+
+    return engine

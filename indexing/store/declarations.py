@@ -3,17 +3,30 @@
 Each site's row remembers its last declaration. That tells an option that has left the file from one that a command set.
 """
 
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import sqlalchemy as sa
 
-from sitebee.indexing.scope import parse_seed
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_rows import Site, select_sites
-from sitebee.indexing.store.sites import add_folder, add_sites, checked_base_url, checked_options, path_as_given
+from sitebee.indexing.store.sites import (
+    add_folder,
+    add_sites,
+    checked_base_url,
+    checked_options,
+    folder_url,
+    path_as_given,
+    site_of_folder,
+    with_options,
+)
+from sitebee.indexing.urls.identity import site_host
+from sitebee.indexing.urls.scope import parse_seed
 from sitebee.settings import InputError
 from sitebee.settings.config_file import CONFIG_FILE
 from sitebee.settings.declared_sites import DeclaredSite, declared_sites
@@ -31,7 +44,7 @@ def apply_declarations(store: Store) -> list[str]:
         before = {site.key: site for site in select_sites(db, sites.c.declared.is_not(None) | sites.c.key.in_(entries))}
     for key, entry in entries.items():
         site = before.pop(key, None)
-        if site is None and (site := _same_address(entry, [s for s in before.values() if s.key not in entries])):
+        if site is None and (site := _same_url(entry, [s for s in before.values() if s.key not in entries])):
             del before[site.key]
             _change_source(store, site, key, entry.folder)
         _register(store, entry, site)
@@ -45,6 +58,36 @@ def is_declared(store: Store, site: Site) -> bool:
     return site.key in _by_key(declared_sites(store.options.sites))
 
 
+def declared_states(db: sa.Connection, entries: Sequence[DeclaredSite]) -> Iterator[tuple[Site | None, Site]]:
+    """Each entry's site as it is, and as applying the entry would leave it. A new site has a negative id."""
+    declared = select_sites(db, sites.c.declared.is_not(None)) if entries else []
+    by_key, by_address = {site.key: site for site in declared}, {s.declared["url"]: s for s in declared if s.declared}
+    for number, entry in enumerate(entries, 1):
+        with suppress(InputError):  # the next run reports it
+            key, folder = _key(entry), path_as_given(Path(entry.folder))
+            url = entry.url and (checked_base_url(entry.url) if entry.folder else parse_seed(entry.url).url)
+            site = by_key.get(key) or next(iter(select_sites(db, sites.c.key == key)), None)
+            if site is None and entry.folder:
+                site = site_of_folder(db, folder, url)
+            site = site or (by_address.get(entry.url) if entry.url else None)
+            after = site or _unregistered(-number, key)
+            if entry.folder:
+                url = url or after.url or folder_url(folder)
+                after = replace(after, url=url, host=site_host(url), folder=str(folder))
+            elif site is None or site.key != key:
+                after = replace(after, url=url, host=site_host(url), folder="")
+            yield site, with_options(after, checked_options(_changes(site, entry.options)))
+
+
+def _unregistered(site_id: int, key: str) -> Site:
+    blank: dict[str, Any] = {field.name: None for field in fields(Site)}
+    return replace(Site(**blank), id=site_id, key=key, given_options={}, private=False)
+
+
+def _key(entry: DeclaredSite) -> str:
+    return path_as_given(Path(entry.folder)).as_uri() if entry.folder else parse_seed(entry.url).key
+
+
 def _by_key(entries: list[DeclaredSite]) -> dict[str, DeclaredSite]:
     found: dict[str, DeclaredSite] = {}
     for number, entry in enumerate(entries, 1):
@@ -52,15 +95,14 @@ def _by_key(entries: list[DeclaredSite]) -> dict[str, DeclaredSite]:
             checked_options(entry.options)
             if entry.folder and entry.url:
                 checked_base_url(entry.url)
-            key = path_as_given(Path(entry.folder)).as_uri() if entry.folder else parse_seed(entry.url).key
-            if found.setdefault(key, entry) is not entry:
+            if found.setdefault(_key(entry), entry) is not entry:
                 raise InputError(f"{entry.folder or entry.url} is declared twice.")
         except InputError as error:
             raise InputError(f"{CONFIG_FILE}, site {number}: {error}") from None
     return found
 
 
-def _same_address(entry: DeclaredSite, others: list[Site]) -> Site | None:
+def _same_url(entry: DeclaredSite, others: list[Site]) -> Site | None:
     """The site of an entry that has gained, lost or changed its folder."""
     return next((site for site in others if entry.url and site.declared and site.declared["url"] == entry.url), None)
 

@@ -1,4 +1,4 @@
-"""Leases: a site belongs to one process at a time, and a dead process keeps none."""
+"""Which sites are due, and their leases: a site belongs to one process at a time, and a dead process keeps none."""
 
 import time
 import uuid
@@ -6,11 +6,13 @@ from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 
-from sitebee.indexing.batches import chunks
+from sitebee.indexing.runtime.batches import chunks
 from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.schema import sites
+from sitebee.indexing.store.refreshes import forget_refreshed
+from sitebee.indexing.store.schema import pages, runs, sites
 from sitebee.indexing.store.site_rows import ACTIVE, IS_COLLECTION, RELEASED, Site, select_sites
 
+_SKEW = 600  # seconds by which the machines of a cluster may differ
 _OWNED = (
     sa.select(sites.c.id)
     .where(sites.c.lease_owner == sa.bindparam("owner"), sites.c.id.in_(sa.bindparam("ids", expanding=True)))
@@ -36,7 +38,8 @@ class Leases:
         now = time.time()
         free = sa.select(sites.c.id).where(is_due(due_by), sites.c.lease_until < now, sites.c.id.in_(site_ids))
         with self._store.write() as db:
-            taken = sites.c.id.in_(db.scalars(free.with_for_update(skip_locked=True)).all())
+            taken = sites.c.id.in_(ids := db.scalars(free.with_for_update(skip_locked=True)).all())
+            forget_refreshed(db, ids)
             db.execute(
                 sites.update()
                 .where(taken)
@@ -52,9 +55,10 @@ class Leases:
     def renew(self) -> set[int]:
         """Returns the sites that are still ours."""
         until = time.time() + self._store.options.lease_seconds
-        renewal = sites.update().where(sites.c.lease_owner == self.owner).values(lease_until=until)
+        is_ours = sites.c.lease_owner == self.owner
         with self._store.write() as db:
-            return set(db.scalars(renewal.returning(sites.c.id)))
+            db.execute(sites.update().where(is_ours).values(lease_until=until))
+            return set(db.scalars(sa.select(sites.c.id).where(is_ours)))
 
     def held(self, db: sa.Connection, site_ids: Collection[int]) -> set[int]:
         """Which of these sites are still ours. They stay so until the transaction ends."""
@@ -99,3 +103,23 @@ def due_sites(store: Store, moment: float, *, only_free: bool = False) -> list[i
     query = sa.select(sites.c.id).where(is_due(moment)).order_by(sites.c.due_at, sites.c.id)
     with store.read() as db:
         return list(db.scalars(query.where(sites.c.lease_until < moment) if only_free else query))
+
+
+def forget_the_future(store: Store) -> None:
+    """After a run under a clock that was set ahead, its site is due at once, in full, and its waits start again."""
+    now = time.time()
+    is_ahead = (runs.c.finished_at > now + _SKEW) | (sites.c.run_started_at > now + _SKEW)
+    with store.read() as db:
+        query = sa.select(sites.c.id).outerjoin(runs, runs.c.id == sites.c.last_run_id).where(is_ahead)
+        found = db.scalars(query).all()
+
+    def clamped(table: sa.Table, *names: str) -> dict[str, sa.ColumnElement[float]]:
+        return {name: sa.case((table.c[name] > now, int(now)), else_=table.c[name]) for name in names}
+
+    for ids in chunks(found):
+        with store.write() as db:
+            times = clamped(sites, "created_at", "indexed_at", "held_since", "accepted_at")
+            afresh = {"due_at": 0, "not_before": 0, "revisit_all": True, "run_started_at": None}
+            db.execute(sites.update().where(sites.c.id.in_(ids)).values(times | afresh))
+            for table, names in ((pages, ("checked_at", "failing_since")), (runs, ("started_at", "finished_at"))):
+                db.execute(table.update().where(table.c.site_id.in_(ids)).values(clamped(table, *names)))

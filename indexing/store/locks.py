@@ -8,7 +8,7 @@ import filelock
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
 
-from sitebee.indexing.packing import hash64
+from sitebee.indexing.runtime.packing import hash64
 from sitebee.settings import SitebeeError
 
 POLL_SECONDS = 0.05

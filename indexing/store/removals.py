@@ -6,36 +6,71 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from sitebee.indexing.batches import chunks
-from sitebee.indexing.fate import KEPT, Fate
-from sitebee.indexing.scope import Scope
+from sitebee.indexing.page.fate import KEPT, Fate
+from sitebee.indexing.runtime.batches import chunks
+from sitebee.indexing.runtime.packing import hash64
 from sitebee.indexing.store import pages as page_rows
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import sites_holding
 from sitebee.indexing.store.pages import PageState, erasure, load_states
 from sitebee.indexing.store.schema import pages, removals, sites
 from sitebee.indexing.store.site_rows import RELEASED, Site
-from sitebee.indexing.urls import alias_key, follow_redirects, page_key, site_host, without_anchor
+from sitebee.indexing.urls.identity import alias_key, follow_redirects, page_key, site_host, without_anchor
+from sitebee.indexing.urls.scope import Scope
+
+_SHORTEST_OWN_TEXT = 200  # characters. Different pages often share a shorter one, such as "Coming soon".
 
 
 class Removal(NamedTuple):
     url: str
     along_with: str = ""  # the URL that the owner named, if this is a copy of that page or where it leads
     was_indexed: bool = False
-    digest: int = 0  # of its text, by which it is known at another address
+    # By which it is known at another URL: its `_text_digest`, or that of the whole page if it has no text.
+    digest: int = 0
 
 
 class Removals(NamedTuple):
     """Those that bear on one site."""
 
-    addresses: frozenset[str]  # as alias keys
+    urls: frozenset[str]  # as alias keys
     digests: frozenset[int]
 
     def has_url(self, url: str) -> bool:
-        return bool(self.addresses) and not self.addresses.isdisjoint(map(alias_key, (url, without_anchor(url))))
+        return bool(self.urls) and not self.urls.isdisjoint(map(alias_key, (url, without_anchor(url))))
 
-    def cover(self, page: PageState) -> bool:
-        return (page.size > 0 and page.digest in self.digests) or self.has_url(page.url)
+    def cover(self, page: PageState, text: str, stored: PageState | None, store: Store) -> bool:
+        """Whether a page that has just been read must stay out. `stored` is what its URL held until now."""
+        if self.has_url(page.url) or (page.size > 0 and page.digest in self.digests):
+            return True
+        if not self.digests or self.digests.isdisjoint(_readings(page.title, text)):
+            return False
+        if stored is None or stored.fate not in KEPT:
+            return True
+        # A page that had this text all along, as another size of a product has, was no copy, and was left in.
+        with store.read() as db:
+            return _digests(db, [stored])[stored.id] != _text_digest(page.title, text)
+
+
+def _text_digest(title: str, text: str) -> int:
+    """The same whether the text comes as HTML, Markdown or a record, and whatever its dates and fields are."""
+    heading, _, rest = text.partition("\n")
+    words = " ".join((rest if rest and heading in title else text).split())
+    return hash64((words if len(words) >= _SHORTEST_OWN_TEXT else f"{title}\n{words}").encode(errors="replace"))
+
+
+def _readings(title: str, text: str) -> set[int]:
+    """A copy may have the heading above the text, or run into it, and a title of its own."""
+    texts = (text, text.partition("\n")[2], text.removeprefix(title).lstrip())
+    return {_text_digest(title, each) for each in texts if each}
+
+
+def _digests(db: sa.Connection, states: Sequence[PageState]) -> dict[int, int]:
+    """What `Removal.digest` is for each page, by id."""
+    contents = page_rows.load_contents(db, [page.id for page in states])
+    return {
+        page.id: _text_digest(page.title, content.text) if content.text else page.digest if page.size else 0
+        for page, (_, content) in zip(states, contents, strict=True)
+    }
 
 
 def remove_pages(store: Store, urls: Sequence[str]) -> list[Removal]:
@@ -48,13 +83,22 @@ def remove_pages(store: Store, urls: Sequence[str]) -> list[Removal]:
         holders = {site.id: site for url in urls for site in sites_holding(db, url)}.values()
         states = {site.id: load_states(db, site.id) for site in holders}
         for site_states in states.values():
-            found = {alias_key(other.url): other for other in _other_addresses(site_states, found)} | found
+            found = {alias_key(other.url): other for other in _other_urls(site_states, found)} | found
+        originals = {
+            page.digest: removal
+            for site_states in states.values()
+            for page in site_states
+            if page.fate in KEPT and page.size and (removal := found.get(alias_key(page.url)))
+        }
+        for site in holders:
+            found = {alias_key(copy.url): copy for copy in _copies(db, site, states[site.id], originals)} | found
         for site in holders:
             named = {page.id: found[alias_key(page.url)] for page in states[site.id] if alias_key(page.url) in found}
             found = {alias_key(other.url): other for other in _with_same_text(db, site, named)} | found
             doomed = [page for page in states[site.id] if page.fate in KEPT and alias_key(page.url) in found]
+            digests = _digests(db, doomed)
             for key, page in ((alias_key(page.url), page) for page in doomed):
-                found[key] = found[key]._replace(was_indexed=True, digest=page.digest if page.size else 0)
+                found[key] = found[key]._replace(was_indexed=True, digest=digests[page.id] or found[key].digest)
             _erase(db, site, doomed, Fate.REMOVED)
             # A process that is crawling the site does not know of the removal, so it starts on it afresh.
             db.execute(sites.update().where(sites.c.id == site.id).values(RELEASED))
@@ -121,13 +165,16 @@ def removals_for(db: sa.Connection, site: Site) -> Removals:
     return Removals(frozenset(row.key for row in rows), frozenset(row.digest for row in rows))
 
 
+def is_excluded(site: Site, url: str) -> bool:
+    return site.scope.spans(url) and site.scope.refusal(url) is not None
+
+
 def erase_excluded(db: sa.Connection, site: Site) -> list[PageState]:
     """Erase the stored pages that the site's patterns leave out. Returns them as they were."""
-    scope = Scope(site.url, site.options)
     query = sa.select(pages.c.id, pages.c.url).where(pages.c.site_id == site.id, pages.c.fate.in_(KEPT))
-    ids = {row.id for row in db.execute(query) if scope.spans(row.url) and scope.refusal(row.url)}
+    ids = {row.id for row in db.execute(query) if is_excluded(site, row.url)}
     doomed = [page for page in load_states(db, site.id) if page.id in ids] if ids else []
-    _erase(db, site, doomed, Fate.OUT_OF_SCOPE, scope)
+    _erase(db, site, doomed, Fate.OUT_OF_SCOPE, site.scope)
     return doomed
 
 
@@ -159,10 +206,9 @@ def _with_same_text(db: sa.Connection, site: Site, named: dict[int, Removal]) ->
     return (Removal(url, causes[texts[page_id]]) for page_id, url in urls.items() if texts[page_id] in causes)
 
 
-def _other_addresses(states: Sequence[PageState], named: dict[str, Removal]) -> Iterator[Removal]:
+def _other_urls(states: Sequence[PageState], named: dict[str, Removal]) -> Iterator[Removal]:
     by_key = {page_key(page.url): page for page in states}
     redirects = {key: page.detail for key, page in by_key.items() if page.fate is Fate.REDIRECT}
-    originals: dict[int, str] = {}
     for page in states:
         if "#" in page.url and (whole := named.get(alias_key(without_anchor(page.url)))):
             yield Removal(page.url, whole.along_with or whole.url)  # a record that is a part of the page
@@ -172,5 +218,15 @@ def _other_addresses(states: Sequence[PageState], named: dict[str, Removal]) -> 
             # A page that has gone is often sent to the front page, which is another matter.
             if end and end.fate in KEPT and (end is page or end.depth):
                 yield Removal(end.url, cause)
-                originals |= {end.digest: cause} if end.size else {}
-    yield from (Removal(p.url, originals[p.digest]) for p in states if p.fate in KEPT and p.digest in originals)
+
+
+def _copies(db: sa.Connection, site: Site, states: Sequence[PageState], originals: dict[int, Removal]) -> list[Removal]:
+    """A site's exact copies of these pages, which are given by digest. One that a run has only staged is dropped."""
+    causes = {
+        digest: removal.along_with or removal.url
+        for digest, removal in originals.items()
+        if site.is_collection or site.scope.has_host(removal.url)
+    }
+    staged = (write.state for writes in page_rows.load_staged(db, site.id) for write in writes)
+    page_rows.unstage(db, [page.id for page in staged if page.digest in causes])
+    return [Removal(page.url, causes[page.digest]) for page in states if page.fate in KEPT and page.digest in causes]

@@ -20,7 +20,7 @@ class Outcome(StrEnum):
     FAILED = "failed"
     HELD = "held"  # most of the site looked wrong, so nothing was changed
     DEFERRED = "deferred"  # the site asked for a long wait
-    MOVED = "moved"  # its address redirects to another site
+    MOVED = "moved"  # its URL redirects to another site
 
 
 @dataclass
@@ -46,8 +46,9 @@ class Stamp(NamedTuple):
 
 
 RUN_COLUMNS = [runs.c[name] for name in Run.__dataclass_fields__]
-_STAMP = sites.update().where(sites.c.id == sa.bindparam("site_id"))
 _OF_SITE = runs.c.site_id == sa.bindparam("site")
+_LATEST = sa.select(sa.func.max(runs.c.id)).where(_OF_SITE).scalar_subquery()
+_STAMP = sites.update().where(sites.c.id == sa.bindparam("site")).values(last_run_id=_LATEST)
 _RECENT = sa.select(runs.c.id).where(_OF_SITE).order_by(runs.c.id.desc()).limit(sa.bindparam("kept"))
 _PRUNE = runs.delete().where(_OF_SITE, runs.c.id.not_in(_RECENT))
 
@@ -55,12 +56,11 @@ _PRUNE = runs.delete().where(_OF_SITE, runs.c.id.not_in(_RECENT))
 def stamp_sites(db: sa.Connection, stamps: Sequence[Stamp]) -> None:
     if not stamps:
         return
-    inserted = db.execute(runs.insert().returning(runs.c.site_id, runs.c.id), [vars(stamp.run) for stamp in stamps])
-    run_ids = {row.site_id: row.id for row in inserted}
+    db.execute(runs.insert(), [vars(stamp.run) for stamp in stamps])
     by_columns: defaultdict[frozenset[str], list[dict[str, object]]] = defaultdict(list)
     pruned = []
     for site, _, values in stamps:
-        by_columns[frozenset(values)].append(values | {"site_id": site.id, "last_run_id": run_ids[site.id]})
+        by_columns[frozenset(values)].append(values | {"site": site.id})
         kept = _TITLES_ONLY_RUNS_KEPT if site.options.titles_only else RUNS_KEPT
         # A deferred run is recorded each time that it is taken up, and counts as a failure.
         if site.run + site.failures > kept:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import msgspec
 from sqlalchemy import (
     DDL,
     JSON,
@@ -16,18 +17,38 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
+    TypeDecorator,
     event,
 )
 
-REVISION = "0004"
+from sitebee.indexing.page.document import RANKED, Signals, facts
+
+REVISION = "0005"
 
 metadata = MetaData()
 # SQLite only makes a key the row id, and so stores it for free, when its type is spelled INTEGER.
 _Id = BigInteger().with_variant(Integer, "sqlite")
 
 
+class _FileType(TypeDecorator[str]):
+    """Nearly every page is HTML, which is stored as the empty string."""
+
+    impl, cache_ok = Text, True
+
+    def process_bind_param(self, value: str | None, dialect: object) -> str | None:
+        return "" if value == "html" else value
+
+    def process_result_value(self, value: str | None, dialect: object) -> str | None:
+        return "html" if value == "" else value
+
+
 def _column(name: str, kind: Any, default: object) -> Column[Any]:
     return Column(name, kind, nullable=False, default=default)
+
+
+def _signal(field: msgspec.structs.FieldInfo) -> Column[Any]:
+    is_level = field.name in facts(RANKED, of=Signals)
+    return Column(field.name, SmallInteger if is_level else Text if field.type == str | None else BigInteger)
 
 
 # One row. Writers update it, which also puts `changes` in commit order.
@@ -38,6 +59,7 @@ counters = Table(
     _column("last_page", BigInteger, 0),
     _column("last_change", BigInteger, 0),
     _column("forgotten_change", BigInteger, 0),
+    _column("extraction_version", Integer, 0),  # the latest for which the sites have been made due
 )
 
 sites = Table(
@@ -74,6 +96,8 @@ sites = Table(
     Column("declared", JSON(none_as_null=True)),
     Column("version_lists", JSON(none_as_null=True)),
     _column("accepts_hold", Boolean, False),
+    _column("listed", Boolean, False),
+    Column("login_memory", JSON(none_as_null=True)),
     Index("ix_sites_private", "private"),
     Index("ix_sites_due", "due_at"),
     Index("ix_sites_lease", "lease_owner"),
@@ -89,7 +113,7 @@ pages = Table(
     metadata,
     Column("id", _Id, primary_key=True, autoincrement=False),
     Column("site_id", BigInteger, nullable=False),
-    Column("key", Integer, nullable=False),  # a hash that the usual spellings of one address share
+    Column("key", Integer, nullable=False),  # a hash that the usual spellings of one URL share
     Column("url", Text, nullable=False),
     Column("fate", SmallInteger, nullable=False),
     Column("failure", SmallInteger),
@@ -106,20 +130,15 @@ pages = Table(
     Column("fingerprint", Integer, nullable=False),
     Column("title", Text, nullable=False),
     Column("language", Text, nullable=False),
-    Column("type", Text, nullable=False),
+    Column("type", _FileType, nullable=False),
     Column("day", Integer, nullable=False),
     Column("size", Integer, nullable=False),
     Column("link_share", SmallInteger, nullable=False),
-    Column("twin", Integer, nullable=False),
-    # Worked out from the whole site; see indexing/signals.
-    Column("authority", SmallInteger),
-    Column("link_texts", Text),
-    Column("copy_of", BigInteger),
-    Column("version", Text),
-    Column("version_rank", BigInteger),
-    Column("hit_group", BigInteger),  # equal for the versions and exact copies of one page
+    Column("twin", Integer, nullable=False),  # a hash of the title and main heading, which near copies share
+    *map(_signal, msgspec.structs.fields(Signals)),
     _column("failing_since", Double, 0),
     _column("structure_digest", Integer, 0),
+    _column("source_digest", BigInteger, 0),
     Index("ix_pages_site_key", "site_id", "key"),
 )
 
@@ -131,21 +150,23 @@ contents = Table(
     Column("content", LargeBinary),
 )
 
-# Where each page links or redirects to, in a form that the database can search; see link_marks.py.
-link_marks = Table(
+# Where each page links or redirects to, in a form that the database can search; see link_hashes.py.
+link_hashes = Table(
     "link_marks",
     metadata,
     Column("page_id", _Id, primary_key=True, autoincrement=False),
     Column("marks", LargeBinary, nullable=False),
 )
 
-# How a large site's signals came about, from which a few edits are followed up; see indexing/signals/workings.py.
-workings = Table(
-    "workings",
+# The pages that give way to another site's page at their URL; see outranking.py.
+outranked = Table(
+    "outranked",
     metadata,
-    Column("site_id", BigInteger, primary_key=True),
-    Column("block", Integer, primary_key=True),
-    Column("data", LargeBinary, nullable=False),
+    Column("page_id", _Id, primary_key=True, autoincrement=False),
+    Column("site_id", BigInteger, nullable=False),
+    Column("winner_id", BigInteger, nullable=False, index=True),  # its own, from a new reading until that is judged
+    Column("is_for_visitors", Boolean, nullable=False),  # they are still shown it, since the winner is private
+    Column("copied_digest", BigInteger, index=True),  # its digest, if its site may have exact copies of it
 )
 
 # For search by meaning. Only `state` is set until the page is first embedded.
@@ -168,6 +189,44 @@ staged = Table(
     Column("page_id", _Id, primary_key=True, autoincrement=False),
     Column("site_id", BigInteger, nullable=False, index=True),
     Column("write", LargeBinary, nullable=False),
+)
+
+# Pages that were asked for over HTTP, until they have been read.
+refresh_requests = Table(
+    "refresh_requests",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("site_id", BigInteger, nullable=False, index=True),
+    Column("url", Text, nullable=False),
+    _column("failures", Integer, 0),
+    _column("not_before", Double, 0),
+    sqlite_autoincrement=True,  # a request that is under way must not close a later one
+)
+
+# Pages that have been refreshed since a run last took their site. That run must not write over them.
+refreshed = Table(
+    "refreshed",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("site_id", BigInteger, nullable=False, index=True),
+    Column("page_id", BigInteger, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# See host_turns.py. Only a cluster uses it.
+host_turns = Table(
+    "host_turns",
+    metadata,
+    Column("host", BigInteger, primary_key=True, autoincrement=False),  # a hash
+    *(_column(name, Double, 0) for name in ("last", "free", "booked")),
+)
+
+# What a site's sitemaps and feeds said when they were last read. A site without any has no row.
+list_memories = Table(
+    "list_memories",
+    metadata,
+    Column("site_id", _Id, primary_key=True, autoincrement=False),
+    Column("memory", LargeBinary, nullable=False),
 )
 
 # Pages that the index has yet to look at again.

@@ -9,10 +9,11 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from sitebee.indexing.batches import chunks
-from sitebee.indexing.content import unpack
+from sitebee.indexing.page.content import unpack
+from sitebee.indexing.runtime.batches import chunks
 from sitebee.indexing.store.schema import pages, sites
-from sitebee.settings.site_options import SiteOptions
+from sitebee.indexing.urls.scope import Scope
+from sitebee.settings.site_options import OWNERS_OPTIONS, SiteOptions
 
 ACTIVE, PENDING, REJECTED = "active", "pending", "rejected"
 ANY_HOST = "*"  # the host of a collection of records
@@ -45,17 +46,24 @@ class Site:
     last_run_id: int | None
     lease_owner: str | None
     lease_until: float
-    traps: list[str]
+    traps: list[object]  # what its runs have learnt of the shapes of its URLs
     signals_stale: bool
     in_outage: bool  # the hold is on most of the site, not on some of its pages
     accepted_at: float  # when a held change was last taken as real
     declared: dict[str, Any] | None  # its entry in sitebee.toml, when that was last applied
     version_lists: dict[str, dict[str, bool]] | None  # what its versions.json files say, by their folders
     accepts_hold: bool  # the owner has asked for its next run to be as with --accept
+    listed: bool  # from a list of sites, so perhaps not the owner's own
+    login_memory: dict[str, list[str]] | None  # what its runs have learnt of its login
 
     @cached_property
     def options(self) -> SiteOptions:
-        return msgspec.convert(self.given_options, SiteOptions)
+        refused = dict.fromkeys(OWNERS_OPTIONS if self.submitted else (), False)
+        return msgspec.convert(self.given_options | refused, SiteOptions)
+
+    @cached_property
+    def scope(self) -> Scope:
+        return Scope(self.url, self.options, is_folder=bool(self.folder))
 
     @property
     def is_collection(self) -> bool:

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
-from itertools import chain
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -12,21 +12,31 @@ from urllib.parse import unquote
 import msgspec
 import sqlalchemy as sa
 
-from sitebee.indexing.batches import chunks
-from sitebee.indexing.fate import KEPT, Fate
-from sitebee.indexing.scope import Seed, parse_seed
+from sitebee.indexing.page.fate import KEPT, Fate
+from sitebee.indexing.runtime.batches import chunks
 from sitebee.indexing.store import changes
 from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.privacy import hide_copies, overlaps_following
+from sitebee.indexing.store.privacy import IS_FOLDER, RealPaths, hide_copies, overlaps_following
 from sitebee.indexing.store.removals import erase_excluded, move_removals
-from sitebee.indexing.store.schema import contents, link_marks, pages, runs, sites, staged, workings
+from sitebee.indexing.store.schema import (
+    contents,
+    link_hashes,
+    list_memories,
+    pages,
+    refresh_requests,
+    refreshed,
+    runs,
+    sites,
+    staged,
+)
 from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, RELEASED, Site, collection_url, of_site, select_sites
-from sitebee.indexing.urls import normalize, site_host
+from sitebee.indexing.urls.identity import normalize, site_host
+from sitebee.indexing.urls.scope import Seed, parse_seed
 from sitebee.settings import InputError
 from sitebee.settings.site_options import ADDING_OPTIONS, SUBMITTED_SITE_LIMITS, SiteOptions, checked_site_options
 
 # These do not bear on which pages a site has, or on how they are read.
-_SCHEDULE_OPTIONS = frozenset({"interval", "max_interval", "max_time", "public"})
+_SCHEDULE_OPTIONS = frozenset({"interval", "max_interval", "max_time", "public", "versions"})
 _NO_VISITORS_LIMITS = {name: getattr(SiteOptions(), name) for name in SUBMITTED_SITE_LIMITS}
 _IDS = sa.select(sites.c.id, sites.c.key, sites.c.private).order_by(sites.c.id)
 _FILES_COMPARED = 200
@@ -34,7 +44,7 @@ _SITES_WITH_DENIALS = sa.select(pages.c.site_id).where(pages.c.failure.in_([Fate
 
 
 def find_site(store: Store, name: str) -> Site:
-    """By id, address or folder."""
+    """By id, URL or folder."""
     with store.read() as db:
         for condition in _meanings(db, name):
             found = select_sites(db, condition)
@@ -68,22 +78,25 @@ def _meanings(db: sa.Connection, name: str) -> Iterator[sa.ColumnElement[bool]]:
 def add_sites(
     store: Store, seeds: Sequence[Seed], options: Mapping[str, Any], defaults: Mapping[str, Any] | None = None
 ) -> list[int]:
-    """Register the owner's sites, or update those already there. `defaults` apply to new sites only."""
+    """Register the owner's sites, or update those already there. `defaults` are a list's, for its new sites."""
     given = checked_options(options)
     first = {**(defaults or {}), **given}
     ids: list[int] = []
+    is_list = defaults is not None
     for batch in chunks(list({seed.key: seed for seed in seeds}.items())):
         keys = sites.c.key.in_([key for key, _ in batch])
         with store.write() as db:
             known = {site.key: site for site in select_sites(db, keys)}
             for key, seed in batch:
                 if site := known.get(key):
-                    # A proposed site becomes the owner's, and keeps neither a visitor's limits nor their address.
-                    address = {"url": seed.url, "bare": seed.bare} if site.submitted or not seed.bare else {}
+                    # A proposed site becomes the owner's, and keeps neither a visitor's limits nor their URL.
+                    seed_values = {"url": seed.url, "bare": seed.bare} if site.submitted or not seed.bare else {}
                     wanted = _NO_VISITORS_LIMITS | first if site.submitted else given
-                    update_site(db, site, wanted, state=ACTIVE, submitted=False, **address)
-            if new := [new_site(key, seed.url, first, bare=seed.bare) for key, seed in batch if key not in known]:
-                db.execute(sites.insert(), new)
+                    listed = is_list and (site.listed or site.submitted)
+                    update_site(db, site, wanted, state=ACTIVE, submitted=False, listed=listed, **seed_values)
+            if new := [(key, seed) for key, seed in batch if key not in known]:
+                rows = [new_site(key, seed.url, first, bare=seed.bare, listed=is_list) for key, seed in new]
+                db.execute(sites.insert(), rows)
             for row in db.execute(_IDS.where(keys)).all():
                 ids.append(row.id)
                 if row.private and row.key not in known:
@@ -97,17 +110,29 @@ def add_folder(store: Store, folder: Path, base_url: str | None, options: Mappin
     given, key = checked_options(options), folder.as_uri()
     url = None if base_url is None else checked_base_url(base_url)
     with store.write() as db:
-        same_url = select_sites(db, sites.c.url == url, sites.c.folder != "") if url else []
-        earlier = (site for site in same_url if _is_succeeded_by(db, site, folder))
-        for site in chain(select_sites(db, sites.c.key == key), _sites_in(db, folder), earlier):
+        if site := site_of_folder(db, folder, url):
             if (url := url or site.url) != site.url:
                 move_removals(db, site.url, url)
             update_site(db, site, given, key=key, folder=str(folder), url=url, host=site_host(url))
             return site.id
-        row = new_site(key, url or str(normalize(key.rstrip("/") + "/")), given, folder=str(folder))
-        site_id = int(db.execute(sites.insert().values(row).returning(sites.c.id)).scalar_one())
+        row = new_site(key, url or folder_url(folder), given, folder=str(folder))
+        db.execute(sites.insert().values(row))
+        site_id: int = db.execute(sa.select(sites.c.id).where(sites.c.key == key)).scalar_one()
         hide_copies(db, site_id)
         return site_id
+
+
+def folder_url(folder: Path) -> str:
+    """The base URL of a folder that is given none."""
+    return str(normalize(folder.as_uri().rstrip("/") + "/"))
+
+
+def site_of_folder(db: sa.Connection, folder: Path, url: str | None) -> Site | None:
+    """The site that `add_folder` updates, if there is one."""
+    for site in select_sites(db, sites.c.key == folder.as_uri()) or _sites_in(db, folder):
+        return site
+    same_url = select_sites(db, sites.c.url == url, IS_FOLDER) if url else []
+    return next((site for site in same_url if _is_succeeded_by(db, site, folder)), None)
 
 
 def path_as_given(path: Path) -> Path:
@@ -121,8 +146,9 @@ def path_as_given(path: Path) -> Path:
 
 def _sites_in(db: sa.Connection, folder: Path) -> list[Site]:
     """Those whose folder is this one now, by whatever name."""
-    real = os.path.realpath(folder)
-    return [site for site in select_sites(db, sites.c.folder != "") if os.path.realpath(site.folder) == real]
+    real, real_paths = os.path.realpath(folder), RealPaths()
+    rows = db.execute(sa.select(sites.c.id, sites.c.folder).where(IS_FOLDER)).all()
+    return select_sites(db, sites.c.id.in_([site_id for site_id, other in rows if real_paths[other] == real]))
 
 
 def _is_succeeded_by(db: sa.Connection, site: Site, folder: Path) -> bool:
@@ -202,24 +228,31 @@ def _in_batches(ids: Sequence[int] | None) -> Iterator[sa.ColumnElement[bool]]:
 
 def _remove_pages(db: sa.Connection, site_id: int) -> None:
     changes.record_site(db, site_id)
-    for table in (contents, link_marks):
+    for table in (contents, link_hashes):
         db.execute(table.delete().where(of_site(site_id, table.c.page_id)))
-    for table in (staged, workings, pages):
+    for table in (staged, list_memories, refresh_requests, refreshed, pages):
         db.execute(table.delete().where(table.c.site_id == site_id))
 
 
-def update_site(db: sa.Connection, site: Site, given: dict[str, Any], **values: Any) -> None:
+def with_options(site: Site, given: dict[str, Any]) -> Site:
+    """The site as `update_site` would leave it."""
     options = _combined(site.given_options, given)
-    values["private"] = _is_private(options, was_private=site.private)
+    return replace(site, given_options=options, private=_is_private(options, was_private=site.private))
+
+
+def update_site(db: sa.Connection, site: Site, given: dict[str, Any], **values: Any) -> None:
+    updated = with_options(site, given)
+    options, values["private"] = updated.given_options, updated.private
     values = {name: value for name, value in values.items() if value != getattr(site, name)}
-    typed = msgspec.convert(options, SiteOptions)
-    changed = {name for name in given if getattr(typed, name) != getattr(site.options, name)}
+    changed = {name for name in given if getattr(updated.options, name) != getattr(site.options, name)}
     if changed or "url" in values:
         # A process that is crawling the site goes by the old options, so it loses its lease.
         values |= {"options": options, "due_at": 0, **RELEASED}
     if changed - _SCHEDULE_OPTIONS:
         # Pages that an unfinished run has passed were judged by the old options.
         values |= {"revisit_all": True, "run_started_at": None, "traps": []}
+    if "versions" in changed or (changed & {"include", "exclude"} and not site.options.titles_only):
+        values["signals_stale"] = True
     if values:
         with overlaps_following(db, site.id) if site.private or "private" in values else nullcontext():
             db.execute(sites.update().where(sites.c.id == site.id).values(values))
@@ -248,7 +281,7 @@ def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
     if given.get("ca_file"):
         given["ca_file"] = str(Path(given["ca_file"]).expanduser().resolve())
     if rules := [*given.get("keep", ()), *given.get("drop", ()), *given.get("fields", {}).values()]:
-        from sitebee.indexing.extract.selectors import check_rules
+        from sitebee.indexing.extract.html.selectors import check_rules
 
         check_rules(filter(None, rules))
     return given

@@ -28,7 +28,8 @@ def add_rule(store: Store, kind: str, query: str, target: str) -> bool:
 
 def delete_rule(store: Store, rule_id: int) -> Rule | None:
     with store.write() as db:
-        row = db.execute(steering_rules.delete().filter_by(id=rule_id).returning(steering_rules)).first()
+        row = db.execute(steering_rules.select().filter_by(id=rule_id).with_for_update()).first()
+        db.execute(steering_rules.delete().filter_by(id=rule_id))
         _write_copy(store, db)
     return None if row is None else Rule(*row)
 

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from sitebee.indexing.batches import chunks
-from sitebee.indexing.fate import Fate
+from sitebee.indexing.page.fate import Fate
+from sitebee.indexing.runtime.batches import chunks
+from sitebee.indexing.store.outranking import is_outranked
 from sitebee.indexing.store.schema import pages, vectors
 
-_IS_INDEXED = pages.c.fate == Fate.INDEXED
+_IS_INDEXED = (pages.c.fate == Fate.INDEXED) & ~is_outranked(for_visitors=True)
 
 
 class State(IntEnum):
@@ -69,8 +70,9 @@ def adopt(db: sa.Connection, model: str, fingerprint: int) -> None:
 
 
 def claim(db: sa.Connection, page_ids: Sequence[int]) -> None:
-    claimed = vectors.update().where(vectors.c.page_id.in_(page_ids)).values(state=State.CLAIMED)
-    if new := set(page_ids).difference(db.scalars(claimed.returning(vectors.c.page_id))):
+    is_claimed = vectors.c.page_id.in_(page_ids)
+    db.execute(vectors.update().where(is_claimed).values(state=State.CLAIMED))
+    if new := set(page_ids).difference(db.scalars(sa.select(vectors.c.page_id).where(is_claimed))):
         db.execute(vectors.insert(), [{"page_id": page_id, "state": State.CLAIMED} for page_id in new])
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _HAN_RUN = re.compile(f"([{HAN}]+)")
+VOICING = "\uff9e\uff9f"  # marks that follow a half-width kana, where a full-width one has them in itself
+_VOICED = re.compile(f"[\uff66-\uff9d][{VOICING}]")
 # The sum of the frequencies in jieba's dictionary. Adding them up would mean reading all of it.
 DICTIONARY_TOTAL = 60_101_967
 
@@ -33,7 +35,7 @@ class _Segmenter:
         # Not at the top: the processes that parse pages import this module, and need no NumPy.
         import numpy as np
 
-        from sitebee.indexing.arrays import run_bounds
+        from sitebee.indexing.runtime.arrays import run_bounds
 
         with warnings.catch_warnings(action="ignore"):
             import jieba
@@ -92,6 +94,9 @@ def _converter() -> Any:
 
 
 def simplified(run: str) -> str:
+    """In Simplified characters and full-width kana, with one character for each position."""
+    if "\uff9e" in run or "\uff9f" in run:
+        run = _VOICED.sub(lambda kana: unicodedata.normalize("NFKC", kana[0])[0], run)
     return run.translate(_simplified)
 
 

@@ -73,7 +73,7 @@ def definition(heading: str, anchor: str, following: str, owner: str, *, is_term
     if not (anchor and (found := _HEADING.match(heading[:_LONGEST]))):
         return Definition()
     name = _dotted(found[1])
-    if owner and "." not in name:
+    if owner and "." not in name and (name != owner or "(" in heading):  # only a constructor has its owner's name
         return Definition(f"{owner}.{name}")
     return Definition(name, bool(_LIKE_CODE.search(name)))
 

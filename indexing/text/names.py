@@ -3,8 +3,11 @@
 import re
 from collections.abc import Callable
 
-_TITLE_SEPARATOR = re.compile(r" (?:[-–—·»•/]|::) | ?[|｜] ?| (?=\(.*\)$)")
+_TITLE_SEPARATOR = re.compile(r" (?:[-–—·»•/]|::) | ?[|｜] ?| (?=\(.*\)$|\[[^\[\]]*\]$)")
 _TITLE_PARTS = re.compile(f"({_TITLE_SEPARATOR.pattern})")
+_COLON = re.compile(r": |： ?")
+_REPLY = re.compile(r"(?:re|aw|fwd?)\W", re.IGNORECASE)  # most titles in a mail archive start so
+_LONGEST_PREFIX = 80
 _LONGEST_SIGNATURE, _LONGEST_HEADING = 60, 150  # characters
 _NUMBERING = re.compile(r"(?:\w++ )?(?:[A-Z]\.|\d+\.)(?:\d+\.?)* ")
 _ARGUMENTS = re.compile(r"[(<\[=（]")
@@ -13,6 +16,17 @@ _ARGUMENTS = re.compile(r"[(<\[=（]")
 def title_segments(title: str) -> list[str]:
     """ "Install | Acme docs" has two."""
     return _TITLE_SEPARATOR.split(title)
+
+
+def title_prefixes(title: str) -> list[str]:
+    """What may be a site's name before a colon, such as "Acme Wiki: ". The longest comes last."""
+    return [] if _REPLY.match(title) else [title[: colon.end()] for colon in _COLON.finditer(title, 1, _LONGEST_PREFIX)]
+
+
+def without_prefix(title: str, template: frozenset[str]) -> str:
+    """Without the start that nearly all of its site's titles have."""
+    shared = [prefix for prefix in title_prefixes(title) if prefix in template]
+    return title if not shared or title in template else title.removeprefix(shared[-1]) or title
 
 
 def without_segments(title: str, is_unwanted: Callable[[str], bool]) -> str:

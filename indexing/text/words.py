@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import Stemmer
 
-from sitebee.indexing.text import chinese, russian
+from sitebee.indexing.text import chinese, english, russian
 from sitebee.indexing.text.flags import flags_in
 from sitebee.indexing.text.folding import (
     APOSTROPHES,
@@ -21,6 +21,7 @@ from sitebee.indexing.text.folding import (
     unaccented,
 )
 from sitebee.indexing.text.folding import fold as fold
+from sitebee.indexing.text.numbers import whole_numbers
 
 # Scripts written without spaces. Each character takes a position and is a term, as is each pair.
 UNSPACED = chinese.HAN + "\u0e01-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7a3\uff66-\uff9f"
@@ -32,18 +33,21 @@ SPACED_WORD = rf"{_LETTERS}++(?:{_MARK}{_LETTERS}*+)*+{_SUFFIX}"
 
 WORD = re.compile(rf"({SPACED_WORD})|([{UNSPACED}]+)")
 # One match for each position that the index counts.
-POSITION = re.compile(rf"{SPACED_WORD}|[\n{UNSPACED}]")
+POSITION = re.compile(rf"{SPACED_WORD}|[\uff66-\uff9d][{chinese.VOICING}]|[\n{UNSPACED}]")
 ASCII_POSITION = re.compile(rf"[0-9A-Za-z_]++{_SUFFIX}|\n")  # the same matches in ASCII text, twice as fast
 
 _CAMEL_HUMP = re.compile(rf"[_{NON_JOINER}]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{{2}})|[+#]+")
 _PLAIN_WORD = re.compile(f"[A-Za-zА-я][a-zа-я]{{0,{MAX_WORD_LENGTH - 1}}}")
 _NUMBERED = re.compile(r"([^\W\d_]{2,})\d+|\d+([^\W\d_]{2,})")
+# A code's number is a part if it is long enough to say something. A hash has too many numbers for that.
+_CODE = re.compile(r"[^\W\d_]*+(\d{3,}+)[^\W\d_]*+")
 _VERSION = re.compile(r"v\d+")
 _SHORTEST_PIECE, _MOST_PIECES = 4, 12  # of a word with soft hyphens
 _CYRILLIC = re.compile("[а-я]")
 
 # How a term stands in the text: as a word, as part of one, or loosely: across Chinese words, or as a second reading.
-WHOLE, PART, LOOSE = range(3)
+# A FORM is a word as it is spelled, which counts for its page but has no position.
+WHOLE, PART, LOOSE, FORM = range(4)
 
 _SNOWBALL = frozenset("ca cs da de es et eu fi fr ga hu id it lt nl no pl pt ro sv tr".split())  # noqa: SIM905
 STEMMER_BY_SCRIPT = {"GREEK": "el", "ARABIC": "ar", "DEVANAGARI": "hi", "TAMIL": "ta", "ARMENIAN": "hy"}
@@ -94,6 +98,8 @@ def stems(word: str, language: str) -> tuple[str, ...]:
 
 def term_of(word: str, stemmers: Sequence[str]) -> tuple[str, ...]:
     """A query's language is unknown, so its words are stemmed for each language in the index."""
+    if len(stemmers) == 1 and word.isascii() and word.isalpha():  # most are
+        return (stem(word[:MAX_WORD_LENGTH].lower(), stemmers[0]),)
     word = lowered(word)
     terms = [term for language in stemmers or ("en",) for term in stems(word, language)]
     if not word.isascii():
@@ -101,10 +107,26 @@ def term_of(word: str, stemmers: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(terms))
 
 
+@lru_cache(maxsize=2**12)
 def related_terms(word: str, term: tuple[str, ...]) -> tuple[str, ...]:
-    """The stems of a word's near relatives, other than those of its own term."""
-    stems = () if word.isascii() else russian.related_stems(fold(word), term[0])
-    return tuple(stem for stem in dict.fromkeys(stems) if stem not in term)
+    """The stems of a word's irregular forms and near relatives, other than those of its own term."""
+    word = fold(word)
+    if word.isascii():
+        found = [stem(form, "en") for form in english.irregular_forms(word)]
+    else:
+        found = russian.related_stems(word, term[0])
+        found += (own for form in sorted(russian.dictionary_forms(word)) if len(own := stem(form, "ru")) > 2)
+    return tuple(own for own in dict.fromkeys(found) if own not in term)
+
+
+def form_term(word: str) -> str:
+    """What tells a folded English word such as "animation" from others with its stem, such as "animal".
+
+    Empty for a word that is only inflected. Terms for all of those would make the index far larger.
+    """
+    if not word.isascii() or word.endswith("ed") or word[len(stem(word, "en")) :] in ("", "e", "s", "es"):
+        return ""
+    return f"={word.removesuffix('s')}"
 
 
 def identifier_parts(word: str) -> list[str]:
@@ -116,12 +138,13 @@ def identifier_parts(word: str) -> list[str]:
 
 
 def _parts(word: str) -> list[str]:
-    """Those of an identifier, and the name in Jinja2 or 64bit. The number says nothing by itself."""
+    """Those of an identifier, the name in Jinja2 or 64bit, and the number in W48213."""
     parts = identifier_parts(word)
-    if word.isalpha():
+    if word.replace("_", "").isalpha() or word.isdigit():
         return parts
     numbered = filter(None, map(_NUMBERED.fullmatch, parts or [word]))
-    return parts + [lowered(part) for found in numbered for part in found.groups() if part]
+    codes = filter(None, map(_CODE.fullmatch, [part for part in parts or [word] if not part.isdigit()]))
+    return parts + [lowered(part) for found in (*numbered, *codes) for part in found.groups() if part]
 
 
 def _hyphenated_parts(word: str) -> list[str]:
@@ -140,7 +163,7 @@ def analyse(text: str, language: str) -> tuple[int, list[tuple[str, int, int]], 
     position = 0
     entries: list[tuple[str, int, int]] = []
     spellings: list[str] = []
-    flags = flags_in(text)
+    flags, numbers = ({}, {}) if text.isidentifier() else (flags_in(text), whole_numbers(text, language))
     for match in WORD.finditer(text):
         word, run = match.groups()
         if word:
@@ -150,6 +173,8 @@ def analyse(text: str, language: str) -> tuple[int, list[tuple[str, int, int]], 
             spellings.append(unaccented(whole))
             if flags and match.start() in flags:
                 others.append(flags[match.start()])
+            if numbers and match.start() in numbers:
+                others.append(numbers[match.start()][:MAX_WORD_LENGTH])
             if whole[0] == "v" and _VERSION.fullmatch(whole):
                 others.append(whole[1:])
             if others:

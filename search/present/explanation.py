@@ -8,7 +8,7 @@ from sitebee.search.rank.rerank import Ranking
 from sitebee.search.rank.retrieve.names import by_names
 
 
-def explanations(ranking: Ranking, plan: Plan, boosts: Boosts | None) -> list[dict[str, float]]:
+def explanations(ranking: Ranking, plan: Plan, boosts: Boosts | None, language: str) -> list[dict[str, float]]:
     """Gains, which add up, then factors. Each part is worked out once for all the hits."""
     scorer, matches, places = ranking.scorer, ranking.matches, ranking.places
     docs = matches.docs[places]
@@ -24,7 +24,7 @@ def explanations(ranking: Ranking, plan: Plan, boosts: Boosts | None) -> list[di
     columns = {
         "exact names": by_names(scorer, plan, matches.clauses).of(matches.docs)[places],
         "opening": np.zeros(len(places)) if ranking.opening is None else ranking.opening[places],
-        "nearness": np.array([ranking.nearness.get(place, 0) for place in places.tolist()]),
+        "section": np.array([ranking.section_gains.get(place, 0) for place in places.tolist()]),
         "page factor": scorer.page_factors[docs],
         "coverage factor": matches.factor[places] / scorer.page_factors[docs],
     }
@@ -33,6 +33,8 @@ def explanations(ranking: Ranking, plan: Plan, boosts: Boosts | None) -> list[di
     if boosts:
         columns["boost"] = boosts.factors(scorer.snapshot)[matches.shown[places]]
         columns["coverage factor"] = columns["coverage factor"] / columns["boost"]
+    if (preferred := scorer.language_factors(language, docs)) is not None:
+        columns |= {"language factor": preferred, "coverage factor": columns["coverage factor"] / preferred}
     for label, values in columns.items():
         for own, value in zip(parts, values.astype(float).round(5).tolist(), strict=True):
             own[label] = value

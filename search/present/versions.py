@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from sitebee.indexing.engines.query_parts import PageVersion, SiteCount
-from sitebee.indexing.versions import NUMBER_MASK, UNVERSIONED_RANK, rank_of
+from sitebee.indexing.urls.versions import NUMBER_MASK, UNVERSIONED_RANK, rank_of
 from sitebee.search.results import OtherVersion, SiteSummary
 
 
 def other_versions(own: str, versions: Iterable[PageVersion]) -> list[OtherVersion]:
-    """One address for each, the current one first."""
+    """One URL for each, the current one first."""
     urls: dict[str, str] = {}
-    for version in sorted(versions, key=lambda version: (-version.rank, version.is_variant, version.url)):
+    for version in sorted(versions, key=lambda version: (-version.rank, version.is_copy, version.url)):
         urls.setdefault(version.label, version.url)
     return [OtherVersion(version=label, url=url) for label, url in urls.items() if label != own]
 

@@ -9,6 +9,8 @@ PREFIXES = 30  # looked up in the vocabulary, and as many again for exclusions
 PREFIX_EXPANSIONS = 100
 EXPANSIONS = PREFIXES * PREFIX_EXPANSIONS  # shared by the prefixes that a query looks for
 SYNONYMS = 500
+RESPACED_WORDS = 12  # the first ones, which are also tried joined, split, and in other layouts and scripts
+SPLITS = 20  # phrases that are tried for each further piece of an unknown word
 FLAGS = 50  # different words with a dash that are looked up as flags
 
 # Finding phrases. A larger index allows more, so that the same queries are ordinary on it.

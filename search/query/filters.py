@@ -5,18 +5,18 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from urllib.parse import unquote
 
-from sitebee.indexing.content import day_number
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter
-from sitebee.indexing.extract.kinds import KINDS_BY_SUFFIX
-from sitebee.indexing.fields import key_of, name_of
-from sitebee.indexing.urls import normalize, site_host, split_origin
+from sitebee.indexing.extract.file_types import FILE_TYPES, KINDS_BY_SUFFIX
+from sitebee.indexing.page.content import day_number
+from sitebee.indexing.page.fields import key_of, name_of
+from sitebee.indexing.urls.identity import normalize, site_host, split_origin
 from sitebee.search.errors import BadRequest
 
 MAX_VALUES = 200  # in the filters of one search
 _LONGEST_PATH = 4096
 _HOST_LENGTH = 300  # enough for any host, with its scheme and port
 _NO_PAGE = Filter("type", "\0")
-_TYPES = KINDS_BY_SUFFIX | {kind: kind for kind in KINDS_BY_SUFFIX.values()}
+_TYPES = KINDS_BY_SUFFIX | {kind: kind for kind in FILE_TYPES}
 
 Value = str | int | float | date
 Filters = Mapping[str, Value | Iterable[Value] | None]
@@ -47,7 +47,7 @@ def filter_of(name: str, value: str) -> Filter | None:
     """None if the value cannot be one of that field's."""
     match name:
         case "site":
-            # An address that is too long for any page is still a filter.
+            # A URL that is too long for any page is still a filter.
             return site_filter(value) or (site_filter(value[:_HOST_LENGTH]) and _NO_PAGE)
         case "path" if value:
             url = normalize(f"http://host/{unquote(value[:_LONGEST_PATH]).strip('*').lstrip('/')}")

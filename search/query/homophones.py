@@ -53,7 +53,7 @@ def is_written(text: str, has: Callable[[str], bool]) -> bool:
 def _homophones(text: str, most_changes: int) -> list[str]:
     starts = [("", 0)]
     for character in text:
-        alike = _characters().get(_sound(character), [character])
+        alike = sounding_like(_sound(character)) or [character]
         starts = [
             (start + other, changes + (other != character))
             for start, changes in starts
@@ -67,14 +67,24 @@ def _sound(character: str) -> str:
     """Its pinyin, without the tone."""
     from anyascii import anyascii
 
-    return anyascii(character)
+    return anyascii(character).lower()
+
+
+def sounding_like(sound: str) -> list[str]:
+    """By each character's usual reading, which takes no large dictionary."""
+    return _characters().get(sound, [])
+
+
+def common_characters() -> str:
+    """Those of GB 2312."""
+    codes = (bytes([row, cell]) for row in range(0xB0, 0xF8) for cell in range(0xA1, 0xFF))
+    return "".join(filter(chinese.is_han, (code.decode("gb18030") for code in codes)))
 
 
 @cache
 def _characters() -> dict[str, list[str]]:
-    """By sound. They are those of GB 2312, which holds the characters in common use."""
-    codes = (bytes([row, cell]) for row in range(0xB0, 0xF8) for cell in range(0xA1, 0xFF))
+    """By sound."""
     by_sound = defaultdict(list)
-    for character in "".join(code.decode("gb18030") for code in codes):
+    for character in common_characters():
         by_sound[_sound(character)].append(character)
     return dict(by_sound)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sitebee.indexing.engines.query_parts import Filter
-from sitebee.indexing.fields import BUILT_IN, OTHER_OPERATORS, name_of
+from sitebee.indexing.page.fields import BUILT_IN, OTHER_OPERATORS, name_of
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.indexing.text.words import WORD
 from sitebee.search.query.filters import filter_of

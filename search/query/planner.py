@@ -2,27 +2,32 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from typing import NamedTuple, TypeVar
 
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern, Term
-from sitebee.indexing.fields import SINGLE, VERSION
+from sitebee.indexing.page.fields import SINGLE, VERSION
 from sitebee.indexing.text import chinese
 from sitebee.indexing.text.definitions import NAME_SEPARATOR, AskedName, asked_name
 from sitebee.indexing.text.flags import flags_in
 from sitebee.indexing.text.stopwords import STOP_WORDS
-from sitebee.indexing.text.words import WORD, fold, identifier_parts, related_terms, term_of
-from sitebee.search.query import budget
-from sitebee.search.query.parser import Expression, Query, Text
+from sitebee.indexing.text.words import POSITION, WORD, fold, form_term, identifier_parts, related_terms, term_of
+from sitebee.search.query import budget, spacing
+from sitebee.search.query.parser import Expression, Query, Text, parse
+from sitebee.search.query.patterns import phrase_pattern as phrase_pattern
 from sitebee.search.query.spelling import Speller
 from sitebee.search.query.synonyms import LONGEST_SYNONYM, Synonyms
 
-# A version is one word, which a page may write with or without the v.
-_WORD_OR_VERSION = re.compile(rf"(?<![\d.])[vV]?(\d++(?:\.\d++){{1,7}}+)(?![A-Za-z_])|{WORD.pattern}")
+# A version is one word, which a page may write with or without the v. So is a number in groups of three digits.
+_NUMBER = r"(?<![\d.])[vV]?(\d++(?:\.\d++){1,7}+|(?<![\d,vV])[1-9]\d{0,2}(?:,\d{3})++(?!,?\d))(?![A-Za-z_])"
+_WORD_OR_NUMBER = re.compile(rf"{_NUMBER}|{WORD.pattern}")
+_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[.,]\d{3})+")
 _FLAG_NAME = re.compile(r"\w+((?:-\w+){0,7})", re.ASCII)
 _QUALIFIED = re.compile(rf"\w{NAME_SEPARATOR}\w")
 _LONGEST_COMMAND = 3  # words before its first flag
+_LONGEST_NAMING = 2  # words. In a longer query, a word's form is only the asker's grammar.
+_SHORT_QUERY = 4  # words
 _Item = TypeVar("_Item")
 
 
@@ -30,6 +35,7 @@ class Role(IntEnum):
     REQUIRED = auto()  # phrases and title: words
     EXPECTED = auto()  # a page without it is a partial match
     STOP_WORD = auto()
+    AS_TYPED = auto()  # the very form or spelling of the word before it, which a page need not have
     # These only refine the order of Chinese matches.
     ACROSS_WORDS = auto()
     CHARACTER = auto()
@@ -60,6 +66,7 @@ class Plan:
     asked_name: AskedName | None = None  # if the query's text is one name
     mentioned_name: AskedName | None = None  # if it has one qualified name, alone or among other words
     suggestion: str | None = None
+    is_guess: bool = False  # the suggestion is in another layout or script
     flags: list[str] = field(default_factory=list)  # as typed; they are searched for
     flag_clauses: set[int] = field(default_factory=set)
     exclusions: list[str] = field(default_factory=list)  # as typed, without the minus sign
@@ -87,10 +94,29 @@ class Planner:
         dashed = tuple(set(flags_in(query.text).values()))
         self._may_have_flags = len(dashed) <= budget.FLAGS or speller.has(dashed)
         self._prefix_share = 0
+        self._unknown: dict[int, str] = {}  # as `guessed` takes them
+        self._spaced: dict[str, str] = {}  # unknown words, as pages space them
+        self._joined: dict[int, list[Pattern]] = {}
 
     def plan(self) -> Plan:
         """It is empty, and so finds nothing, if the query has more conditions than can be checked."""
+        plan, query = self._as_typed(), self._query
+        if not self._unknown or "*" in query.text:  # a second reading would look up every prefix again
+            return plan
+        from sitebee.search.query.guesses import guessed
+
+        texts = list(_plain_texts(query.expressions).values())
+        if (text := guessed(query.text, texts, self._unknown, self._speller)) == query.text:
+            return plan
+        plan = Planner(parse(text, self._speller.fields), self._speller.renewed(), self._synonyms)._as_typed()
+        cut_short = plan.cut_short or query.cut_short
+        return replace(plan, suggestion=plan.suggestion or text, is_guess=True, cut_short=cut_short)
+
+    def _as_typed(self) -> Plan:
         plan, expressions = self._plan, self._with_synonym_phrases(list(map(self._read_dash, self._query.expressions)))
+        if not self._query.text.isascii() or not self._query.text.isalpha():  # one plain word has nothing to join
+            self._joined = spacing.joined_words(plain_words(expressions), self._speller)
+        expressions = self._with_halves_joined(expressions) if self._joined else expressions
         is_required = [not e.negated and isinstance(e.options[0], Text) and e.is_condition for e in expressions]
         # Conditions are never left out, so they are first to get their share.
         self._words_left -= sum(is_required)
@@ -126,6 +152,18 @@ class Planner:
             for start, end, word in reversed(self._corrections):
                 plan.suggestion = plan.suggestion[:start] + word + plan.suggestion[end:]
         return plan
+
+    def _with_halves_joined(self, expressions: list[Expression]) -> list[Expression]:
+        """Two words that make a known one are only that, if one of them is unknown by itself."""
+        texts, joined = _plain_texts(expressions), list(expressions)
+        for at in sorted(texts, reverse=True):
+            if at + 1 in texts and (left := texts[at]).start in self._joined:
+                halves, word = (left.text, texts[at + 1].text), left.text + texts[at + 1].text
+                is_word = word.isalpha() and Pattern(((0, self._term(word)),)) in self._joined[left.start]
+                if is_word and not all(map(self._is_known, halves)):
+                    joined[at : at + 2] = [Expression([Text(word, left.start)])]
+                    del texts[at], self._joined[left.start]
+        return joined
 
     def _read_dash(self, expression: Expression) -> Expression:
         """-m excludes, unless a page writes it as a flag."""
@@ -175,7 +213,9 @@ class Planner:
             return
         start, said = len(clauses), first.text
         if len(texts) > 1 or first.quoted or first.prefix or first.in_title:
-            patterns = tuple(dict.fromkeys(p for text in texts for p in self._patterns(text, self._prefix_share)))
+            found = [pattern for text in texts for pattern in self._patterns(text, self._prefix_share)]
+            found += (pattern for text in texts[: budget.RESPACED_WORDS] for pattern in self._respaced(text))
+            patterns = tuple(dict.fromkeys(found))
             role = Role.REQUIRED if required else Role.EXPECTED
             clauses.append(Clause(" OR ".join(text.text for text in texts), role, patterns))
             self._words_left -= not required
@@ -192,7 +232,7 @@ class Planner:
     def _add_words(self, text: Text) -> str:
         """Returns the text as corrected."""
         clauses, said = self._plan.clauses, []
-        matches, flags = list(_WORD_OR_VERSION.finditer(text.text)), flags_in(text.text)
+        matches, flags = list(_WORD_OR_NUMBER.finditer(text.text)), flags_in(text.text)
         if text.text.startswith("-") and min(flags, default=3) < 3:
             self._plan.flags.append(text.text)
         for match in matches:
@@ -200,36 +240,83 @@ class Planner:
                 self._plan.cut_short = True
                 break
             start, at = len(clauses), match.start()
-            version, typed, run = match.groups()
+            number, typed, run = match.groups()
+            joined = self._joined.get(text.start + at, [])
             if run:
                 said.append(self._findable_run("".join(self._first(run, self._words_left)), text.start + at))
                 clauses += self._unspaced_clauses(said[-1])
                 self._words_left -= len(said[-1])
-            elif version:
+            elif number:
                 said.append(match[0])
-                clauses.append(self._clause(version, self._phrase(version)))
-                self._words_left -= 1
-            elif not (is_flag := self._is_flag(flags.get(at))) and (words := self._begun_by(typed)):
-                said.append(words[0])
-                clauses.append(self._prefix_clause(typed, words))
-                self._words_left -= 1
-            else:
-                words = self._first([typed] if is_flag else self._findable(typed, text.start + at), self._words_left)
-                said.append("".join(map(fold, words)))
+                clauses.append(_with_patterns(self._number(number), joined))
+            elif self._is_flag(flags.get(at)):
+                said.append(fold(typed))
                 # A flag counts as it is written, and also by its words.
-                clauses += [self._flag(flags[at], text.text[at:])] if is_flag else []
-                clauses += map(self._word, words)
-                self._words_left -= len(clauses) - start
+                clauses += (self._flag(flags[at], text.text[at:]), self._word(typed))
+            else:
+                said.append(self._add_word(typed, text, at, joined))
+            self._words_left -= 0 if run else len(clauses) - start
             if len(matches) > 1:
                 self._plan.names.append(Name(said[-1], range(start, len(clauses))))
         return " ".join(said)
 
+    def _add_word(self, typed: str, text: Text, at: int, joined: list[Pattern]) -> str:
+        """As it is spelled or spaced on pages, else as a prefix, else in parts or corrected. Returns what it became."""
+        clauses, word, start = self._plan.clauses, fold(typed), text.start + at
+        splits = self._splits(typed, start)
+        if not (joined or self._is_known(typed)):
+            if words := self._speller.continuations(word, budget.PREFIX_EXPANSIONS):
+                clauses.append(_with_patterns(self._prefix_clause(typed, words), splits))
+                return self._spaced.get(word, words[0])
+            if not splits:
+                words = self._first(self._findable(typed, start), self._words_left)
+                if not self._speller.is_word(word) and (len(words) == 1 or not all(map(self._is_known, words))):
+                    self._unknown[text.start] = words[0] if len(words) == 1 and _is_one_edit(word, words[0]) else ""
+                clauses += map(self._word, words)
+                return "".join(map(fold, words))
+        clauses.append(clause := _with_patterns(self._word(typed), joined + splits))
+        if clause.role is Role.EXPECTED and len(self._query.expressions) <= _LONGEST_NAMING and self._is_early():
+            form = form_term(word) if "en" in self._speller.stemmers else ""
+            if form or joined or splits or (word.isascii() and self._related(typed)):
+                pattern = Pattern(((0, (form,) if form else self._term(typed)),))
+                clauses.append(Clause(f"{word} as typed", Role.AS_TYPED, (pattern,)))
+                self._words_left += 1  # it is no further word
+        return self._spaced.get(word, word)
+
+    def _is_early(self) -> bool:
+        return budget.WORDS - self._words_left < budget.RESPACED_WORDS
+
+    def _splits(self, typed: str, start: int) -> list[Pattern]:
+        if self._is_known(typed):
+            # In a long query, one word's other spelling is not worth the lookups.
+            is_worth_it = self._is_early() and (len(self._query.expressions) <= _SHORT_QUERY or not typed.isalpha())
+            return spacing.splits_of_known(fold(typed), self._speller) if is_worth_it else []
+        parts = identifier_parts(typed)
+        if start in self._joined or (parts and all(self._speller.has(self._term(part)) for part in parts)):
+            return []
+        if texts := spacing.splits_of_unknown(fold(typed), self._speller):
+            self._spaced[fold(typed)] = texts[0]
+        return list(map(self._phrase, texts))
+
     def _word(self, word: str) -> Clause:
-        folded, term, clauses = fold(word), self._term(word), self._plan.clauses
-        clause, others = self._clause(folded, Pattern(((0, term),))), related_terms(word, term)
-        if folded.isdigit() and clauses and clauses[-1].label.isalpha():
-            others = self._term(clauses[-1].label + folded)  # "jinja 2" may mean Jinja2
-        return clause._replace(patterns=(*clause.patterns, Pattern(((0, others),)))) if others else clause
+        term = self._term(word)
+        clause, others = self._clause(fold(word), Pattern(((0, term),))), self._related(word)
+        return _with_patterns(clause, [Pattern(((0, others),))]) if others else clause
+
+    def _related(self, word: str) -> Term:
+        """In another language than English, "men" is no form of "man"."""
+        has_language = not word.isascii() or "en" in self._speller.stemmers
+        return related_terms(word, self._term(word)) if has_language else ()
+
+    def _number(self, number: str) -> Clause:
+        """English groups thousands with commas, and most other languages with points."""
+        clause = self._clause(number, self._phrase(number))
+        if not _IN_THOUSANDS.fullmatch(number):
+            return clause
+        whole = self._phrase(number.replace(",", "").replace(".", ""))
+        if self._speller.stemmers != ["en"]:
+            return _with_patterns(clause, [whole])
+        return self._clause(number, whole) if "," in number else clause
 
     def _flag(self, term: str, text: str) -> Clause:
         """`text` starts with the flag's name."""
@@ -240,14 +327,11 @@ class Planner:
 
     def _is_known(self, typed: str) -> bool:
         if typed not in self._known:
-            word, term, synonyms = fold(typed), self._term(typed), self._synonyms
-            is_listed = word in STOP_WORDS or bool(synonyms and synonyms.of(word))
-            self._known[typed] = is_listed or self._speller.has(term + related_terms(word, term))
+            word, speller, synonyms = fold(typed), self._speller, self._synonyms
+            is_known = word in STOP_WORDS or speller.has_word(typed) or bool(synonyms and synonyms.of(word))
+            others = () if is_known else self._related(typed)
+            self._known[typed] = is_known or bool(others and speller.has(others))
         return self._known[typed]
-
-    def _begun_by(self, typed: str) -> list[str]:
-        """An unknown word that begins a known one is a prefix before it is a typo."""
-        return [] if self._is_known(typed) else self._speller.continuations(fold(typed), budget.PREFIX_EXPANSIONS)
 
     def _prefix_clause(self, typed: str, words: list[str]) -> Clause:
         self._plan.prefixes.append(typed)
@@ -255,10 +339,8 @@ class Planner:
         return Clause(f"{fold(typed)}*", Role.EXPECTED, tuple(Pattern(((0, term),)) for term in terms))
 
     def _findable(self, typed: str, start: int) -> list[str]:
-        """The word itself if the index has it, else its parts, else its correction."""
+        """An unknown word's parts, or else its correction."""
         word, speller = fold(typed), self._speller
-        if self._is_known(typed):
-            return [typed]
         correction = speller.correction(word)
         parts = identifier_parts(typed)
         if parts and (not correction or all(speller.has(self._term(part)) for part in parts)):
@@ -308,7 +390,24 @@ class Planner:
             terms = self._expansions.get(prefix) or [self._term(prefix)]
             return [Pattern(((0, term),), in_title=text.in_title) for term in self._first(terms, expansions + 1)]
         pattern = self._phrase(text.text)
+        if flags := flags_in(text.text):
+            words = list(POSITION.finditer(text.text))
+            dashed = {at: flag for at, word in enumerate(words) if self._is_flag(flag := flags.get(word.start(), ""))}
+            flagged = ((at, (dashed[at],) if at in dashed else term) for at, term in pattern.terms)
+            pattern = pattern._replace(terms=tuple(flagged))
         return [pattern._replace(exact=pattern.exact or text.quoted, in_title=text.in_title)]
+
+    def _respaced(self, text: Text) -> list[Pattern]:
+        """For one of several alternatives, or a word of the title."""
+        if text.quoted or text.prefix or not self._is_early():
+            return []
+        words = plain_words([Expression([Text(text.text, text.start)])])
+        if len(words) == 1 and words[0].text == text.text:
+            found = self._splits(text.text, text.start)
+        else:
+            joined = [*spacing.joined_words(words, self._speller).values()]
+            found = [p for p in joined[0] if sum(p in own for own in joined) == len(words)] if joined else []
+        return [pattern._replace(in_title=text.in_title) for pattern in found]
 
     def _first(self, items: Sequence[_Item], count: int) -> list[_Item]:
         """As many as the budget allows. The plan records that there were more."""
@@ -348,20 +447,39 @@ class Planner:
         return joined
 
 
+def plain_words(expressions: Sequence[Expression]) -> list[spacing.Word]:
+    """The first words that are neither part of a condition nor a flag."""
+    words = []
+    for number, text in _plain_texts(expressions).items():
+        if text.text.isascii() and text.text.isalpha():  # most are
+            words.append(spacing.Word(text.text, text.start, number))
+        else:
+            found = _WORD_OR_NUMBER.finditer(text.text)
+            words += [spacing.Word(word[0], text.start + word.start(), number) for word in found if not word[3]]
+    return words[: budget.RESPACED_WORDS]
+
+
+def _plain_texts(expressions: Sequence[Expression]) -> dict[int, Text]:
+    """By the number of the expression."""
+    return {
+        number: text
+        for number, (options, negated) in enumerate(expressions[: budget.RESPACED_WORDS])
+        if len(options) == 1 and not negated and isinstance(text := options[0], Text)
+        if not (text.quoted or text.prefix or text.in_title or text.text[0] == "-")
+    }
+
+
+def _is_one_edit(word: str, other: str) -> bool:
+    from rapidfuzz.distance import OSA
+
+    return OSA.distance(word, fold(other)) == 1
+
+
+def _with_patterns(clause: Clause, others: list[Pattern]) -> Clause:
+    return clause._replace(patterns=tuple(dict.fromkeys([*clause.patterns, *others]))) if others else clause
+
+
 def _prefix(text: Text) -> str:
     """Empty unless the text is the start of a word in a script with spaces."""
     word = WORD.search(text.text) if text.prefix else None
     return fold(word[1]) if word and word[1] else ""
-
-
-def phrase_pattern(text: str, stemmers: Sequence[str]) -> Pattern:
-    terms: list[tuple[int, Term]] = []
-    width = 0
-    for word, run in WORD.findall(text):
-        run = chinese.simplified(run)
-        if word:
-            terms.append((width, term_of(word, stemmers)))
-        else:
-            terms += ((width + at, (run[at : at + 2],)) for at in range(max(len(run) - 1, 1)))
-        width += len(run) or 1
-    return Pattern(tuple(terms), width, exact=len(terms) > 1)

@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from sitebee.indexing.arrays import Array
-from sitebee.search.query.planner import phrase_pattern
+from sitebee.indexing.runtime.arrays import Array
+from sitebee.search.query.planner import Plan, phrase_pattern
 from sitebee.search.rank.matches import Gains, Matches
 from sitebee.search.rank.retrieve.matching import PatternFinder
 from sitebee.search.rank.scoring import Scorer
@@ -25,12 +25,19 @@ class Blend(msgspec.Struct, gc=False):
     similarities: Similarities
     gains: Gains
     admitted: Array  # the docs that the words did not find
+    worth: float  # what a section gains by a similarity of 1
 
 
-def blend(scorer: Scorer, matches: Matches, similarities: Similarities, admitted: Array) -> tuple[Matches, Blend]:
+def blend(
+    scorer: Scorer, plan: Plan, matches: Matches, similarities: Similarities, admitted: Array
+) -> tuple[Matches, Blend]:
     """`matches` are fused already."""
     by_words, values = matches.relevance * matches.factor, similarities.of_page
     weight = _weight(scorer, matches, by_words, similarities.question)
+    # The leaders' word scores will yet grow by their sections and the links to those, and meaning must keep up.
+    leaders = matches.docs[(-by_words).argsort(kind="stable")[:_LEADERS]]
+    growth = scorer.weights.meaning_section + scorer.weights.meaning_link * similarities.link_level(leaders)
+    weight *= 1 + scorer.asking(plan) * growth
     # A page that is not embedded yet is taken to be as similar as the leaders are.
     stand_in = 0.0
     if np.isnan(known := values[matches.docs]).any():
@@ -39,9 +46,10 @@ def blend(scorer: Scorer, matches: Matches, similarities: Similarities, admitted
     matches = _with(matches, admitted)
     similarity = np.nan_to_num(values[matches.docs], nan=stand_in).clip(0)
     # The factors belong to the words, so they are divided out of this gain.
-    gains = weight * (by_words.max(initial=0) or 1) * similarity / matches.factor
+    worth = weight * float(by_words.max(initial=0) or 1)
+    gains = worth * similarity / matches.factor
     blended = replace(matches, relevance=matches.relevance + gains)
-    return blended, Blend(similarities, Gains(matches.docs, gains), admitted)
+    return blended, Blend(similarities, Gains(matches.docs, gains), admitted, worth)
 
 
 def _weight(scorer: Scorer, matches: Matches, scores: Array, question: "Question") -> float:

@@ -5,11 +5,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter
-from sitebee.indexing.scope import Scope, parse_seed
+from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
-from sitebee.indexing.urls import normalize, site_host, split_origin
+from sitebee.indexing.urls.identity import normalize, site_host, split_origin
+from sitebee.indexing.urls.scope import Scope, parse_seed
 from sitebee.search.query.filters import filter_of
 from sitebee.search.rank.filtering import passing
 from sitebee.settings.declared_sites import DeclaredSite

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.query_parts import GROUP, AnyFilter, Filter, sites_of
-from sitebee.indexing.fields import SINGLE
+from sitebee.indexing.page.fields import SINGLE
+from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from sitebee.indexing.arrays import Array
+from sitebee.indexing.runtime.arrays import Array
 from sitebee.search.rank.matches import Gains, Matches
 from sitebee.search.rank.scoring import Scorer
 

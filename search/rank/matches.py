@@ -5,8 +5,8 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.query_parts import WeightedClause
+from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Postings
 
 
@@ -17,7 +17,7 @@ class ClausePostings(msgspec.Struct, gc=False):
 
 
 class Listing(NamedTuple):
-    """Every address that matches and passes the filters, before each set of copies is made one hit."""
+    """Every URL that matches and passes the filters, before each group is made one hit."""
 
     docs: Array
     complete: Array
@@ -32,12 +32,12 @@ class Matches(msgspec.Struct, gc=False, kw_only=True):
     factor: Array  # what that sum is multiplied by
     complete: Array  # it has every word
     cut_short: bool = False  # the budget did not cover every page
-    addresses: Array | None = None  # the doc to show for each, if any is an exact copy
+    shown_docs: Array | None = None  # the doc to show for each, if any is an exact copy
     listing: Listing | None = None
 
     @property
     def shown(self) -> Array:
-        return self.docs if self.addresses is None else self.addresses
+        return self.docs if self.shown_docs is None else self.shown_docs
 
     @property
     def clauses(self) -> list[WeightedClause]:
@@ -52,7 +52,7 @@ class Matches(msgspec.Struct, gc=False, kw_only=True):
             factor=self.factor[at],
             complete=self.complete[at],
             cut_short=self.cut_short,
-            addresses=None if self.addresses is None else self.addresses[at],
+            shown_docs=None if self.shown_docs is None else self.shown_docs[at],
             listing=self.listing,
         )
 

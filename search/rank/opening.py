@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array, run_bounds
-from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
+from sitebee.indexing.runtime.arrays import Array
+from sitebee.indexing.segment.posting_marks import FLAGS, IS_COMMENT, POSITION_SHIFT
 from sitebee.indexing.segment.snapshot import Snapshot
-from sitebee.search.query.term_weights import word_count
 from sitebee.search.rank.matches import ClausePostings, Matches
 from sitebee.search.rank.scoring import Scorer
+from sitebee.search.rank.term_weights import word_count
 
 _LAST_POSITION = 2 ** (32 - POSITION_SHIFT) - 1  # of a segment
 
@@ -21,7 +21,6 @@ def opening_gains(scorer: Scorer, matches: Matches, docs: Array) -> Array:
 
 def first_positions(snapshot: Snapshot, by_clause: list[ClausePostings], docs: Array) -> Array:
     """A row for each clause: how many positions of each doc's text come before it. Infinite if the text lacks it."""
-    firsts = np.full((len(by_clause), len(docs)), np.inf)
     lists = [
         (row, segment, occurrences)
         for row, entry in enumerate(by_clause)
@@ -29,7 +28,7 @@ def first_positions(snapshot: Snapshot, by_clause: list[ClausePostings], docs: A
         if len(occurrences)
     ]
     if not lists:
-        return firsts
+        return np.full((len(by_clause), len(docs)), np.inf)
     rows, segments, _ = zip(*lists, strict=True)
     # A page's first passage is its title.
     starts, bases = snapshot.passage_starts[snapshot.first_passages[docs] + 1], np.array(snapshot.position_bases)
@@ -37,7 +36,11 @@ def first_positions(snapshot: Snapshot, by_clause: list[ClausePostings], docs: A
     found = np.array([own.take(own.searchsorted(wanted[segment]), mode="clip") for _, segment, own in lists])
     positions = (found >> POSITION_SHIFT) + bases.take(segments)[:, None]
     is_inside = (positions >= starts) & (positions < snapshot.doc_starts[docs + 1])
+    is_inside &= ~IS_COMMENT[found & FLAGS]
     distances = np.where(is_inside, positions - starts, np.inf)
-    bounds = run_bounds(np.array(rows))[:-1]
-    firsts[np.take(rows, bounds)] = np.minimum.reduceat(distances, bounds)
+    if rows == tuple(range(len(by_clause))):  # one list for each clause
+        return distances
+    firsts = np.full((len(by_clause), len(docs)), np.inf)
+    bounds = [at for at, row in enumerate(rows) if not at or row != rows[at - 1]]
+    firsts[list(dict.fromkeys(rows))] = np.minimum.reduceat(distances, bounds)
     return firsts

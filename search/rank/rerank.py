@@ -1,4 +1,4 @@
-"""Putting matches in order: the opening and nearness of the words for the leaders, and varied sites.
+"""Putting matches in order: the opening and the best section of the leaders, and varied sites.
 
 How many leaders are looked at never depends on the page asked for, so pages of results do not overlap.
 """
@@ -6,19 +6,22 @@ How many leaders are looked at never depends on the page asked for, so pages of 
 import msgspec
 import numpy as np
 
-from sitebee.indexing.arrays import Array
+from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
+from sitebee.search.query.planner import Plan
 from sitebee.search.rank.blend import Blend
 from sitebee.search.rank.fuse import final_scores
 from sitebee.search.rank.matches import Matches
 from sitebee.search.rank.opening import opening_gains
-from sitebee.search.rank.passage_scan import PassageScan
 from sitebee.search.rank.retrieve.pools import Pool
 from sitebee.search.rank.scoring import Scorer
+from sitebee.search.rank.section_scan import SectionScan
+from sitebee.search.rank.weights import SITES_PROMOTED
 
-CONTENDERS, LEADERS = 60, 20  # the pages whose openings are looked at, and those whose passages are
+# The pages whose openings are looked at, and those whose sections are. An answer may be a small part of its page.
+_FOR_KEYWORDS, _FOR_A_QUESTION = (30, 10), (60, 40)
+LEADERS = 20  # among which sites take turns
 HITS_PER_SITE = 3  # before other sites get their turn
-SITES_PROMOTED = 20
 _NONE = np.zeros(0, np.intp)
 
 
@@ -28,13 +31,14 @@ class Ranking(msgspec.Struct, gc=False, kw_only=True):
     places: Array = _NONE  # of the matches to show, in order
     scores: Array = _NONE  # by place
     sites: Array | None = None  # by place, if there are several
-    scan: PassageScan | None = None  # of the leaders
+    scan: SectionScan | None = None  # of the leaders
     opening: Array | None = None  # by place
-    nearness: dict[int, float] = {}  # by place
+    section_gains: dict[int, float] = {}  # by place
+    second_score: float | None = None  # of the second best page, if the best is the first to show
     blend: Blend | None = None
 
 
-def rerank(pool: Pool, matches: Matches) -> Ranking:
+def rerank(pool: Pool, plan: Plan, matches: Matches) -> Ranking:
     snapshot = pool.scorer.snapshot
     if pool.sort == "date" and matches.complete.any():
         matches = matches.where(matches.complete)
@@ -43,7 +47,7 @@ def rerank(pool: Pool, matches: Matches) -> Ranking:
     scores = final_scores(matches.relevance, matches.factor)
     sites = _sites_if_several(snapshot, matches)
     if pool.sort == "relevance":
-        return _by_relevance(pool, matches, scores, sites)
+        return _by_relevance(pool, plan, matches, scores, sites)
     if pool.sort == "date":
         places = _best(snapshot, matches, snapshot.column("day")[matches.docs] + scores, pool.end)
     else:
@@ -53,23 +57,26 @@ def rerank(pool: Pool, matches: Matches) -> Ranking:
     )
 
 
-def _by_relevance(pool: Pool, matches: Matches, scores: Array, sites: Array | None) -> Ranking:
+def _by_relevance(pool: Pool, plan: Plan, matches: Matches, scores: Array, sites: Array | None) -> Ranking:
     snapshot = pool.scorer.snapshot
     ranking = Ranking(scorer=pool.scorer, matches=matches, scores=scores, sites=sites)
     has_several_words = [entry.clause.makes_match for entry in matches.by_clause].count(True) > 1
-    places = _best(snapshot, matches, scores, max(pool.end, CONTENDERS if has_several_words else LEADERS))
+    opened, scanned = _FOR_A_QUESTION if pool.scorer.asking(plan) else _FOR_KEYWORDS
+    places = _best(snapshot, matches, scores, max(pool.end, opened if has_several_words else LEADERS))
     if len(places) > 1 and has_several_words:
-        contenders, ranking.opening = places[:CONTENDERS], np.zeros(len(scores))
+        contenders, ranking.opening = places[:opened], np.zeros(len(scores))
         ranking.opening[contenders] = opening_gains(pool.scorer, matches, matches.docs[contenders])
         _refine(ranking, contenders, ranking.opening[contenders])
-        leaders = places[:LEADERS]
+        leaders = places[:scanned]
         docs = matches.docs[leaders].tolist()
-        ranking.scan = PassageScan(snapshot, matches.by_clause, docs)
-        gains = ranking.scan.nearness(docs, pool.scorer.weights)
-        ranking.nearness = dict(zip(leaders.tolist(), gains, strict=True))
+        ranking.scan = SectionScan(pool.scorer, plan, matches.by_clause, docs)
+        gains = ranking.scan.gains(docs)
+        ranking.section_gains = dict(zip(leaders.tolist(), gains, strict=True))
         _refine(ranking, leaders, ranking.opening[leaders] + gains)
     if sites is not None:
         places = _varied(snapshot, matches, ranking.scores, places, sites)
+    if not pool.start:
+        ranking.second_score = ranking.scores.item(places[1]) if len(places) > 1 else 0
     ranking.places = places[pool.start : pool.end]
     return ranking
 

@@ -1,13 +1,27 @@
-"""What one posting or name gains a page, by BM25F, and the factor that the page brings itself."""
+"""What one posting, name or section gains a page, by BM25F, and the factor that the page brings itself."""
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.query_parts import Totals
+from sitebee.indexing.runtime.arrays import Array
+from sitebee.indexing.segment.posting_marks import COUNT_OF_KIND, TextField, flag_table
+from sitebee.indexing.segment.sections import LINK_SHIFT, TITLE_LENGTHS
 from sitebee.indexing.segment.snapshot import Postings, Snapshot
+from sitebee.search.query.planner import Plan, Role
 from sitebee.search.rank.weights import Weights
 
 _USUAL_LENGTH, _LONGEST = 1000, 3  # words on a page, and the multiple of that past which length makes no difference
+_USUAL_SECTION = 100  # words. One that is shorter is no better for it
+_KEYWORDS, _QUESTION = 3, 6  # words in a query, with its stop words
+# A section's words are nearer to equal than a page's, since rarity among pages says little within one.
+_EVENING = 0.75
+_ALL_TOGETHER = 1.5  # a power, by which a section with most of the words beats several times one with a few
+_LEAST_COUNT = 1e-6  # all that a word has which is only in a page's comments
+_COUNTS = flag_table(lambda text_field, kind: COUNT_OF_KIND[kind] / 2 * (text_field < TextField.COMMENT), float)
+_HEADING_COUNTS = _COUNTS * flag_table(lambda text_field, kind: text_field > TextField.TITLE, float)
+_COUNTS *= flag_table(lambda text_field, kind: text_field != TextField.TITLE, float)
+_LINK_LEVELS = np.arange(256) >> LINK_SHIFT
+_TITLE_LENGTHS = np.maximum((np.arange(256) & TITLE_LENGTHS) - 1, 1)
 
 
 class Scorer:
@@ -28,17 +42,22 @@ class Scorer:
             1 + w.front_page * column("is_front_page")
         )
         self.page_factors *= 1 - w.link_list * column("link_share") / 100
+        self.page_factors *= 1 - w.talk_page * column("is_talk")
 
         # Tables over the 256 combinations of marks.
         title, part, url, heading, definition, *links = ((np.arange(256) >> bit) & 1 for bit in range(8))
         level = sum(links)
         h1 = definition  # a bit that words and names use differently
         counts = w.title_count * (title | part | h1) + w.heading_count * heading + w.link_count * level
+        counts[0] = _LEAST_COUNT
         gains = w.url * url + w.heading * heading + w.link * level
         self._field_count, self._field_gain = counts.astype(np.float32), gains.astype(np.float32)
         self._title_gain = np.maximum(w.title * title, w.title_part * (part | h1)).astype(np.float32)
         called = [w.title_name * title, w.heading_name * heading, w.definition_name * definition, w.term_name * part]
         self._name_gain = (np.maximum.reduce(called) + w.url_name * url + w.link_name * level).astype(np.float32)
+
+        self.section_counts = _COUNTS + w.section_heading * _HEADING_COUNTS  # by an occurrence's flags
+        self.nearness = np.array([w.same_passage, w.side_by_side, w.in_order, w.same_heading])
 
     def word_gains(self, postings: Postings) -> Array:
         docs, marks = postings.docs, postings.marks.astype(np.intp)
@@ -55,11 +74,48 @@ class Scorer:
         gains: Array = (words > 1) * self._opening * words**w.opening_growth / (1 + (firsts / w.opening_width) ** 2)
         return gains
 
+    @staticmethod
+    def asking(plan: Plan) -> float:
+        """From 0 for keywords to 1 for a whole question."""
+        words = sum([clause.role not in (Role.ACROSS_WORDS, Role.CHARACTER) for clause in plan.clauses])
+        return min(max(words - _KEYWORDS, 0) / (_QUESTION - _KEYWORDS), 1)
+
+    def section_gains(
+        self,
+        counts: Array,
+        weights: list[float],
+        *,
+        in_title: Array,
+        lengths: Array,
+        traits: Array,
+        heading: tuple[Array, Array],
+        asking: float,
+    ) -> Array:
+        """`counts` and `in_title` have a row for each word. `heading` has the number and worth of the words in each."""
+        w, shares = self.weights, [weight**_EVENING for weight in weights]
+        counts = (
+            counts / (1 - w.section_b + w.section_b / _USUAL_SECTION * np.maximum(lengths, _USUAL_SECTION)) + in_title
+        )
+        gains: Array = np.dot([share / sum(shares) for share in shares], counts / (counts + w.section_k1))
+        gains **= _ALL_TOGETHER
+        by_links = (w.section_link + asking * w.section_link_if_asking) * _LINK_LEVELS[traits]
+        gains *= by_links + (w.section + asking * w.section_if_asking)
+        gains += w.whole_heading * (1 - asking / 2) * np.minimum(heading[0] / _TITLE_LENGTHS[traits], 1) * heading[1]
+        return gains
+
     def coverage_factors(self, coverage: Array, words: Array | int) -> Array:
         """The longer a query is, the more of its words are only the asker's way of putting it."""
         factors: Array = coverage.astype(np.float32) ** (
             self.weights.coverage_power / words**self.weights.coverage_easing
         )
+        return factors
+
+    def language_factors(self, language: str, docs: Array) -> Array | None:
+        """None where the visitor's language makes no difference."""
+        languages, numbers = self.snapshot.labelled("language")
+        if not language or language not in languages or len(languages) == 1:
+            return None
+        factors: Array = 1 - self.weights.other_language * (numbers[docs] != languages.index(language))
         return factors
 
     def name_gains(self, marks: Array) -> Array:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+SITES_PROMOTED = 20  # at most, whose best pages are moved up among another site's
+
 
 @dataclass(frozen=True)
 class Weights:
@@ -33,9 +35,20 @@ class Weights:
     # The gain for a word that stands early in the text
     opening: float = 0.44  # where pages have 1,000 words on average
     opening_width: float = 45  # the words after which it is halved
-    opening_growth: float = 0.48  # with the number of the query's words
+    opening_growth: float = 0.56  # with the number of the query's words
 
-    # Gains for words that stand together
+    # A section's BM25, in which its heading and the page's title count again
+    section_k1: float = 1.5
+    section_b: float = 0.4
+    section_heading: float = 2.0  # further occurrences for one in the heading
+    # What that gains the page. A question gains more, and most where the site links to the section.
+    section: float = 0.3
+    section_if_asking: float = 0.3
+    section_link: float = 0.02  # for each level
+    section_link_if_asking: float = 1.2
+    whole_heading: float = 0.3  # for a heading that has no other words than the query's; half of it in a question
+
+    # Gains for words that stand together in a section
     same_passage: float = 0.22
     side_by_side: float = 0.15
     in_order: float = 0.15
@@ -44,7 +57,9 @@ class Weights:
     # Factors for the page itself
     authority: float = 0.013
     link_list: float = 0.4
+    other_language: float = 0.1  # the share that a page loses if it is not in the visitor's
     front_page: float = 0.1
+    talk_page: float = 0.95  # the share that a wiki's talk page loses
 
     # Words that a page need not have
     stop_word: float = 0.6
@@ -60,3 +75,6 @@ class Weights:
     meaning_of_four: float = 1.0
     meaning_of_seven: float = 3.5
     meaning_if_partial: float = 2.0  # at least, where no page has every word
+    # The share by which that grows in a question, as word scores do by sections, and for each level of links to them
+    meaning_section: float = 0.5
+    meaning_link: float = 2.0

@@ -7,6 +7,7 @@ from functools import cache
 
 import msgspec
 
+from sitebee.crawler.report import counted as counted
 from sitebee.indexing.text.cleaning import printable
 
 
@@ -29,10 +30,6 @@ def say_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     cells = [heads, *([f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows)]
     widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]
     say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def local_time(moment: float | None) -> str:

@@ -11,15 +11,19 @@ _FLAG: dict[str, Any] = {"action": "store_true"}
 
 FOLDER_OPTIONS: dict[str, dict[str, Any]] = {
     "titles_only": {"help": "keep titles and no text", **_SWITCH},
-    "include": {"metavar": "PATTERN", "help": "only paths like this, such as /guide/ or *.html", **_REPEATED},
+    "include": {"metavar": "PATTERN", "help": "only paths like this, such as /guide/ or .html$", **_REPEATED},
     "exclude": {
         "metavar": "PATTERN",
         "help": 'no paths like this; adds to earlier ones, and "" clears them',
         **_REPEATED,
     },
+    "follow_only": {"metavar": "PATTERN", "help": "follow their links, and index no such pages; adds up", **_REPEATED},
+    "ignore_noindex": {"help": "index pages that say noindex, on a site of your own", **_SWITCH},
+    "versions": {"help": "show one hit for all versions of a page (default on)", **_SWITCH},
     "keep": {"metavar": "SELECTOR", "help": "CSS or XPath of the content to index", **_REPEATED},
     "drop": {"metavar": "SELECTOR", "help": "CSS or XPath of content to leave out; adds up likewise", **_REPEATED},
     "field": {"metavar": "NAME=SELECTOR", "help": "store what this CSS or XPath selects as a field", **_REPEATED},
+    "encoding": {"metavar": "NAME", "help": "of text and CSV files that declare none, such as windows-1252"},
     "interval": {"metavar": "TIME", "help": "between recrawls, such as 6h (default 1d)"},
     "public": {"help": "show it to visitors, or hide it (default: shown unless it has a login)", **_SWITCH},
 }
@@ -31,6 +35,7 @@ SITE_OPTIONS: dict[str, dict[str, Any]] = {
     "render": {"help": "run each page's JavaScript in Chromium", **_SWITCH},
     "allow_host": {"metavar": "HOST", "help": "load scripts and sitemaps from this private host", **_REPEATED},
     **FOLDER_OPTIONS,
+    "ignore_nofollow": {"help": "follow links that say nofollow, on a site of your own", **_SWITCH},
     "max_interval": {"metavar": "TIME", "help": "longest that a quiet page waits (default 8 intervals)"},
     "auth_env": {"metavar": "VAR", "help": "variable that holds user:password"},
     "cookie_env": {"metavar": "VAR", "help": "variable that holds a Cookie header"},
@@ -41,8 +46,19 @@ SITE_OPTIONS: dict[str, dict[str, Any]] = {
     "ca_file": {"metavar": "FILE", "help": "also trust this certificate authority"},
     "proxy_env": {"metavar": "VAR", "help": "variable that holds a proxy's URL"},
 }
-_WHOLE_SITE_OPTIONS = ("depth", "max_pages", "max_time", "subdomains", "exclude", "interval", "max_interval", "public")
+_WHOLE_SITE_OPTIONS = (
+    "depth",
+    "max_pages",
+    "max_time",
+    "subdomains",
+    "exclude",
+    "interval",
+    "max_interval",
+    "public",
+    "versions",
+)
 _ACCEPT = {"help": "apply the changes that are held or wait for confirmation", **_FLAG}
+_FILE_ENCODING = {"metavar": "NAME", "help": "of the file, such as windows-1252 (default: worked out)"}
 _JSON = {"help": "print JSON", **_FLAG}
 _SITE = {"metavar": "SITE", "help": "an address, a folder or an id"}
 
@@ -109,12 +125,13 @@ def _add_crawling(commands: Any) -> None:
         name_={"metavar": "NAME", "help": "the collection"},
         file_={"metavar": "FILE"},
         base_url={"metavar": "URL", "help": "what relative URLs are relative to"},
+        encoding=_FILE_ENCODING,
         **{name: FOLDER_OPTIONS[name] for name in ("keep", "drop", "public")},
     )
     _command(
         commands,
         "preview https://example.org/docs/intro --drop .advert",
-        "previewing:preview",
+        "crawling:preview",
         "show what would be stored of one page or file, and store nothing",
         address_={"metavar": "URL|FILE"},
         json=_JSON,
@@ -138,6 +155,13 @@ def _add_crawling(commands: Any) -> None:
         all={"help": "revisit every page now", **_FLAG},
         watch={"help": "keep running until SIGTERM", **_FLAG},
         accept=_ACCEPT,
+    )
+    _command(
+        commands,
+        "refresh https://example.org/docs/intro",
+        "crawling:refresh",
+        "read changed, new or deleted pages of registered sites now",
+        urls_={"metavar": "URL", "nargs": "+", "help": "a page's URL, or its path in an indexed folder"},
     )
 
 
@@ -204,7 +228,7 @@ def _add_sites(actions: Any) -> None:
         "sites:import_list",
         "register every site in a list",
         file_={"metavar": "FILE"},
-        **SITE_OPTIONS,
+        **SITE_OPTIONS | {"encoding": _FILE_ENCODING},
     )
     states = {"choices": ["active", "pending", "rejected"], "help": "only sites in this state"}
     _command(actions, "sites list --state pending", "sites:show", "list the sites", json=_JSON, state=states)
@@ -240,7 +264,7 @@ def _add_upkeep(commands: Any) -> None:
         private={"help": "put private sites and withheld text into markdown and llms-txt too", **_FLAG},
     )
     _command(
-        commands, "move-to-cluster", "moving:move_to_cluster", "copy the data directory into PostgreSQL and index it"
+        commands, "move-to-cluster", "upkeep:move_to_cluster", "copy the data directory into PostgreSQL and index it"
     )
     _command(commands, "rebuild", "upkeep:rebuild", "remake the index from the page store")
     _command(

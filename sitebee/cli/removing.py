@@ -7,7 +7,7 @@ from sitebee.indexing.indexer import update_index
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import sites_holding, url_of
 from sitebee.indexing.store.removals import all_removals, remove_pages, undo_removals
-from sitebee.indexing.urls import alias_key
+from sitebee.indexing.urls.identity import alias_key
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options
 
@@ -17,7 +17,7 @@ def remove(arguments: Namespace, options: Options) -> None:
         raise SitebeeError("Give the URLs of the pages, or --list to see what has been removed.")
     with Store(options) as store:
         with store.read() as db:
-            urls = [url_of(db, address) for address in arguments.urls]
+            urls = [url_of(db, given) for given in arguments.urls]
             strangers = [url for url in urls if not sites_holding(db, url)]
         if arguments.list:
             _list(store)

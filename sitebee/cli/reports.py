@@ -1,6 +1,8 @@
 """sitebee status, why, broken and queries"""
 
+import re
 from argparse import Namespace
+from urllib.parse import unquote
 
 from sitebee.cli.output import counted, due_time, json_list, local_time, say, say_json, say_table
 from sitebee.indexing.store.database import Store
@@ -11,6 +13,7 @@ from sitebee.reports.status import SiteStatus, site_statuses, totals
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options
 
+_ESCAPED_LETTERS = re.compile("(?:%[89A-F][0-9A-F])+")
 _SITES_SHOWN = 50
 _MOST_QUERIES = 1_000_000
 _QUERY_HEADINGS = {
@@ -64,8 +67,8 @@ def broken(arguments: Namespace, options: Options) -> None:
 
 
 def queries(arguments: Namespace, options: Options) -> None:
-    from sitebee.web.popularity import DAYS_KEPT  # it loads both SQL dialects
-    from sitebee.web.query_reports import REPORTS, report_length, report_rows
+    from sitebee.web.analytics.popularity import DAYS_KEPT  # it loads both SQL dialects
+    from sitebee.web.analytics.query_reports import REPORTS, report_length, report_rows
     from sitebee.web.tables import WebStore
 
     days, limit = arguments.days, arguments.limit
@@ -106,11 +109,21 @@ def _say_site(status: SiteStatus) -> None:
         say(f"  {run.message}")
 
 
+def _readable(text: str) -> str:
+    """Its URLs in their own letters. Other escapes stay, so that each is still the same URL."""
+
+    def letters(escaped: re.Match[str]) -> str:
+        plain = unquote(escaped[0], errors="surrogateescape")
+        return plain if plain.isprintable() else escaped[0]
+
+    return _ESCAPED_LETTERS.sub(letters, text)
+
+
 def _say_why(answer: explanations.Why) -> None:
-    say(f"{answer.url}\n  {answer.reason}{answer.detail and ': '}{answer.detail}")
+    say(_readable(f"{answer.url}\n  {answer.reason}{answer.detail and ': '}{answer.detail}"))
     if answer.hidden:
         say("  hidden from visitors, because it is inside a private site")
     for source in answer.linked_from:
-        say(f"  linked from {source}")
+        say(f"  linked from {_readable(source)}")
     if answer.link_count > len(answer.linked_from):
         say(f"  and from {answer.link_count - len(answer.linked_from):,} more")

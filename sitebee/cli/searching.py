@@ -52,6 +52,8 @@ def search(arguments: Namespace, options: Options) -> None:
             print(f"   {_bold(hit.snippet, hit.matches)}")
         for section in hit.sections:
             print(f"   Also: {section.title}  {section.link}")
+            if section.snippet:
+                print(f"   {_bold(section.snippet, section.matches)}")
         if hit.version:
             others = ", ".join(other.version for other in hit.other_versions)
             say(f"   version {hit.version}{others and f' (also in {others})'}")

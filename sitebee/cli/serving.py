@@ -6,6 +6,8 @@ from argparse import Namespace
 from contextlib import AbstractContextManager, nullcontext
 from importlib.util import find_spec
 
+from msgspec.structs import replace
+
 from sitebee.cli.output import counted, say
 from sitebee.settings import InputError, SitebeeError
 from sitebee.settings.options import Options, options_for
@@ -22,6 +24,7 @@ def serve(arguments: Namespace, options: Options) -> None:
     # uvicorn raises its signal again when it has stopped, which must not end the process before the runs have.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with server.listening(arguments.host, arguments.port, arguments.workers) as listeners:
+        options = replace(options, allowed_hosts=(*options.allowed_hosts, arguments.host))
         host, port = listeners[0].getsockname()[:2]
         url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
         say(f"Serving {url} (Ctrl-C stops it)")

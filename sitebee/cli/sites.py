@@ -8,12 +8,12 @@ from pathlib import Path
 from sitebee.cli.output import counted, due_time, json_list, local_time, say, say_json, say_table
 from sitebee.cli.parser import site_options
 from sitebee.indexing.indexer import Indexer, update_index
-from sitebee.indexing.scope import parse_seed
 from sitebee.indexing.store import sites as registry
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.declarations import is_declared
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, Site
+from sitebee.indexing.urls.scope import parse_seed
 from sitebee.reports.status import site_statuses
 from sitebee.settings import InputError
 from sitebee.settings.config_file import CONFIG_FILE

@@ -1,4 +1,4 @@
-"""sitebee export, rebuild and backup"""
+"""sitebee export, rebuild, backup and move-to-cluster"""
 
 import sys
 from argparse import Namespace
@@ -12,10 +12,11 @@ from msgspec.structs import replace
 from sitebee.cli.output import counted, say
 from sitebee.crawler.report import Report
 from sitebee.exporting import llms_txt, write_markdown
-from sitebee.indexing.event_loop import run_to_end
 from sitebee.indexing.indexer import embed_missing, update_index
+from sitebee.indexing.runtime.event_loop import run_to_end
 from sitebee.indexing.store import changes
 from sitebee.indexing.store.database import STORE_FILE, Store
+from sitebee.indexing.store.moving import copy_store
 from sitebee.indexing.store.steering_rules import copy_rules
 from sitebee.search.stored import Versions, all_pages
 from sitebee.settings import SitebeeError
@@ -69,3 +70,14 @@ def backup(arguments: Namespace, options: Options) -> None:
             changes.start_own_history(db)
         copy.rename(target)
     say(f"Wrote {arguments.file}.")
+
+
+def move_to_cluster(_: Namespace, options: Options) -> None:
+    from sitebee.web.tables import WebStore, metadata
+
+    if not options.database_url:
+        raise SitebeeError("Set SITEBEE_DATABASE_URL, and SITEBEE_OPENSEARCH_URL, to the cluster to move into.")
+    with WebStore(replace(options, database_url="")) as source, WebStore(options) as target:
+        say(f"Copied {counted(copy_store(source, target, metadata.sorted_tables), 'URL')} to {target.name}.")
+        update_index(target, rebuild=True)
+    say(f"Built the index. {options.data_dir} is unchanged.")

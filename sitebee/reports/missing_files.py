@@ -6,13 +6,12 @@ from urllib.parse import unquote
 
 import sqlalchemy as sa
 
-from sitebee.indexing.extract.kinds import KINDS_BY_SUFFIX, suffix_of
-from sitebee.indexing.fate import KEPT
-from sitebee.indexing.scope import Scope
+from sitebee.indexing.extract.file_types import KINDS_BY_SUFFIX, MARKUP_KINDS, suffix_of
+from sitebee.indexing.page.fate import KEPT
 from sitebee.indexing.store.pages import load_links
 from sitebee.indexing.store.schema import pages
 from sitebee.indexing.store.site_rows import Site, of_site
-from sitebee.indexing.urls import alias_key, without_query
+from sitebee.indexing.urls.identity import alias_key, without_query
 
 
 def missing_files(db: sa.Connection, site: Site) -> list[str]:
@@ -21,7 +20,7 @@ def missing_files(db: sa.Connection, site: Site) -> list[str]:
         return []
     kept = db.execute(sa.select(pages.c.id, pages.c.url).where(of_site(site.id), pages.c.fate.in_(sorted(KEPT)))).all()
     linked = {url for _, links in load_links(db, [page.id for page in kept]) for url in links.urls()}
-    scope, served = Scope(site.url, site.options), {_served_as(page.url) for page in kept}
+    scope, served = site.scope, {_served_as(page.url) for page in kept}
     return [
         url
         for url in linked
@@ -34,8 +33,8 @@ def missing_files(db: sa.Connection, site: Site) -> list[str]:
 
 def _served_as(url: str) -> str:
     """Hosts and generators serve guide.md or guide.html as guide.html, guide or guide/."""
-    address = without_query(url)
-    stem = address.rpartition(".")[0] if KINDS_BY_SUFFIX.get(suffix_of(address)) in ("html", "markdown") else address
+    bare = without_query(url)
+    stem = bare.rpartition(".")[0] if KINDS_BY_SUFFIX.get(suffix_of(bare)) in ("html", *MARKUP_KINDS) else bare
     return alias_key(stem.removesuffix("/index"))
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from sitebee.indexing.content import Content, is_past, unpack
+from sitebee.crawler.state.sign_in_pages import is_sign_in_url
 from sitebee.indexing.extract.dates import iso_moment
-from sitebee.indexing.fate import BROKEN, KEPT, Fate
-from sitebee.indexing.scope import Scope
-from sitebee.indexing.store import link_marks
+from sitebee.indexing.page.content import Content, is_past, unpack
+from sitebee.indexing.page.fate import BROKEN, KEPT, Fate
+from sitebee.indexing.store import link_hashes
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import rows_for_url, url_of
 from sitebee.indexing.store.privacy import is_hidden
@@ -19,7 +19,8 @@ from sitebee.indexing.store.removals import is_removed
 from sitebee.indexing.store.runs import recent_runs
 from sitebee.indexing.store.schema import contents, pages, sites
 from sitebee.indexing.store.site_rows import ACTIVE, Site, select_sites
-from sitebee.indexing.urls import alias_key, page_key, split_origin
+from sitebee.indexing.urls.identity import alias_key, page_key, split_origin
+from sitebee.indexing.urls.shapes import LEFT_OUT, Lessons, lessons_of, tool_in_query
 from sitebee.reports.missing_files import missing_files
 from sitebee.reports.status import iso_time
 
@@ -41,26 +42,24 @@ class Why:
     hidden: bool = False  # from visitors
 
 
-def why(store: Store, address: str) -> Why:
-    return why_each(store, [address])[0]
+def why(store: Store, url: str) -> Why:
+    return why_each(store, [url])[0]
 
 
-def why_each(store: Store, addresses: Iterable[str]) -> list[Why]:
+def why_each(store: Store, given_urls: Iterable[str]) -> list[Why]:
     """In order. A site's links are read once, however many of its URLs are asked about."""
     with store.read() as db:
-        asked = [
-            (url, rows_for_url(db, url)[:1])
-            for url in (_usual_spelling(db, url_of(db, address)) for address in addresses)
-        ]
+        asked = [(url, rows_for_url(db, url)) for url in (_usual_spelling(db, url_of(db, each)) for each in given_urls)]
         keys = {page_key(url) for url, _ in asked}
-        owners = {site.id: site for _, found in asked for site, _ in found}
-        linkers = {site.id: link_marks.linkers(db, site.id, keys) for site in owners.values()}
+        owners = {site.id: site for _, found in asked for site, _ in found[:1]}
+        linkers = {site.id: link_hashes.linkers(db, site.id, keys) for site in owners.values()}
         answers = []
         for url, found in asked:
             answer = Why(url, False, "out of scope", "it is on another site than any that is registered")
-            for site, row in found:
+            for site, row in found[:1]:
                 sources = linkers[site.id].get(page_key(url), [])
                 answer = _from_row(db, row) if row else Why(url, False, *_why_never_visited(db, site, url, sources))
+                answer.detail = "; ".join(filter(None, [answer.detail, *_outranked(site, found[1:])]))
                 answer.hidden = is_hidden(db, site, url)
                 _add_linkers(answer, site, sources)
             if is_removed(db, url):
@@ -77,10 +76,27 @@ def broken_links(store: Store, site: Site | None = None) -> Iterator[Why]:
             rows = db.execute(pages.select().where(pages.c.site_id == owner.id, is_broken)).all()
             dead = {page_key(url): Why(url, False, _NOT_IN_FOLDER, _NO_FILE) for url in missing_files(db, owner)}
             dead |= {page_key(row.url): _from_row(db, row) for row in rows}
-            linkers = link_marks.linkers(db, owner.id, dead.keys())
+            linkers = link_hashes.linkers(db, owner.id, dead.keys())
+            lessons = lessons_of(owner.traps)
             for key, answer in sorted(dead.items()):
-                if sources := linkers.get(key):
+                sources = linkers.get(key)
+                if sources and not _is_tool(answer, lessons, [source for _, source in sources]):
                     yield _add_linkers(answer, owner, sources)
+
+
+def _is_tool(dead: Why, lessons: Lessons, linkers: list[str]) -> bool:
+    """A program's link to a form or a view, which no author can mend."""
+    is_login = dead.reason == Fate.DENIED.label and is_sign_in_url(dead.url)
+    return is_login or bool(tool_in_query(dead.url) or lessons.tool_rule(dead.url, linkers))
+
+
+def _outranked(winner: Site, others: list[tuple[Site, Any]]) -> Iterator[str]:
+    def reading(site: Site) -> str:
+        return f"the record in {site.name}" if site.is_collection else f"the page as read for {site.name}"
+
+    for site, row in others:
+        if row and row.fate in KEPT and row.is_for_visitors is not None:
+            yield f"{reading(winner)} outranks {reading(site)}" + ", which visitors still find" * row.is_for_visitors
 
 
 def _usual_spelling(db: sa.Connection, url: str) -> str:
@@ -125,7 +141,7 @@ def _from_row(db: sa.Connection, row: sa.Row[*tuple[Any, ...]]) -> Why:
 
 
 def _why_never_visited(db: sa.Connection, site: Site, url: str, linkers: list[tuple[int, str]]) -> tuple[str, str]:
-    if refusal := Scope(site.url, site.options).refusal(url):
+    if refusal := site.scope.refusal(url):
         return "out of scope", refusal
     if site.state != ACTIVE:
         return "not crawled", f"its site is {site.state}"
@@ -137,6 +153,8 @@ def _why_never_visited(db: sa.Connection, site: Site, url: str, linkers: list[tu
     last_run = next(iter(recent_runs(db, site.id, 1)), None)
     if last_run is None or site.run_started_at:
         return "not crawled yet", "its site's crawl has not finished"
+    if linkers and (rule := lessons_of(site.traps).rule(url, [source for _, source in linkers])):
+        return LEFT_OUT, f"{rule}; an --include pattern that names it takes it in"
     if linkers:
         return "not reached", last_run.message or "the page that links to it was not followed"
     if _SUPPORT_FILE.search(url):

@@ -16,13 +16,17 @@ from starlette.routing import Route
 from sitebee.search.errors import BadRequest
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options, options_for
-from sitebee.web import admin, api, assets, discovery, search_page, sign_in_page, submit_page
-from sitebee.web.assistants import McpEndpoint
+from sitebee.web import assets
+from sitebee.web.admin import admin_page, submit_page
+from sitebee.web.auth import sign_in_page
+from sitebee.web.auth.staff import StaffGate
 from sitebee.web.backend import UNAVAILABLE, Backend
 from sitebee.web.rendering import render
-from sitebee.web.security import SecurityHeaders, local_path
-from sitebee.web.staff import StaffGate
-from sitebee.web.throttle import Allowances, Throttle, TooManyRequests, allowances_for
+from sitebee.web.search import api, discovery, push, search_page
+from sitebee.web.search.assistants import McpEndpoint
+from sitebee.web.serving.hosts import HostGate
+from sitebee.web.serving.rate_limit import Allowances, RateGate, TooManyRequests, allowances_for
+from sitebee.web.serving.security import SecurityHeaders, local_path
 
 logger = logging.getLogger(__name__)
 
@@ -58,8 +62,14 @@ def build_app(options: Options, allowances: Allowances | None) -> Starlette:
         routes += [Route("/submit", submit_page.show), Route("/submit", submit_page.propose, methods=["POST"])]
     if options.staff_password:
         routes += [Route("/sign-in", sign_in_page.show), Route("/sign-in", sign_in_page.act, methods=["POST"])]
+    if options.api_token:
+        routes += [
+            Route("/api/refresh", push.refresh, methods=["POST"]),
+            Route("/api/records/{name}", push.add_records, methods=["POST"]),
+            Route("/api/records/{name}", push.remove_records, methods=["DELETE"]),
+        ]
     if options.admin_token:
-        routes += [Route("/admin", admin.show), Route("/admin", admin.act, methods=["POST"])]
+        routes += [Route("/admin", admin_page.show), Route("/admin", admin_page.act, methods=["POST"])]
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -67,9 +77,9 @@ def build_app(options: Options, allowances: Allowances | None) -> Starlette:
         yield
         await asyncio.to_thread(backend.close)
 
-    middleware = [Middleware(SecurityHeaders, options)]
+    middleware = [Middleware(SecurityHeaders, options), Middleware(HostGate, options, _explain)]
     if allowances:
-        middleware.append(Middleware(Throttle, allowances, _explain))
+        middleware.append(Middleware(RateGate, allowances, _explain))
     if has_staff:
         middleware.append(Middleware(StaffGate, options, backend.store, _explain))
     app = Starlette(

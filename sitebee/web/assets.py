@@ -14,7 +14,7 @@ from starlette.responses import Response
 from sitebee.web.wording import LANGUAGES, wording_in
 
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-# Other sites load the dialog's script, perhaps with an integrity check, from an address that never changes.
+# Other sites load the dialog's script, perhaps with an integrity check, from a URL that never changes.
 _FOR_ANY_SITE = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
 _FOLDER = Path(__file__).with_name("static")
 
@@ -54,13 +54,15 @@ def _response(request: Request, asset: Asset, headers: dict[str, str]) -> Respon
 def _assets() -> dict[str, Asset]:
     texts = {path.name: path.read_text("utf-8") for path in _FOLDER.iterdir() if path.suffix in _TYPES}
     # The page and the dialog are built from the same parts, and each comes in as few requests as it can.
-    colours, panel, live = texts.pop("colours.css"), texts.pop("panel.css"), texts.pop("live.js")
+    colours, panel, away, live = map(texts.pop, ("colours.css", "panel.css", "away.js", "live.js"))
     words = {language: wording_in(language).for_scripts for language in LANGUAGES}
+    dialog_style = colours + panel + texts.pop("dialog.css")
     texts |= {
         "base.css": colours + texts["base.css"],
         "search.css": panel + texts["search.css"],
-        "search.js": _script(live, texts["search.js"], WORDS=words),
-        "embed.js": _script(live, texts["embed.js"], WORDS=words, STYLE=colours + panel + texts.pop("dialog.css")),
+        "admin.js": _script(away, texts["admin.js"]),
+        "search.js": _script(away, live, texts["search.js"], WORDS=words),
+        "embed.js": _script(away, live, texts["embed.js"], WORDS=words, STYLE=dialog_style),
     }
     return {name: _asset(name, text.encode()) for name, text in texts.items()}
 

@@ -11,13 +11,12 @@ from starlette.requests import ClientDisconnect, Request
 from sitebee.indexing.store.database import Store
 from sitebee.search.searcher import Searcher
 from sitebee.settings.options import Options
-from sitebee.web.counting import SearchCounter
-from sitebee.web.fair_queue import FairQueue, QueueFull
-from sitebee.web.security import admission, visitor_address
-from sitebee.web.suggestions import Suggestions
+from sitebee.web.analytics.counting import SearchCounter
+from sitebee.web.analytics.suggestions import Suggestions
+from sitebee.web.serving.fair_queue import FairQueue, QueueFull
+from sitebee.web.serving.rate_limit import TooManyRequests
+from sitebee.web.serving.security import admission, subscriber, visitor_address
 from sitebee.web.tables import WebStore
-from sitebee.web.throttle import TooManyRequests
-from sitebee.web.visitors import subscriber
 
 # A local search is all computing, and more threads would only fight over the interpreter. A remote one waits.
 _LOCAL_THREADS, _REMOTE_THREADS = 2, 32

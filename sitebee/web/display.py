@@ -1,4 +1,4 @@
-"""Addresses, breadcrumbs and code, as a visitor reads them."""
+"""URLs, breadcrumbs and code, as a visitor reads them."""
 
 import re
 from unicodedata import east_asian_width
@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from markupsafe import Markup
 
 from sitebee.indexing.text.cleaning import one_line
-from sitebee.indexing.urls import readable_host
+from sitebee.indexing.urls.identity import readable_host
 from sitebee.search.results import Hit, Span, marked_html
 
 _LONGEST_ENDING = 28  # characters, which fit on a phone
@@ -75,7 +75,7 @@ def last_word_apart(query: str) -> tuple[str, str]:
 
 def way_to_page(hit: Hit) -> list[str]:
     """The host, and then the page's own breadcrumbs, or else its path."""
-    host, *path = address_steps(hit.url) or [""]
+    host, *path = url_steps(hit.url) or [""]
     return [host, *(hit.breadcrumbs[: _own_breadcrumbs(hit)] or path)]
 
 
@@ -91,7 +91,7 @@ def _own_breadcrumbs(hit: Hit) -> int:
     return 0 if hit.section else len(hit.breadcrumbs)
 
 
-def address_steps(url: str) -> list[str]:
+def url_steps(url: str) -> list[str]:
     """The host and each part of the path, in their own letters."""
     host, _, path = url.partition("//")[2].partition("/")
     return list(filter(None, [readable_host(host), *map(_unescaped, path.split("/"))]))
@@ -99,7 +99,7 @@ def address_steps(url: str) -> list[str]:
 
 def readable_site(site: str) -> str:
     """A host, or a host and a path."""
-    return "/".join(address_steps(site if "//" in site else f"//{site}")) or site
+    return "/".join(url_steps(site if "//" in site else f"//{site}")) or site
 
 
 def readable_url(url: str) -> str:

@@ -7,9 +7,8 @@ from starlette.responses import Response
 from sitebee.web import display
 from sitebee.web.assets import asset_link
 from sitebee.web.backend import backend_of
-from sitebee.web.owners_wording import owners_wording
-from sitebee.web.security import admission
-from sitebee.web.wording import language_name, preferred_language, wording_in
+from sitebee.web.serving.security import admission
+from sitebee.web.wording import language_name, language_of, owners_wording, wording_in
 
 _HEADERS = {"Vary": "Accept-Language", "Cache-Control": "private, no-cache"}
 
@@ -17,7 +16,7 @@ _HEADERS = {"Vary": "Accept-Language", "Cache-Control": "private, no-cache"}
 def render(
     request: Request, template: str, status: int = 200, media_type: str = "text/html", **values: object
 ) -> Response:
-    say = wording_in(preferred_language(request.headers.get("accept-language", "")[:200]))
+    say = wording_in(language_of(request))
     shared = {"say": say, "options": backend_of(request).options, "root": "./"}
     shared |= {"admission": admission(request), "say_to_staff": owners_wording(request)}
     return Response(_templates.get_template(template).render(shared | values), status, _HEADERS, media_type)
@@ -37,7 +36,7 @@ _templates = jinja2.Environment(
 )
 _templates.globals |= {"asset": asset_link, "language_name": language_name}
 _templates.filters |= {
-    "address_steps": display.address_steps,
+    "url_steps": display.url_steps,
     "heading_html": display.heading_html,
     "last_word_apart": display.last_word_apart,
     "line_html": display.line_html,

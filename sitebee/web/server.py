@@ -18,8 +18,8 @@ import uvicorn
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options
 from sitebee.web.app import build_app
-from sitebee.web.connections import connection_limit, limited_protocol
-from sitebee.web.throttle import Allowances, allowances_for
+from sitebee.web.serving.connections import connection_limit, limited_protocol
+from sitebee.web.serving.rate_limit import Allowances, allowances_for
 
 _SECONDS_TO_STOP = 10
 _SECONDS_TO_SAVE = 10  # for a worker's counts, after that

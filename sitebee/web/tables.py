@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy.dialects import postgresql, sqlite
 
 from sitebee.indexing.store.database import Store
 from sitebee.settings.options import Options
@@ -90,3 +91,8 @@ class WebStore(Store):
         if not is_complete:
             with self.lock("migration"), self.write() as db:
                 metadata.create_all(db)
+
+
+def insert_into(db: sa.Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """For ON CONFLICT, which SQLAlchemy spells once for each database."""
+    return sqlite.insert(table) if db.dialect.name == "sqlite" else postgresql.insert(table)

@@ -5,7 +5,10 @@ import tomllib
 from functools import cache, lru_cache
 from pathlib import Path
 
+from starlette.requests import Request
+
 LANGUAGES = ("en", "zh", "ru")
+_LOCALES = Path(__file__).with_name("locales")
 _PREFERENCE = re.compile(r"\s*([a-z]+)[\w-]*\s*(?:;\s*q=([01](?:\.\d*)?))?\s*")
 _SCRIPT_MESSAGES = (
     "search", "close", "waiting", "timed_out", "offline", "unavailable", "bad_request", "slow_down_advice",
@@ -21,9 +24,11 @@ _OWN_NAMES = {
 class Wording:
     """Call it with a message's name. A message that is a list has a form for each class of `count`."""
 
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, *folders: str) -> None:
         self.language = language
-        self.messages = tomllib.loads((Path(__file__).with_name("locales") / f"{language}.toml").read_text("utf-8"))
+        self.messages = tomllib.loads((_LOCALES / f"{language}.toml").read_text("utf-8"))
+        for folder in folders:
+            self.messages |= tomllib.loads((_LOCALES / folder / f"{language}.toml").read_text("utf-8"))
 
     def __call__(self, name: str, count: int = 0, **values: str) -> str:
         message: str | list[str] = self.messages[name]
@@ -48,15 +53,34 @@ class Wording:
 
 
 @cache
-def wording_in(language: str) -> Wording:
-    return Wording(language)
+def wording_in(language: str, *folders: str) -> Wording:
+    return Wording(language, *folders)
+
+
+def owners_wording(request: Request) -> Wording:
+    """The words of /admin, of signing in and of some proposals, on top of those that every page has."""
+    return wording_in(language_of(request), "admin")
+
+
+def language_of(request: Request) -> str:
+    return preferred_language(request.headers.get("accept-language", "")[:200])
+
+
+def visitors_language(request: Request) -> str:
+    """Their first choice, whether or not the pages have words in it. Empty if they name none."""
+    return next(iter(_accepted(request.headers.get("accept-language", "")[:200])), "")
+
+
+def preferred_language(accept_language: str) -> str:
+    return next((language for language in _accepted(accept_language) if language in LANGUAGES), "en")
 
 
 @lru_cache(maxsize=256)
-def preferred_language(accept_language: str) -> str:
+def _accepted(accept_language: str) -> tuple[str, ...]:
+    """The most wanted first."""
     offers = filter(None, map(_PREFERENCE.fullmatch, accept_language.lower().split(",")))
-    known = [(offer[1], weight) for offer in offers if offer[1] in LANGUAGES and (weight := float(offer[2] or 1))]
-    return max(known, key=lambda offer: offer[1], default=("en", 1))[0]
+    weights = [(offer[1], weight) for offer in offers if (weight := float(offer[2] or 1))]
+    return tuple(language for language, _ in sorted(weights, key=lambda offer: -offer[1]))
 
 
 def language_name(code: str) -> str:

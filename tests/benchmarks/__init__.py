@@ -1,1 +1,1 @@
-"""Benchmarks. Run one as `python -m tests.benchmarks.NAME`; docs/performance.md has the list."""
+"""Benchmarks. Run one as `python -m tests.benchmarks.NAME`; README.md has the list."""

@@ -16,7 +16,7 @@ from urllib.parse import quote, unquote
 
 import lxml.html
 
-from sitebee.indexing.fate import Fate
+from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.store.database import Store
 from sitebee.reports.why import why_each
 from sitebee.settings.options import load_options

@@ -3,12 +3,12 @@
     python -m tests.benchmarks.doc_sites NAME [CACHE]      prints CACHE/NAME
 
 CACHE/NAME/site/ holds the pages. CACHE/NAME/queries.jsonl holds lines of
-{"query": ..., "relevant": [paths under site/]}. The judgments come from each site's own
-index: written by its authors (postgres, office-*, sqlite) or generated from its source (jdk, python, django).
-Whatever would give the answers away is taken out of the pages. Needs apt-get and parsel.
+{"query": ..., "relevant": [paths under site/], "links": [the same with their anchors]}. The judgments come from each
+site's own index: written by its authors (postgres, office-*, sqlite) or generated from its source (jdk, python,
+django). Whatever would give the answers away is taken out of the pages. Needs apt-get and parsel.
 
-git-tasks, jdk-questions and man-zh have whole questions that other people wrote. To unpack one, set QUESTIONS to a
-folder that holds NAME.tsv, with a question, a tab and a page on each line. man-zh also needs mandoc.
+git-tasks, jdk-questions, python-tasks and man-zh have whole questions that other people wrote. To unpack one, set
+QUESTIONS to a folder that holds NAME.tsv, with a question, a tab and a page on each line. man-zh also needs mandoc.
 """
 
 import json
@@ -136,6 +136,7 @@ SITES: dict[str, tuple[str, str, Judge]] = {
     "office-ru": ("libreoffice-help-ru", "usr/share/libreoffice/help/ru", office_index("[а-я]")),
     "git-tasks": ("git-doc", "usr/share/doc/git-doc", questions("git-tasks")),
     "jdk-questions": ("openjdk-17-doc", "usr/share/doc/openjdk-17-jre-headless/api", questions("jdk-questions")),
+    "python-tasks": ("python3.11-doc", "usr/share/doc/python3.11/html", questions("python-tasks")),
     "man-zh": ("manpages-zh", "usr/share/man/zh_CN", questions("man-zh")),
     # The weights were not fitted to any site from here on.
     "python": ("python3.11-doc", "usr/share/doc/python3.11/html", sphinx_index),
@@ -161,13 +162,14 @@ def prepare(name: str, cache: Path = DEFAULT_CACHE) -> Path:
         shutil.copytree(Path(scratch, folder), site, symlinks=True)
     for link in [path for path in site.rglob("*") if path.is_symlink()]:
         link.unlink()  # they point into other packages
-    relevant = defaultdict(set)
+    relevant, links = defaultdict(set), defaultdict(set)
     for query, link in list(judge(site)):
         path = re.split("[#?]", link)[0]
         if re.search(r"\w\w", query) and (site / path).is_file():
             relevant[" ".join(query.split())].add(path)
+            links[" ".join(query.split())].add(link)
     chosen = random.Random(0).sample(sorted(relevant), min(QUERIES_PER_SITE, len(relevant)))
-    rows = ({"query": query, "relevant": sorted(relevant[query])} for query in chosen)
+    rows = ({"query": query, "relevant": sorted(relevant[query]), "links": sorted(links[query])} for query in chosen)
     lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
     (home / "queries.jsonl").write_text(lines, "utf-8")
     return home

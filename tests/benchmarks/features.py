@@ -77,11 +77,11 @@ def manual_rows(scratch, count):
     data, page = scratch / "data", f"{BASE}v1/0/p1.md"
     index = ["index", write_manual(scratch / "manual", count), "--base-url", BASE]
     yield "versions, in Markdown: `index`", measure.sitebee(data, *index)
-    # A site's versions are recognised from a sample of its pages, and the first page is always in it.
-    for label, number in (("one file", count // VERSIONS - 2), ("a sampled file", 0)):
-        with (scratch / f"manual/v2/{number // 100}/p{number}.md").open("a") as file:
-            file.write("\nOne more line.\n")
-        yield f"versions: `index`, {label} changed", measure.sitebee(data, *index)
+    with (scratch / "manual/v2/0/p0.md").open("a") as file:
+        file.write("\nOne more line.\n")
+    searchable, ended = measure.until_searchable(data, *index)
+    yield "versions: `index`, one file changed: searchable", searchable
+    yield "versions: `index`, one file changed: ended", ended
     yield "facets: `search --facets`", measure.sitebee(data, "search", "w9", "--filter", "version=2", "--facets")
     yield "Markdown: `export`", measure.sitebee(data, "export", "--format", "markdown", "--output", scratch / "out")
     yield "llms.txt: `export`", measure.sitebee(data, "export", "--format", "llms-txt")

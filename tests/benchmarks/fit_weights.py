@@ -22,12 +22,12 @@ from sitebee.search.query.parser import parse
 from sitebee.search.query.planner import Planner
 from sitebee.search.query.spelling import Speller
 from sitebee.search.query.synonyms import Synonyms
-from sitebee.search.query.term_weights import discounts, word_count
 from sitebee.search.rank.opening import first_positions
-from sitebee.search.rank.passage_scan import PassageScan
 from sitebee.search.rank.retrieve.names import by_names
 from sitebee.search.rank.retrieve.pools import Pool
 from sitebee.search.rank.scoring import Scorer
+from sitebee.search.rank.section_scan import SectionScan
+from sitebee.search.rank.term_weights import discounts, word_count
 from sitebee.search.rank.weights import Weights
 from sitebee.search.stages import rank
 from sitebee.settings.options import options_for
@@ -41,7 +41,9 @@ STEPS = (1.6, 1.6, 1.6, 1.25, 1.25, 1.1)  # one for each round
 SHARPNESS = 14  # of the comparison of two scores. A smooth rank lets no single query decide.
 PULL = 0.001  # towards the start: the MRR that a weight must gain to move by a factor of e
 NOW = Weights()
-NEARNESS = ("same_passage", "side_by_side", "in_order", "same_heading")  # these move together
+# The gains of a section move together.
+SECTION = ("same_passage", "side_by_side", "in_order", "same_heading", "whole_heading")
+SECTION += ("section", "section_if_asking", "section_link", "section_link_if_asking")
 # The weights that are fitted, and where every fit starts. The judged queries say too little about the others:
 # tests/searching holds the cases that set those.
 START = {
@@ -74,7 +76,7 @@ BOUNDS = {"b": 0.95, "partial_name": 1, "stop_word": 0.6, "across_words": 1}
 
 
 def weights_of(values):
-    near = {name: getattr(NOW, name) * values["same_passage"] / NOW.same_passage for name in NEARNESS}
+    near = {name: getattr(NOW, name) * values["same_passage"] / NOW.same_passage for name in SECTION}
     return dataclasses.replace(NOW, **values | near)
 
 
@@ -122,7 +124,7 @@ class Site:
         by_role = np.array([discounts(weights).get(role, 1) for role in range(kept["roles"].max() + 1)])
         summed = np.bincount(owners, gains * kept["shares"] * by_role[kept["roles"]], size)
         summed += kept["whole_names"] + kept["partial_names"] * weights.partial_name
-        summed += kept["nearness"] * weights.same_passage
+        summed += kept["section"] * weights.same_passage
         factors = scorer.page_factors[kept["docs"]] * scorer.coverage_factors(kept["coverage"], words)
         scores = np.log(summed * factors)
         best = np.maximum.reduceat(np.where(kept["relevant"], scores, -np.inf), self.starts)
@@ -149,7 +151,7 @@ class Site:
             postings = found.postings.take(at)
             columns.append((owners, postings.counts, postings.marks, first[owners], each * clause.role, each * share))
         by_posting = map(np.concatenate, zip(*columns, strict=True))
-        nearness = PassageScan(self.snapshot, matches.by_clause, docs.tolist()).nearness(docs.tolist(), start)
+        scan = SectionScan(scorer, plan, matches.by_clause, docs.tolist())
         return {
             **dict(zip(("owners", "counts", "marks", "firsts", "roles", "shares"), by_posting, strict=True)),
             "docs": docs,
@@ -158,7 +160,7 @@ class Site:
             "words": np.full(len(docs), words),
             "whole_names": whole_names,
             "partial_names": (by_names(scorer, plan, clauses).of(docs) - whole_names) / start.partial_name,
-            "nearness": np.array(nearness) / start.same_passage,
+            "section": np.array(scan.gains(docs.tolist())) * (words > 1) / start.same_passage,
         }
 
 

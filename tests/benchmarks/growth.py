@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from tests.benchmarks import measure
 from tests.benchmarks.doc_sites import prepare
 from tests.benchmarks.measure import IMPOLITE, SITEBEE, cost_table, milliseconds, nginx, run, serving, sitebee
 
@@ -49,7 +50,9 @@ def commands(scratch, editions, pages):
     yield "index", sitebee(data, *index)
     yield "index, nothing changed", sitebee(data, *index)
     last.write_text(last.read_text().replace("</main>", '<a href="/">new</a></main>'))
-    yield "index, one link changed", sitebee(data, *index)
+    searchable, ended = measure.until_searchable(data, *index)
+    yield "index, one link changed: searchable", searchable
+    yield "index, one link changed: ended", ended
     for command in (
         "search list",
         "status",

@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from tests.benchmarks import measure
-from tests.extract.samples import pdf
+from tests.indexing.extract.samples import pdf
 from tests.website import Reply, Website, page
 
 CASES = ("pdf", "pdf-no-length", "pdf-gzip", "html", "sitemap")

@@ -4,7 +4,6 @@ import itertools
 import json
 import os
 import shutil
-import socket
 import statistics
 import subprocess
 import sys
@@ -19,6 +18,8 @@ from typing import NamedTuple
 import httpx
 import psutil
 
+from tests.servers import free_port, wait_for_port
+
 SITEBEE = str(Path(sys.executable).with_name("sitebee"))
 IMPOLITE = {"SITEBEE_DELAY": "0", "SITEBEE_CONNECTIONS": "8"}
 
@@ -26,6 +27,7 @@ IMPOLITE = {"SITEBEE_DELAY": "0", "SITEBEE_CONNECTIONS": "8"}
 class Cost(NamedTuple):
     seconds: float
     megabytes: float  # the peak of the summed resident memory of the process and its children
+    ended_at: float = 0  # by perf_counter
 
 
 def run(*command, env=None, accept=(0,), cwd=None):
@@ -42,7 +44,7 @@ def run(*command, env=None, accept=(0,), cwd=None):
         log.seek(0)
         if status not in accept:
             raise RuntimeError(f"{command} exited with {status}:\n{log.read()[-2000:]}")
-    return Cost(seconds, peak.result() / 1e6)
+    return Cost(seconds, peak.result() / 1e6, started + seconds)
 
 
 def _peak_memory(process, ended):
@@ -59,6 +61,24 @@ def _peak_memory(process, ended):
 
 def sitebee(data, *arguments, env=None, accept=(0,)):
     return run(SITEBEE, "--data", data, *arguments, env=env, accept=accept)
+
+
+def until_searchable(data, *arguments):
+    """For a command that changes the index: its cost up to the first commit, and up to its end."""
+    manifest, ended = Path(data, "index", "manifest"), threading.Event()
+
+    def first_commit(before):
+        while not ended.wait(0.003) and manifest.stat().st_mtime_ns == before:
+            pass
+        return time.perf_counter()
+
+    with ThreadPoolExecutor(1) as watcher:
+        committed = watcher.submit(first_commit, manifest.stat().st_mtime_ns)
+        try:
+            cost = sitebee(data, *arguments)
+        finally:
+            ended.set()
+    return cost._replace(seconds=cost.seconds - max(cost.ended_at - committed.result(), 0)), cost
 
 
 def median_seconds(action, repeats=5):
@@ -95,20 +115,6 @@ def judged_queries(home):
 
 def megabytes_on_disk(folder):
     return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file()) / 1e6
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def wait_for_port(port, seconds=30):
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return
-        time.sleep(0.05)
-    raise TimeoutError(f"nothing listens on port {port}")
 
 
 @contextmanager

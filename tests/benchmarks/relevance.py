@@ -15,8 +15,9 @@ from tests.benchmarks import peers
 from tests.benchmarks.doc_sites import prepare
 from tests.benchmarks.measure import judged_queries, sitebee, table
 
-FITTED = ["git-tasks", "jdk-questions", "man-zh", "jdk", "postgres", "office-zh", "office-ru", "python"]
+FITTED = ["python-tasks", "git-tasks", "jdk-questions", "man-zh", "jdk", "postgres", "office-zh", "office-ru", "python"]
 UNSEEN = ["django", "sqlite", "office-de", "office-ja"]
+BY_ENTRY = "#entry"  # after a site's name: a hit is right only if it opens the very entry
 PEERS = ["Tantivy", "Omega", "Pagefind", "stock Whoosh"]
 BASE = "http://docs.test/"
 
@@ -29,8 +30,9 @@ def mrr(rankings, judged):
     return statistics.fmean(1 / rank for rank in ranks)
 
 
-def our_paths(searcher, query):
-    return [unquote(hit.url.removeprefix(BASE)) for hit in searcher.search(query, snippets=False).hits]
+def our_paths(searcher, query, with_anchors):
+    hits = searcher.search(query, snippets=with_anchors).hits
+    return [unquote(hit.url.removeprefix(BASE)) + f"#{hit.anchor}" * with_anchors for hit in hits]
 
 
 def index_site(name, data):
@@ -42,14 +44,14 @@ def embed(data):
     sitebee(data, "rebuild", env={"SITEBEE_MEANING": "true"})
 
 
-def our_rankings(data, queries, with_meaning):
+def our_rankings(data, queries, with_meaning, with_anchors=False):
     """By words, and then with meaning."""
     rankings = []
     for meaning in [False, True][: 1 + with_meaning]:
         if meaning:
             embed(data)
         with Searcher(options_for(data, meaning=meaning)) as searcher:
-            rankings.append([our_paths(searcher, query) for query in queries])
+            rankings.append([our_paths(searcher, query, with_anchors) for query in queries])
     return rankings
 
 
@@ -66,9 +68,18 @@ def peer_rankings(name, scratch, queries):
 
 
 def site_row(name, scratch, with_peers, with_meaning):
+    name, is_by_entry = name.removesuffix(BY_ENTRY), name.endswith(BY_ENTRY)
     judged = judged_queries(prepare(name))
     queries = [entry["query"] for entry in judged]
     index_site(name, scratch / "ours")
+    if is_by_entry:
+        entries = [{"relevant": entry["links"]} for entry in judged]
+        rankings = our_rankings(scratch / "ours", queries, with_meaning, with_anchors=True)
+        return [
+            name + BY_ENTRY,
+            *(f"{mrr(ranking, entries):.3f}" for ranking in rankings),
+            *[""] * len(PEERS * with_peers),
+        ]
     rankings = our_rankings(scratch / "ours", queries, with_meaning)
     if with_peers:
         rankings += peer_rankings(name, scratch, queries)
@@ -125,7 +136,7 @@ def in_scratch(row, *arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sites", nargs="*", default=FITTED + UNSEEN)
+    parser.add_argument("sites", nargs="*", default=[f"python-tasks{BY_ENTRY}", *FITTED, *UNSEEN])
     parser.add_argument("--collections", type=Path, help="a folder of collections in BEIR's layout")
     parser.add_argument("--no-peers", dest="peers", action="store_false")
     parser.add_argument("--meaning", action="store_true", help="add a column for search by meaning")

@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from sitebee.crawler.fetch.robots import Robots
-from sitebee.indexing.urls import normalize
+from sitebee.indexing.urls.identity import normalize
 
 
 def score(path):

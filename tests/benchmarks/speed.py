@@ -5,12 +5,13 @@ import os
 import random
 import re
 import shutil
+import statistics
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from sitebee import Searcher
-from tests.benchmarks import peers
+from tests.benchmarks import measure, peers
 from tests.benchmarks.chart import draw_ratios
 from tests.benchmarks.doc_sites import prepare
 from tests.benchmarks.measure import IMPOLITE, SITEBEE, latencies, median_seconds, nginx, run, sitebee, table
@@ -100,23 +101,31 @@ class SiteRun:
     def one_change(self):
         files = sorted(self.site.rglob("*.html"))
 
-        def change(addition):
+        def change(addition, others):
             """A change counts once its new word is found, which it is not in a page's chrome."""
             for _ in range(100):
                 path, word = random.choice(files), f"fresh{random.getrandbits(30)}"
                 html = path.read_bytes()
                 at = random.choice([0, *(end.end() for end in re.finditer(rb"</(p|h1|div)>", html))])
+                for other in others:
+                    other.write_bytes(other.read_bytes())
                 path.write_bytes(html[:at] + addition.format(word).encode() + html[at:])
-                cost = self.index_folder()
+                os.sync()
+                costs = measure.until_searchable(self.data, "index", self.site, "--base-url", BASE)
                 with Searcher(self.data) as searcher:
                     if searcher.search(word).total:
-                        return cost
+                        return [cost.seconds for cost in costs]
             raise RuntimeError("no change was found")
 
         random.seed(0)
-        for label, addition in (("text", " {} "), ("links", ' <a href="/">{}</a> ')):
-            seconds = median_seconds(lambda addition=addition: change(addition), 9)
-            yield f"one file's {label} changed, s", seconds, self.pagefind.seconds, "Pagefind's full rebuild"
+        changes = {
+            "a rewritten build in which one page differs": (" {} ", files),
+            "one file's links changed": (' <a href="/">{}</a> ', []),
+        }
+        for label, edit in changes.items():
+            searchable, ended = map(statistics.median, zip(*(change(*edit) for _ in range(9)), strict=True))
+            note = f"Pagefind's full rebuild; our run ends after {ended:.2f}"
+            yield f"{label}, until searchable, s", searchable, self.pagefind.seconds, note
 
     def queries(self):
         # Elsewhere, since a heap that has held a whole site's text slows every engine in it.

@@ -1,14 +1,14 @@
-"""Whether a folder's routing/index.html goes by that address, or by routing/."""
+"""Whether a folder's routing/index.html goes by that URL, or by routing/."""
 
 from collections import Counter
 from collections.abc import Iterable
 from operator import itemgetter
 
 from sitebee.crawler.state.site_state import SiteState
-from sitebee.indexing.document import Document
 from sitebee.indexing.extract.source import Extraction
-from sitebee.indexing.fate import KEPT
-from sitebee.indexing.urls import directory_of_index, page_key
+from sitebee.indexing.page.document import Document
+from sitebee.indexing.page.fate import KEPT
+from sitebee.indexing.urls.identity import directory_of_index, page_key
 
 
 class IndexFiles:
@@ -27,7 +27,7 @@ class IndexFiles:
         self._lead = sum(1 if self.stored_url(url) != url else -1 for url in self._directories if self._is_kept(url))
 
     def stored_url(self, url: str) -> str:
-        """The address that a file was last recorded under."""
+        """The URL that a file was last recorded under."""
         directory = self._directories.get(url)
         page = directory and self._site_state.current(page_key(directory))
         return directory if directory and page and page.etag else url
@@ -45,7 +45,7 @@ class IndexFiles:
         document = extraction.document
         if url not in self._directories or document is None:
             return self.stored_url(url)
-        # A stored page that leaves the index does so under its own address, where the guard can see why.
+        # A stored page that leaves the index does so under its own URL, where the guard can see why.
         if extraction.fate not in KEPT and self._is_kept(url):
             return self.stored_url(url)
         # A build is often indexed under another base URL than the one that it was made for.

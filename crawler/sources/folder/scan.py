@@ -4,144 +4,245 @@ import asyncio
 import os
 import time
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 from urllib.parse import unquote
+
+from msgspec.structs import replace
 
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.progress import Progress
-from sitebee.crawler.sources.folder.files import ROBOTS_FILE, File, Folder
+from sitebee.crawler.sources.folder.body_markers import BodyMarkers
+from sitebee.crawler.sources.folder.files import ROBOTS_FILE, File, Folder, Stamp
 from sitebee.crawler.sources.folder.index_files import IndexFiles
-from sitebee.crawler.sources.folder.unread import describe_unread
-from sitebee.crawler.sources.version_lists import FILE_NAME, likely_roots, read_version_list
+from sitebee.crawler.sources.folder.rewritten import restamp_rewritten
+from sitebee.crawler.sources.version_lists import is_version_list, read_version_lists
+from sitebee.crawler.state.refresh_state import RefreshState
 from sitebee.crawler.state.run_end import Ending, Stop
 from sitebee.crawler.state.site_state import SiteState
 from sitebee.crawler.state.visits import Visit
-from sitebee.indexing.batches import batches
+from sitebee.indexing.extract.file_types import FILE_TYPES, KINDS_BY_SUFFIX, suffix_of
 from sitebee.indexing.extract.hidden_parts import describe_parts, parts_in
-from sitebee.indexing.extract.source import Extraction, Rules
-from sitebee.indexing.fate import Fate
-from sitebee.indexing.scope import Scope
+from sitebee.indexing.extract.source import UNMARKED, Extraction, Rules
+from sitebee.indexing.page.fate import Fate
+from sitebee.indexing.runtime.batches import batches
+from sitebee.indexing.store.pages import PageState
 from sitebee.indexing.store.runs import Outcome
-from sitebee.indexing.urls import page_key
+from sitebee.indexing.urls.identity import directory_of_index, page_key
 
 _JOBS_PER_WORKER = 3
 _JOB_FILES, _JOB_BYTES = 32, 500_000
-_FOLDERS_NAMED = 5
+_PROBED_FILES, _PROBED_BYTES = 500, 5_000_000
+_FOLDERS_NAMED, _KINDS_NAMED, _LONGEST_SUFFIX = 5, 12, 12
+_BRING_BACK = "To index one with the rest, use --include NAME --include /."
+_LONGEST_VERSION_LIST = 200_000
+_SAMPLED_PAGES = 50
 _MOST_UNDECIDED = 300  # index files that wait in memory for the links to them
 
 
-async def visit_folder(site_state: SiteState, parsers: Parsers, progress: Progress, *, accept: bool) -> Ending:
-    site, options = site_state.site, site_state.buffer.store.options
-    scope, rules = Scope(site.url, site.options), Rules.of(site.options)
-    is_filtered = site.options.include or site.options.exclude
+async def visit_folder(site_state: SiteState, parsers: Parsers, progress: Progress) -> Ending:
+    site = site_state.site
     # Once, so that a link that is repointed meanwhile does not mix two releases.
     root = Path(os.path.realpath(site.folder))
     if not root.is_dir():
         raise Stop(Outcome.FAILED, "The folder is missing.")
     parsers.warm_up(1 if site_state.known else None)
     try:
-        folder = Folder(site, root, options.data_dir.resolve())
+        folder = Folder(site, root, site_state.buffer.store.options.data_dir.resolve())
     except OSError as error:
         raise Stop(Outcome.FAILED, f"The folder's robots.txt cannot be read ({error.strerror}).") from None
-    files, unreadable = folder.files, folder.unreadable
-    left_out = {file.url: file.problem for file in files if file.problem and file.url.endswith("/")}
-    support_files = sum(not (is_filtered and scope.refusal(url, any_type=True)) for url in folder.support_files)
-    if not folder.has_pages and not accept:
-        no_pages = f"The folder holds no pages. {describe_unread([file.url for file in files], support_files)}"
-        raise Stop(Outcome.FAILED, "The folder is unreadable." if unreadable else no_pages.strip())
+    if not folder.has_pages and not site.accepts_hold:
+        unread = _describe_unread([file.url for file in folder.files], folder)
+        no_pages = f"The folder holds no pages. {unread}".strip()
+        raise Stop(Outcome.FAILED, "The folder is unreadable." if folder.unreadable else no_pages)
     base = page_key(site.url)
     has_new_base = not any(key.startswith(base) for key, page in site_state.kept() if not site_state.is_new(page))
+    scan = _Scan(site_state, folder)
+    await scan.read_changed_files(parsers, progress)
+    scan.record_absent_pages()
+    return Ending(
+        is_complete=True,
+        is_vouched_for=has_new_base,
+        notes=list(_notes(site_state, folder)),
+        version_lists=_version_lists(site.url, root, folder.support_files),
+        patterns=site.scope.matches_among(folder.urls()),
+    )
 
-    index_files = IndexFiles(site_state, (file.url for file in files))
-    undecided: deque[tuple[File, Extraction]] = deque()
 
-    def record(url: str, extraction: Extraction, file: File | None = None) -> None:
-        # A build or a checkout writes every page anew, so only a document's own file says when it changed.
-        is_dated = file and extraction.document and extraction.document.type not in ("html", "markdown")
-        day = time.strftime("%Y-%m-%d", time.gmtime(file.modified / 1e9)) if file and is_dated else ""
-        depth = 0 if url.removeprefix(site.url) in ("", "index.html", "index.htm") else 1
-        if file and url != (earlier := index_files.stored_url(file.url)) and site_state.current(page_key(earlier)):
-            site_state.record(Visit(earlier, depth, Extraction(Fate.REDIRECT, url)))
-        site_state.reached.add(page_key(url))
-        site_state.record(Visit(url, depth, extraction, file.stamp if file else "", day=day))
+class FolderRefresh:
+    """Single files of a folder. A few of its other pages show how the site marks its content and names its indexes."""
 
-    def take(file: File, extraction: Extraction) -> None:
-        if extraction.document:
-            index_files.observe(extraction.document)
-        if url := index_files.certain_url(file.url, extraction):
-            record(url, extraction, file)
-        else:
-            undecided.append((file, extraction))
-            decide(_MOST_UNDECIDED)
+    def __init__(self, site_state: RefreshState, parsers: Parsers) -> None:
+        self._site_state, self._parsers = site_state, parsers
 
-    def decide(leave: int) -> None:
-        while len(undecided) > leave:
-            file, extraction = undecided.popleft()
-            record(index_files.likeliest_url(file.url), extraction, file)
+    async def __aenter__(self) -> Self:
+        return self
 
-    def changed_files() -> Iterator[File]:
+    async def __aexit__(self, *_: object) -> None:
+        pass
+
+    async def visit(self, url: str) -> None:
+        site_state, site = self._site_state, self._site_state.site
+        if not (root := Path(os.path.realpath(site.folder))).is_dir():
+            raise Stop(Outcome.FAILED, "The folder is missing.")
+        directory = directory_of_index(url) or url.removesuffix("/") + "/"
+        urls = [url, directory, f"{directory}index.html", f"{directory}index.htm"]
+        others = site_state.load_some(_SAMPLED_PAGES)
+        site_state.load(urls)
+        ours = set(map(page_key, urls))
+        site_state.reached = site_state.known.keys() - ours
+        bundles = [
+            f"{url[: end + 1]}pagefind/pagefind.js" for end in range(len(site.url) - 1, len(url)) if url[end] == "/"
+        ]
+        folder = Folder(site, root, site_state.buffer.store.options.data_dir.resolve(), urls + bundles)
+        scan = _Scan(site_state, folder, [*others, *(site_state.known[key] for key in ours & site_state.known.keys())])
+        await scan.read_changed_files(self._parsers, Progress(is_shown=False))
+        scan.record_absent_pages()
+        if ours.isdisjoint(site_state.staged) and not folder.files:
+            site_state.record(Visit(url, 1, Extraction(Fate.NOT_FOUND, "there is no such file")))
+
+    async def is_sound(self, doubtful: set[str]) -> bool:
+        """A build may empty the folder before it fills it."""
+        return any(Path(self._site_state.site.folder).iterdir())
+
+
+class _Scan:
+    """Brings the stored pages into line with the files."""
+
+    def __init__(self, site_state: SiteState, folder: Folder, others: Sequence[PageState] = ()) -> None:
+        """`others` stand in for the files that a partial walk has not met."""
+        self._site_state, self._site, self._folder = site_state, site_state.site, folder
+        indexes = (page.url + "index.html" * page.url.endswith("/") for page in others)
+        self._index_files = IndexFiles(site_state, {*(file.url for file in folder.files), *indexes})
+        self._undecided: deque[tuple[File, Extraction]] = deque()
+        self._marked: set[str] = set()  # the URLs of the files with data-pagefind-body
+        self._marked_before = {page.url for page in others if Stamp.parse(page.etag).has_body_marker}
+
+    async def read_changed_files(self, parsers: Parsers, progress: Progress) -> None:
+        files = [file for file in self._folder.files if self._folder.is_wanted(file.url)]
+        await restamp_rewritten(self._site_state, ((f, self._index_files.stored_url(f.url)) for f in files), parsers)
+        files = await self._with_body_markers(files, parsers)
+        # A trip to a worker costs a fifth of what reading a small page does, so several share one.
+        jobs = batches(self._changed_files(files), lambda file: file.size, _JOB_FILES, _JOB_BYTES)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for _ in range(_JOBS_PER_WORKER * self._site_state.buffer.store.options.workers):
+                    tasks.create_task(self._read(jobs, parsers, progress))
+        except* Exception as errors:
+            raise errors.exceptions[0] from None
+        self._decide(leave=0)
+
+    def record_absent_pages(self) -> None:
+        site_state, site = self._site_state, self._site
+        for page in [page for key, page in site_state.kept() if key not in site_state.reached]:
+            if page.url.startswith(tuple(self._folder.unreadable)):
+                reason = Extraction(Fate.UNREADABLE, "its folder cannot be read")
+            elif (
+                refusal := site.scope.refusal(page.url) if page.url.startswith(site.url) else "the base URL has changed"
+            ):
+                reason = Extraction(Fate.OUT_OF_SCOPE, refusal)
+            elif (present := self._index_files.stored_url(page.url)) != page.url:
+                reason = Extraction(Fate.REDIRECT, present)  # the run that moved it was held or cut off
+            else:
+                reason = _why_absent(page.url, self._folder.left_out)
+            self._record(page.url, reason)
+
+    async def _with_body_markers(self, files: list[File], parsers: Parsers) -> list[File]:
+        """Settled before any page is read, so that one that is left out is never searchable in between."""
+        site_state, urls, changed = self._site_state, set[str](), dict[str, File]()
         for file in files:
-            key = page_key(url := index_files.stored_url(file.url))
-            page = site_state.current(key)
-            if is_filtered and scope.refusal(file.url, any_type=True):
-                continue
+            if not file.problem and KINDS_BY_SUFFIX[suffix_of(file.url)] == "html":
+                urls.add(file.url)
+                page = site_state.current(page_key(self._index_files.stored_url(file.url)))
+                stamp = Stamp.parse(page.etag if page and site_state.is_readable_as_stored(page) else "")
+                if stamp.file != file.stamp and file.size <= site_state.buffer.store.options.max_bytes:
+                    changed[file.path] = file
+                elif stamp.has_body_marker:
+                    self._marked.add(file.url)
+        jobs = batches(changed, lambda path: changed[path].size, _PROBED_FILES, _PROBED_BYTES)
+        for paths in await asyncio.gather(*map(parsers.with_pagefind_body, jobs)):
+            self._marked.update(changed[path].url for path in paths)
+        if not (marked := self._marked | self._marked_before):
+            return files
+        urls = set(filter(BodyMarkers(self._site, marked, self._folder.support_files).is_required, urls - self._marked))
+        return [
+            replace(file, publishing=file.publishing._replace(needs_body_marker=True)) if file.url in urls else file
+            for file in files
+        ]
+
+    def _changed_files(self, files: list[File]) -> Iterator[File]:
+        site_state = self._site_state
+        for file in files:
+            page = site_state.current(key := page_key(url := self._index_files.stored_url(file.url)))
             site_state.reached.add(key)
-            if not (page and page.etag == file.stamp and page.url == url and site_state.is_readable_as_stored(page)):
+            if not (
+                page
+                and page.url == url
+                and site_state.is_readable_as_stored(page)
+                and Stamp.parse(page.etag).holds_for(file)
+            ):
                 yield file
             elif file.problem and (page.fate, page.detail) != (file.problem.fate, file.problem.detail):
                 yield file  # it is left out for another reason now
             elif page.failure is not None:
                 site_state.confirm(key, page.depth)
 
-    too_large = Extraction(Fate.TOO_LARGE, f"over {options.max_bytes:,} bytes")
-
-    async def read(jobs: Iterator[list[File]]) -> None:
+    async def _read(self, jobs: Iterator[list[File]], parsers: Parsers, progress: Progress) -> None:
+        most_bytes, rules = self._site_state.buffer.store.options.max_bytes, Rules.of(self._site.options)
+        too_large = Extraction(Fate.TOO_LARGE, f"over {most_bytes:,} bytes")
         for job in jobs:
-            problems = [too_large if file.size > options.max_bytes else file.problem for file in job]
-            wanted = [(file.path, file.url) for file, problem in zip(job, problems, strict=True) if not problem]
+            problems = [too_large if file.size > most_bytes else file.problem for file in job]
+            wanted = [
+                (file.path, file.url, file.publishing)
+                for file, problem in zip(job, problems, strict=True)
+                if not problem
+            ]
             extractions = iter(await parsers.read_files(wanted, rules))
             for file, problem in zip(job, problems, strict=True):
-                take(file, problem or next(extractions))
+                self._take(file, problem or next(extractions))
             progress.visited += len(job)
 
-    # A trip to a worker costs a fifth of what reading a small page does, so several share one.
-    jobs = batches(changed_files(), lambda file: file.size, _JOB_FILES, _JOB_BYTES)
-    try:
-        async with asyncio.TaskGroup() as tasks:
-            for _ in range(_JOBS_PER_WORKER * options.workers):
-                tasks.create_task(read(jobs))
-    except* Exception as errors:
-        raise errors.exceptions[0] from None
-    decide(0)
-    for key, page in [entry for entry in site_state.kept() if entry[0] not in site_state.reached]:
-        site_state.reached.add(key)
-        if page.url.startswith(tuple(unreadable)):
-            record(page.url, Extraction(Fate.UNREADABLE, "its folder cannot be read"))
-        elif refusal := scope.refusal(page.url) if page.url.startswith(site.url) else "the base URL has changed":
-            record(page.url, Extraction(Fate.OUT_OF_SCOPE, refusal))
-        elif (present := index_files.stored_url(page.url)) != page.url:  # the run that moved it was held or cut off
-            record(page.url, Extraction(Fate.REDIRECT, present))
+    def _take(self, file: File, extraction: Extraction) -> None:
+        if extraction.document:
+            self._index_files.observe(extraction.document)
+        if url := self._index_files.certain_url(file.url, extraction):
+            self._record(url, extraction, file)
         else:
-            record(page.url, _why_absent(page.url, left_out))
-    notes = [f"The folder for {url} cannot be read." for url in unreadable[:_FOLDERS_NAMED]]
-    folders = [url for url in left_out if page_key(url) in site_state.reached]
-    notes += _notes_on_what_is_left_out(site_state, folders, support_files)
-    version_lists = _version_lists(site_state, root, folder.support_files)
-    return Ending(is_complete=True, is_vouched_for=has_new_base, notes=notes, version_lists=version_lists)
+            self._undecided.append((file, extraction))
+            self._decide(leave=_MOST_UNDECIDED)
+
+    def _decide(self, leave: int) -> None:
+        while len(self._undecided) > leave:
+            file, extraction = self._undecided.popleft()
+            self._record(self._index_files.likeliest_url(file.url), extraction, file)
+
+    def _record(self, url: str, extraction: Extraction, file: File | None = None) -> None:
+        site_state = self._site_state
+        is_dated = file and extraction.document and FILE_TYPES[extraction.document.type].has_file_date
+        day = time.strftime("%Y-%m-%d", time.gmtime(file.modified / 1e9)) if file and is_dated else ""
+        depth = 0 if url.removeprefix(self._site.url) in ("", "index.html", "index.htm") else 1
+        if (
+            file
+            and url != (earlier := self._index_files.stored_url(file.url))
+            and site_state.current(page_key(earlier))
+        ):
+            site_state.record(Visit(earlier, depth, Extraction(Fate.REDIRECT, url)))
+        site_state.reached.add(page_key(url))
+        expiry = extraction.document and extraction.fate is Fate.INDEXED and extraction.document.unavailable_after
+        until = extraction.starts_at or expiry or 0
+        stamp = Stamp.of(file)._replace(has_body_marker=file.url in self._marked, until=until) if file else ""
+        site_state.record(Visit(url, depth, extraction, str(stamp), day=day))
 
 
-def _version_lists(site_state: SiteState, folder: Path, support_files: list[str]) -> dict[str, dict[str, bool]]:
+def _version_lists(base: str, folder: Path, support_files: list[str]) -> dict[str, dict[str, bool]]:
     """Only those that the walk met, so a link out of the folder is not followed."""
-    base, lists = site_state.site.url, {}
-    met = {url.removesuffix(FILE_NAME) for url in support_files if url.endswith(f"/{FILE_NAME}")}
-    for root in dict.fromkeys([base, *likely_roots(page.url for _, page in site_state.kept())] if met else ()):
-        path = folder / unquote(root.removeprefix(base)) / FILE_NAME
-        with suppress(OSError):
-            if root in met and (listed := read_version_list(path.read_bytes()).defaults):
-                lists[root] = listed
-    return lists
+    bodies = {}
+    for url in filter(is_version_list, support_files):
+        with suppress(OSError), (folder / unquote(url.removeprefix(base))).open("rb") as file:
+            bodies[url] = file.read(_LONGEST_VERSION_LIST)
+    return read_version_lists(bodies).defaults
 
 
 def _why_absent(url: str, left_out: dict[str, Extraction]) -> Extraction:
@@ -152,18 +253,36 @@ def _why_absent(url: str, left_out: dict[str, Extraction]) -> Extraction:
     return next((left_out[parent] for parent in parents if parent in left_out), gone)
 
 
-def _notes_on_what_is_left_out(site_state: SiteState, folders: list[str], support_files: int) -> Iterator[str]:
-    if folders:
+def _notes(site_state: SiteState, folder: Folder) -> Iterator[str]:
+    yield from (f"The folder for {url} cannot be read." for url in folder.unreadable[:_FOLDERS_NAMED])
+    if folders := [url for url in folder.left_out if page_key(url) in site_state.reached]:
         names = ", ".join(unquote(url.removeprefix(site_state.site.url)) for url in folders[:_FOLDERS_NAMED])
         yield (
-            f"Folders left out: {len(folders):,} ({names}{', ...' * (len(folders) > _FOLDERS_NAMED)}). "
-            "To index one with the rest, use --include NAME --include /."
+            f"Folders left out: {len(folders):,} ({names}{', ...' * (len(folders) > _FOLDERS_NAMED)}). {_BRING_BACK}"
         )
     current = (site_state.known | site_state.staged).items()
     pages = [
         page for key, page in current if (page.detail or page.fate is Fate.UNSUPPORTED) and key in site_state.reached
     ]
-    if unread := describe_unread([page.url for page in pages if page.fate is Fate.UNSUPPORTED], support_files):
+    if unread := _describe_unread([page.url for page in pages if page.fate is Fate.UNSUPPORTED], folder):
         yield unread
+    if unmarked := [page.url for page in pages if page.detail == UNMARKED]:
+        yield (
+            f"Pages left out for having no data-pagefind-body, as others have: {len(unmarked):,}, such as "
+            f"{unquote(min(unmarked).removeprefix(site_state.site.url)) or 'index.html'}. {_BRING_BACK}"
+        )
     if parts := sum((parts_in(page.detail) for page in pages if page.detail), Counter[str]()):
         yield f"Parts of files {describe_parts(parts)}."
+
+
+def _describe_unread(urls: list[str], folder: Folder) -> str:
+    """Empty when there is nothing to tell."""
+    suffixes = (unquote(suffix_of(url)) for url in urls)
+    kinds = Counter(f".{suffix}" if 0 < len(suffix) <= _LONGEST_SUFFIX else "with no suffix" for suffix in suffixes)
+    commonest = sorted(kinds.items(), key=lambda kind: (-kind[1], kind[0]))[:_KINDS_NAMED]
+    counts = [f"{count:,} {kind}" for kind, count in commonest]
+    if others := len(urls) - sum(count for _, count in commonest):
+        counts.append(f"{others:,} of other types")
+    if support_files := sum(map(folder.is_wanted, folder.support_files)):
+        counts.append(f"{support_files:,} support file{'s' * (support_files > 1)} such as images and scripts")
+    return f"Files not read: {', '.join(counts)}." if counts else ""

@@ -14,12 +14,12 @@ from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.report import Report
 from sitebee.crawler.sources.records.record import BadRecord, Given, Record, checked, record_url
 from sitebee.crawler.sources.records.writer import CollectionWriter
-from sitebee.indexing.batches import batches
-from sitebee.indexing.document import Document
-from sitebee.indexing.event_loop import run_to_end
 from sitebee.indexing.extract.source import Extraction, Rules
-from sitebee.indexing.fate import Fate
 from sitebee.indexing.indexer import embed_missing, update_index
+from sitebee.indexing.page.document import Document
+from sitebee.indexing.page.fate import Fate
+from sitebee.indexing.runtime.batches import batches
+from sitebee.indexing.runtime.event_loop import run_to_end
 from sitebee.indexing.store.collections import add_collection, check_name, find_collection
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.sites import checked_base_url
@@ -90,7 +90,8 @@ def add_to_collection(
             finally:
                 parsers.close()
                 report = writer.finish(started, problems.count, problems.lines())
-                update_index(store)
+                # Records must not wait for a pass over some large site that has had a page refreshed.
+                update_index(store, with_signals=bool(site_options))
             notes, warnings = run_to_end(embed_missing(store, verbose=verbose))
     note = f"Keys that were not indexed: {', '.join(unknown_keys)}. To keep one, put it under `fields`."
     return replace(
@@ -101,19 +102,19 @@ def add_to_collection(
     )
 
 
-def remove_from_collection(options: Options, name: str, addresses: list[str], base_url: str | None) -> Report:
+def remove_from_collection(options: Options, name: str, given_urls: list[str], base_url: str | None) -> Report:
     started, base_url = time.time(), base_url and checked_base_url(base_url)
     problems, urls = _Problems(), []
-    for number, address in enumerate(addresses, 1):
+    for number, given in enumerate(given_urls, 1):
         try:
-            urls.append(record_url(address, base_url))
+            urls.append(record_url(given, base_url))
         except BadRecord as error:
             problems.add(f"URL {number}", error)
     with Store(options) as store:
         writer = CollectionWriter(store, find_collection(store, name))
         writer.delete(urls)
         report = writer.finish(started, problems.count, problems.lines())
-        update_index(store)
+        update_index(store, with_signals=False)
     return replace(report, seconds=time.time() - started)
 
 
@@ -162,7 +163,7 @@ def _as_given(record: Record, extraction: Extraction) -> Extraction:
         for key in ("title", "description", "published", "modified", "language")
         if (value := getattr(record, key))
     }
-    # A record's address is its own, and a file's type would hide it among the downloads.
+    # A record's URL is its own, and a file's type would hide it among the downloads.
     return Extraction(
         Fate.INDEXED, document=replace(read, **given, fields=read.fields | record.fields, canonical="", type="html")
     )

@@ -12,20 +12,18 @@ from shutil import copyfileobj
 from tempfile import TemporaryFile
 from typing import IO, TextIO
 
-from frostwork.encoding import autodetect_encoding
-from w3lib.encoding import read_bom
-
 from sitebee.crawler.sources.records.record import BadRecord, Given, key_of
-from sitebee.indexing.extract.kinds import PACKED_STARTS
+from sitebee.indexing.extract.decoding import encoding_of
+from sitebee.indexing.extract.file_types import PACKED_STARTS
+from sitebee.indexing.extract.separators import cells_of, separator_of
 from sitebee.settings import InputError
 
-_SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 20
-_SAMPLE_LINES = 200  # of those that are not ASCII, to tell the encoding by
+_SAMPLE_LINES = 10_000  # of those that are not ASCII, to tell the encoding by
 _NOT_RECORDS = ("#", "//", "```")
 
 
-def read_records(path: Path) -> Iterator[Given]:
+def read_records(path: Path, encoding: str | None = None) -> Iterator[Given]:
     """One at a time. The content tells the format, whatever the file is called."""
     try:
         # A copy can be read twice, even if the original is a pipe.
@@ -33,26 +31,30 @@ def read_records(path: Path) -> Iterator[Given]:
             if original.peek().startswith(PACKED_STARTS):
                 raise InputError(f"{path} is a workbook or an archive. Save it as CSV or JSON Lines.")
             copyfileobj(original, raw)
-            yield from _records(_as_text(raw), path.name)
+            yield from _records(_as_text(raw, path.name, encoding), path.name)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _as_text(raw: IO[bytes]) -> TextIO:
+def _as_text(raw: IO[bytes], name: str, declared: str | None) -> TextIO:
     raw.seek(0)
-    sample = b"".join(islice((line for line in raw if not line.isascii()), _SAMPLE_LINES))
-    declared, mark = read_bom(sample)
-    raw.seek(len(mark or b""))
-    return TextIOWrapper(raw, declared or autodetect_encoding(sample), errors="replace")
+    start = raw.readline()  # which holds any byte order mark
+    sample = start + b"".join(islice((line for line in raw if not line.isascii()), _SAMPLE_LINES))
+    encoding = encoding_of(sample, declared)
+    if encoding.doubt:
+        raise InputError(f"{name}: {encoding.doubt}. Nothing was added.")
+    raw.seek(0)
+    return TextIOWrapper(raw, encoding.codec, encoding.errors)
 
 
 def _records(file: TextIO, name: str) -> Iterator[Given]:
-    head = list(islice(file, _LINES_ABOVE_HEADER))
+    head = [line.lstrip("\ufeff") for line in islice(file, _LINES_ABOVE_HEADER)]
     lines, starts = chain(head, file), [line.strip()[0] for line in head if line.strip()]
-    for number, line in enumerate(head):
-        for separator in _SEPARATORS if not line.lstrip().startswith(("{", "[")) else ():
-            if "url" in map(key_of, next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])):
-                return _rows(islice(lines, number, None), separator, name, number)
+    rows = ["" if line.lstrip().startswith(("{", "[")) else line[:10_000] for line in head]
+    separator = separator_of(rows, lambda cell: key_of(cell) == "url")
+    for number, row in enumerate(rows):
+        if "url" in map(key_of, cells_of(row, separator)):
+            return _rows(islice(lines, number, None), separator, name, number)
     if starts[:1] == ["["]:
         return _array("".join(lines), name)
     if "{" in starts:
@@ -80,7 +82,7 @@ def _array(text: str, name: str) -> Iterator[Given]:
 
 def _rows(lines: Iterator[str], separator: str, name: str, skipped: int) -> Iterator[Given]:
     csv.field_size_limit(sys.maxsize)  # a record that is too large is refused by name later
-    header = list(map(key_of, next(csv.reader([next(lines)], delimiter=separator, skipinitialspace=True))))
+    header = list(map(key_of, cells_of(next(lines), separator)))
     if twice := next((key for key in header if key and header.count(key) > 1), None):
         raise InputError(f"{name} has two columns named {twice}. Nothing was added.")
     for number, cells in _cells_by_line(lines, separator):

@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 from sitebee.indexing.extract.dates import clear_day
 from sitebee.indexing.extract.source import Source
 from sitebee.indexing.text.cleaning import one_line
-from sitebee.indexing.urls import normalize, with_own_fragment
+from sitebee.indexing.urls.identity import normalize, with_own_fragment
 from sitebee.settings import InputError
 
 BODIES = ("html", "markdown", "text")  # the first that a record has is read
@@ -52,7 +52,7 @@ def checked(given: object, base_url: str | None, max_bytes: int) -> Record:
     if isinstance(given, BadRecord):
         raise given
     if not isinstance(given, Mapping):
-        raise BadRecord(f"it is a {type(given).__name__}, and not a set of keys and values")
+        raise BadRecord(f"it is of the type {type(given).__name__}, and not a set of keys and values")
     values = {key_of(name): value for name, value in given.items()}
     url = record_url(_text(values, "url"), base_url)
     try:
@@ -65,17 +65,17 @@ def key_of(name: object) -> str:
     return str(name).strip().lower()
 
 
-def record_url(address: str, base_url: str | None) -> str:
-    if not (address := address.strip()):
+def record_url(given: str, base_url: str | None) -> str:
+    if not (given := given.strip()):
         raise BadRecord("it has no url")
     try:
-        url = normalize(urljoin(base_url, address) if base_url else address)
+        url = normalize(urljoin(base_url, given) if base_url else given)
     except ValueError:
         url = None
     if url is None or url.startswith("file:"):
-        advice = "" if base_url or ":" in address else "; give a base URL for relative ones"
-        raise BadRecord(f"{address[:200]!r} is not an http or https URL{advice}")
-    return with_own_fragment(url, address)
+        advice = "" if base_url or ":" in given else "; give a base URL for relative ones"
+        raise BadRecord(f"{given[:200]!r} is not an http or https URL{advice}")
+    return with_own_fragment(url, given)
 
 
 def _record(url: str, values: dict[str, Any], max_bytes: int) -> Record:

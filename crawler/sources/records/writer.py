@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from sitebee.crawler.report import Report
 from sitebee.crawler.state.decision import RunTerms, Seen, decide
 from sitebee.crawler.state.visits import Visit, describe
-from sitebee.indexing.batches import chunks
 from sitebee.indexing.extract.source import Extraction
-from sitebee.indexing.fate import KEPT, Fate
+from sitebee.indexing.page.fate import KEPT, Fate
+from sitebee.indexing.runtime.batches import chunks
 from sitebee.indexing.store import pages
 from sitebee.indexing.store.collections import count_pages, lock_collection
 from sitebee.indexing.store.database import Store
@@ -20,7 +20,7 @@ from sitebee.indexing.store.pages import PageState, Write
 from sitebee.indexing.store.removals import removals_for
 from sitebee.indexing.store.runs import Outcome, Run, Stamp, stamp_sites
 from sitebee.indexing.store.site_rows import Site
-from sitebee.indexing.urls import page_key
+from sitebee.indexing.urls.identity import page_key
 
 
 class CollectionWriter:
@@ -37,10 +37,10 @@ class CollectionWriter:
             stored, removed = self._stored(db, [url for url, _ in extractions]), removals_for(db, self.site)
             writes = []
             for key, visit in latest.items():
-                is_removed = removed.has_url(visit.url)
-                seen = Seen(
-                    *describe(Visit(visit.url, 1, Extraction(Fate.REMOVED)) if is_removed else visit, self.site.id)
-                )
+                seen, document = Seen(*describe(visit, self.site.id)), visit.extraction.document
+                texts = (document.text, document.description) if document else ("",)
+                if any(removed.cover(seen.state, text, stored.get(key), self.store) for text in texts):
+                    seen = Seen(*describe(Visit(visit.url, 1, Extraction(Fate.REMOVED)), self.site.id))
                 writes.append(replace(decide(stored.get(key), seen, terms).write, relink=False))
             pages.save(db, writes)
         for key, write in zip(latest, writes, strict=True):

@@ -1,147 +1,94 @@
-"""One visit to one page: its request, and the redirects that may lead back to it."""
+"""A site's pages as its readers get them, whatever that takes: detours, cookies, a login or a browser."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from typing import NamedTuple
-from urllib.parse import unquote
 
-from sitebee.crawler.fetch.byte_budget import Share
+from cachetools import LRUCache
+
 from sitebee.crawler.fetch.fetcher import Fetcher
-from sitebee.crawler.fetch.handler import Want
-from sitebee.crawler.fetch.lru import LruCache
-from sitebee.crawler.fetch.redirects import follow
-from sitebee.crawler.sources.web.form_login import FormLogin
-from sitebee.crawler.sources.web.page_reader import PageReader
+from sitebee.crawler.fetch.network import Network
+from sitebee.crawler.fetch.wire.handler import Want
+from sitebee.crawler.pipeline import only_stores
+from sitebee.crawler.sources.web.detours import Detours, Errand, Refusal
+from sitebee.crawler.sources.web.frontier import Frontier
+from sitebee.crawler.sources.web.index_delay import IndexDelay
+from sitebee.crawler.sources.web.login.logouts import Logouts
+from sitebee.crawler.sources.web.login.sign_in import FormLogin
+from sitebee.crawler.sources.web.login.wall import without_login
+from sitebee.crawler.sources.web.login.watch import LoginWatch
+from sitebee.crawler.sources.web.page_reader import PageReader, Read
+from sitebee.crawler.sources.web.session import Session
+from sitebee.crawler.sources.web.triage import is_worth_learning
+from sitebee.crawler.state.site_state import SiteState
 from sitebee.crawler.state.visits import Visit
-from sitebee.indexing.extract.directives import changes_what_is_stored
-from sitebee.indexing.extract.source import Extraction
-from sitebee.indexing.fate import Fate
-from sitebee.indexing.scope import Scope
+from sitebee.indexing.extract.source import Extraction, Rules
 from sitebee.indexing.store.pages import PageState
-from sitebee.indexing.urls import MAX_REDIRECTS, page_key, split_origin, without_query
+from sitebee.indexing.urls.identity import MAX_REDIRECTS
 
-_VISITS_AHEAD, _REMEMBERED = 2 * MAX_REDIRECTS, 1000
-_MOST_RELOADS = 3
-
-
-class _Hop(NamedTuple):
-    url: str
-    visit: Visit | None  # None when the page is as stored
-    location: str = ""  # where it redirects, spelt as the server spelt it
-    cookies: frozenset[bytes] = frozenset()  # the names of those that it sets
-
-    @property
-    def target(self) -> str:
-        return self.visit.extraction.detail if self.visit and self.visit.extraction.fate is Fate.REDIRECT else ""
+_VISITS_AHEAD = 2 * MAX_REDIRECTS
+_MOST_ROUNDS = 10
 
 
 class PageFetcher:
-    """A redirect to another page is for the frontier to follow, unless it may be a detour.
-
-    A detour leads back: / sends us to /init, which sets a cookie and sends us to / again.
-    """
-
     def __init__(
-        self,
-        fetcher: Fetcher,
-        reader: PageReader,
-        scope: Scope,
-        is_known: Callable[[str], bool],
-        login: FormLogin | None = None,
+        self, site_state: SiteState, network: Network, fetcher: Fetcher, read: Read, frontier: Frontier
     ) -> None:
-        """`is_known` says whether a page key is stored or queued already."""
-        self._fetcher, self._reader, self._scope, self._is_known, self._login = fetcher, reader, scope, is_known, login
-        self.refusal = fetcher.refusal
-        self._ahead = LruCache[Visit](_VISITS_AHEAD)  # met on a way that did not lead back, and soon asked for
-        self._locations = LruCache[str](_REMEMBERED)  # the server's spelling of the pages that it sent us to
-        self._leads_back = LruCache[bool](_REMEMBERED)  # by URL, without its query
+        site, options = site_state.site, site_state.site.options
+        scope, logouts = frontier.scope, Logouts(site)
+        read = IndexDelay(site_state, fetcher, read).read
+
+        def reader_for(fetcher: Fetcher, twin: PageReader | None = None) -> PageReader:
+            renderer = None
+            if options.render and not site.submitted:
+                from sitebee.crawler.browser.rendering import Renderer
+
+                renderer = Renderer(network, fetcher, scope, twin.renderer if twin else None)
+            # Scripts and users' pipelines may make something else of the same bytes.
+            hashes = not (options.titles_only or renderer) and only_stores(network.crawler.settings)
+            return PageReader(read, Rules.of(options), renderer, compares=is_worth_learning(options), hashes=hashes)
+
+        def is_known(key: str) -> bool:
+            return key in frontier.queued or site_state.is_kept(key)
+
+        async def refusal(url: str) -> Extraction | None:
+            return logouts.refusal(url) or await fetcher.refusal(url)
+
+        self.refusal: Refusal = refusal
+        self._reader = reader_for(fetcher)
+        form = FormLogin(site, network) if options.login_env else None
+        self._session = Session(Detours(fetcher, self._reader, scope, refusal, is_known), fetcher, form, is_known)
+        self.login = None
+        if options.logs_in:
+            stranger = Fetcher(without_login(site), network, uses_cache=False)
+            detours = Detours(stranger, reader_for(stranger, self._reader), scope, refusal, is_known)
+            anonymous = Session(detours, stranger, None, is_known)
+            self.login = LoginWatch(site_state, self._session, anonymous, logouts, refusal)
+        # Met on a way that did not lead back, and soon asked for.
+        self._ahead = LRUCache[tuple[str, Want], Visit](_VISITS_AHEAD)
 
     async def fetch(self, url: str, depth: int, want: Want, stored: PageState | None) -> Visit | None:
-        """None when the page is as `stored`. The URL itself must have passed `refusal`."""
-        if ahead := self._ahead.pop((url, want)):
+        """None when the page is as `stored`, whose validators are then renewed. The URL must have passed `refusal`."""
+        if ahead := self._ahead.pop((url, want), None):
             return replace(ahead, depth=depth)
-        visit = partial(self._follow, depth=depth, want=want, stored=stored)
-        visits = await (self._login.visit(url, visit) if self._login else visit(url))
-        for other in visits[1:]:
-            self._ahead.put((other.url, want), other)
-        return visits[0] if visits else None
+        errand, moment = Errand(url, depth, want, stored), self._session.moment()
+        trip = await (self.login or self._session).visit(errand)
+        is_sound = await self._session.check(trip, moment)
+        # What a link has set on the way is not for the pages that it leads to.
+        if is_sound and (depth == 0 or not trip.jar.own):
+            self._ahead.update({(other.url, want): other for other in trip.visits[1:]})
+        if stored and trip.validators:
+            stored.etag, stored.last_modified = trip.validators
+        return trip.visits[0] if trip.visits else None
 
-    async def _follow(self, url: str, depth: int, want: Want, stored: PageState | None) -> list[Visit]:
-        """The page's own visit, then those of the pages that it led on to. Empty when it is as `stored`."""
-        key = page_key(url)
-        location = self._locations.pop(url)
-        locations = {url: location} if location and not await self.refusal(location) else {}
+    def stale_pages(self) -> Iterator[list[str]]:
+        """For the end of a crawl: rounds of URLs to read again, since the session was not right for them before."""
+        for _ in range(_MOST_ROUNDS):
+            urls = self._session.take_stale() or (self.login.take_stale() if self.login else [])
+            if not urls:
+                return
+            self._ahead.clear()
+            yield list(dict.fromkeys(urls))
 
-        async def step(url: str) -> tuple[_Hop, str | None]:
-            hop = await _past_reloads(partial(self._ask, url, locations.get(url, url), depth, want, stored))
-            if not (target := hop.target):
-                return hop, None
-            is_own = page_key(target) == key
-            if is_own or self._may_lead_back(hop, key, depth):
-                if not (refusal := await self.refusal(hop.location)):
-                    locations[target] = hop.location
-                    return hop, target
-                if is_own and page_key(url) == key:
-                    return _Hop(url, Visit(url, depth, refusal)), None
-            if hop.location != target:
-                self._locations.put(target, hop.location)
-            return hop, None
-
-        hops, is_loop = await follow(url, step)
-        last_own = max(number for number, hop in enumerate(hops) if page_key(hop.url) == key)
-        own = hops[last_own]
-        if is_loop and own.target and page_key(own.target) == key:
-            return [Visit(own.url, depth, Extraction(Fate.REDIRECT_LOOP, "it redirects to itself"))]
-        if len(hops) == 1 or not own.target:
-            for hop in hops[:last_own]:
-                if page_key(hop.url) != key:
-                    self._leads_back.put(without_query(hop.url), True)
-            return [own.visit] if own.visit else []
-        others = {hop.url: hop.visit for hop in hops if page_key(hop.url) != key}
-        for other in others:
-            if self._leads_back.get(without_query(other)) is None and self._scope.refusal(other):
-                self._leads_back.put(without_query(other), False)
-        return list(filter(None, [own.visit, *others.values()]))
-
-    def _may_lead_back(self, hop: _Hop, key: str, depth: int) -> bool:
-        target, scope = hop.target, self._scope
-        if not (hop.cookies or (hop.visit and hop.visit.temporary)):
-            return False
-        if not scope.has_host(target) or scope.ban(split_origin(target)[1]):
-            return False
-        if (leads_back := self._leads_back.get(without_query(target))) is not None:
-            return leads_back
-        if scope.refusal(target) is None:
-            return not self._is_known(page_key(target))  # it would be fetched next in any case
-        names_the_page = unquote(without_query(key[key.index("/") :])) in unquote(target.partition("?")[2])
-        return depth == 0 or bool(hop.cookies) or names_the_page
-
-    async def _ask(self, url: str, location: str, depth: int, want: Want, stored: PageState | None) -> _Hop:
-        address = location.partition("#")[0]
-        validators = _validators(stored) if stored and stored.url == url and not self._reader.renderer else {}
-        with Share() as memory:
-            answer = await self._fetcher.page(address, want, validators, memory)
-            if answer.response.status == 304 and validators:
-                if not changes_what_is_stored(answer.directives()):
-                    return _Hop(url, None)
-                answer = await self._fetcher.page(address, want, {}, memory)  # its server may have new orders
-            visit = await self._reader.visit(url, depth, answer)
-            cookies = frozenset(cookie.partition(b"=")[0] for cookie in answer.headers("Set-Cookie"))
-            return _Hop(url, visit, answer.location or visit.extraction.detail, cookies)
-
-
-async def _past_reloads(ask: Callable[[], Awaitable[_Hop]]) -> _Hop:
-    """A page that sets a cookie and reloads is asked for again. One that always does so is taken as it is."""
-    hop, cookies = await ask(), frozenset[bytes]()
-    for _ in range(_MOST_RELOADS):
-        if not (hop.visit and hop.visit.extraction.reloads and hop.cookies - cookies):
-            break
-        cookies |= hop.cookies
-        hop = await ask()
-    return hop._replace(cookies=cookies | hop.cookies) if cookies else hop
-
-
-def _validators(page: PageState) -> dict[str, str]:
-    headers = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
-    return {name: value for name, value in headers.items() if value}
+    def notes(self) -> list[str]:
+        renderer = self._reader.renderer
+        return (renderer.notes() if renderer else []) + (self.login.notes() if self.login else [])

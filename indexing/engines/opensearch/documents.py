@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from sitebee.indexing.engines.opensearch.packed import packed_fields
 from sitebee.indexing.engines.opensearch.paths import folder_terms, path_terms
 from sitebee.indexing.engines.query_parts import sites_of
-from sitebee.indexing.fields import SEPARATOR, VERSION, key_of, labels_of
-from sitebee.indexing.masks import mask_of
+from sitebee.indexing.page.fields import SEPARATOR, VERSION, key_of, labels_of
+from sitebee.indexing.page.masks import mask_of
 from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.batch import analyse_batch
 from sitebee.indexing.segment.field_table import FieldTable
@@ -21,11 +21,11 @@ from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
 from sitebee.indexing.segment.segment import filter_paths
 from sitebee.indexing.text.words import PART, latin_stemmer
-from sitebee.indexing.urls import site_host, split_origin
-from sitebee.indexing.versions import NUMBER_MASK
+from sitebee.indexing.urls.identity import site_host, split_origin
+from sitebee.indexing.urls.versions import NUMBER_MASK
 
 STATE_ID = "state"  # the one document that is not a page
-ADDRESSES = "addresses"  # nested documents, so that one and the same address has to pass every filter
+URLS = "addresses"  # nested documents, so that one and the same URL has to pass every filter
 _GAP = "~"  # a position without a term
 _PROMINENCE = [
     3 * bool(marks & (posting_marks.IN_TITLE | posting_marks.IN_TITLE_PART | posting_marks.IN_H1))
@@ -57,14 +57,17 @@ SIMILARITY = {
 _COUNTED = {"type": "text", "analyzer": "counted", "index_options": "freqs"}
 _STACKED = {"type": "text", "analyzer": "stacked", "norms": False}
 _FILTER = {"type": "keyword", "doc_values": False}
-_ADDRESS = {
-    **dict.fromkeys(["sites", "paths", "folders", "field_keys", "group"], _FILTER),
-    **{name: {"type": "keyword"} for name in ("site", "language", "type", "field_labels", "version")},
+_URL_ENTRY = {
+    **dict.fromkeys(["paths", "folders", "group"], _FILTER),
+    **{
+        name: {"type": "keyword"}
+        for name in ("site", "sites", "language", "type", "field_labels", "field_keys", "version")
+    },
     **{name: {"type": "long"} for name in ("page", "day", "version_rank", "version_number")},
     **{name: {"type": "keyword", "index": False, "doc_values": False} for name in ("url", "public_url")},
-    "is_variant": {"type": "boolean"},
+    "is_copy": {"type": "boolean"},
 }
-_KEPT = [f"{ADDRESSES}.{name}" for name in ("page", "url", "public_url", "version", "version_rank", "is_variant")]
+_KEPT = [f"{URLS}.{name}" for name in ("page", "url", "public_url", "version", "version_rank", "is_copy")]
 MAPPING = {
     "dynamic": "strict",
     "_source": {"includes": [*_KEPT, "state"]},
@@ -73,58 +76,61 @@ MAPPING = {
         "prominent": _COUNTED | {"similarity": "linear"},
         "text": _STACKED,
         "title": _STACKED,
-        **dict.fromkeys(["title_terms", "names", "page_names"], _FILTER),
+        **dict.fromkeys(["title_terms", "withheld_terms", "names", "page_names"], _FILTER),
         **{name: {"type": "keyword"} for name in ("site", "stemmer", "words", "private_words", "field_names")},
         **{name: {"type": "long"} for name in ("page", "group", "day", "length", "expiry")},
-        **{name: {"type": "boolean"} for name in ("private", "has_copies", "is_variant", "is_copy")},
+        **{name: {"type": "boolean"} for name in ("private", "has_copies", "is_copy", "is_exact_copy")},
+        "is_only_for_visitors": {"type": "boolean"},
         **{name: {"type": "binary", "doc_values": True} for name in ("head", "postings", "body")},
-        ADDRESSES: {"type": "nested", "properties": _ADDRESS},
+        URLS: {"type": "nested", "properties": _URL_ENTRY},
         "state": {"type": "object", "enabled": False},
     },
 }
 
 
-def encode_families(families: list[list[IndexPage]], private: bool) -> list[bytes]:
-    return [msgspec.json.encode(_document(family, private)) for family in families]
+def encode_copy_sets(copy_sets: list[list[IndexPage]], private: bool) -> list[bytes]:
+    return [msgspec.json.encode(_document(copy_set, private)) for copy_set in copy_sets]
 
 
-def _document(family: list[IndexPage], private: bool) -> dict[str, Any]:
-    page, *copies = family
+def _document(copy_set: list[IndexPage], private: bool) -> dict[str, Any]:
+    page, *copies = copy_set
     # A copy stands alone only if just one of it and its original is private. Either way, visitors must not find it.
-    private |= page.is_copy
-    inverted, forward = analyse_batch([replace(page, is_address_only=False), *copies])
-    terms, positions, table = inverted.terms, _positions(inverted), FieldTable([forward], np.ones(len(family), bool))
-    addresses = _addresses(family, forward, table)
+    private |= page.is_exact_copy
+    inverted, forward = analyse_batch([replace(page, is_textless=False), *copies])
+    terms, positions, table = inverted.terms, _positions(inverted), FieldTable([forward], np.ones(len(copy_set), bool))
+    url_entries = _url_entries(copy_set, forward, table)
     [names] = forward.name_tables
     is_page_name = names.entries & (posting_marks.IN_TITLE | posting_marks.IN_URL | posting_marks.IN_LINK_2) != 0
     return packed_fields(inverted, forward) | {
-        "terms": _counted(terms, inverted.counts.tolist()),
+        "terms": _counted(terms, inverted.counts.clip(1).tolist()),
         "prominent": _counted(terms, map(_PROMINENCE.__getitem__, inverted.marks.tolist())),
         "text": " ".join(positions),
         "title": " ".join(positions[: int(inverted.title_lengths[0])]),
         "title_terms": [terms[at] for at in np.flatnonzero(posting_marks.is_in_title(inverted.marks))],
+        "withheld_terms": _withheld_terms(inverted, forward),
         "names": names.keys.tolist(),
         "page_names": names.keys[is_page_name].tolist(),
         "private_words" if private else "words": list(inverted.spellings),
-        **{name: addresses[0][name] for name in ("site", "page", "group", "day", "is_variant")},
+        **{name: url_entries[0][name] for name in ("site", "page", "group", "day", "is_copy")},
         "field_names": table.names,
         "stemmer": latin_stemmer(page.language),
         "has_copies": (page.copy_of, page.hit_group) != (None, None) or VERSION in table.names,
-        "is_copy": page.is_copy,
+        "is_exact_copy": page.is_exact_copy,
         "length": int(inverted.text_lengths[0]),
         "private": private,
+        "is_only_for_visitors": page.is_only_for_visitors,
         "expiry": int(forward.column("expiry")[0]) or None,
-        ADDRESSES: addresses,
+        URLS: url_entries,
     }
 
 
-def _addresses(family: list[IndexPage], forward: Forward, table: FieldTable) -> list[dict[str, Any]]:
-    ranks, groups, are_variants = (forward.column(name).tolist() for name in ("version_rank", "group", "is_variant"))
-    addresses = []
-    for doc, page in enumerate(family):
+def _url_entries(copy_set: list[IndexPage], forward: Forward, table: FieldTable) -> list[dict[str, Any]]:
+    ranks, groups, are_copies = (forward.column(name).tolist() for name in ("version_rank", "group", "is_copy"))
+    url_entries = []
+    for doc, page in enumerate(copy_set):
         fields, host, mask = table.of_doc(doc), site_host(page.url), mask_of(page.site_id, page.site_url)
         paths = filter_paths(page.url, mask) if mask.applies_to(page.url) else [split_origin(page.url)[1]]
-        address = {
+        entry = {
             "page": page.id,
             "url": page.url,
             "public_url": mask.url(page.url),
@@ -141,10 +147,20 @@ def _addresses(family: list[IndexPage], forward: Forward, table: FieldTable) -> 
             "type": page.type,
             "day": page.day,
             "group": groups[doc] or page.id,
-            "is_variant": bool(are_variants[doc]),
+            "is_copy": bool(are_copies[doc]),
         }
-        addresses.append(address)
-    return addresses
+        url_entries.append(entry)
+    return url_entries
+
+
+def _withheld_terms(inverted: Inverted, forward: Forward) -> list[str]:
+    """Those of one page that it has nowhere but in link text, or in text that may not be quoted."""
+    is_shown = posting_marks.is_shown_label(inverted.marks, forward.column("is_front_page")[0])
+    if forward.column("snippet_bound")[0] != 1:
+        passages = inverted.passage_lengths.cumsum().searchsorted(inverted.occurrences >> POSITION_SHIFT, "right")
+        terms = np.arange(len(inverted.terms)).repeat(np.diff(inverted.occurrence_bounds))
+        is_shown[terms[forward.column("passage_is_hidden")[passages] == 0]] = True
+    return [inverted.terms[at] for at in np.flatnonzero(~is_shown)]
 
 
 def _counted(terms: list[str], counts: Iterable[int]) -> str:

@@ -7,20 +7,13 @@ from itertools import accumulate
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array, spread
-from sitebee.indexing.engines.opensearch.packed import (
-    BODY_COLUMNS,
-    LABELS,
-    NUMBERS,
-    WORD,
-    Body,
-    Candidate,
-    Lookups,
-)
-from sitebee.indexing.packing import decompress
+from sitebee.indexing.engines.opensearch.packed import WORD, Body, Candidate, Lookups
+from sitebee.indexing.runtime.arrays import Array, spread
+from sitebee.indexing.runtime.packing import decompress
+from sitebee.indexing.segment.columns import HIT_COLUMNS, LABELS, NUMBERS
 from sitebee.indexing.segment.forward import Forward, NameTable
 from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
-from sitebee.indexing.segment.sections import CONTINUES, record_bounds
+from sitebee.indexing.segment.sections import record_bounds
 from sitebee.indexing.segment.segment import Segment, TermEntry
 from sitebee.indexing.segment.snapshot import Snapshot
 
@@ -33,7 +26,7 @@ class CandidateSnapshot(Snapshot):
 
     def __init__(self, candidates: Sequence[Candidate], lookups: Lookups, fetch: BodyFetcher) -> None:
         self._bodies = _Bodies(candidates, fetch)
-        self._candidate_of = [candidate for candidate in candidates for _ in candidate.head.addresses]
+        self._candidate_of = [candidate for candidate in candidates for _ in candidate.head.url_entries]
         segments = [_segment(run, lookups, self._bodies) for run in _runs(candidates)]
         super().__init__(segments, [np.zeros(0, int)] * len(segments))
 
@@ -70,7 +63,7 @@ def _numbers(candidates: Sequence[Candidate]) -> dict[str, Array]:
 
 
 def _first_docs(candidates: Sequence[Candidate]) -> list[int]:
-    return [0, *accumulate([len(candidate.head.addresses) for candidate in candidates])]
+    return [0, *accumulate([len(candidate.head.url_entries) for candidate in candidates])]
 
 
 def _segment(candidates: Sequence[Candidate], lookups: Lookups, bodies: _Bodies) -> Segment:
@@ -117,9 +110,9 @@ class _JoinedForward(Forward):
     def __init__(self, candidates: Sequence[Candidate], bodies: _Bodies) -> None:
         self._candidates, self._bodies = candidates, bodies
         heads = [candidate.head for candidate in candidates]
-        self._addresses = [address for head in heads for address in head.addresses]
+        self._url_entries = [entry for head in heads for entry in head.url_entries]
         # A label may repeat, since each doc has one of its own.
-        self.labels = {name: [address.labels[at] for address in self._addresses] for at, name in enumerate(LABELS)}
+        self.labels = {name: [entry.labels[at] for entry in self._url_entries] for at, name in enumerate(LABELS)}
         self.labels["field_values"] = [label for head in heads for label in head.field_labels]
         self._columns = _numbers(candidates) | {name: np.arange(len(own)) for name, own in self.labels.items()}
         self._first_passages = [0, *accumulate(self._columns["passage_count"].tolist())]
@@ -129,6 +122,8 @@ class _JoinedForward(Forward):
         if name == "passage_length":
             heads = (candidate.head for candidate in self._candidates)
             return np.concatenate([np.frombuffer(head.passage_lengths, head.passage_length_type) for head in heads])
+        if name == "passage_traits":
+            return np.frombuffer(b"".join([candidate.head.passage_traits for candidate in self._candidates]), np.uint8)
         if name == "section_bounds":
             return record_bounds(self.column("section_text"))
         if name not in self._columns:
@@ -137,8 +132,7 @@ class _JoinedForward(Forward):
 
     def _body_column(self, name: str) -> Array:
         """Without its body, a page has no sections, and its passages are hidden."""
-        kind, at = BODY_COLUMNS[name], list(BODY_COLUMNS).index(name)
-        filler = {"passage_opens": bytes([CONTINUES]), "passage_is_hidden": b"\1"}.get(name, b"")
+        (kind, filler), at = HIT_COLUMNS[name], list(HIT_COLUMNS).index(name)
         bodies, bounds = self._bodies.by_page, self._candidate_bounds
         parts = [
             decompress(body.columns[at]) if (body := bodies.get(candidate.page_id)) else filler * (end - start)
@@ -149,7 +143,7 @@ class _JoinedForward(Forward):
     def passage(self, number: int) -> tuple[str, str]:
         doc = bisect_right(self._first_passages, number) - 1
         if number == self._first_passages[doc]:
-            return self._addresses[doc].url, self._addresses[doc].title
+            return self._url_entries[doc].url, self._url_entries[doc].title
         at = bisect_right(self._candidate_bounds, number) - 1
         return self._bodies.by_page[self._candidates[at].page_id].passage(number - self._candidate_bounds[at])
 

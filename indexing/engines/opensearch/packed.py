@@ -10,22 +10,14 @@ from zlib import crc32
 import msgspec
 import numpy as np
 
-from sitebee.indexing.arrays import Array, spread
-from sitebee.indexing.batches import chunks
 from sitebee.indexing.engines.opensearch.client import Json
-from sitebee.indexing.packing import compress, decompress
+from sitebee.indexing.runtime.arrays import Array, spread
+from sitebee.indexing.runtime.batches import chunks
+from sitebee.indexing.runtime.packing import compress, decompress
+from sitebee.indexing.segment.columns import HIT_COLUMNS, LABELS, NUMBERS
 from sitebee.indexing.segment.forward import FIELD_SEPARATOR, Forward
 from sitebee.indexing.segment.inversion import Inverted
 
-# The columns of a segment that have a number, or a label, for each doc.
-NUMBERS = (
-    *("page_id", "day", "authority", "link_share", "is_front_page", "is_variant", "group", "version_rank"),
-    *("is_address_only", "text_id", "expiry", "snippet_bound"),
-    *("passage_count", "field_count", "length", "text_length", "title_length"),
-)
-LABELS = ("site", "language", "type", "mask")
-# Those that only a hit needs.
-BODY_COLUMNS = {"passage_opens": "u1", "passage_is_hidden": "u1", "section_text": "u1", "section_name": "<u4"}
 _PASSAGES_PER_BLOCK = 64
 WORD = "<u4"
 
@@ -65,20 +57,21 @@ return Base64.getEncoder().encodeToString(found);
 """
 
 
-class Address(msgspec.Struct, array_like=True, gc=False):
+class UrlEntry(msgspec.Struct, array_like=True, gc=False):
     url: str
     title: str
     labels: list[str]  # one for each of LABELS
 
 
-class Head(msgspec.Struct, array_like=True, gc=False):
+class PackedHead(msgspec.Struct, array_like=True, gc=False):
     """A page and its exact copies, which are a doc each."""
 
-    addresses: list[Address]
+    url_entries: list[UrlEntry]
     numbers: bytes  # a row of NUMBERS for each
     field_labels: list[str]
     passage_length_type: str
     passage_lengths: bytes
+    passage_traits: bytes
     body_checksum: int  # the page may change between two requests
 
 
@@ -86,7 +79,7 @@ class Body(msgspec.Struct, array_like=True, gc=False):
     """Compressed in parts, so that a snippet unpacks only what it shows."""
 
     blocks: list[bytes]
-    columns: list[bytes]  # one for each of BODY_COLUMNS
+    columns: list[bytes]  # one for each of HIT_COLUMNS
 
     def passage(self, number: int) -> tuple[str, str]:
         block, at = divmod(number, _PASSAGES_PER_BLOCK)
@@ -98,7 +91,7 @@ class Body(msgspec.Struct, array_like=True, gc=False):
 class Candidate(msgspec.Struct, gc=False):
     page_id: int
     group: int  # its set of copies and versions
-    head: Head
+    head: PackedHead
     excerpt: bytes  # of its postings
 
 
@@ -116,7 +109,7 @@ class Lookups:
         return {"docvalue_fields": ["page", "group", "head"], "script_fields": {"excerpt": {"script": script}}}
 
 
-_read_head = msgspec.msgpack.Decoder(Head).decode
+_read_head = msgspec.msgpack.Decoder(PackedHead).decode
 
 
 def read_candidate(hit: Json) -> Candidate:
@@ -125,7 +118,7 @@ def read_candidate(hit: Json) -> Candidate:
     return Candidate(fields["page"][0], fields["group"][0], head, excerpt)
 
 
-def read_body(encoded: str, head: Head) -> Body | None:
+def read_body(encoded: str, head: PackedHead) -> Body | None:
     """None if it is not the one that goes with this head."""
     body = _decoded(encoded)
     return msgspec.msgpack.decode(body, type=Body) if crc32(body) == head.body_checksum else None
@@ -136,17 +129,18 @@ def packed_fields(inverted: Inverted, forward: Forward) -> dict[str, str]:
     counts = forward.column("passage_count").astype(int)
     passages = [forward.passage(number) for number in range(counts.sum())]
     blocks = ("\x1e".join(map(FIELD_SEPARATOR.join, run)).encode() for run in chunks(passages, _PASSAGES_PER_BLOCK))
-    columns = (forward.column(name).astype(kind).tobytes() for name, kind in BODY_COLUMNS.items())
+    columns = (forward.column(name).astype(kind).tobytes() for name, (kind, _) in HIT_COLUMNS.items())
     body = msgspec.msgpack.encode(Body([*map(compress, blocks)], [*map(compress, columns)]))
     labels = zip(*(_labels(forward, name) for name in LABELS), strict=True)
     cards, lengths = (passages[first] for first in counts.cumsum() - counts), forward.column("passage_length")
     lengths = lengths.astype(np.min_scalar_type(lengths.max()))
-    head = Head(
-        addresses=[Address(url, title, list(own)) for (url, title), own in zip(cards, labels, strict=True)],
+    head = PackedHead(
+        url_entries=[UrlEntry(url, title, list(own)) for (url, title), own in zip(cards, labels, strict=True)],
         numbers=np.array([forward.column(name).tolist() for name in NUMBERS], "<i8").T.tobytes(),
         field_labels=_labels(forward, "field_values"),
         passage_length_type=lengths.dtype.str,
         passage_lengths=lengths.tobytes(),
+        passage_traits=forward.column("passage_traits").astype(np.uint8).tobytes(),
         body_checksum=crc32(body),
     )
     parts = {"head": msgspec.msgpack.encode(head), "postings": _postings(inverted, forward), "body": body}

@@ -6,8 +6,8 @@ prefix it finds exactly the paths that start with it.
 
 import re
 
-from sitebee.indexing.packing import hash64
-from sitebee.indexing.urls import MAX_URL_LENGTH
+from sitebee.indexing.runtime.packing import hash64
+from sitebee.indexing.urls.identity import MAX_URL_LENGTH
 
 _PIECE = 200  # characters
 _LONGEST_FILTER = MAX_URL_LENGTH + _PIECE  # a record's fragment can make a path longer than any filter

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sitebee.indexing.engines.opensearch.client import Json
-from sitebee.indexing.engines.opensearch.documents import ADDRESSES
+from sitebee.indexing.engines.opensearch.documents import URLS
 from sitebee.indexing.engines.opensearch.paths import path_term
 from sitebee.indexing.engines.query_parts import GROUP, AnyFilter, Filter, Pattern, WeightedClause
-from sitebee.indexing.fields import SEPARATOR
+from sitebee.indexing.page.fields import SEPARATOR
 from sitebee.indexing.segment.segment import OWNERS_PATH
 
 MAX_LEAVES = 1000  # OpenSearch refuses over 1,024 leaf queries, however they are nested. The reader adds a few.
@@ -57,14 +57,14 @@ def has_any(patterns: Sequence[Pattern]) -> Json:
 
 
 def passes_any(filters: Sequence[Filter], *, for_owner: bool = True) -> Json:
-    """A query for addresses. Plain values, of which a query may list hundreds, go in one leaf for each field."""
+    """A query for URL entries. Plain values, of which a query may list hundreds, go in one leaf for each field."""
     values: dict[str, list[str]] = {}
     others = []
     for wanted in dict.fromkeys(filters):
         if wanted.path or wanted.field in ("after", "before"):
             others.append(_filter(wanted, ("", OWNERS_PATH) if for_owner else ("",)))
         else:
-            field, value = _term(wanted)
+            field, value = term_of(wanted)
             values.setdefault(field, []).append(value)
     return any_of([*(one_of(field, terms) for field, terms in values.items()), *others])
 
@@ -90,18 +90,22 @@ def matching(selection: Selection) -> Json:
         partial = {"function_score": {"query": coverage(clauses), "min_score": selection.least_coverage}}
         must.append(any_of([_complete(clauses), partial]))
     if selection.filters:
-        must.append(with_address(passing(selection)))
+        must.append(with_url(passing(selection)))
     return all_of(must, [has_any(selection.excluded)] if selection.excluded else [])
 
 
 def passing(selection: Selection) -> Json:
-    """A query for addresses."""
+    """A query for URL entries."""
     each = [(passes_any(filters, for_owner=selection.for_owner), negated) for filters, negated in selection.filters]
     return all_of([query for query, negated in each if not negated], [query for query, negated in each if negated])
 
 
-def with_address(query: Json) -> Json:
-    return {"nested": {"path": ADDRESSES, "query": query, "score_mode": "none"}}
+def on_side(public_only: bool) -> Json:
+    return {"term": {"private": False}} if public_only else {"term": {"is_only_for_visitors": False}}
+
+
+def with_url(query: Json) -> Json:
+    return {"nested": {"path": URLS, "query": query, "score_mode": "none"}}
 
 
 def scored(selection: Selection, within: Json) -> Json:
@@ -114,13 +118,13 @@ def scored(selection: Selection, within: Json) -> Json:
     for field, boost in _NAME_BOOSTS.items():
         gains += (_constant({"term": {field: key}}, boost * weight) for key, weight in selection.names.items())
     complete = _constant(_complete(selection.clauses), _COMPLETE_BOOST)
-    variant = {"term": {"is_variant": True}}
-    room = min(MAX_LEAVES - leaf_count([within, complete, variant]), _MOST_GAINS)
+    copy = {"term": {"is_copy": True}}
+    room = min(MAX_LEAVES - leaf_count([within, complete, copy]), _MOST_GAINS)
     relevance = {
         "function_score": {
             "query": {"bool": {"should": gains[:room]}},
             # Of a set of copies, the original should come out on top.
-            "functions": [{"filter": variant, "weight": 0.001}],
+            "functions": [{"filter": copy, "weight": 0.001}],
         }
     }
     return {"bool": {"filter": within, "should": [relevance, complete]}}
@@ -151,14 +155,14 @@ def _phrase(pattern: Pattern) -> Json:
     return {"span_near": {"clauses": queries, "slop": 0, "in_order": True}}
 
 
-def _term(wanted: Filter) -> tuple[str, str]:
+def term_of(wanted: Filter) -> tuple[str, str]:
     if field := _FILTER_FIELDS.get(wanted.field):
-        return f"{ADDRESSES}.{field}", wanted.value
-    return f"{ADDRESSES}.field_keys", wanted.field + SEPARATOR + wanted.value
+        return f"{URLS}.{field}", wanted.value
+    return f"{URLS}.field_keys", wanted.field + SEPARATOR + wanted.value
 
 
 def _filter(wanted: Filter, marks: Sequence[str]) -> Json:
-    day, paths, folders = (f"{ADDRESSES}.{name}" for name in ("day", "paths", "folders"))
+    day, paths, folders = (f"{URLS}.{name}" for name in ("day", "paths", "folders"))
     if wanted.field == "after":
         return {"range": {day: {"gte": max(int(wanted.value), 1)}}}
     if wanted.field == "before":
@@ -166,4 +170,4 @@ def _filter(wanted: Filter, marks: Sequence[str]) -> Json:
     whole, starts = ([mark + path for path in own for mark in marks] for own in wanted.paths())
     leaves: list[Json] = [{"terms": {paths: [*map(path_term, whole)]}}, {"terms": {folders: [*map(path_term, starts)]}}]
     leaves += ({"prefix": {paths: path_term(start)}} for start in starts if not start.endswith(("/", "?")))
-    return all_of([any_of(leaves), *([{"term": dict([_term(wanted)])}] if wanted.field != "path" else [])])
+    return all_of([any_of(leaves), *([{"term": dict([term_of(wanted)])}] if wanted.field != "path" else [])])

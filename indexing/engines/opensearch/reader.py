@@ -7,15 +7,16 @@ bodies of the hits.
 import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
+from sitebee.indexing.engines import HiddenPages
 from sitebee.indexing.engines.opensearch import counting, queries
 from sitebee.indexing.engines.opensearch.client import Client, Json
-from sitebee.indexing.engines.opensearch.counting import COPIES, among_addresses, hits_in, of_addresses
-from sitebee.indexing.engines.opensearch.documents import ADDRESSES
+from sitebee.indexing.engines.opensearch.counting import COPIES, among_urls, hits_in, of_urls
+from sitebee.indexing.engines.opensearch.documents import URLS
 from sitebee.indexing.engines.opensearch.joining import CandidateSnapshot
 from sitebee.indexing.engines.opensearch.packed import Body, Candidate, Lookups, read_body, read_candidate
 from sitebee.indexing.engines.opensearch.queries import Selection
@@ -30,12 +31,14 @@ from sitebee.indexing.engines.query_parts import (
     WeightedClause,
     asks_for_version,
 )
-from sitebee.indexing.fields import SEPARATOR, SINGLE, VERSION, key_of
+from sitebee.indexing.page.fields import MAX_FACETS, SEPARATOR, SINGLE, VERSION, facet_names, key_of
+from sitebee.indexing.runtime.batches import chunks
 from sitebee.indexing.segment.snapshot import Snapshot
-from sitebee.indexing.versions import NUMBER_MASK, rank_of
+from sitebee.indexing.urls.versions import NUMBER_MASK, rank_of
 from sitebee.settings.options import Options
 
 DEEPEST_HIT = 10_000  # OpenSearch's own limit on paging
+_MOST_TERMS = 65_536  # and its limit on one terms query
 _SAMPLED_PAGES, _SAMPLED_FOR_QUERY = 500, 1500  # on each shard: for one prefix, and for all of a query's
 _FIELDS_ONLY = {"stored_fields": "_none_"}  # spares OpenSearch the unpacking of each hit's source
 Alternatives = tuple[Pattern, ...]
@@ -55,11 +58,13 @@ class _Commit(NamedTuple):
     totals: Totals
     visible: Json
     valid_until: float  # when the next page expires
+    edition: int  # of the hidden pages
 
 
 class OpenSearchReader:
-    def __init__(self, options: Options, *, public_only: bool, masked: bool) -> None:
+    def __init__(self, options: Options, *, public_only: bool, masked: bool, hidden: HiddenPages | None = None) -> None:
         self._client, self._public_only, self._masked = Client(options), public_only, masked
+        self._hidden = hidden
         self._commit: _Commit | None = None
 
     def view(self, expected: Callable[[Totals], list[Term]]) -> "OpenSearchView":
@@ -72,23 +77,28 @@ class OpenSearchReader:
             state, known = state_in(answer, self._client), _frequencies(clauses, answer)
         else:
             state = read_state(self._client)
-        if commit is None or commit.state != state or commit.valid_until <= now:
+        edition = self._hidden.edition() if self._hidden else 0
+        if commit is None or (commit.state, commit.edition) != (state, edition) or commit.valid_until <= now:
             totals = state.public if self._public_only else state.everything
-            expired, valid_until = self._expiries(now)
-            totals = totals._replace(page_count=max(totals.page_count - expired, 0))
-            visible = queries.all_of([_on_side(self._public_only)], [_expired(now)])
-            self._commit = commit = _Commit(state, totals, visible, valid_until)
+            hidden = sorted(self._hidden.page_ids(state.cursor)) if self._hidden else []
+            left_out = [_expired(now), *map(_with_pages, chunks(hidden, _MOST_TERMS))]
+            gone, valid_until = self._count(left_out, now)
+            totals = totals._replace(page_count=max(totals.page_count - gone, 0))
+            visible = queries.all_of([queries.on_side(self._public_only)], left_out)
+            self._commit = commit = _Commit(state, totals, visible, valid_until, edition)
             known = {}
         return OpenSearchView(self._client, commit, known, public_only=self._public_only, masked=self._masked)
 
     def close(self) -> None:
         self._client.close()
 
-    def _expiries(self, now: int) -> tuple[int, float]:
-        """How many pages have expired, and when the next one does."""
+    def _count(self, left_out: list[Json], now: int) -> tuple[int, float]:
+        """How many pages are left out, and when the next one expires."""
         coming = {"filter": {"range": {"expiry": {"gt": now}}}, "aggs": {"first": {"min": {"field": "expiry"}}}}
-        query = queries.all_of([_on_side(self._public_only), {"exists": {"field": "expiry"}}])
-        aggs = {"past": {"filter": _expired(now)}, "coming": coming}
+        query = queries.all_of(
+            [queries.on_side(self._public_only), queries.any_of([{"exists": {"field": "expiry"}}, *left_out])]
+        )
+        aggs = {"past": {"filter": queries.any_of(left_out)}, "coming": coming}
         found = self._client.search({"size": 0, "query": query, "aggs": aggs})["aggregations"]
         return found["past"]["doc_count"], found["coming"]["first"]["value"] or math.inf
 
@@ -107,6 +117,15 @@ class OpenSearchView:
 
     def has(self, term: Term) -> bool:
         return self.frequencies([_word(term)])[0] > 0
+
+    def shown(self, terms: Sequence[Term]) -> list[bool]:
+        found: list[bool] = []
+        for some in chunks(terms, queries.MAX_LEAVES // 4):
+            each = [queries.all_of([queries.one_of("terms", t)], [queries.one_of("withheld_terms", t)]) for t in some]
+            query = queries.one_of("terms", [stem for term in some for stem in term])
+            answer = self._search(query, aggs={"each": {"filters": {"filters": each}}})
+            found += (bucket["doc_count"] > 0 for bucket in answer["aggregations"]["each"]["buckets"])
+        return found
 
     def starting_with(self, prefix: str, limit: int, prefix_count: int) -> list[tuple[str, int]]:
         rules = {"include": counting.starting_with(prefix), "size": limit, "execution_hint": "map"}
@@ -145,9 +164,10 @@ class OpenSearchView:
         total = hits_in(groups | {"doc_count": answer["hits"]["total"]["value"]})
         return Survey(total, len(groups["sites"]["buckets"]), groups["every_word"]["doc_count"] > 0, found)
 
-    def facets(self, selection: Selection, names: Sequence[str], values: int) -> dict[str, dict[str, int]]:
-        """The commonest values, each with what a filter for it would give, asked just as that would be."""
-        found = self._of_addresses(
+    def facets(self, selection: Selection, values: int) -> dict[str, dict[str, int]]:
+        """The commonest values, each with what a filter for it would give."""
+        names = facet_names(self._commonest_names(selection))
+        found = self._of_urls(
             selection, {str(at): counting.commonest_values(name, values + 1) for at, name in enumerate(names)}
         )
         offered = {}
@@ -155,38 +175,57 @@ class OpenSearchView:
             spellings = [bucket["key"].rpartition(SEPARATOR)[2] for bucket in found[str(at)]["buckets"]]
             by_key = {key_of(name, value): value for value in reversed(list(filter(None, spellings))[:values])}
             offered[name] = {value: Filter(name, key) for key, value in by_key.items()}
-        each = [queries.passes_any([wanted]) for filters in offered.values() for wanted in filters.values()]
-        aggs = {"each": {"filters": {"filters": each}, "aggs": {"pages": {"reverse_nested": {}, "aggs": COPIES}}}}
-        buckets = self._of_addresses(selection, aggs)["each"]["buckets"] if each else []
-        totals = (hits_in(bucket["pages"]) for bucket in buckets)
-        counted = {name: Counter({value: next(totals) for value in own}) for name, own in offered.items()}
+        totals = self._totals_with(selection, [wanted for own in offered.values() for wanted in own.values()])
+        counted = {name: Counter({value: totals[own[value]] for value in own}) for name, own in offered.items()}
         return {name: dict(counts.most_common()) for name, counts in counted.items() if counts or name in SINGLE}
+
+    def _commonest_names(self, selection: Selection) -> Sequence[str]:
+        if len(self._totals.fields) <= MAX_FACETS:
+            return self._totals.fields
+        aggs = {"names": {"terms": {"field": "field_names", "size": MAX_FACETS}}}
+        found = self._search(self._matching(selection), aggs=aggs)["aggregations"]["names"]
+        return [bucket["key"] for bucket in found["buckets"]]
+
+    def _totals_with(self, selection: Selection, filters: list[Filter]) -> Counter[Filter]:
+        """The hits that each filter would leave. One pass over the matches counts the values of every field."""
+        by_term = {queries.term_of(wanted): wanted for wanted in filters}
+        terms: defaultdict[str, list[str]] = defaultdict(list)
+        for field, term in by_term:
+            terms[field].append(term)
+        pages = {"pages": {"reverse_nested": {}, "aggs": COPIES}}
+        aggs = {
+            field: {"terms": {"field": field, "include": own, "size": len(own)}, "aggs": pages}
+            for field, own in terms.items()
+        }
+        found = self._of_urls(selection, aggs) if aggs else {}
+        return Counter(
+            {by_term[field, b["key"]]: hits_in(b["pages"]) for field in aggs for b in found[field]["buckets"]}
+        )
 
     def versions(self, groups: Sequence[int]) -> dict[int, list[PageVersion]]:
         query = queries.all_of([{"terms": {"group": groups}}, {"term": {"field_names": VERSION}}])
         found: dict[int, list[PageVersion]] = defaultdict(list)
-        for hit in self._search(query, size=DEEPEST_HIT, docvalue_fields=["group"])["hits"]["hits"]:
+        for hit in self._every_hit(query, docvalue_fields=["group"]):
             found[hit["fields"]["group"][0]] += (
-                PageVersion(own["version"], own[self._url_field], own["version_rank"], own["is_variant"])
-                for own in hit["_source"][ADDRESSES]
+                PageVersion(own["version"], own[self._url_field], own["version_rank"], own["is_copy"])
+                for own in hit["_source"][URLS]
                 if own.get("version")
             )
         return found
 
     def sites(self) -> list[SiteCount]:
-        rank = {"rank": {"max": {"field": f"{ADDRESSES}.version_rank"}}}
-        versions = {"versions": {"terms": {"field": f"{ADDRESSES}.version", "size": 1000}, "aggs": rank}}
-        aggs = _by_site(DEEPEST_HIT, among_addresses({"match_all": {}}, versions))
+        rank = {"rank": {"max": {"field": f"{URLS}.version_rank"}}}
+        versions = {"versions": {"terms": {"field": f"{URLS}.version", "size": DEEPEST_HIT}, "aggs": rank}}
+        aggs = COPIES | among_urls({"match_all": {}}, versions)
         return [
-            SiteCount(
-                site["key"], hits_in(site), {v["key"]: _rank(v) for v in of_addresses(site)["versions"]["buckets"]}
-            )
-            for site in self._search({"match_all": {}}, aggs=aggs)["aggregations"]["sites"]["buckets"]
+            SiteCount(name, hits_in(site), {v["key"]: _rank(v) for v in of_urls(site)["versions"]["buckets"]})
+            for name, site in counting.by_value(lambda paged: self._search({"match_all": {}}, aggs=paged), "site", aggs)
         ]
 
     def hits_by_site(self, selection: Selection, sites: list[str]) -> dict[str, int]:
         query = queries.all_of([self._matching(selection), {"terms": {"site": sites}}])
-        found = self._search(query, aggs=_by_site(len(sites), {}))["aggregations"]["sites"]["buckets"]
+        aggs = {"sites": {"terms": {"field": "site", "size": len(sites)}, "aggs": COPIES}}
+        found = self._search(query, aggs=aggs)["aggregations"]["sites"]["buckets"]
         return {site["key"]: hits_in(site) for site in found}
 
     def best_of_sites(self, selection: Selection, lookups: Lookups, count: int) -> list[Candidate]:
@@ -212,12 +251,17 @@ class OpenSearchView:
         return snapshot.for_visitors if self._masked else snapshot
 
     def urls_with(self, pattern: Pattern) -> list[str]:
-        query = queries.all_of([queries.has_any([pattern])], [{"term": {"is_copy": True}}])
-        urls, last = list[str](), [0]
-        while hits := self._search(query, size=DEEPEST_HIT, sort=["page"], search_after=last)["hits"]["hits"]:
-            urls += (hit["_source"][ADDRESSES][0][self._url_field] for hit in hits)
+        query = queries.all_of([queries.has_any([pattern])], [{"term": {"is_exact_copy": True}}])
+        return [hit["_source"][URLS][0][self._url_field] for hit in self._every_hit(query)]
+
+    def _every_hit(self, query: Json, **options: object) -> Iterator[Json]:
+        last = [0]
+        while True:
+            hits = self._search(query, size=DEEPEST_HIT, sort=["page"], search_after=last, **options)["hits"]["hits"]
+            yield from hits
+            if len(hits) < DEEPEST_HIT:
+                return
             last = hits[-1]["sort"]
-        return urls
 
     def _ranked(
         self,
@@ -241,10 +285,10 @@ class OpenSearchView:
         """For each set, the best version of its page that matches as fully as any."""
         within = queries.all_of([self._matching(selection), {"terms": {"group": groups}}])
         rank = "version_number" if asks_for_version(selection.filters) else "version_rank"
-        highest = {"order": "desc", "mode": "max", "nested": {"path": ADDRESSES, "filter": self._passing(selection)}}
+        highest = {"order": "desc", "mode": "max", "nested": {"path": URLS, "filter": self._passing(selection)}}
         options = {
             "collapse": {"field": "group"},
-            "sort": ["_score", {f"{ADDRESSES}.{rank}": highest}, "is_variant", "page"],
+            "sort": ["_score", {f"{URLS}.{rank}": highest}, "is_copy", "page"],
         }
         options |= _FIELDS_ONLY | lookups.fetching()
         hits = self._search(queries.by_completeness(selection, within), size=len(groups), **options)["hits"]["hits"]
@@ -259,9 +303,9 @@ class OpenSearchView:
         found = ((hit["fields"]["page"][0], hit["fields"]["body"][0]) for hit in hits)
         return {page_id: body for page_id, encoded in found if (body := read_body(encoded, heads[page_id]))}
 
-    def _of_addresses(self, selection: Selection, aggs: Json) -> Json:
-        aggs = among_addresses(self._passing(selection), aggs)
-        return of_addresses(self._search(self._matching(selection), aggs=aggs)["aggregations"])
+    def _of_urls(self, selection: Selection, aggs: Json) -> Json:
+        aggs = among_urls(self._passing(selection), aggs)
+        return of_urls(self._search(self._matching(selection), aggs=aggs)["aggregations"])
 
     def _matching(self, selection: Selection) -> Json:
         return queries.matching(selection._replace(for_owner=not self._masked))
@@ -274,8 +318,8 @@ class OpenSearchView:
         return self._client.search(body | options)
 
 
-def _on_side(public_only: bool) -> Json:
-    return {"term": {"private": False}} if public_only else {"exists": {"field": "private"}}
+def _with_pages(page_ids: Sequence[int]) -> Json:
+    return queries.with_url({"terms": {f"{URLS}.page": page_ids}})
 
 
 def _expired(now: int) -> Json:
@@ -294,10 +338,6 @@ def _frequency_query(clauses: list[Alternatives]) -> tuple[Json, Json]:
 def _frequencies(clauses: list[Alternatives], answer: Json) -> dict[Alternatives, int]:
     counts = (bucket["doc_count"] for bucket in answer["aggregations"]["each"]["buckets"])
     return dict(zip(clauses, counts, strict=True))
-
-
-def _by_site(size: int, aggs: Json) -> Json:
-    return {"sites": {"terms": {"field": "site", "size": size}, "aggs": COPIES | aggs}}
 
 
 def _rank(bucket: Json) -> int:

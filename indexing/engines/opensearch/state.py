@@ -2,12 +2,12 @@
 
 import msgspec
 
-from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import FORMAT
 from sitebee.indexing.engines.formats import NewerIndex, OlderIndex
 from sitebee.indexing.engines.opensearch.client import Client, Json, NoSuchIndex
 from sitebee.indexing.engines.opensearch.documents import STATE_ID
 from sitebee.indexing.engines.query_parts import Totals
+from sitebee.indexing.store.cursor import Cursor
 
 IS_STATE = {"ids": {"values": [STATE_ID]}}
 

@@ -2,33 +2,35 @@
 
 import asyncio
 import logging
+import re
 import secrets
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 
 import msgspec
 
-from sitebee.indexing.batches import batches, chunks
-from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import FORMAT, IndexUnavailable
-from sitebee.indexing.engines.opensearch import documents, queries
+from sitebee.indexing.engines.opensearch import counting, documents, queries
 from sitebee.indexing.engines.opensearch.client import TOO_MANY_REQUESTS, WRITE_PAUSES, Client, Json, NoSuchIndex
-from sitebee.indexing.engines.opensearch.families import Family, families
+from sitebee.indexing.engines.opensearch.copy_sets import CopySet, copy_sets
 from sitebee.indexing.engines.opensearch.state import State, read_state
 from sitebee.indexing.engines.query_parts import Totals
+from sitebee.indexing.runtime.batches import batches, chunks
+from sitebee.indexing.runtime.workers import Workers
 from sitebee.indexing.store import feed
+from sitebee.indexing.store.cursor import Cursor
 from sitebee.indexing.store.database import Store
-from sitebee.indexing.workers import Workers
 
 logger = logging.getLogger(__name__)
 
 _BATCH_PAGES, _BATCH_BYTES = 500, 1_500_000
 _WORTH_A_PROCESS = 50  # pages
-_MOST_NAMES = 1000
-_MOST_ADDRESSES = 1_000_000  # of one page. OpenSearch's own limit is 10,000.
+_MOST_URLS = 1_000_000  # of one page. OpenSearch's own limit is 10,000.
 _WORTH_COMPACTING = range(1000, 200_000)  # documents in a shard. A larger one has merged most of its segments anyway.
 _READ_ONLY = "index.blocks.write"
+_OWN_FIELDS = {"state", "head", "postings", "body"}  # in the mapping of every version
 _STALE = 409  # a later version of the page is there already
 
 
@@ -53,8 +55,8 @@ class OpenSearchWriter:
     async def update(self, page_ids: Sequence[int] | None, cursor: Cursor, *, afresh: bool) -> None:
         index = await asyncio.to_thread(self._create) if afresh else self._client.alias
         if page_ids and not afresh:
-            page_ids = await asyncio.to_thread(self._with_former_families, page_ids)
-        found = await asyncio.to_thread(families, self._store, page_ids)
+            page_ids = await asyncio.to_thread(self._with_former_copy_sets, page_ids)
+        found = await asyncio.to_thread(copy_sets, self._store, page_ids)
         waiting, written = _batches(found), set[int]()
 
         async def send_batches() -> None:
@@ -71,29 +73,29 @@ class OpenSearchWriter:
         gone = [] if afresh else sorted({*(page_ids or ()), *(page.id for each in found for page in each)} - written)
         await asyncio.to_thread(self._commit, index, gone, cursor)
 
-    def _with_former_families(self, page_ids: Sequence[int]) -> list[int]:
+    def _with_former_copy_sets(self, page_ids: Sequence[int]) -> list[int]:
         """These pages, and those that share a document with any of them in the index as it stands."""
         self._client.call("POST", f"/{self._client.alias}/_refresh")  # for what a cut-off update wrote
-        found, field = set(page_ids), f"{documents.ADDRESSES}.page"
+        found, field = set(page_ids), f"{documents.URLS}.page"
         for ids in chunks(page_ids, 5000):
-            query = queries.all_of([{"term": {"has_copies": True}}, queries.with_address({"terms": {field: ids}})])
+            query = queries.all_of([{"term": {"has_copies": True}}, queries.with_url({"terms": {field: ids}})])
             answer = self._client.search({"query": query, "size": len(ids), "_source": [field]})
             hits = answer["hits"]["hits"]
-            found.update(address["page"] for hit in hits for address in hit["_source"][documents.ADDRESSES])
+            found.update(entry["page"] for hit in hits for entry in hit["_source"][documents.URLS])
         return sorted(found)
 
-    async def _send(self, index: str, batch: list[Family], cursor: Cursor) -> list[int]:
+    async def _send(self, index: str, batch: list[CopySet], cursor: Cursor) -> list[int]:
         """Returns the ids of the documents."""
-        private, page_ids = batch[0][0].private, [page.id for family in batch for page in family]
+        private, page_ids = batch[0][0].private, [page.id for copy_set in batch for page in copy_set]
         pages = {page.id: page for page in await asyncio.to_thread(feed.load, self._store, page_ids, private=private)}
-        loaded = [own for family in batch if (own := [pages[page.id] for page in family if page.id in pages])]
-        # A copy may have changed since the families were worked out. The log will bring it up again.
-        loaded = [[first, *(page for page in copies if page.is_address_only)] for first, *copies in loaded]
+        loaded = [own for copy_set in batch if (own := [pages[page.id] for page in copy_set if page.id in pages])]
+        # A copy may have changed since the sets were worked out. The log will bring it up again.
+        loaded = [[first, *(page for page in copies if page.is_textless)] for first, *copies in loaded]
         if len(pages) < _WORTH_A_PROCESS and sum(map(_size, batch)) < _BATCH_BYTES / 4:
-            bodies = await asyncio.to_thread(documents.encode_families, loaded, private)
+            bodies = await asyncio.to_thread(documents.encode_copy_sets, loaded, private)
         else:
-            bodies = await self._workers.run("encode_families", loaded, private)
-        ids = [family[0].id for family in loaded]
+            bodies = await self._workers.run("encode_copy_sets", loaded, private)
+        ids = [copy_set[0].id for copy_set in loaded]
         actions = [_action("index", id, cursor) + body + b"\n" for id, body in zip(ids, bodies, strict=True)]
         await asyncio.to_thread(self._bulk, index, actions)
         return ids
@@ -117,20 +119,19 @@ class OpenSearchWriter:
             raise IndexUnavailable("OpenSearch is overloaded.")
 
     def _create(self) -> str:
-        options, name = self._store.options, self._new_name()
+        options, name = self._store.options, f"{self._client.alias}.{secrets.token_hex(6)}"
         settings = {
             "number_of_shards": options.opensearch_shards,
             "number_of_replicas": options.opensearch_replicas,
             "refresh_interval": -1,
-            "mapping.nested_objects.limit": _MOST_ADDRESSES,
+            "mapping.nested_objects.limit": _MOST_URLS,
             "analysis": documents.ANALYSIS,
             "similarity": documents.SIMILARITY,
         }
-        self._client.call("PUT", f"/{name}", {"settings": settings, "mappings": documents.MAPPING})
+        # A copy that someone else makes has the same mapping, but not one of these names.
+        mappings = documents.MAPPING | {"_meta": {"sitebee_names": [name, _clone_name(name)]}}
+        self._client.call("PUT", f"/{name}", {"settings": settings, "mappings": mappings})
         return name
-
-    def _new_name(self) -> str:
-        return f"{self._client.alias}.{secrets.token_hex(6)}"
 
     def _compacted(self, index: str) -> str:
         """A clone of under half the size, or the index itself where our user or the host allows no clone.
@@ -138,7 +139,7 @@ class OpenSearchWriter:
         OpenSearch keeps each document as it was sent, for replicas that fall behind, until a merge finds that none
         needs it. That takes half a minute to become known, except in a clone, which starts with no history.
         """
-        client, clone = self._client, self._new_name()
+        client, clone = self._client, _clone_name(index)
         settings = {_READ_ONLY: None, "index.number_of_replicas": self._store.options.opensearch_replicas}
         with ExitStack() as undo:
             try:
@@ -160,7 +161,7 @@ class OpenSearchWriter:
             self._bulk(index, [_action("delete", page_id, cursor) for page_id in page_ids])
         client.call("POST", f"/{index}/_refresh")
         self._store.make_durable()
-        state = State(FORMAT, cursor, self._totals(index, [False, True]), self._totals(index, [False]))
+        state = State(FORMAT, cursor, self._totals(index, public_only=False), self._totals(index, public_only=True))
         self._bulk(
             index, [_action("index", documents.STATE_ID, cursor) + msgspec.json.encode({"state": state}) + b"\n"]
         )
@@ -168,19 +169,49 @@ class OpenSearchWriter:
         if index != client.alias:
             if state.everything.page_count // self._store.options.opensearch_shards in _WORTH_COMPACTING:
                 index = self._compacted(index)
-            # Those of rebuilds that were cut off go too.
-            others = [name for name in client.call("GET", f"/{client.alias}.*/_alias") if name != index]
-            swap = [{"add": {"index": index, "alias": client.alias}}, *({"remove_index": {"index": n}} for n in others)]
-            client.call("POST", "/_aliases", {"actions": swap})
+            self._swap(index)
 
-    def _totals(self, index: str, private: list[bool]) -> Totals:
-        aggs: Json = {name: {"terms": {"field": name, "size": _MOST_NAMES}} for name in ("stemmer", "field_names")}
-        aggs["length"] = {"avg": {"field": "length"}}
-        side = {"bool": {"filter": {"terms": {"private": private}}, "must_not": {"term": {"is_copy": True}}}}
+    def _swap(self, index: str) -> None:
+        """Our earlier indexes go, with those of rebuilds that were cut off. Any other only loses the alias."""
+        alias = self._client.alias
+        actions: list[Json] = [{"add": {"index": index, "alias": alias}}]
+        found = self._client.call("GET", f"/{alias},{alias}.*", ignore_unavailable="true")
+        for name in found.keys() - {index}:
+            aliases = found[name]["aliases"].keys()
+            if aliases <= {alias} and _is_own(name, found[name], alias):
+                actions.append({"remove_index": {"index": name}})
+            elif alias in aliases:
+                actions.append({"remove": {"index": name, "alias": alias}})
+        self._client.call("POST", "/_aliases", {"actions": actions})
+
+    def _totals(self, index: str, *, public_only: bool) -> Totals:
+        aggs = {"length": {"avg": {"field": "length"}}}
+        side = {"bool": {"filter": queries.on_side(public_only), "must_not": {"term": {"is_exact_copy": True}}}}
         found = self._client.search({"size": 0, "track_total_hits": True, "query": side, "aggs": aggs}, index)
-        groups = found["aggregations"]
-        stemmers, names = (sorted(b["key"] for b in groups[name]["buckets"]) for name in ("stemmer", "field_names"))
-        return Totals(found["hits"]["total"]["value"], max(groups["length"]["value"] or 0, 1), stemmers, names)
+        search = partial(self._client.search, index=index)
+        stemmers, names = (
+            sorted(dict(counting.by_value(lambda aggs: search({"size": 0, "query": side, "aggs": aggs}), field, {})))
+            for field in ("stemmer", "field_names")
+        )
+        mean_length = found["aggregations"]["length"]["value"] or 0
+        return Totals(found["hits"]["total"]["value"], max(mean_length, 1), stemmers, names)
+
+
+def _clone_name(index: str) -> str:
+    return f"{index}c"
+
+
+def _is_own(name: str, index: Json, alias: str) -> bool:
+    """Whether sitebee made this index, under this name and for this alias."""
+    if not (named := re.fullmatch(rf"{re.escape(alias)}\.([0-9a-f]{{12}})c?", name)):
+        return False
+    mappings = index["mappings"]
+    if "_meta" in mappings:
+        return name in mappings["_meta"].get("sitebee_names", ())
+    # Before 0.3.0 an index had no mark. Digits alone are more likely the date of someone's copy than our random name.
+    return mappings.get("properties", {}).keys() >= _OWN_FIELDS and (
+        alias in index["aliases"] or not named[1].isdigit()
+    )
 
 
 def _action(verb: str, document_id: int | str, cursor: Cursor) -> bytes:
@@ -191,12 +222,12 @@ def _action(verb: str, document_id: int | str, cursor: Cursor) -> bytes:
     )
 
 
-def _batches(found: list[Family]) -> Iterator[list[Family]]:
+def _batches(found: list[CopySet]) -> Iterator[list[CopySet]]:
     for private in (False, True):
-        side = (family for family in found if family[0].private == private)
+        side = (copy_set for copy_set in found if copy_set[0].private == private)
         yield from batches(side, _size, _BATCH_PAGES, _BATCH_BYTES)
 
 
-def _size(family: Family) -> int:
+def _size(copy_set: CopySet) -> int:
     """A copy's text is read too, for its fields."""
-    return family[0].size * len(family)
+    return copy_set[0].size * len(copy_set)

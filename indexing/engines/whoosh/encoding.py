@@ -7,8 +7,8 @@ from zlib import compress, crc32
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.whoosh import layout
+from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.inversion import Inverted
 from sitebee.indexing.segment.page import IndexPage
 
@@ -28,7 +28,7 @@ def encode_postings(inverted: Inverted) -> tuple[Pieces, Pieces]:
     shared = {
         "doc_count": sizes,
         "last_doc": docs[bounds[1:] - 1],
-        "most_weight": np.maximum.reduceat(inverted.counts, firsts),
+        "most_weight": np.maximum.reduceat(inverted.counts, firsts).clip(1),  # Whoosh skips a block that has none
     }
     frame = (layout.BLOCK_HEAD, layout.BEFORE_COUNTS, layout.BEFORE_MARKS, layout.BLOCK_TAIL)
     lengths = sizes * (widths + 2) + sum(part.itemsize for part in frame)

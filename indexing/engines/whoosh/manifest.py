@@ -11,11 +11,11 @@ from zlib import crc32
 import msgspec
 import numpy as np
 
-from sitebee.indexing.arrays import Array
-from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import FORMAT
 from sitebee.indexing.engines.formats import NewerIndex, OlderIndex
 from sitebee.indexing.engines.whoosh.permissions import copy_permissions
+from sitebee.indexing.runtime.arrays import Array
+from sitebee.indexing.store.cursor import Cursor
 
 INDEX_NAME = "MAIN"
 MANIFEST = "manifest"
@@ -39,6 +39,7 @@ class SegmentEntry(msgspec.Struct):
     private: bool
     files: dict[str, FileCheck]  # by file ending
     deleted: bytes = b""
+    deleted_words: bytes = b""  # packed: how often the deleted pages had each spelling
     pages_by_stemmer: dict[str, int] = {}
 
     @property

@@ -7,15 +7,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from sitebee.indexing.cursor import Cursor
-from sitebee.indexing.engines import IndexUnavailable
+import numpy as np
+
+from sitebee.indexing.engines import HiddenPages, IndexUnavailable
 from sitebee.indexing.engines.whoosh import layout
 from sitebee.indexing.engines.whoosh.decoding import TermReader
 from sitebee.indexing.engines.whoosh.manifest import MANIFEST, DamagedFile, Manifest, SegmentEntry, read_manifest
 from sitebee.indexing.engines.whoosh.tripwire import Tripwire
+from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.forward import Forward
 from sitebee.indexing.segment.segment import Segment
 from sitebee.indexing.segment.snapshot import Snapshot
+from sitebee.indexing.store.cursor import Cursor
 
 _ATTEMPTS = 5
 
@@ -35,10 +38,16 @@ class _Commit(NamedTuple):
 
 class WhooshReader:
     def __init__(
-        self, folder: Path, *, public_only: bool, is_latest: Callable[[Cursor], bool] = lambda cursor: False
+        self,
+        folder: Path,
+        *,
+        public_only: bool,
+        hidden: HiddenPages | None = None,
+        is_latest: Callable[[Cursor], bool] = lambda cursor: False,
     ) -> None:
         """`is_latest` says whether the store has no change past a cursor. It is asked only while the index is gone."""
         self._folder, self._public_only, self._is_latest = folder, public_only, is_latest
+        self._hidden = hidden
         self._manifest_path = str(folder / MANIFEST)
         self._current: _Commit | None = None
         self._opening = threading.Lock()
@@ -64,7 +73,7 @@ class WhooshReader:
             status = os.stat(self._manifest_path)  # noqa: PTH116 - on every search, where Path costs double
         except OSError:
             return None
-        return status.st_ino, status.st_ctime_ns, status.st_size
+        return status.st_ino, status.st_ctime_ns, status.st_size, self._hidden and self._hidden.edition()
 
     def _reopen(self) -> Snapshot:
         if self._current and self._current.tripwire.is_tripped():
@@ -95,9 +104,16 @@ class WhooshReader:
         entries = [entry for entry in manifest.segments if not (entry.private and self._public_only)]
         segments = {entry.id: known.get(entry.id) or self._segment(entry) for entry in entries}
         tripwire = Tripwire([view for mapped in segments.values() for view in mapped.maps])
-        snapshot = Snapshot([mapped.segment for mapped in segments.values()], [entry.deleted_docs for entry in entries])
+        opened = [mapped.segment for mapped in segments.values()]
+        deleted = [self._left_out(segment, entry) for segment, entry in zip(opened, entries, strict=True)]
+        snapshot = _snapshot(opened, deleted, [entry.deleted_words for entry in entries], self._hidden, manifest.cursor)
         # Without a stamp there is no telling that it is still the latest, so it matches nothing.
         return _Commit(stamp or object(), manifest, segments, tripwire, snapshot)
+
+    def _left_out(self, segment: Segment, entry: SegmentEntry) -> Array:
+        if self._public_only:
+            return entry.deleted_docs
+        return np.concatenate([entry.deleted_docs, np.flatnonzero(segment.forward.column("is_only_for_visitors"))])
 
     def _segment(self, entry: SegmentEntry) -> _MappedSegment:
         entry.check(self._folder)
@@ -116,3 +132,29 @@ class WhooshReader:
             return f"The index in {self._folder} is damaged: {cause}. Run `sitebee rebuild`."
         advice = f" Let user {os.geteuid()} read that folder and its files." * isinstance(error, PermissionError)
         return f"The index in {self._folder} cannot be read: {error}.{advice}"
+
+
+def _snapshot(
+    segments: list[Segment], deleted: list[Array], words: list[bytes], hidden: HiddenPages | None, cursor: Cursor
+) -> Snapshot:
+    if not (hidden and (page_ids := list(hidden.page_ids(cursor)))):
+        return Snapshot(segments, deleted, words)
+    snapshot = Snapshot(segments, deleted := _without(page_ids, segments, deleted), words)
+    # An exact copy has no postings. If its original is hidden, the best copy of that text is indexed here.
+    orphans = np.setdiff1d(np.flatnonzero(snapshot.listed & ~snapshot.live), snapshot.exact_copies[0])
+    orphans = orphans[snapshot.column("version_rank")[orphans].argsort(kind="stable")]
+    best = dict(zip(*(snapshot.column(name)[orphans].tolist() for name in ("text_id", "page_id")), strict=True))
+    if not (best and (pages := hidden.stand_ins(list(best.values())))):
+        return snapshot
+    from sitebee.indexing.engines.whoosh.building import segment_in_memory
+
+    deleted = _without([page.id for page in pages], segments, deleted)
+    return Snapshot([*segments, segment_in_memory(pages)], deleted, [*words, b""])
+
+
+def _without(page_ids: list[int], segments: list[Segment], deleted: list[Array]) -> list[Array]:
+    """Each segment's deleted docs, and those of these pages."""
+    return [
+        np.union1d(docs, np.flatnonzero(np.isin(segment.forward.column("page_id"), page_ids)))
+        for segment, docs in zip(segments, deleted, strict=True)
+    ]

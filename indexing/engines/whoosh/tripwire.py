@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sitebee.indexing.batches import chunks
+from sitebee.indexing.runtime.batches import chunks
 
 _MOST_BUFFERS = 512  # within IOV_MAX and PIPE_BUF on every system
 _TAIL_BYTES = 8

@@ -13,19 +13,21 @@ from pathlib import Path
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array
-from sitebee.indexing.batches import batches
-from sitebee.indexing.cursor import Cursor
 from sitebee.indexing.engines import FORMAT
 from sitebee.indexing.engines.formats import OlderIndex
 from sitebee.indexing.engines.whoosh import layout
 from sitebee.indexing.engines.whoosh.manifest import INDEX_NAME, Manifest, SegmentEntry, read_manifest
 from sitebee.indexing.engines.whoosh.permissions import make_folder
+from sitebee.indexing.page.content import unpack
+from sitebee.indexing.runtime.arrays import Array
+from sitebee.indexing.runtime.batches import batches
+from sitebee.indexing.runtime.packing import pack
+from sitebee.indexing.runtime.workers import Workers
 from sitebee.indexing.segment.forward import Forward
 from sitebee.indexing.segment.page import PageParcel, PageSize
 from sitebee.indexing.store import feed
+from sitebee.indexing.store.cursor import Cursor
 from sitebee.indexing.store.database import Store
-from sitebee.indexing.workers import Workers
 
 # A page weighs its bytes of text plus PAGE_WEIGHT. The largest segment bounds a builder's memory.
 PAGE_WEIGHT = 110
@@ -36,7 +38,7 @@ WORTH_A_PROCESS = 1_500_000
 MOST_DELETED = 0.2
 _RUN_PAGES, _RUN_WEIGHT = 1800, 2_000_000  # read from the store at a time
 _OWN_FILE = re.compile(rf"{INDEX_NAME}_\w+\.|_{INDEX_NAME}_(\d+)\.toc")
-# Sites are crawled side by side, but the addresses and titles of one site compress best together.
+# Sites are crawled side by side, but the URLs and titles of one site compress best together.
 _place = attrgetter("site_id", "id")
 
 
@@ -79,6 +81,7 @@ class WhooshWriter:
 
     def _plan(self, page_ids: Sequence[int] | None, afresh: bool) -> tuple[list[SegmentEntry], list[list[PageSize]]]:
         entries = [] if afresh else read_manifest(self._folder).segments
+        counted = {entry.id: entry.deleted_docs for entry in entries}
         live = {entry.id: self._delete(entry, np.array(page_ids, np.int64)) for entry in entries}
         incoming = feed.sizes(self._store, page_ids)
         kept, planned = [], []
@@ -96,7 +99,18 @@ class WhooshWriter:
                 else:
                     kept.append(entry)
             planned += self._split(sorted(pages, key=_place))
+        for entry in kept:
+            if docs := np.setdiff1d(entry.deleted_docs, counted[entry.id], assume_unique=True).tolist():
+                entry.deleted_words = self._deleted_words(entry, docs)
         return kept, planned
+
+    def _deleted_words(self, entry: SegmentEntry, docs: list[int]) -> bytes:
+        """With those of these newly deleted docs."""
+        from sitebee.indexing.segment.batch import words_of
+
+        words = words_of(Forward.from_buffer(entry.mapped(self._folder, layout.FORWARD)), docs)
+        words.update(unpack(entry.deleted_words, dict[str, int]))
+        return pack(words)
 
     def _delete(self, entry: SegmentEntry, page_ids: Array) -> Array:
         """Mark these pages deleted in a segment. Returns the pages it has left."""

@@ -5,26 +5,17 @@ from collections.abc import Iterator
 from importlib import import_module
 from itertools import accumulate
 
-from sitebee.indexing.document import Document, Heading
-from sitebee.indexing.extract.directives import robots_directives
 from sitebee.indexing.extract.documents.converted import Converted, Refused
-from sitebee.indexing.extract.head import MAX_DESCRIPTION_LENGTH
+from sitebee.indexing.extract.documents.front_matter import as_published, page_directives
+from sitebee.indexing.extract.file_types import FILE_TYPES
 from sitebee.indexing.extract.hidden_parts import PartialReading, describe_parts
-from sitebee.indexing.extract.html import read_markup
+from sitebee.indexing.extract.html.head import MAX_DESCRIPTION_LENGTH
+from sitebee.indexing.extract.html.reader import read_markup
 from sitebee.indexing.extract.source import Extraction, Source
-from sitebee.indexing.fate import Fate
+from sitebee.indexing.page.document import Document, Heading
+from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.text.cleaning import one_line
 
-# Each has a `convert(source)`, and is imported on first need: most sites have few of these types.
-_MODULES = {
-    "text": "plain_text",
-    "csv": "delimited",
-    "markdown": "markdown",
-    "mdx": "markdown",
-    "rst": "rst",
-    "ipynb": "notebook",
-    "pdf": "pdf",
-}
 _SPACES_AND_SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 
 
@@ -33,9 +24,10 @@ def read_document(source: Source) -> Extraction:
         file = convert(source)
     except Refused as refusal:
         return Extraction(refusal.fate, refusal.detail)
-    if file.about.unpublished:
-        return Extraction(Fate.UNPUBLISHED, f"its front matter says {file.about.unpublished}")
-    robots = robots_directives(file.about.robots)
+    file.about = about = as_published(file.about, source.publishing)
+    if about.unpublished:
+        return Extraction(Fate.UNPUBLISHED, f"its front matter says {about.unpublished}", starts_at=about.starts_at)
+    robots = page_directives(about, source.rules)
     extraction = read_markup(source._replace(robots=source.robots | robots), file.html, whole=True)
     if not (document := extraction.document):
         return extraction
@@ -57,7 +49,8 @@ def read_document(source: Source) -> Extraction:
 
 def convert(source: Source) -> Converted:
     """Raises Refused for a file that is damaged, locked or too large."""
-    file: Converted = import_module(f"{__name__}.{_MODULES.get(source.kind, 'office')}").convert(source)
+    # A reader is imported on first need: most sites have few of these types.
+    file: Converted = import_module(f"{__name__}.{FILE_TYPES[source.kind].reader}").convert(source)
     return file
 
 

@@ -1,10 +1,11 @@
 """What a converter hands back."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sitebee.indexing.fate import Fate
+from sitebee.indexing.page.fate import Fate
 
 
 class Metadata(NamedTuple):
@@ -17,9 +18,13 @@ class Metadata(NamedTuple):
     tags: tuple[str, ...] = ()
     unpublished: str = ""  # the words that withhold the page
     robots: str = ""  # as in a robots meta tag
+    is_unsearchable: bool = False  # it is to be left out of the site's own search
+    fields: Mapping[str, list[str]] = {}  # the lines of each field of its front matter
+    starts_at: int = 0  # when it will be published, if that is what it waits for
 
     def or_else(self, other: "Metadata") -> "Metadata":
-        return other._replace(**{name: value for name, value in self._asdict().items() if value})
+        own = {name: value for name, value in self._asdict().items() if value}
+        return other._replace(**own)._replace(fields={**other.fields, **self.fields})
 
 
 @dataclass

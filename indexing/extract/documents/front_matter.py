@@ -5,12 +5,16 @@ It is read line by line. A strict parser gives up at one stray colon or tab, and
 
 import json
 import re
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from sitebee.indexing.extract.dates import written_day
+from sitebee.indexing.extract.conventions import FILE_NAME_DATE
+from sitebee.indexing.extract.dates import iso_moment, written_day, written_moment
+from sitebee.indexing.extract.directives import robots_directives
 from sitebee.indexing.extract.documents.converted import Metadata
+from sitebee.indexing.extract.source import Publishing, Rules
 from sitebee.indexing.text.cleaning import one_line
 
 _OPENING = re.compile(r"[\s\ufeff]*(?:-{3,}|\+{3,})[ \t]*+(?:ya?ml|toml)?[ \t]*+(?:#.*)?\n")
@@ -38,8 +42,8 @@ _MODIFIED = (
 )
 _TAGS = ("tags", "tag", "categories", "category", "keywords", "taxonomies.tags", "taxonomies.categories")
 _SPACED_TAGS = ("tags", "categories")  # Jekyll splits these at spaces
-_NOINDEX_IF_YES = ("noindex", "unlisted", "search.exclude", "search_exclude", "nosearch", "no-search")
-_NOINDEX_IF_NO = ("search", "searchable", "pagefind", "in_search_index")
+_UNSEARCHABLE_IF_YES = ("unlisted", "search.exclude", "search_exclude", "nosearch", "no-search")
+_UNSEARCHABLE_IF_NO = ("search", "searchable", "pagefind", "in_search_index")
 _WITHHELD = ("draft", "hidden", "private", "skip")  # values of a status
 _FLAGS = ("nosearch", "no-search")  # Sphinx's, which need no value
 
@@ -86,7 +90,7 @@ def metadata_of(values: Mapping[str, object]) -> Metadata:
 
 
 def _metadata(fields: list[_Field]) -> Metadata:
-    unpublished, robots = "", []
+    unpublished, robots, is_unsearchable = "", [], False
     for name, lines in fields:
         if name.rpartition(".")[2] == "robots":  # themes look for it under params, extra or seo
             robots.append(_directives(lines))
@@ -94,12 +98,14 @@ def _metadata(fields: list[_Field]) -> Metadata:
             unpublished = "draft: true"
         elif name == "published" and _says(_NO, lines):
             unpublished = "published: false"
+        elif name == "noindex" and _says(_YES, lines):
+            robots.append("noindex")
         elif (
-            (name in _NOINDEX_IF_YES and _says(_YES, lines))
-            or (name in _NOINDEX_IF_NO and _says(_NO, lines))
+            (name in _UNSEARCHABLE_IF_YES and _says(_YES, lines))
+            or (name in _UNSEARCHABLE_IF_NO and _says(_NO, lines))
             or (name in _FLAGS and not _text(lines))
         ):
-            robots.append("noindex")
+            is_unsearchable = True
     first = {name: lines for name, lines in reversed(fields) if lines}
 
     def texts(*names: str) -> list[str]:
@@ -113,7 +119,55 @@ def _metadata(fields: list[_Field]) -> Metadata:
         tags=tuple(tag for name in _TAGS if name in first for tag in _items(name, first[name]) if tag),
         unpublished=unpublished,
         robots=", ".join(robots),
+        is_unsearchable=is_unsearchable,
+        fields=first,
     )
+
+
+def as_published(about: Metadata, terms: Publishing) -> Metadata:
+    """With what the page inherits, and with what its generator's fields and the present time mean for it."""
+    if terms.inherited:
+        # A page's own table of build options replaces the one that it inherits.
+        own = {name.lstrip("_").partition(".")[0] for name in about.fields} & {"build"}
+        unset = [_Field(name, [value]) for name, value in terms.inherited if name not in about.fields]
+        given = _metadata([field for field in unset if field.name.lstrip("_").partition(".")[0] not in own])
+        about = about._replace(
+            unpublished=about.unpublished or (given.unpublished and f"{given.unpublished}, by inheritance"),
+            robots=", ".join(filter(None, [about.robots, given.robots])),
+            is_unsearchable=about.is_unsearchable or given.is_unsearchable,
+            fields={**given.fields, **about.fields},
+        )
+    if about.unpublished or not about.fields:
+        return about
+    for name, pattern in terms.withheld_by:
+        if re.fullmatch(pattern, value := _value(about, name), re.IGNORECASE):
+            return about._replace(unpublished=f"{name}: {value}")
+
+    def first_moment(names: tuple[str, ...]) -> tuple[str, int]:
+        moments = ((name, written_moment(_value(about, name), terms.zone)) for name in names if name in about.fields)
+        return next(((name, moment) for name, moment in moments if moment), ("", 0))
+
+    (start_name, start), (end_name, end) = first_moment(terms.starts), first_moment(terms.ends)
+    if end and end <= time.time():
+        return about._replace(unpublished=f"{end_name}: {_value(about, end_name)}, which has passed")
+    if start > time.time():
+        said = f"{start_name.replace(FILE_NAME_DATE, 'date')}: {_value(about, start_name)}"
+        return about._replace(unpublished=f"{said}, which is still to come", starts_at=start)
+    return about._replace(robots=f"{about.robots}, unavailable_after: {iso_moment(end)}") if end else about
+
+
+def page_directives(about: Metadata, rules: Rules) -> frozenset[str]:
+    """A page that is kept out of the site's own search stays out when noindex is ignored."""
+    return rules.obeyed(robots_directives(about.robots)) | ({"noindex"} if about.is_unsearchable else set())
+
+
+def _value(about: Metadata, name: str) -> str:
+    """That of `a.b` may also stand in a table on one line, like `a: {b: c}`."""
+    if name in about.fields:
+        return _text(about.fields[name])
+    table, _, key = name.partition(".")
+    found = key and re.search(rf"""\b{key}["']?\s*[:=]\s*["']?(\w+)""", " ".join(about.fields.get(table, ())), re.I)
+    return found[1] if found else ""
 
 
 def _fields(block: str) -> list[_Field]:

@@ -10,7 +10,7 @@ from sitebee.indexing.extract.documents.front_matter import metadata_of, split_f
 from sitebee.indexing.extract.documents.markdown import Renderer
 from sitebee.indexing.extract.documents.plain_text import code_html
 from sitebee.indexing.extract.source import Source
-from sitebee.indexing.fate import Fate
+from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.text.cleaning import without_colours
 
 _OPTION = re.compile(r"^#\| ?(.*)\n?", re.M)  # Quarto's

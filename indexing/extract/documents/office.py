@@ -4,20 +4,20 @@ from collections import Counter
 
 import anydoc
 
-from sitebee.indexing.extract.documents import packages, rtf, word97
+from sitebee.indexing.extract.documents import rtf, word97, zip_archives
 from sitebee.indexing.extract.documents.blocks import document_html
 from sitebee.indexing.extract.documents.converted import Converted, Metadata, Refused, damaged, locked
 from sitebee.indexing.extract.documents.sheets import sheets_html
 from sitebee.indexing.extract.documents.titles import real_title
-from sitebee.indexing.extract.kinds import OLE_START, ZIP_START
+from sitebee.indexing.extract.file_types import OLE_START, ZIP_START
 from sitebee.indexing.extract.source import Source
-from sitebee.indexing.fate import Fate
+from sitebee.indexing.page.fate import Fate
 
 
 def convert(source: Source) -> Converted:
     body = source.body
     if body.startswith(ZIP_START):
-        about = packages.properties(body)
+        about = zip_archives.properties(body)
     elif body.startswith(OLE_START):
         about = word97.properties(body)
     else:
@@ -39,7 +39,7 @@ def convert(source: Source) -> Converted:
     elif found == "rtf":
         body = rtf.as_shown(body)
     elif found != "epub":
-        body, left_out = packages.as_shown(body)
+        body, left_out = zip_archives.as_shown(body)
     try:
         html = document_html(anydoc.to_document(body, found))
     except anydoc.EncryptedError:

@@ -17,7 +17,7 @@ from sitebee.indexing.extract.documents.pdf_layout import Cell, Line, lay_out
 from sitebee.indexing.extract.documents.titles import real_title
 from sitebee.indexing.extract.hidden_parts import UNREADABLE_PAGE
 from sitebee.indexing.extract.source import MAX_TEXT_LENGTH, Source
-from sitebee.indexing.fate import Fate
+from sitebee.indexing.page.fate import Fate
 
 # PDFium puts U+FFFE for a hyphen at the end of a line, and no line break after it.
 _LINE = re.compile("[^\\s\ufffe](?:[^\r\n\ufffe]*[^\\s\ufffe])?\ufffe?")

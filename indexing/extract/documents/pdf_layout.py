@@ -10,11 +10,14 @@ from itertools import groupby, pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from sitebee.indexing.extract.documents.hyphens import LINE_END_HYPHEN, Spellings
 from sitebee.indexing.extract.documents.plain_text import code_html
 from sitebee.indexing.extract.documents.tables import tables_html
 from sitebee.indexing.text.chinese import HAN
 
+LINE_END_HYPHEN = "\ufffe"
+_BROKEN = re.compile(rf"\b(\w++){LINE_END_HYPHEN}(\w++)")
+_SPELLED = re.compile(rf"[\w{LINE_END_HYPHEN}-]+")
+_SHORTEST_TELLING_HALF = 4  # shorter syllables are often words too
 _HEADING_SCALE = 1.15  # of the size of the body's type
 _LONGEST_HEADING = 200
 _PARAGRAPH_GAP = 1.25  # of the usual distance between lines
@@ -32,6 +35,37 @@ class Cell(NamedTuple):
     text: str
     left: float
     right: float
+
+
+class Spellings:
+    """Whether a hyphen that ends a line is the word's own (well-known), by how the rest of the file spells it."""
+
+    def __init__(self, texts: list[str]) -> None:
+        broken = {pair for text in texts if LINE_END_HYPHEN in text for pair in _BROKEN.findall(text.lower())}
+        self._words = {word for text in texts for word in _SPELLED.findall(text.lower())} if broken else set()
+        self._is_typeset = any(start + end in self._words for start, end in broken)
+
+    def mended(self, text: str) -> str:
+        if LINE_END_HYPHEN not in text:
+            return text
+        return _BROKEN.sub(lambda word: self._spellings(word)[0], text).replace(LINE_END_HYPHEN, "-")
+
+    def others(self, text: str) -> list[str]:
+        """Where the document does not settle a word, the spelling that `mended` did not choose."""
+        words = _BROKEN.finditer(text) if LINE_END_HYPHEN in text else ()
+        return [other for word in words for other in self._spellings(word)[1:]]
+
+    def _spellings(self, word: re.Match[str]) -> list[str]:
+        """Those that are possible, the likelier first."""
+        start, end = word.groups()
+        whole, compound = start + end, f"{start}-{end}"
+        if compound.lower() in self._words or not whole.isalpha():
+            return [compound]
+        if whole.lower() in self._words:
+            return [whole]
+        known = sum(len(half) >= _SHORTEST_TELLING_HALF and half.lower() in self._words for half in (start, end))
+        is_compound = known > self._is_typeset or start[-1].isupper() != end[0].isupper()
+        return [compound, whole] if is_compound else [whole, compound]
 
 
 class Line(NamedTuple):

@@ -3,11 +3,12 @@
 import re
 from html import escape
 
-from frostwork.encoding import autodetect_encoding
-from w3lib.encoding import html_to_unicode, http_content_type_encoding
+from w3lib.encoding import http_content_type_encoding
 
-from sitebee.indexing.extract.documents.converted import Converted
+from sitebee.indexing.extract.decoding import encoding_of
+from sitebee.indexing.extract.documents.converted import Converted, Refused
 from sitebee.indexing.extract.source import MAX_TEXT_LENGTH, Source
+from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.text.cleaning import without_colours
 
 
@@ -19,11 +20,13 @@ def paragraphs(text: str) -> str:
     return "<p>" + re.sub(r"\n\s*\n", "</p><p>", escape(text, quote=False)) + "</p>"
 
 
-def text_of(source: Source) -> str:
+def text_of(source: Source, *, may_guess: bool = True) -> str:
     """With bare line feeds. There is enough to fill a document and to show that there was more."""
-    # Given a charset, w3lib obeys only a byte order mark before it, and no <meta> that the text mentions.
-    charset = http_content_type_encoding(source.content_type) or autodetect_encoding(source.body, url=source.url)
-    text = html_to_unicode(f"text/plain; charset={charset}", source.body)[1]
+    declared = http_content_type_encoding(source.content_type) or source.rules.encoding
+    encoding = encoding_of(source.body, declared, source.url)
+    if encoding.doubt and not may_guess:
+        raise Refused(Fate.UNREADABLE, encoding.doubt)
+    text = encoding.decode(source.body)
     text = text[: 2 * MAX_TEXT_LENGTH].replace("\0", "")  # which pads the fields of some exports
     return without_colours(text).replace("\r\n", "\n").replace("\r", "\n")
 

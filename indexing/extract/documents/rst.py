@@ -1,6 +1,7 @@
 """reStructuredText, through docutils. No directive may read a file or the network."""
 
 import re
+from itertools import takewhile
 from typing import Any, ClassVar
 
 from docutils import nodes
@@ -10,10 +11,21 @@ from docutils.parsers.rst.languages import en
 from docutils.parsers.rst.states import Inliner
 from docutils.writers.html5_polyglot import Writer
 
-from sitebee.indexing.extract.documents.converted import Converted
+from sitebee.indexing.extract.documents.converted import Converted, Refused
 from sitebee.indexing.extract.documents.front_matter import metadata_of, split_front_matter
 from sitebee.indexing.extract.documents.plain_text import paragraphs, text_of
+from sitebee.indexing.extract.documents.sphinx import (
+    CODE,
+    CONDITIONS,
+    DIRECTIVE,
+    NESTING,
+    OPTION,
+    UNSHOWN,
+    shown_lines,
+    withholds,
+)
 from sitebee.indexing.extract.source import Source
+from sitebee.indexing.page.fate import Fate
 
 _LONGEST_LINE = 10_000  # docutils refuses a text with a longer one, and so bounds its substitutions too
 _SETTINGS = {
@@ -31,19 +43,13 @@ _SETTINGS = {
     "initial_header_level": 1,
     "math_output": "latex",
 }
-_DIRECTIVE = re.compile(r"\.\. +(?:\|[^|\n]+\| +)?([\w:.+-]+?) ?::(?!\S)")
 _ROLE = re.compile(r"(?<![\w:.+-]):([\w:.+-]+):`")
-_OPTION = re.compile(r":[\w-]+:( |$)")
 _TARGET = re.compile(r"(?<=\S)\s*<[^<>]*>$")
 _COMMENTED_FIELD = re.compile(r"(\w+): (.*)")  # Nikola's
-# Sphinx's directives. Any other that docutils lacks is read as a line of text and a body.
-_CODE = {"code", "code-block", "sourcecode", "doctest", "testcode", "testoutput", "ipython", "productionlist", "math"}
-_UNSHOWN = {
-    *("contents", "toctree", "index", "highlight", "include", "literalinclude", "module", "currentmodule", "todo"),
-    *("testsetup", "testcleanup", "tabularcolumns", "default-domain", "default-role", "moduleauthor", "sectionauthor"),
-}
-_REPLACED = _CODE | _UNSHOWN | {"class"}
-_CONDITIONS = {"only", "ifconfig", "rst-class", "cssclass"}  # their argument is no text
+# Any other directive that docutils lacks is read as a line of text and a body.
+_REPLACED = CODE | UNSHOWN | {"class"}
+_CLASSES = {"rst-class", "cssclass"}  # their argument is no text
+_WIDEST_NESTING = 40
 
 
 def convert(source: Source) -> Converted:
@@ -52,17 +58,33 @@ def convert(source: Source) -> Converted:
     tree = _parse("\n".join(line[: _LONGEST_LINE // 8] for line in text.splitlines()) if is_too_wide else text)
     fields, front_matter = _front_matter(tree)
     about = about.or_else(metadata_of(fields))
-    return Converted(paragraphs(text) if is_too_wide else _html(tree, front_matter), about, has_web_links=True)
+    html = paragraphs("\n".join(shown_lines(text))) if is_too_wide else _html(tree, front_matter)
+    return Converted(html, about, has_web_links=True)
 
 
 def _parse(text: str) -> nodes.document:
-    for name in set(_DIRECTIVE.findall(text.lower())):
+    for name in set(DIRECTIVE.findall(text.lower())):
         if name in _REPLACED or name not in en.directives:
             directives.register_directive(name, _OtherDirective)
     for name in set(_ROLE.findall(text.lower())).difference(en.roles):
         roles.register_local_role(name, _other_role)  # type: ignore[arg-type]
-    tree: nodes.document = publish_doctree(text, settings_overrides=_SETTINGS)
+    tree: nodes.document
+    try:
+        tree = publish_doctree(text, settings_overrides=_SETTINGS)
+    except RecursionError:
+        try:
+            lines = map(_less_nested, shown_lines(text, _WIDEST_NESTING))
+            tree = publish_doctree("\n".join(lines), settings_overrides=_SETTINGS)
+        except RecursionError:
+            raise Refused(Fate.UNREADABLE, "its markup is nested too deeply") from None
     return tree
+
+
+def _less_nested(line: str) -> str:
+    rest = NESTING.sub("", line, count=1)
+    if (width := len(line) - len(rest)) <= _WIDEST_NESTING:
+        return line
+    return " " * min(width - len(line[:width].lstrip()), _WIDEST_NESTING) + rest
 
 
 def _front_matter(tree: nodes.document) -> tuple[dict[str, object], list[nodes.Element]]:
@@ -102,17 +124,18 @@ class _OtherDirective(Directive):
 
     def run(self) -> list[nodes.Node]:
         name, lines = self.name.lower(), self.content
-        if name in _UNSHOWN:
-            return []
+        condition = list(takewhile(str.strip, lines)) if name in CONDITIONS else []
         has_argument = bool(self.block_text.partition("\n")[0].partition("::")[2].strip())
-        start = int(has_argument)
-        while start < len(lines) and _OPTION.match(lines[start]):
+        start = len(condition) or int(has_argument)
+        while start < len(lines) and OPTION.match(lines[start]):
             start += 1
-        if name in _CODE:
+        if withholds(name, " ".join(condition), lines[:start]):
+            return []
+        if name in CODE:
             code = "\n".join(lines if name == "math" else lines[start:]).strip("\n")
             return [nodes.literal_block(code, code)]
         body = nodes.container()
-        if has_argument and name not in _CONDITIONS:
+        if has_argument and name not in CONDITIONS | _CLASSES:
             body += nodes.paragraph("", "", *self.state.inline_text(lines[0], self.lineno)[0])
         self.state.nested_parse(lines[start:], self.content_offset + start, body)
         return [body]

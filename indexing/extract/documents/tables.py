@@ -1,12 +1,28 @@
-"""Rows of values as HTML tables."""
+"""CSV files, and any other rows of values, as HTML tables."""
 
+import csv
+import re
 from collections.abc import Iterable
 from html import escape
+from io import StringIO
 
-from sitebee.indexing.extract.source import MAX_TEXT_LENGTH
+from sitebee.indexing.extract.documents.converted import Converted
+from sitebee.indexing.extract.documents.plain_text import text_of
+from sitebee.indexing.extract.separators import EXCEL_HINT, separator_of
+from sitebee.indexing.extract.source import MAX_TEXT_LENGTH, Source
 
 # Reading a cell takes some 400 bytes, however little it holds. Later rows are lines of one block.
 MAX_CELLS = 300_000
+_ROW = re.compile(r'(?:[^"\n]++|"[^"]*+"|")++')  # a quoted cell may run over several lines
+_SAMPLE_LENGTH = 100_000
+
+
+def convert(source: Source) -> Converted:
+    text = text_of(source, may_guess=False)  # one wrong sign makes a price wrong
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    separator = separator_of(_ROW.findall(text, 0, _SAMPLE_LENGTH))
+    lines = StringIO(text[hint.end() :] if (hint := EXCEL_HINT.match(text)) else text)
+    return Converted(tables_html([("", csv.reader(lines, delimiter=separator, skipinitialspace=True))]))
 
 
 def tables_html(tables: Iterable[tuple[str, Iterable[list[str]]]]) -> str:

@@ -4,23 +4,25 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.opensearch import fitting
 from sitebee.indexing.engines.opensearch.joining import CandidateSnapshot
 from sitebee.indexing.engines.opensearch.packed import Candidate, Lookups
 from sitebee.indexing.engines.opensearch.queries import Selection
 from sitebee.indexing.engines.opensearch.reader import DEEPEST_HIT, OpenSearchReader, OpenSearchView, Survey
 from sitebee.indexing.engines.query_parts import PageVersion, Pattern, SiteCount, Term, Totals, WeightedClause
-from sitebee.indexing.fields import SINGLE, facet_names
+from sitebee.indexing.page.fields import SINGLE
+from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
-from sitebee.search.query import budget
-from sitebee.search.query.planner import Plan, phrase_pattern
-from sitebee.search.query.term_weights import ROUNDING, least_coverage, name_weights, weigh
-from sitebee.search.rank.rerank import SITES_PROMOTED
+from sitebee.indexing.text.words import fold, form_term
+from sitebee.search.query import budget, spacing
+from sitebee.search.query.parser import parse
+from sitebee.search.query.patterns import phrase_pattern
+from sitebee.search.query.planner import Plan, plain_words
 from sitebee.search.rank.retrieve.matching import PatternFinder
 from sitebee.search.rank.retrieve.pools import Counts, IndexView, Pool, Request, Shortlist
 from sitebee.search.rank.scoring import Scorer
-from sitebee.search.rank.weights import Weights
+from sitebee.search.rank.term_weights import ROUNDING, least_coverage, name_weights, weigh
+from sitebee.search.rank.weights import SITES_PROMOTED, Weights
 from sitebee.search.results import FACET_VALUES
 
 # These are ranked by our scores. Later hits keep the engine's order.
@@ -35,7 +37,11 @@ class ClusterIndex:
 
     def latest(self, query: str = "") -> IndexView:
         def expected(totals: Totals) -> list[Term]:
-            return list({term for _, term in phrase_pattern(query[:_EXPECTED_CHARACTERS], totals.stemmers).terms})
+            start = query[:_EXPECTED_CHARACTERS]
+            words = plain_words(parse(start, totals.fields).expressions)
+            respaced = spacing.expected_terms(words, totals.stemmers)
+            as_typed = ((form,) for word in words if (form := form_term(fold(word.text))))
+            return list({*(term for _, term in phrase_pattern(start, totals.stemmers).terms), *respaced, *as_typed})
 
         return _ClusterView(self._reader.view(expected))
 
@@ -61,10 +67,9 @@ class _ClusterView:
         selection, found = self._survey(
             Selection(sent, 0, *fitting.conditions(plan.excluded, plan.filters), names), lookups, request
         )
-        facets = facet_names(engine.totals().fields)
         counts = Counts(
             total=found.total,
-            facets=engine.facets(selection, facets, FACET_VALUES) if request.facets else None,
+            facets=engine.facets(selection, FACET_VALUES) if request.facets else None,
             on_same_site=partial(self._on_same_site, selection) if found.site_count > 1 else None,
         )
         wanted_end = min(request.end, found.total)

@@ -6,7 +6,7 @@ import numpy as np
 
 from sitebee.indexing.engines.query_parts import PageVersion, Pattern, SiteCount
 from sitebee.indexing.engines.whoosh.reader import WhooshReader
-from sitebee.indexing.fields import VERSION
+from sitebee.indexing.page.fields import VERSION
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.search.query.planner import Plan
 from sitebee.search.rank.retrieve.matching import PatternFinder
@@ -48,11 +48,13 @@ class _LocalView:
         return [self._snapshot.card(doc)[0] for doc in docs.tolist()]
 
     def versions(self, snapshot: Snapshot, docs: list[int]) -> list[list[PageVersion]]:
-        ranks, is_variant = snapshot.column("version_rank"), snapshot.column("is_variant")
+        if snapshot.group_numbers is None or not snapshot.group_numbers[docs].any():
+            return []
+        ranks, is_copy = snapshot.column("version_rank"), snapshot.column("is_copy")
         return [
             [
-                PageVersion(labels[0], snapshot.card(other)[0], ranks.item(other), bool(is_variant.item(other)))
-                for other in snapshot.in_set_of(doc)
+                PageVersion(labels[0], snapshot.card(other)[0], ranks.item(other), bool(is_copy.item(other)))
+                for other in snapshot.in_group_of(doc)
                 if (labels := snapshot.fields.of_doc(other).get(VERSION))
             ]
             for doc in docs

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array, run_bounds
 from sitebee.indexing.engines.query_parts import Pattern
+from sitebee.indexing.runtime.arrays import Array, run_bounds
 from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.snapshot import Postings, Snapshot
 from sitebee.search.query.planner import Plan

@@ -4,7 +4,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array
+from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.search.query.planner import Plan
 from sitebee.search.rank.matches import Matches
@@ -33,7 +33,7 @@ def by_meaning(pool: Pool, plan: Plan, similarities: Similarities, matches: Matc
     if is_found_name or is_nonsense or matches.cut_short or pool.clauses is not None:
         return np.zeros(0, np.intp)
     least = float(np.interp(np.log(snapshot.page_count), np.log(_PAGE_COUNTS), _LEAST))
-    related = np.flatnonzero(values >= least - _BEHIND_BEST * (snapshot.copy_sets is not None))
+    related = np.flatnonzero(values >= least - _BEHIND_BEST * (snapshot.group_numbers is not None))
     for entry in matches.by_clause:
         if entry.clause.is_required:
             related = related[np.isin(related, entry.postings.docs)]
@@ -48,8 +48,8 @@ def _most_similar(snapshot: Snapshot, related: Array, values: Array, least: floa
     scopes = site_of[related].astype(np.int64) * len(languages) + language_of[related]
     # A page's versions count once and come in together, so that the current one is shown even if it falls just short.
     sets = -1 - related
-    if snapshot.copy_sets is not None:
-        sets = np.where(snapshot.copy_sets[related] > 0, snapshot.copy_sets[related], sets)
+    if snapshot.group_numbers is not None:
+        sets = np.where(snapshot.group_numbers[related] > 0, snapshot.group_numbers[related], sets)
     order = np.lexsort((snapshot.column("page_id")[related], -values[related], scopes))
     order = order[np.sort(np.unique(sets[order], return_index=True)[1])]
     similarity, best = values[related[order]], scopes[order].searchsorted(scopes[order])

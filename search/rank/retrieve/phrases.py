@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array, run_bounds, spread
 from sitebee.indexing.engines.query_parts import Pattern, Term
+from sitebee.indexing.runtime.arrays import Array, run_bounds, spread
 from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.posting_marks import FLAGS, POSITION_SHIFT, flag_table
 from sitebee.indexing.segment.snapshot import Postings, Snapshot

@@ -5,8 +5,8 @@ from typing import Literal, Protocol
 
 import msgspec
 
-from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.query_parts import PageVersion, Pattern, SiteCount, WeightedClause
+from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.search.query.planner import Plan
 from sitebee.search.query.spelling import Words
@@ -26,6 +26,7 @@ class Request(msgspec.Struct, gc=False):
     explain: bool
     boosts: Boosts | None = None
     meaning: Comparer | None = None
+    language: str = ""  # the visitor's
 
 
 class Pool(msgspec.Struct, gc=False):
@@ -67,7 +68,7 @@ class IndexView(Protocol):
     def urls_with(self, pattern: Pattern) -> list[str]: ...
 
     def versions(self, snapshot: Snapshot, docs: list[int]) -> list[list[PageVersion]]:
-        """For each of a pool's docs, every version of its page."""
+        """For each of a pool's docs, every version of its page. Or nothing, if none has a second."""
 
     def sites(self) -> list[SiteCount]: ...
 

@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
-from sitebee.indexing.arrays import Array
 from sitebee.indexing.engines.query_parts import Pattern, WeightedClause
+from sitebee.indexing.runtime.arrays import Array
+from sitebee.indexing.segment.snapshot import Postings
 from sitebee.search.query.planner import Plan
-from sitebee.search.query.term_weights import least_coverage, weigh, word_count
-from sitebee.search.rank.copies import one_for_each_page
+from sitebee.search.rank.copies import one_for_each_group
 from sitebee.search.rank.fuse import fuse
 from sitebee.search.rank.matches import ClausePostings, Matches
-from sitebee.search.rank.retrieve.accumulator import Accumulator
 from sitebee.search.rank.retrieve.matching import PatternFinder, union
 from sitebee.search.rank.retrieve.names import by_names
 from sitebee.search.rank.retrieve.phrases import Phrases
 from sitebee.search.rank.scoring import Scorer
+from sitebee.search.rank.term_weights import least_coverage, weigh, word_count
 
 
 def by_words(scorer: Scorer, plan: Plan, clauses: Sequence[WeightedClause] | None = None) -> Matches:
@@ -44,7 +45,7 @@ def _likeliest(scorer: Scorer, plan: Plan, phrases: Phrases) -> Array:
     plan = replace(plan, clauses=clauses, excluded=[pattern for pattern in plan.excluded if len(pattern.terms) == 1])
     rough = _match(scorer, plan, None, PatternFinder(scorer.snapshot))
     rough = fuse(scorer, rough, [by_names(scorer, plan, rough.clauses)])
-    rough = one_for_each_page(scorer.snapshot, rough, plan.filters)
+    rough = one_for_each_group(scorer.snapshot, rough, plan.filters)
     docs: Array = rough.docs[(-rough.relevance * rough.factor).argsort(kind="stable")]
     return docs
 
@@ -66,7 +67,10 @@ def _match(scorer: Scorer, plan: Plan, clauses: Sequence[WeightedClause] | None,
 def _score(
     scorer: Scorer, by_clause: list[ClausePostings], clauses: Sequence[WeightedClause], deciding: list[Array]
 ) -> Matches:
-    sums = Accumulator(scorer.snapshot.size, [entry.postings for entry in by_clause], deciding)
+    if len(by_clause) == 1:  # there is nothing to add up
+        gains = scorer.word_gains(by_clause[0].postings).astype(float)
+        return _all_complete(by_clause, deciding[0], clauses[0].weight * gains)
+    sums = _Accumulator(scorer.snapshot.size, [entry.postings for entry in by_clause], deciding)
     relevance = sums.sum([clause.weight for clause in clauses], scorer.word_gains(sums.postings))
     if [clause.makes_match for clause in clauses].count(True) == 1:
         return _all_complete(by_clause, sums.candidates, relevance)
@@ -102,3 +106,35 @@ def _deciding_docs(by_clause: list[ClausePostings], clauses: Sequence[WeightedCl
         while len(deciding) > 1 and (short := short - deciding[-1].clause.weight) > 0:
             deciding.pop()
     return [entry.postings.docs for entry in deciding]
+
+
+class _Accumulator:
+    """The candidates' postings of all the clauses, end to end: a NumPy call costs more than hundreds of postings do."""
+
+    def __init__(self, index_size: int, clauses: list[Postings], deciding: list[Array]) -> None:
+        """`deciding` are the docs of those clauses that make a page a candidate."""
+        self._is_candidate = np.zeros(index_size, bool)
+        for docs in deciding:
+            self._is_candidate[docs] = True
+        self.candidates = self._is_candidate.nonzero()[0] if len(deciding) > 1 else deciding[0]
+        # Only the entries of candidates are ever written or read, so this costs little even for millions of pages.
+        self._place = np.empty(index_size, np.intp)
+        self._place[self.candidates] = np.arange(len(self.candidates))
+
+        self.postings = found = Postings.end_to_end(clauses)
+        ends = np.array([0, *accumulate([len(clause.docs) for clause in clauses])])
+        if len(deciding) < len(clauses):
+            at = self._is_candidate[found.docs].nonzero()[0]
+            self.postings, ends = found.take(at), at.searchsorted(ends)
+        self._owners, self._sizes = self._place[self.postings.docs], ends[1:] - ends[:-1]
+
+    def sum(self, by_clause: Sequence[float], by_posting: Array | None = None) -> Array:
+        """For each candidate, over the clauses that it has. `by_posting` are factors."""
+        values = np.array(by_clause, float).repeat(self._sizes)
+        if by_posting is not None:
+            values *= by_posting
+        return np.bincount(self._owners, values, len(self.candidates))
+
+    def has_all(self, wanted: Sequence[bool]) -> Array:
+        has: Array = self.sum(wanted) == sum(wanted)
+        return has

@@ -56,7 +56,12 @@ function fallback(query) {
 
 // A browser refuses the answer to a request with cookies, unless the page's origin is among the staff_origins.
 const isStaff = "staff" in settings;
-const live = liveSearch({ area: dialog, form, holder, status, home, language, inDialog: true, fallback, isStaff });
+const live = liveSearch({ area: dialog, form, holder, status, home, language, inDialog: true, signedOut, fallback, isStaff });
+
+function signedOut() {
+  input.value = "";
+  live.searchBox("return");
+}
 
 // Mixing turns a colour of any notation into sRGB.
 function channels(colour) {

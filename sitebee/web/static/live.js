@@ -21,8 +21,7 @@ const isComposing = (event) => event.isComposing || event.keyCode === 229;
 const sameQuery = (query) => query.trim().replace(/\s+/g, " ").toLowerCase();
 
 // Storage may be full, or forbidden. Searching goes on without it.
-function recentSearches(home) {
-  const key = `sitebee recent ${home}`;
+function storedList(key) {
   function read() {
     try {
       return JSON.parse(localStorage.getItem(key)).filter((query) => typeof query === "string");
@@ -35,28 +34,39 @@ function recentSearches(home) {
       queries.length ? localStorage.setItem(key, JSON.stringify(queries)) : localStorage.removeItem(key);
     } catch {}
   }
-  function add(query) {
-    const others = read().filter((other) => sameQuery(other) !== sameQuery(query));
-    write([query.trim(), ...others].slice(0, RECENT_SEARCHES));
-  }
-  return { read, add, forget: () => write([]) };
+  return { read, write };
 }
+
+const unstoredList = (kept = []) => ({ read: () => kept, write: (queries) => (kept = queries) });
+
+// Version 0.2.0 stored staff's queries among the visitors', under these keys.
+try {
+  for (const key of Object.keys(localStorage)) if (key.startsWith("sitebee recent ")) localStorage.removeItem(key);
+} catch {}
 
 // `area` hears the keys, and `holder` holds the panel. `drawn` is told of each new panel, and why it was asked for:
 // "typing", "query" for one that the visitor chose, "view" for a filter, an order or a page, or "return".
-function liveSearch({ area, form, holder, status, home, language, inDialog = false, drawn, fallback, isStaff = false }) {
-  const input = form.elements.q, words = WORDS[language], recent = recentSearches(home);
+// `signedOut` is called in its place if staff return as mere visitors.
+function liveSearch({ area, form, holder, status, home, language, inDialog = false, drawn, signedOut, fallback, isStaff = false }) {
+  const input = form.elements.q, words = WORDS[language];
+  // No script can be there when a sign-in ends, so staff's queries are never stored: see `adopt`.
+  let recent = storedList(`sitebee searches ${home}`);
   const counted = new Set(), clicked = new Set();
   let wanted = new URLSearchParams(), shown = null; // the parameters of the search asked for, and of the panel
   let request, slowTimer, nextStep; // the timer that sends a request, gives up on it, or reports its query
   let afterAnswer = null; // while an answer is awaited, the keys that wait for it
   let isSpelling = false;
+  let isPrivate = false; // whether the last answer was for staff
+  let withdrawn = null; // while its panel is withdrawn, the visitor's place in it
 
   const find = (selector) => holder.querySelector(selector);
   const findAll = (selector) => [...holder.querySelectorAll(selector)];
   const focused = () => holder.getRootNode().activeElement;
+  const keyOf = (element) => element.dataset.key ?? element.href;
+  const place = () => ({ scroll: holder.scrollTop, focus: holder.contains(focused()) && (keyOf(focused()) ?? true) });
 
   function search(parameters, reason) {
+    if (reason === "return") withdraw();
     request?.abort();
     clearTimeout(nextStep);
     wanted = new URLSearchParams(parameters);
@@ -97,9 +107,10 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     const keys = afterAnswer;
     stop();
     if (isSpelling && (!panel.querySelector(".hit") || panel.querySelector(".partial"))) return;
-    const asked = wanted;
-    draw(panel);
+    const asked = wanted, wasPrivate = isPrivate;
+    draw(panel, reason);
     adopt();
+    if (wasPrivate && !isPrivate && reason === "return") return signedOut();
     const first = inDialog && find(".hit");
     status.textContent = [find("#summary"), find(".note"), first].flatMap((part) => part?.textContent ?? []).join(". ");
     drawn?.(asked, reason);
@@ -126,18 +137,31 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
   }
 
   // The focus stays on the same link if the new panel has it, and is never lost.
-  function draw(panel) {
-    const keyOf = (element) => element.dataset.key ?? element.href;
-    const before = holder.contains(focused()) && focused();
+  function draw(panel, reason) {
+    const { scroll, focus } = (focused() === holder && withdrawn) || place();
     holder.replaceChildren(panel);
     for (const link of findAll("a[href^='?']")) link.href = home + link.getAttribute("href");
-    holder.scrollTop = 0;
-    if (before) (findAll("a").find((link) => keyOf(link) === keyOf(before)) ?? holder).focus({ preventScroll: true });
+    holder.scrollTop = withdrawn && reason === "return" ? scroll : 0;
+    withdrawn = null;
+    if (focus) (findAll("a").find((link) => keyOf(link) === focus) ?? holder).focus({ preventScroll: true });
   }
+
+  function withdraw() {
+    if (!isPrivate || withdrawn) return;
+    withdrawn = place();
+    blankOut(find(".panel"));
+    status.textContent = "";
+    if (withdrawn.focus) holder.focus({ preventScroll: true });
+  }
+
+  whileAway(withdraw, () => isPrivate && (!inDialog || area.open) && search(wanted, "return"));
 
   // Takes up the panel that is in the holder.
   function adopt() {
     wanted = shown = new URLSearchParams(find(".panel").dataset.search);
+    const wasPrivate = isPrivate;
+    isPrivate = "private" in find(".panel").dataset;
+    if (isPrivate !== wasPrivate) recent = unstoredList(); // staff may not notice that their sign-in has ended
     const pattern = find(".recent a");
     if (!pattern) return;
     const links = recent.read().map((query) => {
@@ -170,7 +194,10 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
 
   function choose() {
     report();
-    if (shown?.get("q")?.trim()) recent.add(shown.get("q"));
+    const query = shown?.get("q")?.trim();
+    if (!query) return;
+    const others = recent.read().filter((other) => sameQuery(other) !== sameQuery(query));
+    recent.write([query, ...others].slice(0, RECENT_SEARCHES));
   }
 
   // Some keyboards compose every word, so the search cannot wait for a composition to end. But Latin letters may be
@@ -207,7 +234,7 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     event.preventDefault();
     if (target.matches(".retry")) return search(wanted, "query");
     if (target.matches(".forget")) {
-      recent.forget();
+      recent.write([]);
       find(".recent").hidden = true;
       return input.focus();
     }

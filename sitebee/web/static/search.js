@@ -12,6 +12,7 @@ const live = liveSearch({
   home: new URL(".", location).href,
   language: document.documentElement.lang,
   drawn,
+  signedOut: () => location.reload(), // the page around the panel is staff's too
   fallback: (q) => `./?${new URLSearchParams({ q })}`, // loading the whole page lets a proxy ask for a sign-in
 });
 

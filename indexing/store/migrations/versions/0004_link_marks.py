@@ -6,9 +6,9 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from sitebee.indexing.content import Links, unpack
-from sitebee.indexing.fate import Fate
-from sitebee.indexing.store.link_marks import marks_of
+from sitebee.indexing.page.content import Links, unpack
+from sitebee.indexing.page.fate import Fate
+from sitebee.indexing.store.link_hashes import hashes_of
 from sitebee.indexing.store.pages import url_hash
 
 revision = "0004"
@@ -35,7 +35,7 @@ def upgrade() -> None:
     )
     db = op.get_bind()
     for rows in _stored_pages(db):
-        if marks := [{"page_id": row.id, "marks": marks_of(urls)} for row in rows if (urls := _targets(row))]:
+        if marks := [{"page_id": row.id, "marks": hashes_of(urls)} for row in rows if (urls := _targets(row))]:
             db.execute(link_marks.insert(), marks)
         # A page now shares its key with its aliases.
         if keys := [{"page_id": row.id, "key": key} for row in rows if (key := url_hash(row.url)) != row.key]:

@@ -1,0 +1,1 @@
+"""Moving bytes: name lookups, TLS, response heads and bodies."""

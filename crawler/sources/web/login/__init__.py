@@ -1,0 +1,1 @@
+"""Crawling behind a login."""

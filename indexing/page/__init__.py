@@ -1,0 +1,1 @@
+"""What a page is made of, how it is stored, and what visitors may see of it."""

@@ -1,0 +1,1 @@
+"""What the other folders run on: worker processes, batches, arrays and packed bytes."""

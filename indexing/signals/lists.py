@@ -1,0 +1,271 @@
+"""Finds what each page of a site only repeats from pages that it links to. It is those that a search should find."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import chain, count, groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+from sitebee.indexing.page.content import Content, Links
+from sitebee.indexing.page.document import Link
+from sitebee.indexing.page.repeats import Stretch, merged, without
+from sitebee.indexing.signals.teasers import MORE, Lead, ListText, Quotable, Teaser, is_telling
+from sitebee.indexing.text.names import title_segments, without_prefix, without_segments
+
+_PAGES_AT_HAND = 256
+_TEXT_AT_HAND = 5_000_000  # characters of lists that are kept between their two readings
+_LONG_TEXT = 3000  # characters
+_TRIES = 3  # titles with no excerpt, after which a page is taken to describe what it links to in its own words
+_FEWEST_AMID_PROSE = 3  # titles; one or two are more often facts about the page, such as its maker
+_NAME_FROM_CODE = re.compile(r"[\w.:<>,]*?(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]|[A-Za-z](?:[._]|::)[A-Za-z])\S*", re.ASCII)
+
+
+class Site(NamedTuple):
+    """Its pages are numbered from zero."""
+
+    titles: Sequence[str]
+    template: frozenset[str]
+    find: Callable[[str], int]  # a URL's page, or -1
+    is_gone: Callable[[str], bool]  # whether a URL that has no page lost it
+    contents: Callable[[Sequence[int]], Iterator[tuple[int, Content]]]
+    links: Callable[[int], Links]
+
+    def content(self, number: int) -> Content:
+        return next(self.contents([number]))[1]
+
+
+class Repeats(NamedTuple):
+    stretches: list[Stretch]
+    is_list: bool = False  # its teasers outweigh its own prose
+    intro: Sequence[str] = ()  # what a list says before its first teaser
+    has_more: bool = False  # a list has text of its own among or after them
+
+
+class _Claim(NamedTuple):
+    teaser: Teaser
+    excerpt: list[Stretch]
+    sections: list[Stretch]
+    more: frozenset[str]  # the texts of its links to read on
+
+
+class _Target(NamedTuple):
+    number: int  # -1 if it is not kept; each page that is gone has one below that
+    names: tuple[str, ...] = ()
+
+
+class _Targets(dict[str, _Target]):
+    """By URL."""
+
+    def __init__(self, site: Site) -> None:
+        self._site, self._gone = site, count(-2, -1)
+        self.names = lru_cache(maxsize=None)(self._names)
+
+    def __missing__(self, url: str) -> _Target:
+        if (number := self._site.find(url)) >= 0:
+            self[url] = _Target(number, self.names(number))
+        else:
+            self[url] = _Target(next(self._gone)) if self._site.is_gone(url) else _NOT_KEPT
+        return self[url]
+
+    def _names(self, number: int) -> tuple[str, ...]:
+        """The page's title without the site's name, and then the first part of that."""
+        template = self._site.template
+        title = without_prefix(without_segments(self._site.titles[number], template.__contains__), template)
+        first = title_segments(title)[0]
+        # An API reference mentions such names everywhere. Comparing those places would take longer than indexing it.
+        if _NAME_FROM_CODE.fullmatch(first):
+            return ()
+        return tuple(name for name in dict.fromkeys([title, first]) if name)
+
+    def leads(self, links: Sequence[Link]) -> Iterator[Lead]:
+        for url, text in links:
+            number, names = self[url]
+            if not names:
+                if number < -1:
+                    yield Lead(number, text, _possible_titles(text))
+            # A list may cut a title short, or leave out a number. A card is one link, with the title in it.
+            elif text == names[-1] or (2 * len(text) >= len(names[0]) and text.rstrip("….") in names[0]):
+                yield Lead(number, text, [text])
+            elif names[-1] in text:
+                yield Lead(number, text, [*names, text] if 2 * len(names[-1]) > len(text) else names)
+            elif not text or MORE.match(text):
+                yield Lead(number, text, names)
+
+
+_NOT_KEPT = _Target(-1)
+
+
+class Lists:
+    """Add all links before asking anything.
+
+    Only pages with a link that may be a teaser's are read, and the pages that those seem to quote.
+    """
+
+    def __init__(self, site: Site) -> None:
+        self._site, self._targets = site, _Targets(site)
+        self._leads: dict[int, list[Lead]] = {}
+        self._link_texts: dict[int, dict[int, set[str]]] = {}  # by page, and then by target
+        self._claims: dict[int, list[_Claim]] = {}
+        self._listed: dict[int, set[int]] = {}  # the targets of each page's teasers
+        self._quoted: dict[int, dict[int, tuple[Teaser, int]]] = {}  # those with excerpts, and how many have one
+        self._whole = lru_cache(_PAGES_AT_HAND)(lambda number: _compared(site.content(number), []))
+        self._own = lru_cache(_PAGES_AT_HAND)(self._own_text)
+
+    def add(self, source: int, links: Links) -> None:
+        if leads := list(self._targets.leads(links.content)):
+            # A page of the same name is a version or a view of this one.
+            names = self._targets.names
+            leads = [lead for lead in leads if lead.target < 0 or names(lead.target) != names(source)]
+            if leads:
+                self._leads[source] = leads
+                self._link_texts[source] = self._texts_by_target(links.content, leads)
+
+    def repeats(self) -> dict[int, Repeats]:
+        at_hand, room = dict[int, ListText](), _TEXT_AT_HAND
+        for number, text in self._texts(list(self._leads)):
+            if claims := list(self._claims_of(number, text)):
+                self._claims[number] = claims
+                if (room := room - len(text.text)) >= 0:
+                    at_hand[number] = text
+        self._quoted = {
+            number: {claim.teaser.target: (claim.teaser, len(quoting)) for claim in quoting}
+            for number, claims in self._claims.items()
+            if (quoting := [claim for claim in claims if claim.excerpt])
+        }
+        self._listed = {number: {claim.teaser.target for claim in claims} for number, claims in self._claims.items()}
+        texts = chain(at_hand.items(), self._texts([number for number in self._claims if number not in at_hand]))
+        found = ((number, self._repeats_of(number, text)) for number, text in texts)
+        return {number: repeats for number, repeats in found if repeats.stretches}
+
+    def _texts(self, numbers: list[int]) -> Iterator[tuple[int, ListText]]:
+        return ((number, ListText(content, self._site.template)) for number, content in self._site.contents(numbers))
+
+    def _texts_by_target(self, links: Sequence[Link], leads: list[Lead]) -> dict[int, set[str]]:
+        texts = {lead.target: set[str]() for lead in leads}
+        for url, run in groupby(links, itemgetter(0)):
+            if (same := texts.get(self._targets[url].number)) is not None:
+                same.update(map(itemgetter(1), run))
+        return texts
+
+    def _claims_of(self, number: int, text: ListText) -> Iterator[_Claim]:
+        """What the page seems to repeat, before it is known who repeats whom."""
+        leads = self._leads[number]
+        titled = {lead.target for lead in leads if lead.titles}
+        teasers = text.teasers(leads, list(dict.fromkeys(lead.target for lead in leads if lead.target not in titled)))
+        # A title or two in a long text, under no heading of their own, are cross-references.
+        if len(teasers) < _FEWEST_AMID_PROSE and len(text.text) > _LONG_TEXT:
+            continued = {lead.target for lead in leads if MORE.match(lead.text)}
+            teasers = [teaser for teaser in teasers if teaser.level or teaser.target in continued]
+        tries = _TRIES
+        for teaser in teasers:
+            excerpt, sections, texts = [], [], self._link_texts[number][teaser.target]
+            if teaser.target >= 0 and text.has_body(teaser):
+                sections = text.sections(teaser, texts)
+                is_all_links = sections == [(teaser.title[1] + 1, teaser.end)]
+                if (tries > 0 or teaser.level) and not is_all_links:
+                    excerpt = text.excerpt(teaser, partial(self._whole, teaser.target), texts)
+                    tries = len(teasers) if excerpt else tries - 1
+            yield _Claim(
+                teaser,
+                excerpt,
+                sections,
+                frozenset(filter(MORE.match, texts)) if excerpt or teaser.target < 0 else frozenset(),
+            )
+
+    def _repeats_of(self, number: int, text: ListText) -> Repeats:
+        claims = _with_gone_excerpts(text, [self._upheld(number, text, claim) for claim in self._claims[number]])
+        quoted, titles = list[Stretch](), list[Stretch]()
+        for teaser, excerpt, sections, _ in claims:
+            if excerpt or sections:
+                quoted += (teaser.title, *excerpt, *sections)
+            elif not self._is_label(number, teaser.target):
+                titles.append(teaser.title)
+        everything = merged(text.text, quoted + titles)
+        first = everything[0][0] if everything else 0
+        rest = without(text.text, everything)[first:]
+        more = text.prose(rest)
+        if sum(end - start for start, end in everything) > sum(map(len, text.prose(text.text[:first]) + more)):
+            has_more = bool(more) or self._leads_elsewhere(number, rest)
+            return Repeats(everything, is_list=True, intro=text.sentences_before(first), has_more=has_more)
+        titles = [(start, end) for start, end in titles if is_telling(text.text[start:end])]
+        return Repeats(merged(text.text, quoted + titles * (len(titles) >= _FEWEST_AMID_PROSE)))
+
+    def _leads_elsewhere(self, number: int, rest: str) -> bool:
+        """Whether it has the title of a page that is not kept, which is then found nowhere else."""
+        links = self._site.links(number).content
+        titles = [text for url, text in links if self._targets[url] is _NOT_KEPT and is_telling(text)]
+        lines = Counter(rest.split("\n") if titles else ())
+        return any(lines[title] == 1 for title in titles)  # what each teaser has, like a button to share it, is none
+
+    def _is_label(self, number: int, target: int) -> bool:
+        """A post names the category that lists it, and is rightly found by that name."""
+        theirs, ours = self._listed.get(target, ()), self._listed[number]
+        return self._is_quoted_by(number, target) or (number in theirs and len(theirs) > len(ours))
+
+    def _upheld(self, number: int, text: ListText, claim: _Claim) -> _Claim:
+        """An excerpt goes only if its page keeps that text, so that no text can leave both."""
+        target = claim.teaser.target
+        if not (claim.excerpt and target in self._quoted):
+            return claim
+        if self._is_quoted_by(number, target):
+            return claim._replace(excerpt=[])
+        return claim._replace(excerpt=text.excerpt(claim.teaser, partial(self._own, target), claim.more))
+
+    def _own_text(self, number: int) -> Quotable:
+        claims = [claim for claim in self._claims[number] if not self._is_quoted_by(number, claim.teaser.target)]
+        return _compared(self._site.content(number), [part for claim in claims for part in claim.excerpt])
+
+    def _is_quoted_by(self, number: int, other: int) -> bool:
+        """Whether the other page has an excerpt of this one. If each seems to, the one that is more like a list has."""
+
+        def likeness(source: int, target: int) -> tuple[bool, int, int, int]:
+            if target not in self._quoted.get(source, ()):
+                return False, 0, 0, 0
+            teaser, excerpts = self._quoted[source][target]
+            return teaser.level > 0, excerpts, teaser.title[1] - teaser.title[0], source
+
+        return likeness(other, number) > likeness(number, other)
+
+
+def _possible_titles(link_text: str) -> list[str]:
+    """A card's link starts with the title, and runs on."""
+    if not link_text or MORE.match(link_text):
+        return []
+    starts = (link_text[:end] for end in reversed(range(len(link_text))) if link_text[end] == " ")
+    return [link_text, *filter(is_telling, starts)]
+
+
+def _compared(content: Content, left_out: list[Stretch]) -> Quotable:
+    text = without(content.text, merged(content.text, left_out)) if left_out else content.text
+    return Quotable(f"{content.description}\n{text}\n{content.comments}")
+
+
+def _with_gone_excerpts(text: ListText, claims: list[_Claim]) -> list[_Claim]:
+    """A page that is gone has no text to compare. The other teasers show whether the list quotes or describes."""
+    if all(claim.teaser.target >= 0 for claim in claims):
+        return claims
+    living = [claim for claim in claims if claim.teaser.target >= 0 and text.has_body(claim.teaser)]
+    quoting = [claim.teaser for claim in living if claim.excerpt]
+    levels = Counter(claim.teaser.level for claim in claims)
+    quoting_levels = {teaser.level for teaser in quoting}
+
+    def looks_quoted(teaser: Teaser, more: frozenset[str]) -> bool:
+        if more or text.is_cut_off(teaser):
+            return True
+        if living:
+            return 2 * len(quoting) >= len(living) and teaser.level in quoting_levels
+        return 0 < text.headings_at(teaser.level) <= levels[teaser.level]
+
+    def extent(teaser: Teaser) -> Stretch:
+        # The list's own words may follow the last teaser, which is then taken to be no longer than the others.
+        others = quoting if teaser is claims[-1].teaser else ()
+        return text.first_lines(teaser, max((other.lines for other in others), default=teaser.lines))
+
+    return [
+        claim._replace(excerpt=[extent(claim.teaser)])
+        if claim.teaser.target < 0 and looks_quoted(claim.teaser, claim.more)
+        else claim
+        for claim in claims
+    ]

@@ -1,0 +1,1 @@
+"""The owner's page, and the sites that visitors propose to it."""

@@ -1,0 +1,87 @@
+"""/admin: the owner's page. `dashboard` gathers what it shows, and `actions` makes its changes."""
+
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+
+import msgspec
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from sitebee.web.admin.actions import Form, Notice, decide
+from sitebee.web.admin.dashboard import AdminParameters, dashboard
+from sitebee.web.auth import sessions, sign_in_page
+from sitebee.web.auth.sessions import OWNER
+from sitebee.web.backend import backend_of
+from sitebee.web.search.parameters import read_parameters
+from sitebee.web.serving.security import posted_form
+from sitebee.web.wording import owners_wording
+
+# It carries a notice over the redirect that keeps a reload from deciding again.
+_NOTICE_COOKIE, _NOTICE_SECONDS = "sitebee_notice", 60
+_LONGEST_IN_A_NOTICE = 200  # characters
+
+
+def show(request: Request) -> Response:
+    if not OWNER.is_signed_in(backend_of(request).store(), OWNER.session_of(request)):
+        return sign_in_page.form(request, OWNER)
+    if request.method == "HEAD":  # the page's script asks whether the sign-in has lasted
+        return Response(status_code=204, headers={"Cache-Control": "no-store"})
+    response = _page(request, _carried_notice(request), {})
+    if _NOTICE_COOKIE in request.cookies:
+        _carry(response, request, "")
+    return response
+
+
+async def act(request: Request) -> Response:
+    return await run_in_threadpool(_act, request, await posted_form(request, backend_of(request).options))
+
+
+def _act(request: Request, form: Form) -> Response:
+    store, session = backend_of(request).store(), OWNER.session_of(request)
+    back = read_parameters(request, AdminParameters).link()
+    if "token" in form:
+        return sign_in_page.sign_in(request, OWNER, form["token"], back)
+    if not OWNER.is_signed_in(store, session):
+        return sign_in_page.form(request, OWNER, "session_ended")
+    if not sessions.is_same_secret(form.get("form_token", ""), sessions.form_token(session)):
+        return _page(request, Notice("problem", "stale_form", sequel="nothing_changed", status=403), form)
+    if form.get("action") == "sign_out":
+        return sign_in_page.sign_out(request, OWNER, "admin")
+    notice = decide(store, form)
+    if notice.kind != "done":
+        return _page(request, notice, form)
+    texts = {name: _shortened(getattr(notice, name)) for name in ("subject", "detail")}
+    packed = urlsafe_b64encode(msgspec.json.encode(msgspec.structs.replace(notice, **texts)))
+    response = RedirectResponse(back, 303)
+    _carry(response, request, packed.decode().rstrip("="))
+    return response
+
+
+def _page(request: Request, notice: Notice | None, typed: Form) -> Response:
+    asked, token = read_parameters(request, AdminParameters), sessions.form_token(OWNER.session_of(request))
+    if notice and notice.kind == "question":
+        template, values = "admin/question.html", {}
+    else:
+        template, values = f"admin/{asked.shown}.html", dashboard(backend_of(request), asked)
+    status = notice.status if notice else 200
+    return sign_in_page.private_page(
+        request, template, status, asked=asked, notice=notice, typed=typed, form_token=token, **values
+    )
+
+
+def _carry(response: Response, request: Request, packed: str) -> None:
+    sessions.set_cookie(response, request, backend_of(request).options, _NOTICE_COOKIE, packed, _NOTICE_SECONDS)
+
+
+def _carried_notice(request: Request) -> Notice | None:
+    try:
+        notice = msgspec.json.decode(urlsafe_b64decode(request.cookies.get(_NOTICE_COOKIE, "") + "=="), type=Notice)
+        for message in filter(None, (notice.message, notice.sequel)):
+            owners_wording(request)(f"notice_{message}", subject="", detail="")
+    except (ValueError, KeyError):
+        return None
+    return notice if notice.kind == "done" and notice.status == 200 and notice.message else None
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_IN_A_NOTICE else f"{text[:_LONGEST_IN_A_NOTICE]}…"

@@ -1,0 +1,1 @@
+"""Counting what visitors search for, reporting on it, and suggesting it."""

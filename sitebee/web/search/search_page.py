@@ -1,0 +1,75 @@
+"""The search page, and its panel alone, which the page's script and the dialog fetch as the visitor types."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec.structs import replace
+from starlette.requests import Request
+from starlette.responses import Response
+
+from sitebee.indexing.page.fields import VERSION
+from sitebee.indexing.urls.identity import normalize, split_origin, without_query
+from sitebee.search.searcher import Searcher
+from sitebee.web.backend import backend_of
+from sitebee.web.rendering import render
+from sitebee.web.search.panel import Panel
+from sitebee.web.search.panel_search import fill_panel
+from sitebee.web.search.parameters import DialogParameters, SearchParameters, read_parameters
+from sitebee.web.wording import visitors_language
+
+_MOST_PLACES = 5
+
+
+async def show(request: Request) -> Response:
+    backend, panel = backend_of(request), await _panel(request, DialogParameters())
+    asked = read_parameters(request, SearchParameters)
+    if panel.results and not asked.typing and "page" not in request.query_params:
+        backend.counter.add(request, asked.q, asked.filters, panel.results, is_half_typed=panel.asked.typing)
+    is_past_the_end = asked.page > max(panel.last_page, 1)
+    return render(request, "search.html", 404 if is_past_the_end else 200, panel=panel)
+
+
+async def show_panel(request: Request) -> Response:
+    """It counts nothing. The script reports the queries that were meant."""
+    return render(request, "panel.html", panel=await _panel(request, read_parameters(request, DialogParameters)))
+
+
+async def _panel(request: Request, place: DialogParameters) -> Panel:
+    backend, asked = backend_of(request), read_parameters(request, SearchParameters)
+    if asked.typing or not asked.q:
+        await backend.suggestions.refresh()
+
+    def fill() -> Panel:
+        scope = _scope_of(backend.searcher, place.opened_on).items()
+        scoped = replace(asked, **{name: value for name, value in scope if name not in request.query_params})
+        return fill_panel(backend, scoped, in_dialog=place.dialog, language=visitors_language(request))
+
+    return await backend.in_search_thread(request, fill)
+
+
+def _scope_of(searcher: Searcher, given: str) -> dict[str, str]:
+    """The version and language of the dialog's page, or else of its nearest folder, if its site has others."""
+    if not (url := normalize(given)):
+        return {}
+    origin, path = split_origin(without_query(url))
+    for place in islice(_places(path), _MOST_PLACES):
+        near = searcher.search("", 1, filters={"site": origin + place}, facets=True, snippets=False)
+        if near.hits:
+            break
+    else:
+        return {}
+    on_site = searcher.search("", 0, filters={"site": origin}, facets=True).facets or {}
+    # A version may have several names, such as 2.0 and latest.
+    own = {VERSION: near.hits[0].fields.get(VERSION, []), "language": [near.hits[0].language]}
+    return {
+        name: values[0]
+        for name, values in own.items()
+        if set((near.facets or {}).get(name, ())) == set(values) and set() < set(values) < set(on_site.get(name, ()))
+    }
+
+
+def _places(path: str) -> Iterator[str]:
+    """The page itself, and then each folder above it. As a filter, a folder's index.html stands for that page alone."""
+    yield f"{path}index.html" if path.endswith("/") else path
+    while path := path.rpartition("/")[0]:
+        yield f"{path}/"

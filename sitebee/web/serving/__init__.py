@@ -1,0 +1,1 @@
+"""The limits, checks and headers that guard every request."""

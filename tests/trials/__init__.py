@@ -1,0 +1,1 @@
+"""Experiments that a test runs small and a benchmark runs large."""
