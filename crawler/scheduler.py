@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import count
 
+from sitebee.crawler.causes import cause
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.report import Report
 from sitebee.crawler.sources.folder.scan import visit_folder
@@ -148,7 +149,7 @@ class Scheduler:
             raise
         except Exception as error:
             logger.exception("Unexpected error on %s", site_state.site.name)
-            return Ending(Stop(Outcome.FAILED, f"Unexpected error: {error!r}.", is_our_fault=True))
+            return Ending(Stop(Outcome.FAILED, cause("unexpected", error=repr(error)), is_our_fault=True))
 
     def _end(self, site: Site, task: asyncio.Task[None]) -> None:
         if task.cancelled() and site.id in self._buffer.lost:

@@ -10,6 +10,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 
+from sitebee.crawler.causes import cause
 from sitebee.crawler.state.run_end import Stop
 from sitebee.indexing.store.runs import Outcome
 
@@ -22,7 +23,7 @@ try:
 
     from sitebee.crawler.browser.tab import Tab
 except ImportError:
-    raise Stop(Outcome.FAILED, "Rendering needs sitebee's `render` extra.") from None
+    raise Stop(Outcome.FAILED, cause("no_render_extra")) from None
 
 _COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
 _APPLICATIONS = ("Chromium", "Google Chrome", "Microsoft Edge")
@@ -100,14 +101,13 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             await asyncio.shield(self._starting)
             await self._maybe_launch_browser()
         except BrowserError as error:
-            raise Stop(Outcome.FAILED, f"Chromium does not start: {_first_line(error)}", is_our_fault=True) from None
+            raise Stop(Outcome.FAILED, cause("chromium_fails", error=_first_line(error)), is_our_fault=True) from None
 
     async def _start(self) -> None:
         await self._launch()
         program = find_chromium(self.browser_provider.browser_type.executable_path)
         if program is None:
-            message = "Rendering needs Chromium or Chrome. Install one, or run `playwright install chromium`."
-            raise Stop(Outcome.FAILED, message, is_our_fault=True)
+            raise Stop(Outcome.FAILED, cause("no_chromium"), is_our_fault=True)
         # Chromium's sandbox refuses to start as root.
         self.config.launch_options = {"executable_path": program, "args": _FLAGS, "chromium_sandbox": os.geteuid() != 0}
 

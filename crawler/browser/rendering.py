@@ -12,6 +12,7 @@ from cachetools import LRUCache
 
 from sitebee.crawler.browser.driver import PAGES_AT_ONCE
 from sitebee.crawler.browser.tab import UTF8_HTML, Tab
+from sitebee.crawler.causes import Cause, cause
 from sitebee.crawler.fetch.answer import Answer
 from sitebee.crawler.fetch.cookies import CookieJar
 from sitebee.crawler.fetch.fetcher import Fetcher
@@ -61,11 +62,11 @@ class Renderer:
         routes = dict.fromkeys(normalize(link, keep_route=True) for link in links if link.startswith("http"))
         return Rendered(served._replace(body=tab.html, content_type=UTF8_HTML), list(filter(None, routes)), tab.problem)
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Cause]:
         if not self._private_hosts:
             return []
         hosts = ", ".join(sorted(self._private_hosts)[:_HOSTS_NAMED])
-        return [f"Scripts or data were not loaded from private addresses: {hosts}. To allow one, use --allow-host."]
+        return [cause("private_hosts", hosts=hosts)]
 
     async def _resource(self, jar: CookieJar, asked: str, headers: dict[str, str], is_script: bool) -> Answer | str:
         """Or why it cannot be had."""

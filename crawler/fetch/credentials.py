@@ -3,6 +3,7 @@
 import base64
 import os
 
+from sitebee.crawler.causes import cause
 from sitebee.crawler.state.run_end import Stop
 from sitebee.indexing.store.runs import Outcome
 from sitebee.indexing.store.site_rows import Site
@@ -19,9 +20,9 @@ class Credentials:
             login = ":".join(user_and_password(options.auth_env))
             self._headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
         if (options.login_url or options.login_field) and not options.login_env:
-            raise Stop(Outcome.FAILED, "--login-url and --login-field need --login-env, which names the password.")
+            raise Stop(Outcome.FAILED, cause("login_needs_password"))
         if options.login_url and not normalize(options.login_url):
-            raise Stop(Outcome.FAILED, "--login-url must be a web address, like https://example.org/login.")
+            raise Stop(Outcome.FAILED, cause("bad_login_url"))
         self._own = _with_https_twin(site.url)
         self._session = self._own | _with_https_twin(normalize(options.login_url) or site.url)
 
@@ -37,7 +38,7 @@ class Credentials:
 def secret(variable: str) -> str:
     value = os.environ.get(variable, "").strip()
     if not value or not value.isprintable():
-        raise Stop(Outcome.FAILED, f"The environment variable {variable} must hold this site's secret, on one line.")
+        raise Stop(Outcome.FAILED, cause("secret_missing", variable=variable))
     return value
 
 
@@ -49,7 +50,7 @@ def named_secrets(entries: tuple[str, ...]) -> dict[str, str]:
 def user_and_password(variable: str) -> tuple[str, str]:
     user, colon, password = secret(variable).partition(":")
     if not colon:
-        raise Stop(Outcome.FAILED, f"The environment variable {variable} must hold user:password.")
+        raise Stop(Outcome.FAILED, cause("secret_not_a_pair", variable=variable))
     return user, password
 
 

@@ -8,6 +8,7 @@ from functools import partial
 
 from scrapy import Request
 
+from sitebee.crawler.causes import cause
 from sitebee.crawler.fetch.answer import Answer
 from sitebee.crawler.fetch.cookies import CookieJar
 from sitebee.crawler.fetch.network import Network
@@ -85,7 +86,7 @@ class Fetcher:
             self._failures = 0
             good = self._last_good_url
             if not good or (await self.get(good, Want.HEAD, retry=False, jar=CookieJar(jar.parent))).has_failed:
-                raise Stop(Outcome.FAILED, f"The site is failing ({answer.problem}).")
+                raise Stop(Outcome.FAILED, cause("site_failing", reason=answer.problem))
         return answer
 
     async def get(

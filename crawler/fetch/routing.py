@@ -8,6 +8,7 @@ from typing import Any
 
 from scrapy.exceptions import DownloadFailedError
 
+from sitebee.crawler.causes import cause
 from sitebee.crawler.fetch.credentials import secret
 from sitebee.crawler.fetch.network import Network
 from sitebee.crawler.fetch.wire.dns import PRIVATE_ADDRESS, host_name
@@ -17,11 +18,6 @@ from sitebee.indexing.store.site_rows import Site
 from sitebee.indexing.urls.identity import normalize, split_origin
 from sitebee.indexing.urls.ip_ranges import is_public
 from sitebee.indexing.urls.scope import Scope
-
-_BAD_PROXY = (
-    "The proxy's address must be an http or https URL, like http://proxy:3128. "
-    "To go round one that http_proxy, https_proxy or all_proxy names, list the host in no_proxy."
-)
 
 
 class Router:
@@ -101,5 +97,5 @@ def _checked(proxy: str | None) -> str | None:
         return None
     proxy = proxy if "://" in proxy else f"http://{proxy}"
     if not normalize(proxy):
-        raise Stop(Outcome.FAILED, _BAD_PROXY, is_our_fault=True)
+        raise Stop(Outcome.FAILED, cause("bad_proxy"), is_our_fault=True)
     return proxy

@@ -14,6 +14,7 @@ from scrapy.exceptions import CannotResolveHostError, DownloadFailedError
 from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 
+from sitebee.crawler.causes import cause
 from sitebee.crawler.fetch.answer import REFUSAL_FLAGS, Answer
 from sitebee.crawler.fetch.cookies import CookieJar
 from sitebee.crawler.fetch.credentials import Credentials
@@ -46,7 +47,7 @@ class Transport:
             if site.options.ca_file:
                 tls_context(site.options.ca_file)
         except OSError as error:
-            raise Stop(Outcome.FAILED, f"Cannot load the CA file {site.options.ca_file}: {error}.") from None
+            raise Stop(Outcome.FAILED, cause("bad_ca_file", path=site.options.ca_file, error=str(error))) from None
         if site.not_before > time.time():
             self.host(split_origin(site.url)[0]).hold(site.not_before - time.time())
 
@@ -79,10 +80,12 @@ class Transport:
         try:
             await host.enter(address)
         except TooLongToWait as wait:
-            asks = f"asks for a wait of {wait.seconds:,.0f} seconds ({wait.asked_by}), more than max_wait"
             if self.router.is_own(origin) or message.url != url:
-                raise Stop(Outcome.DEFERRED, f"The site {asks}. It is left for later.") from None
-            raise DownloadFailedError(f"its host {asks}") from None
+                asked = cause("long_wait", count=round(wait.seconds), header=wait.asked_by)
+                raise Stop(Outcome.DEFERRED, asked) from None
+            raise DownloadFailedError(
+                f"its host asks for a wait of {wait.seconds:,.0f} seconds ({wait.asked_by}), more than max_wait"
+            ) from None
         sent = time.monotonic()
         try:
             download = await self._network.handler.download(message, limits)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from sitebee.crawler.causes import Cause, cause
 from sitebee.crawler.state.decision import failing_since
 from sitebee.crawler.state.losses import SEVERAL, Harm, Loss, is_gone_for_good
 from sitebee.indexing.page.fate import Fate
@@ -68,9 +69,10 @@ def is_doubtful(vanished: int, pages: int) -> bool:
     return vanished >= SEVERAL and vanished > _DOUBTED_SHARE * pages
 
 
-def describe(losses: Sequence[Loss], judged: int) -> str:
-    causes = ", ".join(f"{count:,} {reason}" for reason, count in Counter(x.reason for x in losses).most_common(3))
-    return f"{len(losses):,} of {judged:,} pages failed, vanished or became alike ({causes})."
+def describe(losses: Sequence[Loss], judged: int) -> Cause:
+    commonest = Counter(loss.reason for loss in losses).most_common(3)
+    kinds = [cause("loss", count=count, reason=reason) for reason, count in commonest]
+    return cause("damage", count=len(losses), total=judged, losses=kinds)
 
 
 def _is_most_of_site(losses: Sequence[Loss], run: Circumstances) -> bool:

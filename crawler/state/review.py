@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sitebee.crawler.causes import Cause, cause
 from sitebee.crawler.state import outage_guard
 from sitebee.crawler.state.commit import Applied, commit, plan_commit
 from sitebee.crawler.state.losses import VANISHED, Harm, Loss, is_gone_for_good, is_withdrawal
@@ -17,8 +18,8 @@ from sitebee.indexing.urls.identity import alias_key, page_key
 class Judgment(NamedTuple):
     applied: Applied
     site_values: dict[str, object]
-    damage: str = ""  # what looked wrong, if anything is held
-    advice: str = ""
+    damage: Sequence[Cause] = ()  # what looked wrong, if anything is held
+    advice: Sequence[Cause] = ()
     awaits_confirmation: bool = False
 
 
@@ -59,15 +60,16 @@ async def judge_run(
     values: dict[str, object] = {"accepted_at": terms.now} if verdict.is_accepted else {}
     is_waiting = bool(verdict.unconfirmed) or any(loss.harm is Harm.GONE for loss in verdict.held)
     if is_our_fault:
-        return Judgment(applied, {}, advice="All stored pages were kept." if verdict.held else "")
+        return Judgment(applied, {}, advice=[cause("all_kept")] if verdict.held else [])
     if not verdict.held:
         return Judgment(applied, values | {"held_since": None, "in_outage": False}, awaits_confirmation=is_waiting)
     since = _held_since(verdict, run)
     values |= {"held_since": since, "in_outage": verdict.is_outage}
-    damage = outage_guard.describe(verdict.held, run.judged)
+    damage = [outage_guard.describe(verdict.held, run.judged)]
     if verdict.is_outage and len(verdict.held) * 2 <= run.judged and run.lately_lost:
-        damage += f" Recent runs have removed {run.lately_lost:,} more."
-    return Judgment(applied, values, damage, _advice(verdict, run, since), is_waiting and not verdict.is_outage)
+        damage.append(cause("lately_lost", count=run.lately_lost))
+    advice = [cause("all_kept" if verdict.is_outage else "copies_kept"), _way_out(verdict, run, since)]
+    return Judgment(applied, values, damage, advice, is_waiting and not verdict.is_outage)
 
 
 def _with_links(run: Circumstances, site_state: SiteState, losses: Sequence[Loss]) -> Circumstances:
@@ -108,11 +110,10 @@ def _held_since(verdict: Verdict, run: Circumstances) -> float:
     return max(earliest, run.outage_since or run.now) if verdict.is_outage else earliest
 
 
-def _advice(verdict: Verdict, run: Circumstances, since: float) -> str:
-    kept = "All stored pages were kept." if verdict.is_outage else "Their stored copies were kept."
+def _way_out(verdict: Verdict, run: Circumstances, since: float) -> Cause:
     if not verdict.is_outage and all(loss.harm is Harm.GONE for loss in verdict.held):
-        return f"{kept} The site still links to them, so they go only if the next run agrees, or at once with --accept."
+        return cause("held_for_next_run")
     if run.logs_in:
-        return f"{kept} The site's login may have expired, so the change is only accepted with --accept."
+        return cause("held_for_owner")
     until = time.strftime("%Y-%m-%d", time.localtime(since + run.hold_seconds))
-    return f"{kept} The change is accepted if it lasts until {until}, or at once with --accept."
+    return cause("held_until", day=until)

@@ -5,6 +5,9 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
+import msgspec
+
+from sitebee.crawler.causes import Cause, as_text, cause
 from sitebee.crawler.state import schedule
 from sitebee.crawler.state.build_stamps import discount_build_stamps
 from sitebee.crawler.state.commit import Commit, certain_changes, commit
@@ -22,23 +25,19 @@ from sitebee.indexing.store.site_rows import RELEASED, Site
 from sitebee.indexing.urls.identity import follow_redirects, page_key
 from sitebee.indexing.urls.shapes import LEFT_OUT
 
-_LOGIN_ADVICE = "If the site needs a login, see --login-env, --auth-env, --cookie-env and --header-env."
 _FEW_PAGES = 5  # a sign-in page, and those for registering or a forgotten password
 _PAGES_FOR_LONG_PASS = 100
 _SHARE_INDEXED_EARLY = 0.1
-_ADVICE = {
-    Fate.NEEDS_JAVASCRIPT: " The pages are empty shells that JavaScript fills: crawl with --render.",
-    Fate.ROBOTS: " The site's robots.txt must allow the user agent sitebee.",
-}
+_ADVICE = {Fate.NEEDS_JAVASCRIPT: [cause("needs_rendering")], Fate.ROBOTS: [cause("allow_in_robots")]}
 
 
 class Stop(Exception):
     """The site cannot be visited further in this run."""
 
-    def __init__(self, outcome: Outcome, message: str, *, is_our_fault: bool = False) -> None:
+    def __init__(self, outcome: Outcome, *causes: Cause, is_our_fault: bool = False) -> None:
         """Our own fault, such as a missing secret, says nothing of the pages however long it lasts."""
-        super().__init__(message)
-        self.outcome = outcome
+        super().__init__(as_text(causes))
+        self.outcome, self.causes = outcome, list(causes)
         self.is_our_fault = is_our_fault
 
 
@@ -51,9 +50,10 @@ class Ending:
     is_vouched_for: bool = False  # the owner has asked for whatever has changed
     not_before: float = 0  # a wait that the site asked for and that is not over
     site_values: dict[str, object] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Cause] = field(default_factory=list)
     version_lists: dict[str, dict[str, bool]] | None = None  # None if they were not looked for
-    fault: str = ""  # one of ours that struck only some pages: it fails the run, and the rest take their course
+    # One of ours that struck only some pages: it fails the run, and the rest take their course.
+    fault: list[Cause] = field(default_factory=list)
     patterns: dict[str, bool] = field(default_factory=dict)  # as on the command line, and whether each matched anything
     left_out: int = 0  # URLs that were not asked for because of their shape, and have no rows
     keeps_denied: bool = False  # the login may be to blame for pages that are refused
@@ -75,8 +75,9 @@ async def close_run(site_state: SiteState, ending: Ending, indexer: Indexer) -> 
     """Raises SiteLost if the site is no longer ours."""
     site = site_state.site
     run = Run(site.id, site.run_started_at or time.time(), time.time(), Outcome.OK)
+    causes: list[Cause] = []
     if ending.stop:
-        run.outcome, run.message = ending.stop.outcome, str(ending.stop)
+        run.outcome, causes = ending.stop.outcome, ending.stop.causes
     await discount_build_stamps(site_state)
     at_stake = {key: page for key, page in site_state.kept() if key in site_state.staged or page.failure}
     judgment = await _judge(site_state, ending)
@@ -87,17 +88,17 @@ async def close_run(site_state: SiteState, ending: Ending, indexer: Indexer) -> 
     run.removed += sum(page.fate is Fate.INDEXED for page in site_state.excluded)
     if judgment.advice:
         run.outcome = run.outcome if ending.stop else Outcome.HELD
-        run.message = f"{run.message or judgment.damage} {judgment.advice}"
+        causes = [*(causes or judgment.damage), *judgment.advice]
     is_up_to_date = run.outcome is Outcome.OK
     if ending.fault and not ending.stop:
-        run.outcome, run.message = Outcome.FAILED, f"{ending.fault} {run.message}".strip()
+        run.outcome, causes = Outcome.FAILED, ending.fault + causes
     await forget_deploy_dates(site_state)
     states = list(site_state.known.values())
     if ending.version_lists is not None:
         site_state.set_version_lists(ending.version_lists)
     if site_state.signals_stale and states:
         await _update_signals(site_state, states, indexer)
-    report = _report(site_state, run, states, ending.notes)
+    report = _report(site_state, run, states, causes, ending.notes)
     report.patterns = ending.patterns
     report.skipped += Counter({LEFT_OUT: ending.left_out})
     values = ending.site_values | judgment.site_values
@@ -158,7 +159,9 @@ def _site_values(
     return values | {"indexed_at": now, "revisit_all": False} if is_up_to_date else values
 
 
-def _report(site_state: SiteState, run: Run, states: list[PageState], notes: list[str]) -> SiteReport:
+def _report(
+    site_state: SiteState, run: Run, states: list[PageState], causes: list[Cause], notes: list[Cause]
+) -> SiteReport:
     site = site_state.site
     skipped: Counter[str] = Counter()
     failed: Counter[str] = Counter()
@@ -175,15 +178,17 @@ def _report(site_state: SiteState, run: Run, states: list[PageState], notes: lis
     run.added = max(run.pages - site.pages + run.removed, 0)
     shells = skipped[Fate.NEEDS_JAVASCRIPT.label]
     if not run.pages and run.outcome is Outcome.OK and not run.removed:
-        run.outcome, run.message = Outcome.FAILED, _why_nothing(site_state, states)
+        run.outcome, causes = Outcome.FAILED, _why_nothing(site_state, states)
     elif shells > run.pages and not site.options.render:
-        notes = [*notes, _ADVICE[Fate.NEEDS_JAVASCRIPT].strip()]
+        notes = [*notes, cause("needs_rendering")]
     elif run.outcome is Outcome.OK and run.pages <= _FEW_PAGES and _starts_at_sign_in(site_state):
-        notes = [*notes, f"The start page asks to sign in. {_LOGIN_ADVICE}"]
+        notes = [*notes, cause("start_asks_to_sign_in")]
     if thin := [page.url for page in states if page.fate is Fate.INDEXED and LITTLE_KEPT in page.detail]:
-        notes = [*notes, f"Pages whose markup holds far more text than was kept: {len(thin):,}, such as {thin[0]}."]
-    run.message = run.message or " ".join(notes)
-    return SiteReport(site.name, run, site.pages > 0, skipped, failed, notes)
+        notes = [*notes, cause("little_kept", count=len(thin), url=thin[0])]
+    # A run that has taken the last pages away, as the owner or the site asked, has not failed. It still says why.
+    causes = causes or notes or ([] if run.pages else _why_nothing(site_state, states))
+    run.message, run.causes = as_text(causes), msgspec.to_builtins(causes) or None
+    return SiteReport(site.name, run, site.pages > 0, skipped, failed, list(map(str, notes)))
 
 
 def _starts_at_sign_in(site_state: SiteState) -> bool:
@@ -196,14 +201,15 @@ def _starts_at_sign_in(site_state: SiteState) -> bool:
     return is_sent_there or key in site_state.sign_in_pages or bool(page and is_sign_in_title(page.title))
 
 
-def _why_nothing(site_state: SiteState, states: list[PageState]) -> str:
+def _why_nothing(site_state: SiteState, states: list[PageState]) -> list[Cause]:
     shell = next((page for page in states if page.fate is Fate.NEEDS_JAVASCRIPT), None)
     page = shell or site_state.destination(site_state.site.url) or next(iter(states), None)
     if page is None:
-        return "No pages were found."
-    advice = "" if site_state.site.options.render and shell else _ADVICE.get(page.fate, "")
+        return [cause("no_pages")]
+    advice = [] if site_state.site.options.render and shell else _ADVICE.get(page.fate, [])
     if page.fate is Fate.NOINDEX and not site_state.site.submitted:
-        advice = " If the site is yours, crawl it with --ignore-noindex."
+        advice = [cause("start_noindex")]
     if page.detail in ("HTTP 401", "HTTP 403") or _starts_at_sign_in(site_state):
-        advice = f"{advice} {_LOGIN_ADVICE}"
-    return f"Nothing could be indexed. {page.url}: {page.fate.label}{page.detail and f' ({page.detail})'}.{advice}"
+        advice = [*advice, cause("may_need_login")]
+    code = "nothing_indexed_in_detail" if page.detail else "nothing_indexed"
+    return [cause(code, url=page.url, reason=page.fate.label, detailed_reason=page.detail), *advice]

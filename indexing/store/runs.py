@@ -29,12 +29,20 @@ class Run:
     started_at: float
     finished_at: float
     outcome: str
-    message: str = ""
+    message: str = ""  # in the shell's words
     pages: int = 0
     added: int = 0
     changed: int = 0
     removed: int = 0
     failed: int = 0
+    causes: list[object] | None = None  # the message as data, which runs before 0.3 lack; see crawler/causes.py
+
+    @property
+    def health(self) -> str:
+        """A run that leaves no pages may have done as it should, but its site is not well."""
+        if self.outcome != Outcome.OK or self.pages:
+            return self.outcome
+        return Outcome.FAILED if self.failed else "empty"
 
 
 class Stamp(NamedTuple):
@@ -45,6 +53,7 @@ class Stamp(NamedTuple):
     values: dict[str, object]
 
 
+HAS_GONE_WRONG = (runs.c.outcome != Outcome.OK) | ((runs.c.pages == 0) & (runs.c.failed > 0))
 RUN_COLUMNS = [runs.c[name] for name in Run.__dataclass_fields__]
 _OF_SITE = runs.c.site_id == sa.bindparam("site")
 _LATEST = sa.select(sa.func.max(runs.c.id)).where(_OF_SITE).scalar_subquery()

@@ -247,6 +247,7 @@ runs = Table(
     Column("outcome", Text, nullable=False),
     Column("message", Text, nullable=False),
     *(Column(name, Integer, nullable=False) for name in ("pages", "added", "changed", "removed", "failed")),
+    Column("causes", JSON(none_as_null=True)),
 )
 
 # Pins and synonyms from /admin; see settings/steering_rules.py.

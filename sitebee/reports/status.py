@@ -47,7 +47,7 @@ class SiteStatus:
         site, run = self.site, self.last_run and vars(self.last_run)
         if run:
             run = run | {name: iso_time(run[name]) for name in ("started_at", "finished_at")}
-            del run["site_id"]
+            del run["site_id"], run["causes"]
         return {
             "id": site.id,
             "url": site.url,

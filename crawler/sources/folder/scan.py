@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
+from sitebee.crawler.causes import Cause, cause
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.progress import Progress
 from sitebee.crawler.sources.folder.body_markers import BodyMarkers
@@ -36,7 +37,6 @@ _JOBS_PER_WORKER = 3
 _JOB_FILES, _JOB_BYTES = 32, 500_000
 _PROBED_FILES, _PROBED_BYTES = 500, 5_000_000
 _FOLDERS_NAMED, _KINDS_NAMED, _LONGEST_SUFFIX = 5, 12, 12
-_BRING_BACK = "To index one with the rest, use --include NAME --include /."
 _LONGEST_VERSION_LIST = 200_000
 _SAMPLED_PAGES = 50
 _MOST_UNDECIDED = 300  # index files that wait in memory for the links to them
@@ -47,16 +47,16 @@ async def visit_folder(site_state: SiteState, parsers: Parsers, progress: Progre
     # Once, so that a link that is repointed meanwhile does not mix two releases.
     root = Path(os.path.realpath(site.folder))
     if not root.is_dir():
-        raise Stop(Outcome.FAILED, "The folder is missing.")
+        raise Stop(Outcome.FAILED, cause("folder_missing"))
     parsers.warm_up(1 if site_state.known else None)
     try:
         folder = Folder(site, root, site_state.buffer.store.options.data_dir.resolve())
     except OSError as error:
-        raise Stop(Outcome.FAILED, f"The folder's robots.txt cannot be read ({error.strerror}).") from None
+        raise Stop(Outcome.FAILED, cause("folder_robots_unreadable", error=str(error.strerror))) from None
     if not folder.has_pages and not site.accepts_hold:
-        unread = _describe_unread([file.url for file in folder.files], folder)
-        no_pages = f"The folder holds no pages. {unread}".strip()
-        raise Stop(Outcome.FAILED, "The folder is unreadable." if folder.unreadable else no_pages)
+        if folder.unreadable:
+            raise Stop(Outcome.FAILED, cause("folder_unreadable"))
+        raise Stop(Outcome.FAILED, cause("folder_empty"), *_unread([file.url for file in folder.files], folder))
     base = page_key(site.url)
     has_new_base = not any(key.startswith(base) for key, page in site_state.kept() if not site_state.is_new(page))
     scan = _Scan(site_state, folder)
@@ -86,7 +86,7 @@ class FolderRefresh:
     async def visit(self, url: str) -> None:
         site_state, site = self._site_state, self._site_state.site
         if not (root := Path(os.path.realpath(site.folder))).is_dir():
-            raise Stop(Outcome.FAILED, "The folder is missing.")
+            raise Stop(Outcome.FAILED, cause("folder_missing"))
         directory = directory_of_index(url) or url.removesuffix("/") + "/"
         urls = [url, directory, f"{directory}index.html", f"{directory}index.htm"]
         others = site_state.load_some(_SAMPLED_PAGES)
@@ -253,36 +253,34 @@ def _why_absent(url: str, left_out: dict[str, Extraction]) -> Extraction:
     return next((left_out[parent] for parent in parents if parent in left_out), gone)
 
 
-def _notes(site_state: SiteState, folder: Folder) -> Iterator[str]:
-    yield from (f"The folder for {url} cannot be read." for url in folder.unreadable[:_FOLDERS_NAMED])
+def _notes(site_state: SiteState, folder: Folder) -> Iterator[Cause]:
+    yield from (cause("subfolder_unreadable", url=url) for url in folder.unreadable[:_FOLDERS_NAMED])
     if folders := [url for url in folder.left_out if page_key(url) in site_state.reached]:
         names = ", ".join(unquote(url.removeprefix(site_state.site.url)) for url in folders[:_FOLDERS_NAMED])
-        yield (
-            f"Folders left out: {len(folders):,} ({names}{', ...' * (len(folders) > _FOLDERS_NAMED)}). {_BRING_BACK}"
-        )
+        yield cause("folders_left_out", count=len(folders), names=names + ", ..." * (len(folders) > _FOLDERS_NAMED))
     current = (site_state.known | site_state.staged).items()
     pages = [
         page for key, page in current if (page.detail or page.fate is Fate.UNSUPPORTED) and key in site_state.reached
     ]
-    if unread := _describe_unread([page.url for page in pages if page.fate is Fate.UNSUPPORTED], folder):
-        yield unread
+    yield from _unread([page.url for page in pages if page.fate is Fate.UNSUPPORTED], folder)
     if unmarked := [page.url for page in pages if page.detail == UNMARKED]:
-        yield (
-            f"Pages left out for having no data-pagefind-body, as others have: {len(unmarked):,}, such as "
-            f"{unquote(min(unmarked).removeprefix(site_state.site.url)) or 'index.html'}. {_BRING_BACK}"
-        )
+        path = unquote(min(unmarked).removeprefix(site_state.site.url)) or "index.html"
+        yield cause("unmarked_pages", count=len(unmarked), path=path)
     if parts := sum((parts_in(page.detail) for page in pages if page.detail), Counter[str]()):
-        yield f"Parts of files {describe_parts(parts)}."
+        yield cause("parts_left_out", reason=describe_parts(parts))
 
 
-def _describe_unread(urls: list[str], folder: Folder) -> str:
+def _unread(urls: list[str], folder: Folder) -> list[Cause]:
     """Empty when there is nothing to tell."""
     suffixes = (unquote(suffix_of(url)) for url in urls)
-    kinds = Counter(f".{suffix}" if 0 < len(suffix) <= _LONGEST_SUFFIX else "with no suffix" for suffix in suffixes)
-    commonest = sorted(kinds.items(), key=lambda kind: (-kind[1], kind[0]))[:_KINDS_NAMED]
-    counts = [f"{count:,} {kind}" for kind, count in commonest]
+    kinds = Counter(suffix if len(suffix) <= _LONGEST_SUFFIX else "" for suffix in suffixes)
+    commonest = sorted(kinds.items(), key=lambda kind: (-kind[1], not kind[0], kind[0]))[:_KINDS_NAMED]
+    counts = [
+        cause("files_of_type" if kind else "files_without_suffix", count=count, suffix=kind)
+        for kind, count in commonest
+    ]
     if others := len(urls) - sum(count for _, count in commonest):
-        counts.append(f"{others:,} of other types")
+        counts.append(cause("files_of_other_types", count=others))
     if support_files := sum(map(folder.is_wanted, folder.support_files)):
-        counts.append(f"{support_files:,} support file{'s' * (support_files > 1)} such as images and scripts")
-    return f"Files not read: {', '.join(counts)}." if counts else ""
+        counts.append(cause("support_files", count=support_files))
+    return [cause("files_unread", kinds=counts)] if counts else []

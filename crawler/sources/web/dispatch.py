@@ -5,9 +5,9 @@ import time
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable
 
+from sitebee.crawler.causes import Cause, cause
 from sitebee.crawler.fetch.throttle import Throttle
 from sitebee.crawler.fetch.transport import Transport
-from sitebee.crawler.report import counted
 from sitebee.crawler.sources.web.frontier import Entry
 from sitebee.crawler.sources.web.triage import Triage
 from sitebee.crawler.state.run_end import Stop
@@ -64,13 +64,13 @@ class Dispatcher:
         except* Exception as errors:
             raise errors.exceptions[0] from None
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Cause]:
         """What the limits cost."""
         notes, options = [], self._options
         if count := self._turned_away:
-            notes.append(f"The page limit (max_pages = {options.max_pages:,}) left {counted(count, 'URL')} unvisited.")
+            notes.append(cause("page_limit", limit=options.max_pages, count=count))
         if self._is_out_of_time() and (count := len(self._queue) + self._triage.untried()):
-            notes.append(f"The time limit (max_time = {options.max_time:,g} s) left {counted(count, 'URL')} unvisited.")
+            notes.append(cause("time_limit", limit=f"{options.max_time:,g}", count=count))
         return notes
 
     def _has_next(self) -> bool:

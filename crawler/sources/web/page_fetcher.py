@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from cachetools import LRUCache
 
+from sitebee.crawler.causes import Cause
 from sitebee.crawler.fetch.fetcher import Fetcher
 from sitebee.crawler.fetch.network import Network
 from sitebee.crawler.fetch.wire.handler import Want
@@ -89,6 +90,6 @@ class PageFetcher:
             self._ahead.clear()
             yield list(dict.fromkeys(urls))
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Cause]:
         renderer = self._reader.renderer
         return (renderer.notes() if renderer else []) + (self.login.notes() if self.login else [])

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from sitebee.crawler.causes import Cause, cause
 from sitebee.crawler.fetch.wire.handler import Want
 from sitebee.crawler.pipeline import ItemPipeline, PipelineError
 from sitebee.crawler.progress import Progress
@@ -51,11 +52,11 @@ class PageVisits:
         self._cut_short = 0, ""  # how many, and an example
         self._is_start_nofollow = False
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Cause]:
         count, example = self._cut_short
-        notes = self.traps.notes() + ([f"Pages not read in full: {count:,}, such as {example}."] if count else [])
+        notes = self.traps.notes() + ([cause("cut_short", count=count, example=example)] if count else [])
         if self._is_start_nofollow and self._is_one_page() and not self._site_state.site.submitted:
-            notes.append("The start page says nofollow. If the site is yours, crawl it with --ignore-nofollow.")
+            notes.append(cause("start_nofollow"))
         return notes
 
     async def visit(self, entry: Entry) -> None:
@@ -199,8 +200,7 @@ class PageVisits:
         if entry.depth == 0 and (refusal := self._frontier.scope.refusal(target)):
             if self._site_state.site.options.logs_in and is_sign_in_url(target):
                 raise login_wall(entry.url)
-            message = f"{entry.url} redirects to {target}, and {refusal}. Crawl that address if you want it."
-            raise Stop(Outcome.MOVED, message)
+            raise Stop(Outcome.MOVED, cause("moved", url=entry.url, target=target, reason=refusal))
         self._triage.note_way(entry, [target])
         self._frontier.push_redirect(target, entry)
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from posixpath import commonpath, dirname
 
+from sitebee.crawler.causes import Cause, cause
 from sitebee.crawler.fetch.fetcher import Fetcher
 from sitebee.crawler.fetch.network import Network
 from sitebee.crawler.parsers import Parsers
@@ -73,7 +74,7 @@ class SiteCrawl:
             progress,
             read_all=read_all,
         )
-        self._is_complete, self._answering_url, self._login_fault = False, "", ""
+        self._is_complete, self._answering_url, self._login_fault = False, "", list[Cause]()
 
     async def run(self) -> Ending:
         stop = None
@@ -99,7 +100,7 @@ class SiteCrawl:
             patterns=self._frontier.scope.matches_among(self._urls_met()) if has_met_all else {},
             notes=self._notes(),
             left_out=self._triage.left_out().total(),
-            fault=f"{self._login_fault} {_pipeline_fault(self._site_state)}".strip(),
+            fault=self._login_fault + _pipeline_fault(self._site_state),
             has_read_lists=self._reads_lists,
             keeps_denied=bool(self._login_fault),
         )
@@ -225,14 +226,16 @@ class SiteCrawl:
             if not isinstance(problem, str) or problem.startswith("HTTP"):
                 break
         if isinstance(problem, str):
-            causes = "; over http: ".join(dict.fromkeys(problems))
-            message = f"Cannot reach {split_origin(seed)[0]}/robots.txt ({causes}), so nothing may be fetched."
-            if site.bare and site.options.logs_in and not problem.startswith(("HTTP", "bad TLS")):
-                message += (
-                    " Plain http was not tried, since it would send the secret in the clear. "
-                    f"If the site has no https, give its address as {seed.replace('https:', 'http:', 1)}."
+            origin = split_origin(seed)[0]
+            if problems[0] != problem:
+                raise Stop(
+                    Outcome.FAILED,
+                    cause("no_robots_either_way", origin=origin, reason=problems[0], http_reason=problem),
                 )
-            raise Stop(Outcome.FAILED, message)
+            causes = [cause("no_robots", origin=origin, reason=problem)]
+            if site.bare and site.options.logs_in and not problem.startswith(("HTTP", "bad TLS")):
+                causes.append(cause("http_not_tried", url=seed.replace("https:", "http:", 1)))
+            raise Stop(Outcome.FAILED, *causes)
         await self.sign_in()
         frontier.home = split_origin(seed)[0]
         frontier.push(seed, 0)
@@ -250,18 +253,18 @@ class SiteCrawl:
             self._frontier.push(page.url, max(page.depth, 1))
         await self._dispatcher.drain(self._visits.visit)
 
-    def _notes(self) -> list[str]:
+    def _notes(self) -> list[Cause]:
         notes = self._sitemaps.notes + self._dispatcher.notes() + self._pages.notes() + self._visits.notes()
         notes += self._triage.notes()
         site_state, frontier = self._site_state, self._frontier
         if site_state.kept_count == 1 and not site_state.site.options.titles_only and frontier.has_met_outsiders():
-            notes.append(f"Links outside {frontier.scope.prefix} were not followed. Start higher up to take them in.")
+            notes.append(cause("links_outside", prefix=frontier.scope.prefix))
         if paths := frontier.documents_outside():
             notes.append(_advice_on_documents(paths, frontier.scope.prefix, site_state.site.options.include))
         return notes
 
 
-def _advice_on_documents(paths: list[str], prefix: str, include: tuple[str, ...]) -> str:
+def _advice_on_documents(paths: list[str], prefix: str, include: tuple[str, ...]) -> Cause:
     groups = defaultdict[str, list[str]](list)
     for path in sorted(paths):
         groups[path.split("/")[1]].append(path)
@@ -274,16 +277,15 @@ def _advice_on_documents(paths: list[str], prefix: str, include: tuple[str, ...]
         for folder, group in zip(folders, groups.values(), strict=True)
         for pattern in (group if prefix.startswith(folder) else [folder])
     ]
-    flags = " ".join(f"--include {shlex.quote(each)}" for each in (*(include or [prefix]), *patterns[:_MOST_FOLDERS]))
-    return f"Linked documents outside {prefix}: {len(paths):,}. To take them in, crawl again with {flags}"
+    wanted = [*(include or [prefix]), *patterns[:_MOST_FOLDERS]]
+    flags = " ".join(f"--include {shlex.quote(each)}" for each in wanted)
+    return cause("documents_outside", prefix=prefix, count=len(paths), flags=flags, patterns=", ".join(wanted))
 
 
-def _pipeline_fault(site_state: SiteState) -> str:
+def _pipeline_fault(site_state: SiteState) -> list[Cause]:
     states = site_state.known.values()
     failed = [p for p in states if p.run == site_state.site.run and (p.failure or p.fate) is Fate.PIPELINE_ERROR]
-    if not failed:
-        return ""
-    return f"An item pipeline failed on {len(failed):,} pages, such as {failed[0].url}: {failed[0].detail}."
+    return [cause("pipeline_failed", count=len(failed), url=page.url, error=page.detail) for page in failed[:1]]
 
 
 def _is_owed(page: PageState) -> bool:

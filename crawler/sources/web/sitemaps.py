@@ -5,6 +5,7 @@ from collections import deque
 
 from msgspec.structs import replace
 
+from sitebee.crawler.causes import Cause, cause
 from sitebee.crawler.fetch.fetcher import Fetcher
 from sitebee.crawler.fetch.robots import Robots
 from sitebee.crawler.sources.web.dispatch import BusyPages, Dispatcher
@@ -30,7 +31,7 @@ class Sitemaps:
         self._hosts: set[str] = set()
         self._has_guessed = False
         self.has_entries = False  # on the site's host
-        self.notes: list[str] = []
+        self.notes: list[Cause] = []
 
     async def read(self, dispatcher: Dispatcher, busy_pages: BusyPages, programs: list[str]) -> set[str] | None:
         """Those that robots.txt names, on whatever host, and those that they list or redirect to.
@@ -54,7 +55,7 @@ class Sitemaps:
             if url in met or not (scope.has_host(url) or site_host(url) in self._hosts):
                 continue
             if len(met) >= MAX_SITEMAPS:
-                self.notes.append(f"Only the first {MAX_SITEMAPS:,} sitemaps were read.")
+                self.notes.append(cause("sitemap_limit", count=MAX_SITEMAPS))
                 return None
             met.add(url)
             listing = None if busy_pages.postpone(Entry(url, page_key(url), 1)) else await self._get(url, index_date)
@@ -86,7 +87,7 @@ class Sitemaps:
         is_amiss = (answer.fate or status >= 300) and not is_expected
         problem = answer.problem if is_amiss else extraction.detail
         if problem and len(self.notes) < _MOST_NOTES:
-            self.notes.append(f"The sitemap {url} was not read in full: {problem}.")
+            self.notes.append(cause("sitemap_unread", url=url, reason=problem))
         if not (extraction.entries or extraction.sitemaps):
             return None
         listing = self._listings.listing_of(extraction, answer)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from sitebee.crawler.causes import Cause, cause
 from sitebee.indexing.urls.identity import alias_key, page_key, split_origin
 from sitebee.indexing.urls.scope import is_media_file
 
@@ -28,8 +29,8 @@ class Traps:
     def count(self, url: str, refusal: str) -> None:
         self._skipped, self._example = self._skipped + 1, f"{url}: {refusal}"
 
-    def notes(self) -> list[str]:
-        return [f"URLs skipped as a crawler trap: {self._skipped:,}, such as {self._example}."] if self._skipped else []
+    def notes(self) -> list[Cause]:
+        return [cause("trap", count=self._skipped, example=self._example)] if self._skipped else []
 
     def refusal(self, url: str, parent: str) -> str | None:
         """Why a new URL is not worth fetching, or None."""

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from zlib import crc32
 
+from sitebee.crawler.causes import Cause, cause
 from sitebee.crawler.sources.web.frontier import Entry, Frontier
 from sitebee.crawler.sources.web.ledgers import FULL, REAL, Ledger, Line
 from sitebee.crawler.sources.web.novelty import Novelty, Yield
@@ -213,17 +214,14 @@ class Triage:
     def untried(self) -> int:
         return len(self._late) + sum(len(ledger.waiting) for ledger in self._ledgers.values() if not ledger.is_closed)
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Cause]:
         if not (counts := self.left_out()):
             return []
         named = counts.most_common(_MOST_NAMED)
-        listed = [f"{name} ({count:,})" for name, count in named]
+        listed = [cause("shape", name=name, count=count) for name, count in named]
         if rest := counts.total() - sum(count for _, count in named):
-            listed.append(f"other shapes ({rest:,})")
-        return [
-            f"URLs left out as tools, views of pages or a crawler trap: {', '.join(listed)}. "
-            "To take some in, name them beside the rest, as in --include action=history --include /"
-        ]
+            listed.append(cause("other_shapes", count=rest))
+        return [cause("shapes_left_out", shapes=listed)]
 
     def _is_late(self, entry: Entry) -> bool:
         """A URL with a hash goes last, since a revision that came before its page would pass for the original."""

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from sitebee.crawler.causes import Cause, cause
 from sitebee.crawler.fetch.answer import Answer
 from sitebee.crawler.fetch.cookies import CookieJar
 from sitebee.crawler.fetch.credentials import named_secrets, user_and_password
@@ -47,10 +48,7 @@ class FormLogin:
         page = await fetcher.follow(normalize(self._site.options.login_url) or self._site.url, get, is_trusted)
         form, action = _usable_form(page)
         if not await is_trusted(action):
-            raise _failure(
-                f"The sign-in form at {without_query(page.url)} sends the password to {split_origin(action)[0]}, which "
-                "is neither the site's origin nor that of --login-url. Nothing was sent."
-            )
+            raise _failure(cause("form_posts_elsewhere", url=without_query(page.url), origin=split_origin(action)[0]))
         body = form.filled(self._user, self._password, self._fields)
         headers = {
             "Content-Type": form.content_type,
@@ -70,10 +68,8 @@ class FormLogin:
         # The page that it lands on may well be missing, as Django's /accounts/profile/ often is.
         if answers[0].response.status >= 400 or (again and without_query(again.action or "") == without_query(action)):
             problem = answers[0].problem if answers[0].response.status >= 400 else "the form came back"
-            raise _failure(
-                f"The login was refused at {without_query(action)} ({problem}). "
-                f"Check the user and password in {self._site.options.login_env}."
-            )
+            variable = self._site.options.login_env
+            raise _failure(cause("password_refused", url=without_query(action), reason=problem, variable=variable))
 
 
 def _usable_form(page: Answer) -> tuple[LoginForm, str]:
@@ -81,15 +77,12 @@ def _usable_form(page: Answer) -> tuple[LoginForm, str]:
     _check_reached(page)
     where, form = without_query(page.url), _form_of(page)
     if location := page.location:
-        raise _failure(f"{where} leads to {without_query(location)}. To sign in there, give it as --login-url.")
+        raise _failure(cause("form_is_elsewhere", url=where, target=without_query(location)))
     if form is None:
         status = "" if page.response.status == 200 else f" ({page.problem})"
-        raise _failure(
-            f"There is no sign-in form at {where}{status}. Give the page that has one as --login-url. "
-            "If scripts make the form, use --cookie-env instead."
-        )
+        raise _failure(cause("no_form", url=where, status=status))
     if form.action is None:
-        raise _failure(f"The sign-in form at {where} is not posted; a script may send it. Use --cookie-env instead.")
+        raise _failure(cause("form_not_posted", url=where))
     return form, form.action
 
 
@@ -99,8 +92,8 @@ def _form_of(answer: Answer) -> LoginForm | None:
 
 def _check_reached(answer: Answer) -> None:
     if answer.has_failed or answer.fate:
-        raise Stop(Outcome.FAILED, f"Cannot sign in at {without_query(answer.url)} ({answer.problem}).")
+        raise Stop(Outcome.FAILED, cause("sign_in_unreachable", url=without_query(answer.url), reason=answer.problem))
 
 
-def _failure(message: str) -> Stop:
-    return Stop(Outcome.FAILED, message, is_our_fault=True)
+def _failure(why: Cause) -> Stop:
+    return Stop(Outcome.FAILED, why, is_our_fault=True)

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from sitebee.crawler.causes import Cause, cause
 from sitebee.crawler.state.losses import is_denied
 from sitebee.crawler.state.run_end import Stop
 from sitebee.crawler.state.sign_in_pages import is_sign_in_url
@@ -21,16 +22,11 @@ def without_login(site: Site) -> Site:
 
 
 def login_wall(url: str, count: int = 1) -> Stop:
-    others = f" and {count - 1:,} more ask" if count > 1 else " asks"
-    return Stop(
-        Outcome.FAILED,
-        f"The login was refused: {url}{others} to sign in. Check the secret, which may have expired. "
-        "If the login is not meant to reach that far, use --exclude.",
-        is_our_fault=True,
-    )
+    wall = cause("login_walls", url=url, count=count - 1) if count > 1 else cause("login_wall", url=url)
+    return Stop(Outcome.FAILED, wall, cause("check_login"), is_our_fault=True)
 
 
-async def check_login(site_state: SiteState, works: Callable[[list[str]], Awaitable[bool]]) -> str:
+async def check_login(site_state: SiteState, works: Callable[[list[str]], Awaitable[bool]]) -> list[Cause]:
     """Raises Stop if the login may have stopped working. Returns what to report of a wall around only some pages.
 
     `works` says whether the login opens anything, and may try the URLs that it is given.
@@ -42,14 +38,14 @@ async def check_login(site_state: SiteState, works: Callable[[list[str]], Awaita
         if is_denied(page, site_state.destination) and not (is_sign_in_url(page.url) or site_state.is_removed(page.url))
     ]
     if not barred:
-        return ""
+        return []
     wall = login_wall(min(barred, key=lambda page: page.depth).url, len(barred))
     opened = sorted((page for page in seen if page.fate in KEPT and page.failure is None), key=lambda page: page.depth)
     if await works([page.url for page in opened[:: max(len(opened) // _PAGES_TRIED, 1)]]):
         # What it does not open is not ours to read. But an owner who withdraws a page from a user who is signed in
         # does not ask that user to sign in.
         is_asked = any(site_state.has_stored(page) and page.failure is not Fate.DENIED for page in barred)
-        return str(wall) if is_asked else ""
+        return wall.causes if is_asked else []
     if any(site_state.has_stored(page) or not page.revisit for page in barred):
         raise wall
-    return str(wall)  # it opens all that it did in the last run
+    return wall.causes  # it opens all that it did in the last run

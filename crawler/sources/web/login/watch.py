@@ -6,6 +6,7 @@ a witness has been seen after it. Until there is a witness, pages are compared w
 
 import asyncio
 
+from sitebee.crawler.causes import Cause, cause
 from sitebee.crawler.fetch.cookies import CookieJar
 from sitebee.crawler.sources.web.detours import Errand, Refusal, Trip
 from sitebee.crawler.sources.web.login.logouts import Logouts, link_name, link_shape
@@ -106,11 +107,11 @@ class LoginWatch:
         is_known = self._witnesses or self._remembered is not None or (self._compared and not self._doubted)
         return self._logouts.memory() | ({"witnesses": urls[:_WITNESSES]} if is_known else {})
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Cause]:
         if self._lost_to:
-            return [f"{self._lost_to} ended the login, and will not be asked for again. The secret may need renewing."]
+            return [cause("logout_link", link=self._lost_to)]
         if self._compared > 1 and not self._witnesses:
-            return ["The pages that were compared read the same without the login. Check that the secret is valid."]
+            return [cause("login_idle")]
         return []
 
     @property
@@ -361,6 +362,5 @@ def _unread(errand: Errand, why: Extraction) -> Trip:
 
 
 def _ended(culprit: str = "") -> Stop:
-    cause = f"{link_name(culprit)} ended it, and will not be asked for again" if culprit else "it may have expired"
-    message = f"The login was refused in the middle of the run: {cause}. Renew the secret and crawl again."
-    return Stop(Outcome.FAILED, message, is_our_fault=True)
+    why = cause("login_ended", link=link_name(culprit)) if culprit else cause("login_expired")
+    return Stop(Outcome.FAILED, why, is_our_fault=True)

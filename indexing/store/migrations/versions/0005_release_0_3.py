@@ -16,6 +16,7 @@ def upgrade() -> None:
     # It held the names of closed traps. The next run learns them again, as shapes.
     op.execute("UPDATE sites SET traps = '[]' WHERE CAST(traps AS TEXT) != '[]'")
     op.add_column("pages", sa.Column("anchor_links", sa.Text()))
+    op.add_column("runs", sa.Column("causes", sa.JSON(none_as_null=True)))
     _owe_signals()
     _mark_listed_sites()
     _create_list_memories()
