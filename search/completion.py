@@ -10,7 +10,7 @@ from itertools import compress
 import numpy as np
 from msgspec import structs
 
-from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern
+from sitebee.indexing.engines.query_parts import AnyFilter, Pattern
 from sitebee.indexing.page.fields import facet_names, key_of, name_of
 from sitebee.indexing.segment.snapshot import Postings
 from sitebee.indexing.text.definitions import NAME_SEPARATOR
@@ -19,9 +19,11 @@ from sitebee.indexing.text.words import UNSPACED, fold
 from sitebee.indexing.urls.identity import readable_host
 from sitebee.search import wording
 from sitebee.search.query import budget
+from sitebee.search.query.filters import EVERY_PAGE
 from sitebee.search.query.parser import parse
 from sitebee.search.query.patterns import phrase_pattern
 from sitebee.search.query.planner import Clause, Plan, Planner, Role
+from sitebee.search.query.ranges import with_ranges
 from sitebee.search.query.spelling import Ending, Speller
 from sitebee.search.query.synonyms import Synonyms
 from sitebee.search.rank.rerank import Ranking
@@ -30,7 +32,6 @@ from sitebee.search.stages import answer, rank
 
 _PAGES = 50  # the best ones, in which names are looked for
 _PHRASES = 30  # the commonest words, which are tried after the word before them
-_ANY_PAGE = AnyFilter([Filter("path", "", "/")])
 _FILTER = re.compile(r'(?<!\S)([\w.-]+):(?!:)(?:"([^"]*)|([^\s"]*))\Z')
 _EXCLUSION = re.compile(r"(?<!\S)-\w\S*\Z")
 _IN_TITLE = re.compile(r"(?<!\S)title:\Z", re.IGNORECASE)
@@ -214,9 +215,8 @@ class Completer:
             for clause in plan.clauses
         ]
         clauses += [Clause("", Role.REQUIRED, last)] if last else []
-        return replace(
-            plan, clauses=clauses, filters=[*plan.filters, *self._filters, *([] if clauses else [_ANY_PAGE])]
-        )
+        filters = with_ranges([*plan.filters, *self._filters], self._index.scales, self._index.has_value)
+        return replace(plan, clauses=clauses, filters=filters + [EVERY_PAGE] * (not clauses))
 
     def _is_known(self, clause: Clause) -> bool:
         return any(all(self._speller.has(term) for _, term in pattern.terms) for pattern in clause.patterns)

@@ -5,3 +5,7 @@ from sitebee.settings import InputError
 
 class BadRequest(InputError):
     pass
+
+
+class BadRange(BadRequest):
+    pass

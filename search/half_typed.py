@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.indexing.text.words import fold
 from sitebee.search.completion import QUALIFIER, Completer
+from sitebee.search.errors import BadRange
 from sitebee.search.query import budget
 from sitebee.search.query.filters import Filters
 from sitebee.search.query.planner import Plan
@@ -38,6 +39,16 @@ class SearchBox(NamedTuple):
         return Searched(self._results(query := one_line(typed)), query)
 
     def typing(self, typed: str) -> Searched:
+        """A range that is still being typed, such as price:50..1, is not yet an error."""
+        try:
+            return self._typing(typed)
+        except BadRange:
+            head, _, last = typed.rpartition(" ")
+            if ":" not in last:
+                raise
+            return Searched(replace(self._results(text := one_line(head)), query=one_line(typed)), text, True)
+
+    def _typing(self, typed: str) -> Searched:
         query, last = one_line(typed), typed.rpartition(" ")[2].removeprefix("title:")
         is_name = QUALIFIER.search(last) or ":" in last
         if is_name and (name := _likeliest(query, self.complete(query, _NAMESAKES, filters=self.filters))):
@@ -56,7 +67,7 @@ class SearchBox(NamedTuple):
         return typing if not _is_answered(whole) and _is_answered(typing := self.typing(typed)) else whole
 
     def _results(self, text: str) -> Results:
-        return replace(self.search(text, filters=self.filters if text else {}, **self.view), query=text)
+        return replace(self.search(text, filters=self.filters, **self.view), query=text)
 
     def _begins_a_commoner_word(self, word: str) -> bool:
         if not (word.replace("_", "").isalnum() and (longer := _likeliest(word, self.complete(word, 1)))):

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from html import escape
+from typing import Any, Literal
 
 from sitebee.indexing.page.document import Heading, Link
 from sitebee.indexing.urls.identity import with_anchor
 
 FACET_VALUES = 20  # the commonest of each facet are counted
+ALL_FACET_VALUES = 1000  # or this many, for a field whose values are all asked for
 Span = tuple[int, int]  # start and end, in characters
 
 
@@ -54,6 +56,7 @@ class Hit:
     language: str
     type: str
     date: str  # ISO, or ""
+    image: str = ""  # the URL of its own picture
     fields: dict[str, list[str]] = field(hash=False)  # such as version, tag and the owner's own
     version: str  # the first of its versions, or ""
     other_versions: list[OtherVersion] = field(hash=False)
@@ -71,6 +74,28 @@ class Hit:
         return [step for step in self.breadcrumbs if step != self.title]
 
 
+@dataclass(frozen=True, slots=True)
+class Band:
+    """Both ends are in it, and None is an open one. A date is an ISO text."""
+
+    min: float | str | None
+    max: float | str | None
+    count: int  # the total with this range as a filter
+
+    def holds(self, value: Any) -> bool:
+        return bool((self.min is None or self.min <= value) and (self.max is None or value <= self.max))
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """Of a field's values among all the matches."""
+
+    kind: Literal["number", "date"]
+    min: float | str
+    max: float | str
+    bands: list[Band] = field(hash=False)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Results:
     query: str
@@ -80,6 +105,7 @@ class Results:
     page: int
     limit: int
     facets: dict[str, dict[str, int]] | None = None
+    ranges: dict[str, Range] = field(default_factory=dict)  # with the facets, for the fields of numbers or dates
     cut_short: bool = False  # the query was over a limit, so the hits and counts are for part of it
     flags: tuple[str, ...] = ()  # words with a dash that were searched for
     excluded: tuple[str, ...] = ()  # words and phrases whose pages were left out
@@ -116,6 +142,7 @@ class Page(_WithMarkdown):
     type: str
     published: str
     modified: str
+    image: str = ""
 
     @property
     def terms(self) -> dict[str, int]:

@@ -4,30 +4,34 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Self
 
 from sitebee.indexing.engines import IndexUnavailable
 from sitebee.indexing.engines.formats import OlderIndex
 from sitebee.indexing.engines.query_parts import AnyFilter
 from sitebee.indexing.engines.whoosh.reader import WhooshReader
+from sitebee.indexing.page.fields import name_of
 from sitebee.indexing.store.cursor import Cursor
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.search.completion import Completer
-from sitebee.search.errors import BadRequest
+from sitebee.search.errors import BadRange, BadRequest
 from sitebee.search.half_typed import with_name_finished
 from sitebee.search.hiding import Hiding
 from sitebee.search.present.versions import site_summary
-from sitebee.search.query.filters import Filters, given_filters
+from sitebee.search.query.filters import EVERY_PAGE, Filters, given_filters
 from sitebee.search.query.parser import MAX_QUERY_LENGTH, parse
 from sitebee.search.query.planner import Planner, phrase_pattern
+from sitebee.search.query.ranges import bounds_within, order_of, with_ranges
 from sitebee.search.query.spelling import IsWord, Memory, Speller
 from sitebee.search.rank.retrieve.local import LocalIndex
 from sitebee.search.rank.retrieve.pools import Index, IndexView, Request
 from sitebee.search.results import Page, Results, SiteSummary
 from sitebee.search.rule_sources import RulesInDatabase, RulesInFile
 from sitebee.search.stages import answer
-from sitebee.search.steering import Steering, answer_with_pins
+from sitebee.search.steering import Steering, answer_with_pins, product_named
 from sitebee.settings import InputError
 from sitebee.settings.options import Options, options_for
 from sitebee.settings.reloading import ReloadedOptions
@@ -40,6 +44,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 MAX_LIMIT = 1000
+MAX_WHOLE_FACETS = 50  # in `all_values`
 # An upgrade that fails only after real work, as on a full disk, is not begun again by every search.
 _COSTLY_SECONDS, _REST_SECONDS = 5, 60
 
@@ -91,36 +96,53 @@ class Searcher:
         *,
         site: str | None = None,
         filters: Filters | None = None,
-        sort: Literal["relevance", "date"] = "relevance",
+        sort: str = "relevance",
         facets: bool = False,
+        all_values: Iterable[str] = (),
         snippets: bool = True,
         explain: bool = False,
         prefer_language: str = "",
     ) -> Results:
-        if not 0 <= limit <= MAX_LIMIT or page < 1 or sort not in ("relevance", "date"):
-            raise BadRequest(f"The limit goes up to {MAX_LIMIT}, pages start at 1, and sort is relevance or date.")
+        """`sort` is relevance, date, or a field of numbers or dates, with a minus sign for the highest first."""
+        if not 0 <= limit <= MAX_LIMIT or page < 1:
+            raise BadRequest(f"The limit goes up to {MAX_LIMIT}, and pages start at 1.")
+        whole_facets = set(map(name_of, [all_values] if isinstance(all_values, str) else all_values))
+        if len(whole_facets) > MAX_WHOLE_FACETS:
+            raise BadRequest(f"all_values takes up to {MAX_WHOLE_FACETS} fields.")
         index, steering = self._latest(query), self._latest_steering()
+        order = "relevance" if sort == "relevance" else order_of(sort, index.scales)
+        facets = facets or bool(whole_facets)
         parsed = parse(query, index.words.totals().fields)
         is_word = self._meaning.word_test(parsed) if self._meaning else None
         plan = Planner(parsed, self._speller(index, steering, is_word), steering.synonyms).plan()
         plan = with_name_finished(parsed.text, plan, partial(self._completer, index, []))
-        # Filters list pages by themselves only for a blank query, and not for one that has nothing to search for.
+        # Filters and orders list pages by themselves for a blank query, and not for one that has nothing to search for.
+        if order != "relevance" and not (plan.clauses or plan.only_filters) and (plan.filters or not parsed.text):
+            plan.filters.append(EVERY_PAGE)
         if (site or filters) and (plan.clauses or plan.filters or (filters and not parsed.text)):
             plan.filters += given_filters({"site": site}) + given_filters(filters or {})
+        if plan.filters:
+            plan.filters = with_ranges(plan.filters, index.scales, index.has_value)
         request = Request(
             start=(page - 1) * limit,
             end=page * limit,
-            sort=sort,
+            sort=order,
             facets=facets,
             snippets=snippets,
             explain=explain,
             boosts=steering.boosts,
             language=prefer_language,
+            all_values=whole_facets,
+            ranges=bounds_within(plan.filters, index.scales()) if facets else {},
         )
         if self._meaning:
             corrected = parse(plan.suggestion, index.words.totals().fields) if plan.suggestion else None
             request.meaning = partial(self._meaning.similarities, parsed, corrected)
-        pins = steering.pins_for(parsed.text, plan) if sort == "relevance" else []
+        pins = (
+            steering.pins_for(parsed.text, plan) + product_named(index, parsed.text, plan)
+            if order == "relevance"
+            else []
+        )
         found = answer_with_pins(index, plan, request, pins) if pins else answer(index, plan, request)
         return Results(
             query=parsed.text,
@@ -130,6 +152,7 @@ class Searcher:
             page=page,
             limit=limit,
             facets=found.counts.facets,
+            ranges=found.counts.ranges,
             cut_short=found.cut_short,
             flags=tuple(dict.fromkeys(plan.flags)),
             excluded=tuple(dict.fromkeys(plan.exclusions)),
@@ -139,7 +162,9 @@ class Searcher:
     def complete(self, typed: str, limit: int = 8, *, filters: Filters | None = None) -> list[str]:
         """Ways to finish the last word, name or filter, the likeliest first. Each finds a page within `filters`."""
         completer = self._completer(self._latest(), given_filters(filters or {}))
-        return [] if typed[-1:].isspace() else completer.completions(one_line(typed[:MAX_QUERY_LENGTH]), limit)
+        with suppress(BadRange):  # no page passes it
+            return [] if typed[-1:].isspace() else completer.completions(one_line(typed[:MAX_QUERY_LENGTH]), limit)
+        return []
 
     def pages_with(self, word: str) -> list[str]:
         """Inverted lookup: the URL of every page indexed under this word or phrase, in any of its forms."""

@@ -25,7 +25,7 @@ class FoundHits(msgspec.Struct, gc=False):
     hits: list[Hit]
     counts: Counts
     cut_short: bool
-    pages: list[Filter]  # if the plan asks for one URL: the filter that its page passes, at any of its URLs
+    pages: list[Filter]  # if the request asks: the filter that its page passes, at any of its URLs
 
 
 def answer(index: IndexView, plan: Plan, request: Request) -> FoundHits:
@@ -37,8 +37,7 @@ def answer(index: IndexView, plan: Plan, request: Request) -> FoundHits:
     for ranking in rankings:
         hits += make_hits(ranking, plan, request, counts, index)
         cut_short |= ranking.matches.cut_short
-    is_lookup = any(group.filters[0].field == "url" and not group.negated for group in plan.filters)
-    return FoundHits(hits, counts, cut_short, [_page_of(rankings[0], hits[0])] if is_lookup and hits else [])
+    return FoundHits(hits, counts, cut_short, [_page_of(rankings[0], hits[0])] if request.names_page and hits else [])
 
 
 def _page_of(ranking: Ranking, hit: Hit) -> Filter:

@@ -4,11 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import replace
+from typing import NamedTuple
 
 import msgspec
 
-from sitebee.indexing.engines.query_parts import AnyFilter
+from sitebee.indexing.engines.query_parts import AnyFilter, Filter
+from sitebee.indexing.page.fields import SKU, key_of
 from sitebee.indexing.urls.identity import normalize
+from sitebee.search.present.bands import with_hit
 from sitebee.search.query.dictionary import Dictionary
 from sitebee.search.query.filters import url_filter
 from sitebee.search.query.planner import Plan
@@ -27,6 +30,14 @@ _AROUND = " ?!.,。？！"
 _FILTER_WORD = re.compile(r'-?[\w.-]+:(?:"[^"]*"|\S+)')
 
 
+class Pin(NamedTuple):
+    """A page that comes first."""
+
+    page: Filter
+    anchor: str = ""
+    is_owners: bool = True
+
+
 class Steering:
     def __init__(self, options: Options, rules: Rules = ()) -> None:
         self.options, self.boosts = options, Boosts(declared_sites(options.sites))
@@ -43,43 +54,56 @@ class Steering:
             if rule.kind == "pin":
                 self._pins.setdefault(_key(rule.query), []).append(rule.target)
 
-    def pins_for(self, query: str, plan: Plan) -> list[str]:
+    def pins_for(self, query: str, plan: Plan) -> list[Pin]:
         """A typo that was corrected, a last word that was taken as a prefix, and filters leave a query the same."""
         if not (self._pins and plan.clauses):
             return []
         texts = [text.removesuffix("*") for text in (query, plan.suggestion) if text]
         texts += [_FILTER_WORD.sub("", text) for text in texts] if plan.filters else []
-        return next((self._pins[key] for key in map(_key, texts) if key in self._pins), [])
+        urls = next((self._pins[key] for key in map(_key, texts) if key in self._pins), [])
+        return [Pin(url_filter(str(normalize(url))), url.partition("#")[2]) for url in urls]
 
 
-def answer_with_pins(index: IndexView, plan: Plan, request: Request, urls: list[str]) -> FoundHits:
+def product_named(index: IndexView, query: str, plan: Plan) -> list[Pin]:
+    """The product whose SKU is the whole query, apart from its filters."""
+    if not (plan.clauses and SKU in index.words.totals().fields):
+        return []
+    text = _FILTER_WORD.sub("", query) if plan.filters else query
+    wanted = Filter(SKU, key_of(SKU, text.strip().removesuffix("*").strip('"')))
+    return [Pin(wanted, is_owners=False)] if index.has_value(wanted) else []
+
+
+def answer_with_pins(index: IndexView, plan: Plan, request: Request, pins: list[Pin]) -> FoundHits:
     """Each pinned page is looked up in the index under the query's filters, so it is one that this searcher may see."""
     pinned: list[Hit] = []
     shown, more_facets = list[AnyFilter](), list[dict[str, dict[str, int]]]()
-    for url in urls:
-        filters = [*plan.filters, AnyFilter([url_filter(str(normalize(url)))]), *shown]
-        first = msgspec.structs.replace(request, start=0, end=1)
+    unmatched: list[Hit] = []
+    for pin in pins:
+        filters = [*plan.filters, AnyFilter([pin.page]), *shown]
+        first = msgspec.structs.replace(request, start=0, end=1, ranges={}, names_page=True)
         found = answer(index, replace(plan, filters=filters), first)
         if not found.hits:
             found = answer(index, Plan(filters=filters, excluded=plan.excluded), first)
             found.hits = [replace(hit, complete=False) for hit in found.hits]
             more_facets += [found.counts.facets or {}] if found.hits else []
+            unmatched += found.hits
         for hit, page in zip(found.hits, found.pages, strict=True):
-            explanation = None if hit.explanation is None else {"pinned": 1} | hit.explanation
-            pinned.append(
-                replace(hit, pinned=True, anchor=url.partition("#")[2] or hit.anchor, explanation=explanation)
-            )
+            reason = "pinned" if pin.is_owners else SKU
+            explanation = None if hit.explanation is None else {reason: 1} | hit.explanation
+            pinned.append(replace(hit, pinned=pin.is_owners, anchor=pin.anchor or hit.anchor, explanation=explanation))
             shown.append(AnyFilter([page], negated=True))
     if not pinned:
         return answer(index, plan, request)
     start, end = (max(bound - len(pinned), 0) for bound in (request.start, request.end))
     others = replace(plan, filters=[*plan.filters, *shown])
     rest = answer(index, others, msgspec.structs.replace(request, start=start, end=end, facets=False))
-    facets = None
+    facets, ranges = None, {}
     if request.facets:
-        natural = answer(index, plan, msgspec.structs.replace(request, start=0, end=0)).counts.facets or {}
-        facets = _added([natural, *more_facets])
-    counts = msgspec.structs.replace(rest.counts, total=len(pinned) + rest.counts.total, facets=facets)
+        natural = answer(index, plan, msgspec.structs.replace(request, start=0, end=0)).counts
+        facets, ranges = _added([natural.facets or {}, *more_facets]), natural.ranges
+        for hit in unmatched:
+            ranges = with_hit(ranges, hit, index.scales(), request.ranges)
+    counts = msgspec.structs.replace(rest.counts, total=len(pinned) + rest.counts.total, facets=facets, ranges=ranges)
     return FoundHits(pinned[request.start : request.end] + rest.hits, counts, rest.cut_short, [])
 
 

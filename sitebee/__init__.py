@@ -12,15 +12,17 @@ if TYPE_CHECKING:
     from sitebee.api import add_records, crawl, index_folder, recrawl, refresh, remove_records
     from sitebee.crawler.report import Report
     from sitebee.indexing.engines import IndexUnavailable
-    from sitebee.search.results import Hit, Page, Results, Section
+    from sitebee.search.results import Band, Hit, Page, Range, Results, Section
     from sitebee.search.searcher import Searcher
     from sitebee.settings import InputError, SitebeeError, StoreError
 
 __all__ = [
+    "Band",
     "Hit",
     "IndexUnavailable",
     "InputError",
     "Page",
+    "Range",
     "Report",
     "Results",
     "Searcher",
@@ -38,7 +40,7 @@ __all__ = [
 # Each is loaded on first use, so that `import sitebee` and `sitebee --help` do not wait for NumPy.
 _HOMES = {
     **dict.fromkeys(["add_records", "crawl", "index_folder", "recrawl", "refresh", "remove_records"], "api"),
-    **dict.fromkeys(["Hit", "Page", "Results", "Section"], "search.results"),
+    **dict.fromkeys(["Band", "Hit", "Page", "Range", "Results", "Section"], "search.results"),
     **dict.fromkeys(["InputError", "SitebeeError", "StoreError"], "settings"),
     "IndexUnavailable": "indexing.engines",
     "Report": "crawler.report",

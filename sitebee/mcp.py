@@ -14,7 +14,7 @@ from sitebee.indexing.page.document import DEFINITION
 from sitebee.indexing.text.names import heading_title
 from sitebee.indexing.urls.identity import anchor_of, with_anchor, without_anchor
 from sitebee.search.errors import BadRequest
-from sitebee.search.results import Hit, OtherVersion, Page, SiteSummary
+from sitebee.search.results import Hit, OtherVersion, Page, Range, SiteSummary
 from sitebee.search.searcher import Searcher
 from sitebee.settings import VERSION, SitebeeError
 
@@ -29,6 +29,8 @@ _INSTRUCTIONS = (
 _READ_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 T = TypeVar("T")
 Offset = Annotated[int, Field(ge=0)]
+Value = str | int | float
+Ends = dict[str, Value | None]
 Runner = Callable[[Callable[[], Any]], Awaitable[Any]]
 
 
@@ -48,6 +50,8 @@ class FoundPage:
     sections: list[FoundSection]
     version: str
     other_versions: list[OtherVersion]
+    fields: dict[str, list[str]]
+    image: str
     text: str | None = None
     next_offset: int | None = None
 
@@ -60,6 +64,8 @@ class Found:
     flags: list[str]
     excluded: list[str]
     hits: list[FoundPage]
+    facets: dict[str, dict[str, int]] | None
+    ranges: dict[str, Range]
 
 
 @dataclass
@@ -110,7 +116,10 @@ def create_server(searcher: Searcher, run: Runner = asyncio.to_thread) -> MCPSer
         limit: int = 10,
         page: int = 1,
         site: str | None = None,
-        filters: dict[str, str | int | float | list[str | int | float]] | None = None,
+        filters: dict[str, Value | Ends | list[Value | Ends]] | None = None,
+        sort: str = "relevance",
+        facets: bool = False,
+        all_values: list[str] | None = None,
         max_characters: int = 0,
     ) -> Found:
         """Find pages, best first. A hit's url leads to its best section, and `sections` are others that match.
@@ -118,6 +127,9 @@ def create_server(searcher: Searcher, run: Runner = asyncio.to_thread) -> MCPSer
         A query takes words, a name such as json.dumps, "phrases", -word, OR, prefix*, title:, lang: and type:.
         filters narrows by fields, such as {"version": "2.0", "tag": ["ops", "cache"]}. Without a version, a page
         that has several is given in the current one.
+        A field of numbers or dates takes a range, {"price": {"min": 10, "max": 50}} or price:<50 in the query, and can
+        be the sort: price, or -price for the highest first. An empty query with filters or a sort lists pages.
+        facets counts each field's 20 commonest values, or up to 1000 for those in all_values, and gives their ranges.
         With max_characters, the leading hits bring their section's Markdown as `text`, up to that size in all.
         A -word that a page writes as a flag is searched for and listed in flags; -"word" is always excluded.
         cut_short says that the query was over a limit, so only part of it was searched.
@@ -128,10 +140,19 @@ def create_server(searcher: Searcher, run: Runner = asyncio.to_thread) -> MCPSer
             raise ToolError(f"max_characters goes from 0 to {MOST_TEXT}.")
 
         def work() -> Found:
-            results = searcher.search(query, limit, page, site=site, filters=filters)
+            results = searcher.search(
+                query, limit, page, site=site, filters=filters, sort=sort, facets=facets, all_values=all_values or ()
+            )
             hits = _found_pages(searcher, results.hits, max_characters)
             return Found(
-                results.total, results.suggestion, results.cut_short, [*results.flags], [*results.excluded], hits
+                results.total,
+                results.suggestion,
+                results.cut_short,
+                [*results.flags],
+                [*results.excluded],
+                hits,
+                results.facets,
+                results.ranges,
             )
 
         return await answer(work)
@@ -178,6 +199,8 @@ def _found_pages(searcher: Searcher, hits: list[Hit], room: int) -> list[FoundPa
             sections,
             hit.version,
             hit.other_versions,
+            hit.fields,
+            hit.image,
         )
         page = searcher.page(hit.url, quotable_only=True) if room and number < HITS_WITH_TEXT else None
         if page and (text := page.section(hit.anchor)) and (is_first or len(text) <= room):

@@ -1,16 +1,19 @@
 """What a search asks of an engine, in terms that any engine can follow."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from sitebee.indexing.page.fields import VERSION
+from sitebee.indexing.segment.quantities import Kind
 from sitebee.indexing.segment.snapshot import Term as Term
 from sitebee.indexing.segment.snapshot import Totals as Totals
 from sitebee.indexing.urls.identity import without_port
 
 GROUP = "a group"  # the filter for a set of copies. No field can have this name.
+ANY_PAGE = "any page"  # and the filter that all pass
 
 
 class Pattern(NamedTuple):
@@ -22,10 +25,27 @@ class Pattern(NamedTuple):
     in_title: bool = False
 
 
+class Bounds(NamedTuple):
+    """Amounts from `low` to `high`, with both."""
+
+    kind: Kind
+    low: float = -math.inf
+    high: float = math.inf
+
+
+class Order(NamedTuple):
+    """By a field's amounts. A page goes by the first of its own, and one without any comes last."""
+
+    field: str
+    kind: Kind
+    is_descending: bool
+
+
 class Filter(NamedTuple):
     field: str  # any field's name, or path, after, before or url
     value: str
     path: str = ""  # of path:, of site:example.org/docs, or of a url
+    bounds: Bounds | None = None  # of a range, which has no value
 
     def paths(self) -> tuple[list[str], list[str]]:
         """The whole paths that pass, and the starts of those that do. A path matches by whole segments."""

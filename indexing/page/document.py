@@ -57,6 +57,7 @@ class DocumentValues:
     alternates: Annotated[dict[str, str], IN_LINKS] = field(default_factory=dict)  # its URL in each language
     comments: Annotated[str, SEARCHED] = ""  # its readers' comments, which are not its text
     is_talk: Annotated[int, RANKED | NO_QUOTE] = 0  # 1 for a wiki's talk page, whose whole text counts as comments
+    image: Annotated[str, SHOWN] = ""  # the http or https URL of its picture
     role: Annotated[str, IN_LINKS] = ""  # "attachment", "editor", "redirect" or "revision", if its markup says so
 
 

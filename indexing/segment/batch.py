@@ -19,6 +19,7 @@ from sitebee.indexing.segment.name_table import NameWriter
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.passages import PageLayout, lay_out
 from sitebee.indexing.segment.places import AT_ANCHOR, FAR_FROM_ANCHOR, IN_ROW, SCREEN
+from sitebee.indexing.segment.quantities import quantity_of
 from sitebee.indexing.segment.sections import SectionWriter
 from sitebee.indexing.text.words import latin_stemmer
 
@@ -31,11 +32,17 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
     rows, labels = array("q"), [dict[str, int]() for _ in LABELS]
     hidden, far, row_starts, anchored, rests = list[int](), list[int](), list[int](), list[int](), list[str]()
     field_numbers, field_values = dict[str, int](), array("i")
+    amounts, forms = array("d"), array("B")
     passage_total = 0
     for page in pages:
         language, layout = latin_stemmer(page.language), lay_out(page)
         field_labels = labels_of(layout.fields)
         field_values.extend([field_numbers.setdefault(label, len(field_numbers)) for label in field_labels])
+        for name, values in layout.fields.items():
+            for value in values:
+                amount, form = quantity_of(name, value, page.language)
+                amounts.append(amount)
+                forms.append(form)
         stream.add(layout, language)
         title = mask_of(page.site_id, page.site_url).text(page.title)
         records = [f"{page.url}{FIELD_SEPARATOR}{title}"]
@@ -73,6 +80,7 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
     made: dict[str, Array] = dict(zip(names_in_row, np.reshape(rows, (-1, len(names_in_row))).T.copy(), strict=True))
     made |= sections.columns() | {name: getattr(inverted, lengths) for name, lengths in LENGTHS.items()}
     made["field_values"], made["passage_length"] = np.asarray(field_values), inverted.passage_lengths
+    made["field_amount"], made["field_form"] = np.asarray(amounts).view(np.int64), np.asarray(forms)
     made["passage_is_hidden"] = np.bincount(np.array(hidden, int), minlength=passage_total)
     made["passage_place"] = np.zeros(passage_total, np.uint8)
     made["passage_place"][far] = FAR_FROM_ANCHOR

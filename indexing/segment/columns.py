@@ -46,7 +46,9 @@ HIT_COLUMNS = {
     "section_text": ("u1", b""),
     "section_name": ("<u4", b""),
 }
-COLUMNS = (*NUMBERS, *LABELS, *HIT_COLUMNS, "field_values", "passage_length", "passage_traits", "section_bounds")
+# Each value of a field has its label, and its Quantity. An amount is kept as the bits of a float.
+FIELD_COLUMNS = ("field_values", "field_amount", "field_form")
+COLUMNS = (*NUMBERS, *LABELS, *HIT_COLUMNS, *FIELD_COLUMNS, "passage_length", "passage_traits", "section_bounds")
 
 
 def labels_of_page(page: IndexPage) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from sitebee.indexing.page.fields import SEPARATOR, key_of
 from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.forward import Forward
+from sitebee.indexing.segment.quantities import CODE, DATE, FORMS, Kind, Scale, scales_of
 
 
 class FieldValues(NamedTuple):
@@ -20,12 +21,44 @@ class FieldValues(NamedTuple):
     numbers: Array
 
 
+class FieldAmounts:
+    """The numbers, or the dates, of one field. `amounts` ascend, and `docs` run in parallel."""
+
+    def __init__(self, amounts: Array, docs: Array, index_size: int) -> None:
+        """The docs are given in order."""
+        order = amounts.argsort(kind="stable")
+        self.amounts, self.docs, self._index_size = amounts[order], docs[order], index_size
+        self.has_one_each = bool(np.diff(docs).all())
+
+    def between(self, low: float, high: float) -> slice:
+        return slice(self.amounts.searchsorted(low), self.amounts.searchsorted(high, "right"))
+
+    @cached_property
+    def lowest_first(self) -> Array:
+        """A key for each doc, which is higher for an earlier one, and 0 without a value."""
+        return self._keys(self._ranks.max(initial=0) + 1 - self._ranks)
+
+    @cached_property
+    def highest_first(self) -> Array:
+        return self._keys(self._ranks)
+
+    @cached_property
+    def _ranks(self) -> Array:
+        return np.cumsum(np.diff(self.amounts, prepend=-np.inf) != 0, dtype=np.int32)
+
+    def _keys(self, ranks: Array) -> Array:
+        keys = np.zeros(self._index_size, np.int32)
+        np.maximum.at(keys, self.docs, ranks)
+        return keys
+
+
 class FieldTable:
     def __init__(self, forwards: Sequence[Forward], listed: Array) -> None:
         """`listed` says which docs are not deleted."""
         self._forwards, self._listed = forwards, listed
         self._labels = [label for forward in forwards for label in forward.labels["field_values"]]
         self._by_name: dict[str, FieldValues] = {}
+        self._amounts: dict[tuple[str, Kind], FieldAmounts] = {}
 
     @cached_property
     def names(self) -> list[str]:
@@ -55,6 +88,34 @@ class FieldTable:
         if name not in self._by_name:
             self._by_name[name] = self._gather(name)
         return self._by_name[name]
+
+    @cached_property
+    def scales(self) -> dict[str, Scale]:
+        """Of the fields that hold mostly numbers, or mostly dates."""
+        return scales_of(self.form_counts()) if self._labels and self._quantities[1].any() else {}
+
+    def form_counts(self) -> list[tuple[str, int, int]]:
+        """How many values each field has in each form."""
+        (docs, labels), forms = self._entries, self._quantities[1]
+        counts = np.bincount((self._names[1][labels] * FORMS + forms)[self._listed[docs]])
+        return [(self.names[at // FORMS], at % FORMS, counts.item(at)) for at in counts.nonzero()[0].tolist()]
+
+    def quantities_of(self, doc: int) -> list[tuple[str, float, int]]:
+        """Each of its values that is no text, as a name, an amount and a form."""
+        (amounts, forms), start = self._quantities, self._bounds.item(doc)
+        own = (start + forms[start : self._bounds.item(doc + 1)].nonzero()[0]).tolist()
+        names = (self._labels[label].partition(SEPARATOR)[0] for label in self._entries[1][own].tolist())
+        return list(zip(names, amounts[own].tolist(), forms[own].tolist(), strict=True))
+
+    def amounts(self, name: str, kind: Kind) -> FieldAmounts:
+        if name not in self._names[0]:
+            return FieldAmounts(np.zeros(0), np.zeros(0, np.intp), len(self._listed))
+        if (name, kind) not in self._amounts:
+            (docs, labels), (amounts, forms) = self._entries, self._quantities
+            own = (self._names[1][labels] == self._names[0][name]) & self._listed[docs]
+            own &= forms == DATE if kind == "date" else forms >= CODE
+            self._amounts[name, kind] = FieldAmounts(amounts[own], docs[own], len(self._listed))
+        return self._amounts[name, kind]
 
     def _gather(self, name: str) -> FieldValues:
         number, (docs, labels, bounds) = self._names[0][name], self._by_name_number
@@ -91,6 +152,12 @@ class FieldTable:
         names = self._names[1][labels]
         order = names.argsort(kind="stable")
         return docs[order], labels[order], np.append(0, np.bincount(names).cumsum())
+
+    @cached_property
+    def _quantities(self) -> tuple[Array, Array]:
+        """The amount and the form of each of the entries."""
+        bits = np.concatenate([forward.column("field_amount") for forward in self._forwards], dtype=np.int64)
+        return bits.view(np.float64) + 0.0, np.concatenate([own.column("field_form") for own in self._forwards])
 
     @cached_property
     def _bounds(self) -> Array:

@@ -5,21 +5,24 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from urllib.parse import unquote
 
-from sitebee.indexing.engines.query_parts import AnyFilter, Filter
+from sitebee.indexing.engines.query_parts import ANY_PAGE, AnyFilter, Filter
 from sitebee.indexing.extract.file_types import FILE_TYPES, KINDS_BY_SUFFIX
 from sitebee.indexing.page.content import day_number
 from sitebee.indexing.page.fields import key_of, name_of
 from sitebee.indexing.urls.identity import normalize, site_host, split_origin
 from sitebee.search.errors import BadRequest
+from sitebee.search.query.ranges import range_text
 
 MAX_VALUES = 200  # in the filters of one search
 _LONGEST_PATH = 4096
 _HOST_LENGTH = 300  # enough for any host, with its scheme and port
 _NO_PAGE = Filter("type", "\0")
+EVERY_PAGE = AnyFilter([Filter(ANY_PAGE, "")])
 _TYPES = KINDS_BY_SUFFIX | {kind: kind for kind in FILE_TYPES}
 
 Value = str | int | float | date
-Filters = Mapping[str, Value | Iterable[Value] | None]
+Ends = Mapping[str, Value | None]  # "min" and "max"
+Filters = Mapping[str, Value | Ends | Iterable[Value | Ends] | None]
 
 
 def given_filters(filters: Filters) -> list[AnyFilter]:
@@ -27,10 +30,12 @@ def given_filters(filters: Filters) -> list[AnyFilter]:
     if not isinstance(filters, Mapping):
         raise BadRequest('Give filters as a mapping, such as {"version": "2.0", "tag": ["ops", "cache"]}.')
     groups = []
-    for name, given in filters.items():
-        values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    for written, given in filters.items():
+        name = name_of(str(written))
+        entries = given if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
+        values = [range_text(name, value) if isinstance(value, Mapping) else value for value in entries]
         if texts := [str(value).strip() for value in values if value not in (None, "")]:
-            groups.append(AnyFilter([_given_filter(name_of(str(name)), text) for text in texts]))
+            groups.append(AnyFilter([_given_filter(name, text) for text in texts]))
     if sum(len(group.filters) for group in groups) > MAX_VALUES:
         raise BadRequest(f"Filters take up to {MAX_VALUES} values in all.")
     return groups
@@ -53,7 +58,7 @@ def filter_of(name: str, value: str) -> Filter | None:
             url = normalize(f"http://host/{unquote(value[:_LONGEST_PATH]).strip('*').lstrip('/')}")
             return Filter(name, "", split_origin(url)[1] + "*" * value.endswith("*")) if url else _NO_PAGE
         case "language":
-            code = re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", value.lower())
+            code = re.fullmatch(r"([a-z]{2,3})([-_]\w+)*", value.lower())
             return Filter(name, code[1]) if code else None
         case "type":
             return Filter(name, kind) if (kind := _TYPES.get(value.lower())) else None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sitebee.indexing.engines.query_parts import GROUP, AnyFilter, Filter, sites_of
+from sitebee.indexing.engines.query_parts import ANY_PAGE, GROUP, AnyFilter, Filter, sites_of
 from sitebee.indexing.page.fields import SINGLE
 from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
@@ -28,7 +28,13 @@ def _passes(snapshot: Snapshot, wanted: Filter, docs: Array) -> Array:
 def _has_value(snapshot: Snapshot, wanted: Filter, docs: Array) -> Array:
     name, value = wanted.field, wanted.value
     found: Array
-    if name in ("after", "before"):
+    if name == ANY_PAGE:
+        found = np.ones(len(docs), bool)
+    elif bounds := wanted.bounds:
+        amounts, having = snapshot.fields.amounts(name, bounds.kind), np.zeros(snapshot.size, bool)
+        having[amounts.docs[amounts.between(bounds.low, bounds.high)]] = True
+        found = having[docs]
+    elif name in ("after", "before"):
         days = snapshot.column("day")[docs].astype(int)
         found = (days > 0) & ((days >= int(value)) == (name == "after"))
     elif name == GROUP:

@@ -6,6 +6,7 @@ How many leaders are looked at never depends on the page asked for, so pages of 
 import msgspec
 import numpy as np
 
+from sitebee.indexing.engines.query_parts import Order
 from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.search.query.planner import Plan
@@ -40,7 +41,7 @@ class Ranking(msgspec.Struct, gc=False, kw_only=True):
 
 def rerank(pool: Pool, plan: Plan, matches: Matches) -> Ranking:
     snapshot = pool.scorer.snapshot
-    if pool.sort == "date" and matches.complete.any():
+    if pool.sort not in ("relevance", "as given") and matches.complete.any() and not matches.complete.all():
         matches = matches.where(matches.complete)
     if pool.start >= min(pool.end, len(matches.docs)):
         return Ranking(scorer=pool.scorer, matches=matches)
@@ -50,6 +51,10 @@ def rerank(pool: Pool, plan: Plan, matches: Matches) -> Ranking:
         return _by_relevance(pool, plan, matches, scores, sites)
     if pool.sort == "date":
         places = _best(snapshot, matches, snapshot.column("day")[matches.docs] + scores, pool.end)
+    elif isinstance(pool.sort, Order):
+        amounts = snapshot.fields.amounts(pool.sort.field, pool.sort.kind)
+        keys = amounts.highest_first if pool.sort.is_descending else amounts.lowest_first
+        places = _best(snapshot, matches, keys[matches.shown] + scores, pool.end)
     else:
         places = np.arange(len(scores))
     return Ranking(

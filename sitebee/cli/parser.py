@@ -176,9 +176,10 @@ def _add_searching(commands: Any) -> None:
         limit={"metavar": "N", "type": int, "default": 10, "help": "hits on a page (default 10, at most 1000)"},
         page={"metavar": "N", "type": int, "default": 1, "help": "which page of hits"},
         site={"metavar": "HOST", "help": "only this site"},
-        filter={"metavar": "NAME=VALUE", "help": "only pages with this value in a field", **_REPEATED},
-        sort={"choices": ["relevance", "date"], "default": "relevance"},
+        filter={"metavar": "NAME=VALUE", "help": "a field's value, or a range like price=10..50", **_REPEATED},
+        sort={"metavar": "ORDER", "default": "relevance", "help": "relevance, date, or a field, like price or -price"},
         facets={"help": "count hits by each field", **_FLAG},
+        all_values={"metavar": "NAME", "help": "count up to 1000 values of this field, and not 20", **_REPEATED},
         explain={"help": "show the parts of each score", **_FLAG},
     )
 

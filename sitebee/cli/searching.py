@@ -4,25 +4,29 @@ import os
 import re
 import sys
 from argparse import Namespace
+from textwrap import shorten
 
 from sitebee.cli.output import counted, say, say_json
-from sitebee.search.results import Span
+from sitebee.indexing.page.fields import BUILT_IN, name_of
+from sitebee.search.results import Band, Span
 from sitebee.search.searcher import Searcher
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options
 
+_LONGEST_FIELDS = 300  # characters, of one hit
+
 
 def search(arguments: Namespace, options: Options) -> None:
-    if not (arguments.query or arguments.filter):
+    if not (arguments.query or arguments.filter or arguments.sort != "relevance"):
         raise SitebeeError('Give a query, as in: sitebee search "thread pool"')
     extras = {name: getattr(arguments, name) for name in ("site", "sort", "facets", "explain")}
     filters: dict[str, list[str]] = {}
     for entry in arguments.filter or ():
-        name, value = [*re.split("[=:]", entry, maxsplit=1), ""][:2]
+        name, value = [*re.split("[=:]|(?=[<>])", entry, maxsplit=1), ""][:2]
         if not (name and value):
             raise SitebeeError(f"{entry!r} is not a filter like version=2.0.")
         filters.setdefault(name, []).append(value)
-    extras["filters"] = filters
+    extras |= {"filters": filters, "all_values": arguments.all_values or ()}
     with Searcher(options) as searcher:
         results = searcher.search(" ".join(arguments.query), arguments.limit, arguments.page, **extras)
         is_empty = not results.total and not searcher.page_count
@@ -43,11 +47,15 @@ def search(arguments: Namespace, options: Options) -> None:
     if is_empty:
         say("The index is empty. `sitebee status` says what went wrong.")
     for name, counts in (results.facets or {}).items():
+        if name in results.ranges and name not in map(name_of, extras["all_values"]):
+            counts = {_band_text(band): band.count for band in results.ranges[name].bands}
         say(f"{name}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
     for number, hit in enumerate(results.hits, (results.page - 1) * results.limit + 1):
         print(f"\n{number}. {_bold(hit.title, hit.title_matches)}{' (pinned)' * hit.pinned}\n   {hit.link}")
         if steps := list(filter(None, [*hit.trail, _bold(hit.section, hit.section_matches)])):
             print(f"   In: {' › '.join(steps)}")
+        if own := [f"{name}: {', '.join(values)}" for name, values in hit.fields.items() if name not in BUILT_IN]:
+            say(f"   {shorten(' · '.join(own), _LONGEST_FIELDS)}")
         if hit.snippet:
             print(f"   {_bold(hit.snippet, hit.matches)}")
         for section in hit.sections:
@@ -62,6 +70,11 @@ def search(arguments: Namespace, options: Options) -> None:
                 f"   score {hit.score:.4f}: "
                 + ", ".join(f"{part} {value:g}" for part, value in hit.explanation.items())
             )
+
+
+def _band_text(band: Band) -> str:
+    """As a filter takes it."""
+    return "..".join("" if end is None else str(end) for end in (band.min, band.max))
 
 
 def _bold(text: str, matches: tuple[Span, ...]) -> str:

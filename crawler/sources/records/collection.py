@@ -160,7 +160,7 @@ def _as_given(record: Record, extraction: Extraction) -> Extraction:
     read = extraction.document or Document(record.source.url)
     given = {
         key: value
-        for key in ("title", "description", "published", "modified", "language")
+        for key in ("title", "description", "published", "modified", "language", "image")
         if (value := getattr(record, key))
     }
     # A record's URL is its own, and a file's type would hide it among the downloads.

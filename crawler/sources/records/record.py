@@ -10,11 +10,13 @@ from urllib.parse import urljoin
 from sitebee.indexing.extract.dates import clear_day
 from sitebee.indexing.extract.source import Source
 from sitebee.indexing.text.cleaning import one_line
-from sitebee.indexing.urls.identity import normalize, with_own_fragment
+from sitebee.indexing.urls.identity import as_sent, normalize, with_own_fragment
 from sitebee.settings import InputError
 
 BODIES = ("html", "markdown", "text")  # the first that a record has is read
-KEYS = frozenset({"url", "title", "description", "date", "published", "modified", "language", "fields", *BODIES})
+KEYS = frozenset(
+    {"url", "title", "description", "date", "published", "modified", "language", "image", "fields", *BODIES}
+)
 FIELD_PREFIX = "fields."  # for a table's columns, which cannot nest
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_]\w+)*")
 
@@ -37,6 +39,7 @@ class Record(NamedTuple):
     published: str
     modified: str
     language: str
+    image: str
     fields: dict[str, list[str]]
     unknown_keys: list[str]
 
@@ -96,6 +99,7 @@ def _record(url: str, values: dict[str, Any], max_bytes: int) -> Record:
         published=_checked_day(values, "published") or _checked_day(values, "date"),
         modified=_checked_day(values, "modified"),
         language=language[1] if language else "",
+        image=_image(values, url),
         fields=_fields(values),
         unknown_keys=[key for key in values if key and key not in KEYS and not key.startswith(FIELD_PREFIX)],
     )
@@ -118,6 +122,14 @@ def _strings(value: object, key: str) -> list[str]:
     # Data frames write a missing value as NaN.
     present = (entry for entry in entries if entry is not None and not (isinstance(entry, float) and math.isnan(entry)))
     return [str(entry).lower() if isinstance(entry, bool) else str(entry) for entry in present]
+
+
+def _image(values: dict[str, Any], url: str) -> str:
+    """The first of several. One that is no web address costs only the picture, since earlier releases took any."""
+    given = values.get("image")
+    entries = given if isinstance(given, list | tuple) else [given]
+    found = (as_sent(url, entry.strip()) for entry in entries if isinstance(entry, str) and entry.strip())
+    return next(filter(None, found), "")
 
 
 def _checked_day(values: dict[str, Any], key: str) -> str:

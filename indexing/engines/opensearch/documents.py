@@ -19,6 +19,7 @@ from sitebee.indexing.segment.forward import Forward
 from sitebee.indexing.segment.inversion import Inverted
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
+from sitebee.indexing.segment.quantities import kind_of
 from sitebee.indexing.segment.segment import filter_paths
 from sitebee.indexing.text.words import PART, latin_stemmer
 from sitebee.indexing.urls.identity import site_host, split_origin
@@ -26,6 +27,7 @@ from sitebee.indexing.urls.versions import NUMBER_MASK
 
 STATE_ID = "state"  # the one document that is not a page
 URLS = "addresses"  # nested documents, so that one and the same URL has to pass every filter
+QUANTITIES = f"{URLS}.quantities"  # nested in turn: a mapping has no room for a field of each name
 _GAP = "~"  # a position without a term
 _PROMINENCE = [
     3 * bool(marks & (posting_marks.IN_TITLE | posting_marks.IN_TITLE_PART | posting_marks.IN_H1))
@@ -66,6 +68,7 @@ _URL_ENTRY = {
     **{name: {"type": "long"} for name in ("page", "day", "version_rank", "version_number")},
     **{name: {"type": "keyword", "index": False, "doc_values": False} for name in ("url", "public_url")},
     "is_copy": {"type": "boolean"},
+    "quantities": {"type": "nested", "properties": {"field": _FILTER, "amount": {"type": "double"}}},
 }
 _KEPT = [f"{URLS}.{name}" for name in ("page", "url", "public_url", "version", "version_rank", "is_copy")]
 MAPPING = {
@@ -78,6 +81,7 @@ MAPPING = {
         "title": _STACKED,
         **dict.fromkeys(["title_terms", "withheld_terms", "names", "page_names"], _FILTER),
         **{name: {"type": "keyword"} for name in ("site", "stemmer", "words", "private_words", "field_names")},
+        "field_forms": {"type": "keyword", "index": False},
         **{name: {"type": "long"} for name in ("page", "group", "day", "length", "expiry")},
         **{name: {"type": "boolean"} for name in ("private", "has_copies", "is_copy", "is_exact_copy")},
         "is_only_for_visitors": {"type": "boolean"},
@@ -113,6 +117,7 @@ def _document(copy_set: list[IndexPage], private: bool) -> dict[str, Any]:
         "private_words" if private else "words": list(inverted.spellings),
         **{name: url_entries[0][name] for name in ("site", "page", "group", "day", "is_copy")},
         "field_names": table.names,
+        "field_forms": [SEPARATOR.join(map(str, entry)) for entry in table.form_counts()],
         "stemmer": latin_stemmer(page.language),
         "has_copies": (page.copy_of, page.hit_group) != (None, None) or VERSION in table.names,
         "is_exact_copy": page.is_exact_copy,
@@ -140,6 +145,10 @@ def _url_entries(copy_set: list[IndexPage], forward: Forward, table: FieldTable)
             "folders": [term for path in paths for term in folder_terms(path)],
             "field_labels": labels_of(fields),
             "field_keys": [name + SEPARATOR + key_of(name, value) for name, own in fields.items() for value in own],
+            "quantities": [
+                {"field": name + SEPARATOR + kind_of(form), "amount": amount}
+                for name, amount, form in table.quantities_of(doc)
+            ],
             "version": next(iter(fields.get(VERSION, ())), None),
             "version_rank": ranks[doc],
             "version_number": ranks[doc] & NUMBER_MASK,

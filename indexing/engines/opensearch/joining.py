@@ -124,6 +124,10 @@ class _JoinedForward(Forward):
             return np.concatenate([np.frombuffer(head.passage_lengths, head.passage_length_type) for head in heads])
         if name == "passage_traits":
             return np.frombuffer(b"".join([candidate.head.passage_traits for candidate in self._candidates]), np.uint8)
+        if name == "field_amount":
+            return np.frombuffer(b"".join([candidate.head.field_amounts for candidate in self._candidates]), "<i8")
+        if name == "field_form":
+            return np.frombuffer(b"".join([candidate.head.field_forms for candidate in self._candidates]), np.uint8)
         if name == "section_bounds":
             return record_bounds(self.column("section_text"))
         if name not in self._columns:

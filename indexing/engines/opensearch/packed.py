@@ -69,6 +69,8 @@ class PackedHead(msgspec.Struct, array_like=True, gc=False):
     url_entries: list[UrlEntry]
     numbers: bytes  # a row of NUMBERS for each
     field_labels: list[str]
+    field_amounts: bytes
+    field_forms: bytes
     passage_length_type: str
     passage_lengths: bytes
     passage_traits: bytes
@@ -138,6 +140,8 @@ def packed_fields(inverted: Inverted, forward: Forward) -> dict[str, str]:
         url_entries=[UrlEntry(url, title, list(own)) for (url, title), own in zip(cards, labels, strict=True)],
         numbers=np.array([forward.column(name).tolist() for name in NUMBERS], "<i8").T.tobytes(),
         field_labels=_labels(forward, "field_values"),
+        field_amounts=forward.column("field_amount").astype("<i8").tobytes(),
+        field_forms=forward.column("field_form").astype(np.uint8).tobytes(),
         passage_length_type=lengths.dtype.str,
         passage_lengths=lengths.tobytes(),
         passage_traits=forward.column("passage_traits").astype(np.uint8).tobytes(),

@@ -1,16 +1,27 @@
 """Our clauses and filters in OpenSearch's query language. Its scores only choose candidates."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sitebee.indexing.engines.opensearch.client import Json
-from sitebee.indexing.engines.opensearch.documents import URLS
+from sitebee.indexing.engines.opensearch.documents import QUANTITIES, URLS
 from sitebee.indexing.engines.opensearch.paths import path_term
-from sitebee.indexing.engines.query_parts import GROUP, AnyFilter, Filter, Pattern, WeightedClause
+from sitebee.indexing.engines.query_parts import (
+    ANY_PAGE,
+    GROUP,
+    AnyFilter,
+    Bounds,
+    Filter,
+    Order,
+    Pattern,
+    WeightedClause,
+)
 from sitebee.indexing.page.fields import SEPARATOR
 from sitebee.indexing.segment.segment import OWNERS_PATH
 
 MAX_LEAVES = 1000  # OpenSearch refuses over 1,024 leaf queries, however they are nested. The reader adds a few.
+AMOUNT = f"{QUANTITIES}.amount"
 _MOST_GAINS = 400
 _COMPLETE_BOOST = 0.1
 _NAME_BOOSTS = {"page_names": 0.4, "names": 0.25}
@@ -61,7 +72,7 @@ def passes_any(filters: Sequence[Filter], *, for_owner: bool = True) -> Json:
     values: dict[str, list[str]] = {}
     others = []
     for wanted in dict.fromkeys(filters):
-        if wanted.path or wanted.field in ("after", "before"):
+        if wanted.path or wanted.bounds or wanted.field in ("after", "before", ANY_PAGE):
             others.append(_filter(wanted, ("", OWNERS_PATH) if for_owner else ("",)))
         else:
             field, value = term_of(wanted)
@@ -106,6 +117,20 @@ def on_side(public_only: bool) -> Json:
 
 def with_url(query: Json) -> Json:
     return {"nested": {"path": URLS, "query": query, "score_mode": "none"}}
+
+
+def amounts_within(name: str, bounds: Bounds) -> Json:
+    """A query for a URL entry's quantities."""
+    ends = {end: amount for end, amount in (("gte", bounds.low), ("lte", bounds.high)) if math.isfinite(amount)}
+    field = {"term": {f"{QUANTITIES}.field": name + SEPARATOR + bounds.kind}}
+    return all_of([field, {"range": {AMOUNT: ends}}]) if ends else field
+
+
+def by_amount(order: Order, urls: Json) -> Json:
+    """For a search's `sort`. Only the amounts of the URL entries that pass `urls` count."""
+    own = {"path": QUANTITIES, "filter": amounts_within(order.field, Bounds(order.kind))}
+    way = {"order": "desc", "mode": "max"} if order.is_descending else {"order": "asc", "mode": "min"}
+    return {AMOUNT: way | {"missing": "_last", "nested": {"path": URLS, "filter": urls, "nested": own}}}
 
 
 def scored(selection: Selection, within: Json) -> Json:
@@ -163,6 +188,11 @@ def term_of(wanted: Filter) -> tuple[str, str]:
 
 def _filter(wanted: Filter, marks: Sequence[str]) -> Json:
     day, paths, folders = (f"{URLS}.{name}" for name in ("day", "paths", "folders"))
+    if wanted.field == ANY_PAGE:
+        return {"match_all": {}}
+    if wanted.bounds:
+        query = amounts_within(wanted.field, wanted.bounds)
+        return {"nested": {"path": QUANTITIES, "query": query, "score_mode": "none"}}
     if wanted.field == "after":
         return {"range": {day: {"gte": max(int(wanted.value), 1)}}}
     if wanted.field == "before":

@@ -7,13 +7,15 @@ bodies of the hits.
 import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
 from sitebee.indexing.engines import HiddenPages
 from sitebee.indexing.engines.opensearch import counting, queries
+from sitebee.indexing.engines.opensearch.amounts import ClusterAmounts
 from sitebee.indexing.engines.opensearch.client import Client, Json
 from sitebee.indexing.engines.opensearch.counting import COPIES, among_urls, hits_in, of_urls
 from sitebee.indexing.engines.opensearch.documents import URLS
@@ -22,7 +24,9 @@ from sitebee.indexing.engines.opensearch.packed import Body, Candidate, Lookups,
 from sitebee.indexing.engines.opensearch.queries import Selection
 from sitebee.indexing.engines.opensearch.state import IS_STATE, State, read_state, state_in
 from sitebee.indexing.engines.query_parts import (
+    Bounds,
     Filter,
+    Order,
     PageVersion,
     Pattern,
     SiteCount,
@@ -39,6 +43,7 @@ from sitebee.settings.options import Options
 
 DEEPEST_HIT = 10_000  # OpenSearch's own limit on paging
 _MOST_TERMS = 65_536  # and its limit on one terms query
+_COUNTED_AT_ONCE = 5000  # values. An answer may have 65,535 buckets, with those inside them.
 _SAMPLED_PAGES, _SAMPLED_FOR_QUERY = 500, 1500  # on each shard: for one prefix, and for all of a query's
 _FIELDS_ONLY = {"stored_fields": "_none_"}  # spares OpenSearch the unpacking of each hit's source
 Alternatives = tuple[Pattern, ...]
@@ -109,6 +114,7 @@ class OpenSearchView:
     ) -> None:
         self._client, self._totals, self._visible = client, commit.totals, commit.visible
         self._masked, self._frequencies = masked, known
+        self.scales = commit.state.public_scales if public_only else commit.state.scales
         self._url_field = "public_url" if masked else "url"
         self._word_fields = ["words"] if public_only else ["words", "private_words"]
 
@@ -164,18 +170,27 @@ class OpenSearchView:
         total = hits_in(groups | {"doc_count": answer["hits"]["total"]["value"]})
         return Survey(total, len(groups["sites"]["buckets"]), groups["every_word"]["doc_count"] > 0, found)
 
-    def facets(self, selection: Selection, values: int) -> dict[str, dict[str, int]]:
+    def has_value(self, wanted: Filter) -> bool:
+        query = queries.with_url(queries.passes_any([wanted]))
+        return bool(self._search(query, size=1, **_FIELDS_ONLY)["hits"]["hits"])
+
+    def amounts(self, selection: Selection, within: Mapping[str, Bounds]) -> ClusterAmounts:
+        return ClusterAmounts(partial(self._of_urls, selection), within)
+
+    def facets(self, selection: Selection, size_of: Callable[[str], int]) -> dict[str, dict[str, int]]:
         """The commonest values, each with what a filter for it would give."""
         names = facet_names(self._commonest_names(selection))
         found = self._of_urls(
-            selection, {str(at): counting.commonest_values(name, values + 1) for at, name in enumerate(names)}
+            selection, {str(at): counting.commonest_values(name, size_of(name) + 1) for at, name in enumerate(names)}
         )
         offered = {}
         for at, name in enumerate(names):
             spellings = [bucket["key"].rpartition(SEPARATOR)[2] for bucket in found[str(at)]["buckets"]]
-            by_key = {key_of(name, value): value for value in reversed(list(filter(None, spellings))[:values])}
+            by_key = {key_of(name, value): value for value in reversed(list(filter(None, spellings))[: size_of(name)])}
             offered[name] = {value: Filter(name, key) for key, value in by_key.items()}
-        totals = self._totals_with(selection, [wanted for own in offered.values() for wanted in own.values()])
+        totals = Counter[Filter]()
+        for filters in chunks([wanted for own in offered.values() for wanted in own.values()], _COUNTED_AT_ONCE):
+            totals.update(self._totals_with(selection, filters))
         counted = {name: Counter({value: totals[own[value]] for value in own}) for name, own in offered.items()}
         return {name: dict(counts.most_common()) for name, counts in counted.items() if counts or name in SINGLE}
 
@@ -186,7 +201,7 @@ class OpenSearchView:
         found = self._search(self._matching(selection), aggs=aggs)["aggregations"]["names"]
         return [bucket["key"] for bucket in found["buckets"]]
 
-    def _totals_with(self, selection: Selection, filters: list[Filter]) -> Counter[Filter]:
+    def _totals_with(self, selection: Selection, filters: Sequence[Filter]) -> Counter[Filter]:
         """The hits that each filter would leave. One pass over the matches counts the values of every field."""
         by_term = {queries.term_of(wanted): wanted for wanted in filters}
         terms: defaultdict[str, list[str]] = defaultdict(list)
@@ -233,13 +248,13 @@ class OpenSearchView:
         return self._ranked(selection, lookups, "site", size=count)[1]
 
     def in_order(
-        self, selection: Selection, lookups: Lookups, start: int, end: int, *, after: Sequence[int], by_date: bool
+        self, selection: Selection, lookups: Lookups, start: int, end: int, *, after: Sequence[int], sort: str | Order
     ) -> list[Candidate]:
         """A stretch of the matches other than the sets of copies in `after`."""
         if start >= DEEPEST_HIT:
             return []
         paging: Json = {"from": start, "size": min(end, DEEPEST_HIT) - start}
-        return self._ranked(selection, lookups, "group", after, by_date, **paging)[1]
+        return self._ranked(selection, lookups, "group", after, sort, **paging)[1]
 
     def pages(self, selection: Selection, lookups: Lookups, count: int) -> list[Candidate]:
         """Some of the matches, in no order, with every version of each."""
@@ -269,13 +284,15 @@ class OpenSearchView:
         lookups: Lookups,
         one_per: str,
         skipped: Sequence[int] = (),
-        by_date: bool = False,
+        sort: str | Order = "relevance",
         **options: object,
     ) -> tuple[Json, list[Candidate]]:
         within = queries.all_of([self._matching(selection)], [{"terms": {"group": skipped}}] if skipped else [])
         has_versions = VERSION in self._totals.fields
         options |= _FIELDS_ONLY | ({"docvalue_fields": ["group"]} if has_versions else lookups.fetching())
-        order = [*[{"day": "desc"}] * by_date, "_score", "page"]
+        order: list[Json | str] = [*[{"day": "desc"}] * (sort == "date"), "_score", "page"]
+        if isinstance(sort, Order):
+            order.insert(0, queries.by_amount(sort, self._passing(selection)))
         answer = self._search(queries.scored(selection, within), collapse={"field": one_per}, sort=order, **options)
         if (hits := answer["hits"]["hits"]) and has_versions:
             return answer, self._best_versions(selection, lookups, [hit["fields"]["group"][0] for hit in hits])

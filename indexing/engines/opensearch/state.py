@@ -7,6 +7,7 @@ from sitebee.indexing.engines.formats import NewerIndex, OlderIndex
 from sitebee.indexing.engines.opensearch.client import Client, Json, NoSuchIndex
 from sitebee.indexing.engines.opensearch.documents import STATE_ID
 from sitebee.indexing.engines.query_parts import Totals
+from sitebee.indexing.segment.quantities import Scale
 from sitebee.indexing.store.cursor import Cursor
 
 IS_STATE = {"ids": {"values": [STATE_ID]}}
@@ -17,6 +18,8 @@ class State(msgspec.Struct):
     cursor: Cursor
     everything: Totals
     public: Totals
+    scales: dict[str, Scale]
+    public_scales: dict[str, Scale]
 
 
 class _OlderIndex(OlderIndex, NoSuchIndex):

@@ -17,8 +17,10 @@ from sitebee.indexing.engines.opensearch.client import TOO_MANY_REQUESTS, WRITE_
 from sitebee.indexing.engines.opensearch.copy_sets import CopySet, copy_sets
 from sitebee.indexing.engines.opensearch.state import State, read_state
 from sitebee.indexing.engines.query_parts import Totals
+from sitebee.indexing.page.fields import SEPARATOR
 from sitebee.indexing.runtime.batches import batches, chunks
 from sitebee.indexing.runtime.workers import Workers
+from sitebee.indexing.segment.quantities import Scale, scales_of
 from sitebee.indexing.store import feed
 from sitebee.indexing.store.cursor import Cursor
 from sitebee.indexing.store.database import Store
@@ -161,7 +163,10 @@ class OpenSearchWriter:
             self._bulk(index, [_action("delete", page_id, cursor) for page_id in page_ids])
         client.call("POST", f"/{index}/_refresh")
         self._store.make_durable()
-        state = State(FORMAT, cursor, self._totals(index, public_only=False), self._totals(index, public_only=True))
+        (everything, scales), (public, public_scales) = (
+            self._totals(index, public_only=only) for only in (False, True)
+        )
+        state = State(FORMAT, cursor, everything, public, scales, public_scales)
         self._bulk(
             index, [_action("index", documents.STATE_ID, cursor) + msgspec.json.encode({"state": state}) + b"\n"]
         )
@@ -184,17 +189,20 @@ class OpenSearchWriter:
                 actions.append({"remove": {"index": name, "alias": alias}})
         self._client.call("POST", "/_aliases", {"actions": actions})
 
-    def _totals(self, index: str, *, public_only: bool) -> Totals:
+    def _totals(self, index: str, *, public_only: bool) -> tuple[Totals, dict[str, Scale]]:
         aggs = {"length": {"avg": {"field": "length"}}}
         side = {"bool": {"filter": queries.on_side(public_only), "must_not": {"term": {"is_exact_copy": True}}}}
         found = self._client.search({"size": 0, "track_total_hits": True, "query": side, "aggs": aggs}, index)
         search = partial(self._client.search, index=index)
-        stemmers, names = (
-            sorted(dict(counting.by_value(lambda aggs: search({"size": 0, "query": side, "aggs": aggs}), field, {})))
-            for field in ("stemmer", "field_names")
+        stemmers, forms = (
+            dict(counting.by_value(lambda aggs: search({"size": 0, "query": side, "aggs": aggs}), field, {}))
+            for field in ("stemmer", "field_forms")
         )
+        entries = ((key.split(SEPARATOR), bucket["doc_count"]) for key, bucket in forms.items())
+        counts = [(name, int(form), int(values) * pages) for (name, form, values), pages in entries]
+        names = sorted({name for name, _, _ in counts})
         mean_length = found["aggregations"]["length"]["value"] or 0
-        return Totals(found["hits"]["total"]["value"], max(mean_length, 1), stemmers, names)
+        return Totals(found["hits"]["total"]["value"], max(mean_length, 1), sorted(stemmers), names), scales_of(counts)
 
 
 def _clone_name(index: str) -> str:

@@ -9,21 +9,22 @@ from sitebee.indexing.engines.opensearch.joining import CandidateSnapshot
 from sitebee.indexing.engines.opensearch.packed import Candidate, Lookups
 from sitebee.indexing.engines.opensearch.queries import Selection
 from sitebee.indexing.engines.opensearch.reader import DEEPEST_HIT, OpenSearchReader, OpenSearchView, Survey
-from sitebee.indexing.engines.query_parts import PageVersion, Pattern, SiteCount, Term, Totals, WeightedClause
+from sitebee.indexing.engines.query_parts import Filter, PageVersion, Pattern, SiteCount, Term, Totals, WeightedClause
 from sitebee.indexing.page.fields import SINGLE
 from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.indexing.text.words import fold, form_term
+from sitebee.search.present.bands import ranges_of
 from sitebee.search.query import budget, spacing
 from sitebee.search.query.parser import parse
 from sitebee.search.query.patterns import phrase_pattern
 from sitebee.search.query.planner import Plan, plain_words
+from sitebee.search.query.ranges import Scales
 from sitebee.search.rank.retrieve.matching import PatternFinder
 from sitebee.search.rank.retrieve.pools import Counts, IndexView, Pool, Request, Shortlist
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.term_weights import ROUNDING, least_coverage, name_weights, weigh
 from sitebee.search.rank.weights import SITES_PROMOTED, Weights
-from sitebee.search.results import FACET_VALUES
 
 # These are ranked by our scores. Later hits keep the engine's order.
 CANDIDATES = 50
@@ -67,9 +68,12 @@ class _ClusterView:
         selection, found = self._survey(
             Selection(sent, 0, *fitting.conditions(plan.excluded, plan.filters), names), lookups, request
         )
+        facets = engine.facets(selection, request.facet_size) if request.facets else None
+        within = {name: bounds for name, bounds in request.ranges.items() if name in (facets or ())}
         counts = Counts(
             total=found.total,
-            facets=engine.facets(selection, FACET_VALUES) if request.facets else None,
+            facets=facets,
+            ranges=ranges_of(engine.amounts(selection, within), engine.scales, within),
             on_same_site=partial(self._on_same_site, selection) if found.site_count > 1 else None,
         )
         wanted_end = min(request.end, found.total)
@@ -80,6 +84,12 @@ class _ClusterView:
             sent == clauses and set(selection.excluded) == set(plan.excluded) and selection.filters == plan.filters
         )
         return Shortlist(pools, counts, cut_short=not is_whole or min(end, DEEPEST_HIT) < wanted_end)
+
+    def scales(self) -> Scales:
+        return self._engine.scales
+
+    def has_value(self, wanted: Filter) -> bool:
+        return self._engine.has_value(wanted)
 
     def show_only(self, snapshot: Snapshot, docs: list[int]) -> None:
         assert isinstance(snapshot, CandidateSnapshot)
@@ -112,7 +122,7 @@ class _ClusterView:
 
         def survey(best: float) -> tuple[Selection, Survey]:
             settled = selection._replace(least_coverage=least_coverage(clauses, best) if len(deciding) > 1 else 0)
-            if request.sort != "date":
+            if request.sort == "relevance":
                 return settled, engine.survey(settled, lookups, CANDIDATES * (request.start < request.end))
             found = engine.survey(complete := settled._replace(only_complete=True), lookups, 0)
             return (complete, found) if found.total else (settled, engine.survey(settled, lookups, 0))
@@ -137,9 +147,7 @@ class _ClusterView:
                 pools.append(Pool(self._scorer([*leaders.values()], lookups), start, end, "relevance", clauses))
             start, end = max(start - len(leaders), 0), end - len(leaders)
         if start < end:
-            tail = self._engine.in_order(
-                selection, lookups, start, end, after=[*leaders], by_date=request.sort == "date"
-            )
+            tail = self._engine.in_order(selection, lookups, start, end, after=[*leaders], sort=request.sort)
             pools.append(Pool(self._scorer(tail, lookups), 0, end - start, "as given", clauses))
         return pools
 

@@ -4,11 +4,12 @@ from collections import defaultdict
 
 import numpy as np
 
-from sitebee.indexing.engines.query_parts import PageVersion, Pattern, SiteCount
+from sitebee.indexing.engines.query_parts import Filter, PageVersion, Pattern, SiteCount
 from sitebee.indexing.engines.whoosh.reader import WhooshReader
 from sitebee.indexing.page.fields import VERSION
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.search.query.planner import Plan
+from sitebee.search.query.ranges import Scales
 from sitebee.search.rank.retrieve.matching import PatternFinder
 from sitebee.search.rank.retrieve.pools import IndexView, Pool, Request, Shortlist
 from sitebee.search.rank.scoring import Scorer
@@ -39,6 +40,12 @@ class _LocalView:
 
     def shortlist(self, plan: Plan, request: Request) -> Shortlist:
         return Shortlist([Pool(self._scorer, request.start, request.end, request.sort)])
+
+    def scales(self) -> Scales:
+        return self._snapshot.fields.scales
+
+    def has_value(self, wanted: Filter) -> bool:
+        return wanted.value in self._snapshot.fields.values(wanted.field).by_key
 
     def show_only(self, snapshot: Snapshot, docs: list[int]) -> None:
         """Every text is at hand."""

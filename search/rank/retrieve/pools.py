@@ -1,18 +1,20 @@
 """What a search needs of an index, on disk or in a cluster: pools of pages in which to rank."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Literal, Protocol
 
 import msgspec
 
-from sitebee.indexing.engines.query_parts import PageVersion, Pattern, SiteCount, WeightedClause
+from sitebee.indexing.engines.query_parts import Bounds, Filter, PageVersion, Pattern, SiteCount, WeightedClause
 from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.search.query.planner import Plan
+from sitebee.search.query.ranges import Scales, Sort
 from sitebee.search.query.spelling import Words
 from sitebee.search.rank.boosts import Boosts
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.similarities import Comparer
+from sitebee.search.results import ALL_FACET_VALUES, FACET_VALUES, Range
 
 
 class Request(msgspec.Struct, gc=False):
@@ -20,13 +22,19 @@ class Request(msgspec.Struct, gc=False):
 
     start: int
     end: int
-    sort: Literal["relevance", "date"]
+    sort: Sort
     facets: bool
     snippets: bool
     explain: bool
     boosts: Boosts | None = None
     meaning: Comparer | None = None
     language: str = ""  # the visitor's
+    all_values: Collection[str] = ()  # the fields whose facets are not cut short
+    ranges: Mapping[str, Bounds] = {}  # the fields to give a range for, each with the amounts that count
+    names_page: bool = False  # whether to say by which filter the first hit is found
+
+    def facet_size(self, name: str) -> int:
+        return ALL_FACET_VALUES if name in self.all_values else FACET_VALUES
 
 
 class Pool(msgspec.Struct, gc=False):
@@ -35,7 +43,7 @@ class Pool(msgspec.Struct, gc=False):
     scorer: Scorer  # which holds the pages' snapshot
     start: int
     end: int
-    sort: Literal["relevance", "date", "as given"] = "relevance"
+    sort: Sort | Literal["as given"] = "relevance"
     clauses: Sequence[WeightedClause] | None = None  # weighed by the whole index, if the pool is only a part
 
 
@@ -46,6 +54,7 @@ class Counts(msgspec.Struct, gc=False):
     facets: dict[str, dict[str, int]] | None
     # For each of some docs, the matches on its site. None if all matches are on one site.
     on_same_site: Callable[[Snapshot, Array], list[int]] | None = None
+    ranges: dict[str, Range] = {}
 
 
 class Shortlist(msgspec.Struct, gc=False):
@@ -61,6 +70,12 @@ class IndexView(Protocol):
     def words(self) -> Words: ...
 
     def shortlist(self, plan: Plan, request: Request) -> Shortlist: ...
+
+    def scales(self) -> Scales:
+        """Of the fields that hold numbers or dates."""
+
+    def has_value(self, wanted: Filter) -> bool:
+        """Whether some page has this value, in a field that may have several."""
 
     def show_only(self, snapshot: Snapshot, docs: list[int]) -> None:
         """Of a pool's docs, only these become hits. A cluster fetches the text of no others."""

@@ -1,0 +1,144 @@
+"""Field values that are numbers or dates, read as people write them, and which fields hold mostly those."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from sitebee.indexing.extract.dates import day_in
+from sitebee.indexing.page.fields import PRICE
+
+Kind = Literal["number", "date"]
+# A value's form is one byte. That of a number is NUMBER plus its decimals. A CODE is a number only among numbers.
+TEXT, DATE, CODE, NUMBER = range(4)
+MANY_DECIMALS = 9  # stands for any more, too
+FORMS = NUMBER + MANY_DECIMALS + 1
+
+_CODE_NAME = re.compile(
+    r"(?:^|[_.-])(?:sku|isbn|issn|ean|upc|gtin|mpn|asin|id|(?:post|postal|zip|bar)?code|zip|plz|(?:tele)?phone|tel|fax"
+    r"|version|tag|артикул|код|телефон|индекс|версия)_?\d*$|(?:编号|货号|邮编|电话|版本)$"
+)
+_HAS_DIGIT = re.compile(r"\d").search
+_PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,8})(?:\.([0-9]{1,2}))?").fullmatch
+_CODE = re.compile(r"0\d+|\d{10,}").fullmatch
+_MONEY = r"(?:[A-Z]{0,3}[$¢£¥\u20a0-\u20bf฿]|(?i:usd|eur|gbp|rub|cny|rmb|jpy|chf|cad|aud|inr|pln|rs\.?|kr\.?))"
+_WRITTEN = re.compile(
+    r"(?:(?i:from|about|approx\.?|ca\.|ab|от|около) |[~≈约] ?)?"
+    rf"(?P<sign>[-+−–]?)(?:(?P<money>{_MONEY}) ?(?P<minus>[-−]?))?"
+    r"(?P<digits>\d(?:[\d.,'’ ]*\d)?|\.\d+)(?P<power>[eE][-+]?\d{1,2})?(?:[.,][-–])?"
+    r" ?(?P<unit>[^\s\d.,:()+-][^\s\d]{0,11}(?:(?<=[mм])[23])?(?: [A-Z]{3})?)?"
+).fullmatch
+_MONEY_UNIT = re.compile(rf"(?:{_MONEY}|(?i:руб\w*|р|грн|zł|kč|euros?|元|円))(?!\w)").match
+# Groups of three, or of two before the last three as in India.
+_DIGITS = re.compile(
+    r"(?P<whole>[1-9]\d{0,2}(?P<group>[.,'’ ])(?:\d{2,3}(?P=group))*\d{3}|\d*)(?:(?!(?P=group))[.,](?P<part>\d+))?"
+).fullmatch
+_MONTH = re.compile(r"\d{4}-\d\d").fullmatch
+_AROUND_DAY = re.compile(r"(?:[^\W\d]+[.,]* )?\0(?: ?г\.?| года)?(?:,? (?:at |в )?\d\d?:\d\d.{0,12})?").fullmatch
+_SECONDS_IN_DAY = 86_400
+
+
+class Quantity(NamedTuple):
+    amount: float  # for a date, its day's ordinal plus the part of that day that has passed
+    form: int
+
+
+class Scale(NamedTuple):
+    """Of a field that can be sorted and filtered by range."""
+
+    kind: Kind
+    decimals: int = 0  # the most that a value has
+
+
+NO_QUANTITY = Quantity(0.0, TEXT)
+
+
+def quantity_of(name: str, value: str, language: str) -> Quantity:
+    if not _HAS_DIGIT(value) or _holds_codes(name):
+        return NO_QUANTITY
+    if plain := _PLAIN(value):
+        return Quantity(float(value), NUMBER + len((plain[1] or "").rstrip("0")))
+    value = unicodedata.normalize("NFKC", value)
+    return written_number(value, language, is_price=PRICE in name) or _date(value, language) or NO_QUANTITY
+
+
+def kind_of(form: int) -> Kind:
+    """For any form but TEXT."""
+    return "date" if form == DATE else "number"
+
+
+def scales_of(counts: Iterable[tuple[str, int, int]]) -> dict[str, Scale]:
+    """From how many values each field has in each form. At least half must be of one kind."""
+    by_name: defaultdict[str, Counter[int]] = defaultdict(Counter)
+    for name, form, count in counts:
+        by_name[name][form] += count
+    scales = {}
+    for name, forms in sorted(by_name.items()):
+        if 2 * sum(count for form, count in forms.items() if form >= NUMBER) >= forms.total():
+            scales[name] = Scale("number", max(forms) - NUMBER)
+        elif 2 * forms[DATE] >= forms.total():
+            scales[name] = Scale("date")
+    return scales
+
+
+def written_number(text: str, language: str = "", *, is_price: bool = False) -> Quantity | None:
+    """With any sign of a currency, or a unit. Neither is converted."""
+    if not ((found := _WRITTEN(text)) and (digits := _DIGITS(found["digits"]))):
+        return None
+    whole, group, part = digits["whole"], digits["group"], digits["part"] or ""
+    if group in (".", ",") and not part and whole.count(group) == 1 and _is_decimal(group, found, language, is_price):
+        whole, part = whole.split(group)
+    sign = "-" if found["sign"] not in ("", "+") or found["minus"] else ""
+    amount = float(f"{sign}0{whole.replace(group or ' ', '')}.{part}{found['power'] or ''}")
+    decimals = len(part.rstrip("0")) - int((found["power"] or "e0")[1:])
+    return Quantity(amount, CODE if _CODE(text) else NUMBER + min(max(decimals, 0), MANY_DECIMALS))
+
+
+def moment_amount(moment: datetime) -> float:
+    """By its own clock, so that an event is on the day that its page says."""
+    return moment.toordinal() + (3600 * moment.hour + 60 * moment.minute + moment.second) / _SECONDS_IN_DAY
+
+
+def _is_decimal(mark: str, number: re.Match[str], language: str, is_price: bool) -> bool:
+    """For the one mark in 1,299 or 1.299. Money seldom has three decimals, and a bare point is a program's."""
+    if number["money"] or _MONEY_UNIT(number["unit"] or ""):
+        return mark == "." and number["money"] in ("$", "£") and _decimal_mark(language) == "."
+    if mark == ",":
+        return not is_price and _decimal_mark(language) == ","
+    return not (is_price or number["unit"]) or _group_mark(language) != "."
+
+
+def _decimal_mark(language: str) -> str:
+    return _marks(language)[0]
+
+
+def _group_mark(language: str) -> str:
+    return _marks(language)[1]
+
+
+@lru_cache(maxsize=64)
+def _marks(language: str) -> tuple[str, str]:
+    if language not in ("", "en"):
+        from babel import UnknownLocaleError, numbers
+
+        with suppress(UnknownLocaleError, ValueError):
+            return numbers.get_decimal_symbol(language), numbers.get_group_symbol(language)
+    return ".", ","
+
+
+def _date(text: str, language: str) -> Quantity | None:
+    with suppress(ValueError):
+        return Quantity(moment_amount(datetime.fromisoformat(f"{text}-01" if _MONTH(text) else text)), DATE)
+    day, start, end = day_in(text, language)
+    if day and _AROUND_DAY(f"{text[:start]}\0{text[end:]}"):
+        return Quantity(moment_amount(datetime.fromisoformat(day)), DATE)
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _holds_codes(name: str) -> bool:
+    return bool(_CODE_NAME.search(name))

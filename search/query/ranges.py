@@ -1,0 +1,133 @@
+"""Ranges and orders, for the fields that hold numbers or dates."""
+
+import math
+import re
+from calendar import monthrange
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from typing import Literal
+
+from sitebee.indexing.engines.query_parts import AnyFilter, Bounds, Filter, Order
+from sitebee.indexing.page.fields import BUILT_IN, OTHER_OPERATORS, name_of
+from sitebee.indexing.segment.quantities import Kind, Scale, moment_amount, written_number
+from sitebee.search.errors import BadRange, BadRequest
+
+Scales = Mapping[str, Scale]
+Sort = Literal["relevance", "date"] | Order
+
+_COMPARISON = re.compile(r"([<>])(=?) ?(.*)|(≤|≥) ?(.*)")
+_TWO_DOTS = re.compile(r"(?<!\.)\.\.(?!\.)")
+_PERIOD = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?")
+_FIELDS_NAMED, _LONGEST_SHOWN = 20, 40
+_EXAMPLES = {"number": "10..50, 10.., ..50 or <50", "date": "2027-03-01..2027-03-31, 2027-03.. or <2028"}
+
+
+def with_ranges(
+    groups: Sequence[AnyFilter], scales: Callable[[], Scales], is_a_value: Callable[[Filter], bool]
+) -> list[AnyFilter]:
+    """A value that is written as a range becomes one, unless some page has that very text, such as "<18"."""
+
+    def read(wanted: Filter) -> Filter:
+        if wanted.field in (*BUILT_IN, *OTHER_OPERATORS, "url") or not (ends := _ends(wanted.value)):
+            return wanted
+        if is_a_value(wanted):
+            return wanted
+        if not (scale := scales().get(wanted.field)):
+            others = f"These do: {_listed(list(scales()))}." if scales() else "No field of this index does."
+            raise BadRange(f"`{wanted.field}` takes no range, since it does not hold numbers or dates. {others}")
+        return Filter(wanted.field, "", bounds=_bounds(wanted, scale.kind, *ends))
+
+    return [AnyFilter(list(map(read, filters)), negated) for filters, negated in groups]
+
+
+def range_text(name: str, given: Mapping[str, object]) -> str:
+    """{"min": 10, "max": 50} as 10..50. Empty if it has neither end."""
+    if not given.keys() <= {"min", "max"}:
+        raise BadRange(f'Write a range for `{name}` like {{"min": 10, "max": 50}}.')
+    if name in (*BUILT_IN, *OTHER_OPERATORS):
+        raise BadRange(f"`{name}` takes no range.")
+    ends = ["" if (end := given.get(key)) is None else str(end).strip() for key in ("min", "max")]
+    # The spaces keep an end such as .5 apart from the dots.
+    return " .. ".join(ends).strip() if any(ends) else ""
+
+
+def order_of(sort: object, scales: Callable[[], Scales]) -> Sort:
+    name = name_of(sort.strip().removeprefix("-")) if isinstance(sort, str) else ""
+    if name == "date":
+        return "date"
+    if name == "relevance":
+        return "relevance"
+    if scale := scales().get(name):
+        return Order(name, scale.kind, str(sort).strip().startswith("-"))
+    raise BadRequest(
+        f"Cannot sort by {str(sort)[:_LONGEST_SHOWN]!r}: `sort` must be date or relevance, or a field of numbers or "
+        f"dates. This index has {_listed(list(scales())) or 'no such field'}."
+    )
+
+
+def bounds_within(groups: Sequence[AnyFilter], scales: Scales) -> dict[str, Bounds]:
+    """For each field, the values that a search's own ranges leave."""
+    within = {name: Bounds(scale.kind) for name, scale in scales.items()}
+    for (first, *others), negated in groups:
+        if first.bounds and not (others or negated):
+            kind, low, high = within[first.field]
+            within[first.field] = Bounds(kind, max(low, first.bounds.low), min(high, first.bounds.high))
+    return within
+
+
+def _ends(text: str) -> tuple[str, str, bool] | None:
+    """The lower and the upper as written, and whether they are left out. None for a text that is no range."""
+    if found := _COMPARISON.fullmatch(text):
+        end = found[3] or found[5] or ""
+        is_strict = bool(found[1] and not found[2])
+        return ("", end, is_strict) if text[0] in "<≤" else (end, "", is_strict)
+    low, *high = _TWO_DOTS.split(text, maxsplit=1) if ".." in text else [text]
+    return (low.strip(), high[0].strip(), False) if high else None
+
+
+def _bounds(wanted: Filter, kind: Kind, low: str, high: str, is_strict: bool) -> Bounds:
+    def problem(cause: str) -> BadRange:
+        return BadRange(f"Bad range for `{wanted.field}`: {cause}. Write it like {_EXAMPLES[kind]}.")
+
+    def span(end: str) -> tuple[float, float]:
+        if found := _number(end) if kind == "number" else _period(end):
+            return found
+        raise problem(f"{end[:_LONGEST_SHOWN]!r} is not a {kind}")
+
+    if not (low or high):
+        raise problem("it has neither end")
+    least, most = -math.inf, math.inf
+    if low:
+        least = math.nextafter(span(low)[1], math.inf) if is_strict else span(low)[0]
+    if high:
+        most = math.nextafter(span(high)[0], -math.inf) if is_strict else span(high)[1]
+    if least > most:
+        raise problem(f"its start, {low[:_LONGEST_SHOWN]}, is after its end, {high[:_LONGEST_SHOWN]}")
+    return Bounds(kind, least, most)
+
+
+def _number(text: str) -> tuple[float, float] | None:
+    """As programs write it, or else as people do."""
+    try:
+        amount = float(text)
+    except ValueError:
+        amount = found.amount if (found := written_number(text)) else math.nan
+    return (amount + 0.0, amount + 0.0) if math.isfinite(amount) else None
+
+
+def _period(text: str) -> tuple[float, float] | None:
+    """The first and last moments of a year, a month or a day."""
+    with suppress(ValueError):
+        if not (found := _PERIOD.fullmatch(text)):
+            moment = moment_amount(datetime.fromisoformat(text.upper()))
+            return moment, moment
+        year, month, day = int(found[1]), found[2], found[3]
+        first, last_month = date(year, int(month or 1), int(day or 1)), int(month or 12)
+        last = date(year, last_month, int(day or monthrange(year, last_month)[1]))
+        return first.toordinal(), math.nextafter(last.toordinal() + 1, -math.inf)
+    return None
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:_FIELDS_NAMED]) + (" and others" if len(names) > _FIELDS_NAMED else "")

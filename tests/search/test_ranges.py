@@ -1,0 +1,193 @@
+"""Ranges, orders and SKUs in one seeded shop, which each engine indexes once."""
+
+import random
+import time
+from datetime import date, timedelta
+from itertools import pairwise
+
+import pytest
+
+import sitebee
+from sitebee import InputError, Searcher
+from sitebee.settings.options import load_options
+from tests import servers
+
+SHOP = "https://shop.test/"
+PINS = {"blue teapot": f"{SHOP}1", "lid": f"{SHOP}2"}
+SPELLINGS = [
+    lambda price: price,
+    lambda price: f"${price:,.2f}",
+    lambda price: f"{price:,.2f} €".replace(",", "\xa0").replace(".", ","),
+    lambda price: f"{price:_.2f}".replace(".", ",").replace("_", "."),
+]
+
+
+def catalogue():
+    """Each record with the amounts that its fields stand for."""
+    rng = random.Random(30)
+    for number in range(150):
+        prices = [round(10 ** rng.uniform(0, 3.4), rng.choice([0, 2])) for _ in range(rng.choice([0, 1, 1, 1, 2]))]
+        day = date(2027, 1, 1) + timedelta(rng.randrange(300))
+        amounts = {"price": prices, "chill": [rng.randint(-20, 8)], "starts": [day.isoformat()]}
+        fields = {
+            "price": [rng.choice(SPELLINGS)(price) for price in prices] or ["on request"] * (number % 2),
+            "chill": f"{amounts['chill'][0]} °C",
+            "starts": rng.choice([day, f"{day}T23:30:00-05:00", f"{day:%d.%m.%Y}", f"{day.day} {day:%B %Y}"]),
+            "brand": f"maker{number % 37}",
+            "sku": f"KT-{number}" if number % 3 else str(70_000 + number),
+            "age": rng.choice(["<18", "adult", "any"]),
+        }
+        title = f"{rng.choice(['Red', 'Blue'])} {rng.choice(['kettle', 'teapot'])}"
+        yield (
+            {
+                "url": f"{SHOP}{number}",
+                "title": title,
+                "text": f"Model m{number}x.",
+                "language": "en",
+                "fields": fields,
+            },
+            amounts,
+        )
+
+
+AMOUNTS = {record["url"]: amounts for record, amounts in catalogue()}
+LONG_TEXT = "A lid that two shops sell under one description, which makes them copies of each other. " * 3
+OTHERS = [
+    {"url": f"{SHOP}guide", "title": "KT-7", "text": "KT-7 descaling: KT-7, 70003 and 70003.", "image": "/g.png"},
+    *(
+        {"url": f"https://{host}.test/lid", "title": "Lid", "text": LONG_TEXT, "fields": {"price": 20}}
+        for host in ("one", "two")
+    ),
+]
+
+
+@pytest.fixture(autouse=True)
+def backend():
+    """The shop chooses its engine."""
+
+
+@pytest.fixture(scope="module", params=["whoosh", "opensearch"])
+def shop(request, tmp_path_factory):
+    data = tmp_path_factory.mktemp("shop")
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "opensearch":
+            url, name = request.getfixturevalue("opensearch_url"), f"test{time.monotonic_ns()}"
+            patch.setenv("SITEBEE_OPENSEARCH_URL", url)
+            patch.setenv("SITEBEE_OPENSEARCH_INDEX", name)
+            request.addfinalizer(lambda: servers.ask(f"{url}/{name}.*", "DELETE"))
+        patch.setenv("SITEBEE_WORKERS", "1")
+        sitebee.add_records("shop", [*(record for record, _ in catalogue()), *OTHERS], data=data)
+        secret = {"url": "https://staff.test/a", "title": "Red kettle", "fields": {"price": 9999.125, "margin": 40}}
+        sitebee.add_records("staff", [secret], data=data, public=False)
+        with Searcher(load_options(data=str(data), pins=PINS), public_only=True) as searcher:
+            yield searcher
+
+
+def urls(results):
+    return [hit.url for hit in results.hits if hit.url in AMOUNTS]
+
+
+def having(name, passes):
+    return {url for url, amounts in AMOUNTS.items() if any(map(passes, amounts[name]))}
+
+
+@pytest.mark.parametrize(
+    ("query", "filters", "name", "passes"),
+    [
+        ("", {"price": {"min": 10, "max": 50}}, "price", lambda price: 10 <= price <= 50),
+        ("", {"price": [{"max": 2}, "1,000.."]}, "price", lambda price: not 2 < price < 1000),
+        ("price:<$50", {}, "price", lambda price: price < 50),
+        ("chill:>-5", {}, "chill", lambda chill: chill > -5),
+        ("chill:>=-5", {}, "chill", lambda chill: chill >= -5),
+        ("chill:<0", {}, "chill", lambda chill: chill < 0),
+        ("chill:<=0", {"price": {"min": None}}, "chill", lambda chill: chill <= 0),
+        ("model chill:-10..-3", {}, "chill", lambda chill: -10 <= chill <= -3),
+        ("model -chill:..3", {}, "chill", lambda chill: chill > 3),
+        ("starts:2027-03..2027-04", {}, "starts", lambda day: "2027-03" < day < "2027-05"),
+        ("starts:>2027-06", {}, "starts", lambda day: day > "2027-07"),
+        ("", {"starts": {"max": date(2027, 2, 10)}}, "starts", lambda day: day <= "2027-02-10"),
+    ],
+)
+def test_a_range_finds_the_pages_with_any_value_in_it(shop, query, filters, name, passes):
+    assert set(urls(shop.search(query, 200, filters=filters, snippets=False))) == having(name, passes) != set()
+
+
+@pytest.mark.parametrize(
+    ("query", "filters", "sort"),
+    [
+        ("", {}, "price"),
+        ("red kettle", {}, "relevance"),
+        ("red kettle", {}, "-chill"),
+        ("blue teapot", {}, "relevance"),
+        ("lid", {}, "relevance"),
+        ("teapot starts:<2027-02", {"price": {"min": 3, "max": 700}}, "relevance"),
+    ],
+)
+def test_each_band_counts_what_its_filter_finds(shop, query, filters, sort):
+    ranges = shop.search(query, 0, filters=filters, sort=sort, facets=True).ranges
+    assert ranges.keys() == {"price", "chill", "starts"}
+    for name, found in ranges.items():
+        assert 1 <= len(found.bands) <= 5
+        assert all(before.max < after.min for before, after in pairwise(found.bands))
+        for band in found.bands:
+            narrowed = filters | {name: {"min": band.min, "max": band.max}}
+            assert shop.search(query, 0, filters=narrowed, sort=sort).total == band.count > 0, (name, band)
+
+
+def test_a_range_spans_the_public_values_in_round_bands(shop):
+    ranges = shop.search("model", 0, facets=True).ranges
+    for name, found in ranges.items():
+        amounts = [amount for own in AMOUNTS.values() for amount in own[name]]
+        assert (found.min, found.max) == (min(amounts), max(amounts))
+    starts = [band.min for band in ranges["price"].bands]
+    assert starts[0] is None and len(starts) == 5 and {str(start).strip("0") for start in starts[1:]} <= set("125")
+    assert ranges["starts"].kind == "date" and all(band.min.endswith("-01") for band in ranges["starts"].bands[1:])
+
+
+@pytest.mark.parametrize("sort", ["price", "-price", "chill", "-starts"])
+def test_pages_come_in_order_and_those_without_a_value_last(shop, sort):
+    is_descending, name = sort.startswith("-"), sort.lstrip("-")
+    found = [url for page in (1, 2, 3) for url in urls(shop.search("model", 60, page, sort=sort, snippets=False))]
+    keys = [(max if is_descending else min)(AMOUNTS[url][name], default=None) for url in found]
+    present = [key for key in keys if key is not None]
+    assert sorted(found) == sorted(AMOUNTS)
+    assert keys[: len(present)] == sorted(present, reverse=is_descending)
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"query": "price:<cheap"}, "'cheap' is not a number"),
+        ({"query": "kettle price:50..10"}, "50, is after its end"),
+        ({"query": "starts:2027-02-30.."}, "'2027-02-30' is not a date"),
+        ({"filters": {"price": {"min": float("nan")}}}, "'nan' is not a number"),
+        ({"filters": {"price": {"from": 1}}}, '"min": 10'),
+        ({"filters": {"sku": {"min": 1}}}, "These do: chill, price, starts.$"),
+        ({"sort": "margin"}, "'margin'.* has chill, price, starts.$"),
+        ({"sort": "-brand"}, "'-brand'"),
+    ],
+)
+def test_a_mistake_is_named(shop, asked, message):
+    with pytest.raises(InputError, match=message):
+        shop.search(**{"query": "kettle"} | asked)
+
+
+def test_a_value_that_looks_like_a_range_stays_a_value(shop):
+    assert shop.search("age:<18", 0).total == shop.search("model", 0, facets=True).facets["age"]["<18"]
+
+
+def test_a_facet_can_give_all_its_values(shop):
+    facets = shop.search("model", 0, facets=True, all_values=["Brand"]).facets
+    assert (len(facets["brand"]), sum(facets["brand"].values()), len(facets["sku"])) == (37, 150, 20)
+
+
+@pytest.mark.parametrize(("query", "number"), [("kt-7", 7), ("KT-7 type:html", 7), ("70003", 3)])
+def test_a_whole_sku_puts_its_product_first(shop, query, number):
+    first, *others = shop.search(query).hits
+    assert (first.url, first.pinned, first.complete, first.image) == (f"{SHOP}{number}", False, True, "")
+    assert (others[0].url, others[0].image) == (f"{SHOP}guide", f"{SHOP}g.png")
+
+
+def test_a_language_with_a_region_is_that_language(shop):
+    totals = {shop.search("kettle", 0, filters={"language": tag}).total for tag in ("en", "en-GB", "EN_latn_US")}
+    assert len(totals) == 1 and totals != {0}
