@@ -11,7 +11,7 @@ import msgspec
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter
 from sitebee.indexing.page.fields import SKU, key_of
 from sitebee.indexing.urls.identity import normalize
-from sitebee.search.present.bands import with_hit
+from sitebee.search.bands import with_hit
 from sitebee.search.query.dictionary import Dictionary
 from sitebee.search.query.filters import url_filter
 from sitebee.search.query.planner import Plan

@@ -10,7 +10,7 @@ from sitebee.indexing.engines.query_parts import Bounds, sites_of
 from sitebee.indexing.page.fields import MAX_FACETS, SINGLE, facet_names
 from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
-from sitebee.search.present.bands import Edges, ranges_of
+from sitebee.search.bands import Edges, ranges_of
 from sitebee.search.rank.rerank import Ranking
 from sitebee.search.rank.retrieve.pools import Counts, Request
 

@@ -14,7 +14,7 @@ from sitebee.indexing.page.fields import SINGLE
 from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.indexing.text.words import fold, form_term
-from sitebee.search.present.bands import ranges_of
+from sitebee.search.bands import ranges_of
 from sitebee.search.query import budget, spacing
 from sitebee.search.query.parser import parse
 from sitebee.search.query.patterns import phrase_pattern
