@@ -4,12 +4,12 @@ import re
 import time
 from datetime import date
 from functools import lru_cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 import msgspec
 
-from sitebee.indexing.page.document import IN_LINKS, IN_ROW, Document, Heading, Link, facts
+from sitebee.indexing.page.document import DEFINITION, IN_LINKS, IN_ROW, Document, Heading, Link, facts
 from sitebee.indexing.page.structure import fits
 from sitebee.indexing.runtime.packing import decompress
 
@@ -85,10 +85,14 @@ class Links(msgspec.Struct, array_like=True, gc=False):
     alternates: dict[str, str] = {}  # the page's URL in each language
     role: str = ""
     anchors: list[str] = []  # the content links that name a place on their page, with their fragments
+    headings: list[str] = []  # the texts of content links that are headings too, as a teaser's title often is
 
     @classmethod
     def of(cls, document: Document) -> "Links":
-        return cls(*_link_facts(document))
+        links = cls(*_link_facts(document))
+        headings = {heading["text"] for heading in document.headings if 0 < heading["level"] < DEFINITION}
+        links.headings = sorted(headings.intersection(map(itemgetter(1), document.links)))
+        return links
 
     def encoded(self) -> bytes:
         return _encoded(self, _USUAL_LINK_FIELDS)

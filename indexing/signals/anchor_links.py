@@ -17,7 +17,7 @@ class AnchorLinks:
     def __init__(self, find: Callable[[str], int]) -> None:
         self._find, self._pages = find, Counter[str]()
 
-    def add(self, source: int, links: Links) -> None:
+    def add(self, links: Links) -> None:
         if links.content:
             self._pages.update(links.anchors)
 

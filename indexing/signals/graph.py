@@ -45,7 +45,8 @@ class LinkGraph:
         # Runs of URLs: one for each page's content links, then one for its navigation.
         self._targets, self._run_bounds, self._sources = array("i"), array("q", [0]), array("i")
 
-    def add(self, source: int, links: Links) -> None:
+    def add(self, source: int, links: Links) -> list[int]:
+        """Returns the pages that its content links lead to."""
         number_of = self._urls.__getitem__
         content = list(map(number_of, map(itemgetter(0), links.content)))
         self._texts.update(zip(content, map(itemgetter(1), links.content), strict=True))
@@ -53,6 +54,7 @@ class LinkGraph:
         for run in (dict.fromkeys(content), map(number_of, links.navigation)):
             self._targets.fromlist(list(run))
             self._run_bounds.append(len(self._targets))
+        return list(map(self._urls.pages.__getitem__, content))
 
     def find(self, url: str) -> int:
         """As the `find` that it was given, which is asked once for each URL."""

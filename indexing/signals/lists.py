@@ -1,39 +1,19 @@
 """Finds what each page of a site only repeats from pages that it links to. It is those that a search should find."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
-from itertools import chain, count, groupby
-from operator import itemgetter
+from itertools import chain
 from typing import NamedTuple
 
 from sitebee.indexing.page.content import Content, Links
-from sitebee.indexing.page.document import Link
 from sitebee.indexing.page.repeats import Stretch, merged, without
+from sitebee.indexing.signals.leads import FEWEST_AMID_PROSE, LONG_TEXT, NOT_KEPT, Leads, Site
 from sitebee.indexing.signals.teasers import MORE, Lead, ListText, Quotable, Teaser, is_telling
-from sitebee.indexing.text.names import title_segments, without_prefix, without_segments
 
 _PAGES_AT_HAND = 256
 _TEXT_AT_HAND = 5_000_000  # characters of lists that are kept between their two readings
-_LONG_TEXT = 3000  # characters
 _TRIES = 3  # titles with no excerpt, after which a page is taken to describe what it links to in its own words
-_FEWEST_AMID_PROSE = 3  # titles; one or two are more often facts about the page, such as its maker
-_NAME_FROM_CODE = re.compile(r"[\w.:<>,]*?(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]|[A-Za-z](?:[._]|::)[A-Za-z])\S*", re.ASCII)
-
-
-class Site(NamedTuple):
-    """Its pages are numbered from zero."""
-
-    titles: Sequence[str]
-    template: frozenset[str]
-    find: Callable[[str], int]  # a URL's page, or -1
-    is_gone: Callable[[str], bool]  # whether a URL that has no page lost it
-    contents: Callable[[Sequence[int]], Iterator[tuple[int, Content]]]
-    links: Callable[[int], Links]
-
-    def content(self, number: int) -> Content:
-        return next(self.contents([number]))[1]
 
 
 class Repeats(NamedTuple):
@@ -50,61 +30,14 @@ class _Claim(NamedTuple):
     more: frozenset[str]  # the texts of its links to read on
 
 
-class _Target(NamedTuple):
-    number: int  # -1 if it is not kept; each page that is gone has one below that
-    names: tuple[str, ...] = ()
-
-
-class _Targets(dict[str, _Target]):
-    """By URL."""
-
-    def __init__(self, site: Site) -> None:
-        self._site, self._gone = site, count(-2, -1)
-        self.names = lru_cache(maxsize=None)(self._names)
-
-    def __missing__(self, url: str) -> _Target:
-        if (number := self._site.find(url)) >= 0:
-            self[url] = _Target(number, self.names(number))
-        else:
-            self[url] = _Target(next(self._gone)) if self._site.is_gone(url) else _NOT_KEPT
-        return self[url]
-
-    def _names(self, number: int) -> tuple[str, ...]:
-        """The page's title without the site's name, and then the first part of that."""
-        template = self._site.template
-        title = without_prefix(without_segments(self._site.titles[number], template.__contains__), template)
-        first = title_segments(title)[0]
-        # An API reference mentions such names everywhere. Comparing those places would take longer than indexing it.
-        if _NAME_FROM_CODE.fullmatch(first):
-            return ()
-        return tuple(name for name in dict.fromkeys([title, first]) if name)
-
-    def leads(self, links: Sequence[Link]) -> Iterator[Lead]:
-        for url, text in links:
-            number, names = self[url]
-            if not names:
-                if number < -1:
-                    yield Lead(number, text, _possible_titles(text))
-            # A list may cut a title short, or leave out a number. A card is one link, with the title in it.
-            elif text == names[-1] or (2 * len(text) >= len(names[0]) and text.rstrip("….") in names[0]):
-                yield Lead(number, text, [text])
-            elif names[-1] in text:
-                yield Lead(number, text, [*names, text] if 2 * len(names[-1]) > len(text) else names)
-            elif not text or MORE.match(text):
-                yield Lead(number, text, names)
-
-
-_NOT_KEPT = _Target(-1)
-
-
 class Lists:
     """Add all links before asking anything.
 
-    Only pages with a link that may be a teaser's are read, and the pages that those seem to quote.
+    Only pages whose links show that they may be lists are read, and the pages that those seem to quote.
     """
 
     def __init__(self, site: Site) -> None:
-        self._site, self._targets = site, _Targets(site)
+        self._site, self._finder = site, Leads(site)
         self._leads: dict[int, list[Lead]] = {}
         self._link_texts: dict[int, dict[int, set[str]]] = {}  # by page, and then by target
         self._claims: dict[int, list[_Claim]] = {}
@@ -113,14 +46,14 @@ class Lists:
         self._whole = lru_cache(_PAGES_AT_HAND)(lambda number: _compared(site.content(number), []))
         self._own = lru_cache(_PAGES_AT_HAND)(self._own_text)
 
-    def add(self, source: int, links: Links) -> None:
-        if leads := list(self._targets.leads(links.content)):
-            # A page of the same name is a version or a view of this one.
-            names = self._targets.names
-            leads = [lead for lead in leads if lead.target < 0 or names(lead.target) != names(source)]
-            if leads:
-                self._leads[source] = leads
-                self._link_texts[source] = self._texts_by_target(links.content, leads)
+    def add(self, source: int, links: Links, pages: Sequence[int]) -> None:
+        """`pages` are those that its content links lead to."""
+        if leads := self._finder.of_list(source, links, pages):
+            self._leads[source] = leads
+            self._link_texts[source] = texts = {lead.target: set[str]() for lead in leads}
+            for (url, text), page in zip(links.content, pages, strict=True):
+                if (same := texts.get(page if page >= 0 else self._finder.target(url))) is not None:
+                    same.add(text)
 
     def repeats(self) -> dict[int, Repeats]:
         at_hand, room = dict[int, ListText](), _TEXT_AT_HAND
@@ -142,20 +75,13 @@ class Lists:
     def _texts(self, numbers: list[int]) -> Iterator[tuple[int, ListText]]:
         return ((number, ListText(content, self._site.template)) for number, content in self._site.contents(numbers))
 
-    def _texts_by_target(self, links: Sequence[Link], leads: list[Lead]) -> dict[int, set[str]]:
-        texts = {lead.target: set[str]() for lead in leads}
-        for url, run in groupby(links, itemgetter(0)):
-            if (same := texts.get(self._targets[url].number)) is not None:
-                same.update(map(itemgetter(1), run))
-        return texts
-
     def _claims_of(self, number: int, text: ListText) -> Iterator[_Claim]:
         """What the page seems to repeat, before it is known who repeats whom."""
         leads = self._leads[number]
         titled = {lead.target for lead in leads if lead.titles}
         teasers = text.teasers(leads, list(dict.fromkeys(lead.target for lead in leads if lead.target not in titled)))
         # A title or two in a long text, under no heading of their own, are cross-references.
-        if len(teasers) < _FEWEST_AMID_PROSE and len(text.text) > _LONG_TEXT:
+        if len(teasers) < FEWEST_AMID_PROSE and len(text.text) > LONG_TEXT:
             continued = {lead.target for lead in leads if MORE.match(lead.text)}
             teasers = [teaser for teaser in teasers if teaser.level or teaser.target in continued]
         tries = _TRIES
@@ -190,12 +116,12 @@ class Lists:
             has_more = bool(more) or self._leads_elsewhere(number, rest)
             return Repeats(everything, is_list=True, intro=text.sentences_before(first), has_more=has_more)
         titles = [(start, end) for start, end in titles if is_telling(text.text[start:end])]
-        return Repeats(merged(text.text, quoted + titles * (len(titles) >= _FEWEST_AMID_PROSE)))
+        return Repeats(merged(text.text, quoted + titles * (len(titles) >= FEWEST_AMID_PROSE)))
 
     def _leads_elsewhere(self, number: int, rest: str) -> bool:
         """Whether it has the title of a page that is not kept, which is then found nowhere else."""
         links = self._site.links(number).content
-        titles = [text for url, text in links if self._targets[url] is _NOT_KEPT and is_telling(text)]
+        titles = [text for url, text in links if self._finder.target(url) == NOT_KEPT and is_telling(text)]
         lines = Counter(rest.split("\n") if titles else ())
         return any(lines[title] == 1 for title in titles)  # what each teaser has, like a button to share it, is none
 
@@ -227,14 +153,6 @@ class Lists:
             return teaser.level > 0, excerpts, teaser.title[1] - teaser.title[0], source
 
         return likeness(other, number) > likeness(number, other)
-
-
-def _possible_titles(link_text: str) -> list[str]:
-    """A card's link starts with the title, and runs on."""
-    if not link_text or MORE.match(link_text):
-        return []
-    starts = (link_text[:end] for end in reversed(range(len(link_text))) if link_text[end] == " ")
-    return [link_text, *filter(is_telling, starts)]
 
 
 def _compared(content: Content, left_out: list[Stretch]) -> Quotable:

@@ -10,6 +10,8 @@ from itertools import accumulate, compress, count
 from operator import add
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from sitebee.indexing.page.content import Content
 from sitebee.indexing.page.repeats import Stretch
 
@@ -50,12 +52,13 @@ def _has_ellipsis(text: str) -> bool:
     return "…" in text or "..." in text
 
 
-class Lead(NamedTuple):
+class Lead(Struct, gc=False):
     """A link that may be a teaser's."""
 
     target: int
     text: str
     titles: Sequence[str]  # that the teaser may show, the longest first
+    is_card_or_more: bool = False  # its text runs on after the title, or says to read on
 
 
 class Teaser(NamedTuple):
@@ -109,7 +112,8 @@ class ListText:
             numbers[self._lines[number]].append(number)
         titles: dict[int, tuple[int, Stretch]] = {}
         reached, placed = 0, set[int]()
-        for target, text, names in leads:
+        for lead in leads:
+            target, text, names = lead.target, lead.text, lead.titles
             if name := next((name for name in names if name in numbers), ""):
                 # Pages of one title take its lines in turn. Any that are left are the first one's.
                 lines = numbers[name]

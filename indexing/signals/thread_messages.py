@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from sitebee.indexing.page.content import Links
 from sitebee.indexing.page.repeats import Stretch, merged, without
-from sitebee.indexing.signals.lists import Repeats, Site
+from sitebee.indexing.signals.leads import Site
+from sitebee.indexing.signals.lists import Repeats
 from sitebee.indexing.signals.teasers import is_telling
-from sitebee.indexing.text.names import without_prefix, without_segments
 from sitebee.indexing.urls import shapes
 
 _NUMBERED = re.compile(r"[^\W\d]+ ?#?(\d+)")
@@ -24,9 +24,12 @@ class ThreadMessages:
         self._linkers: defaultdict[int, set[int]] = defaultdict(set)
         self._titled: set[int] = set()  # a link has their title, so they are rather the posts of a list
 
-    def add(self, source: int, links: Links) -> None:
-        for url, text in links.content if self._names else ():
-            if (target := self._site.find(url)) in self._names and target != source:
+    def add(self, source: int, links: Links, pages: Sequence[int]) -> None:
+        """`pages` are those that its content links lead to."""
+        if self._names.keys().isdisjoint(pages):
+            return
+        for (_, text), target in zip(links.content, pages, strict=True):
+            if target in self._names and target != source:
                 self._linkers[target].add(source)
                 if self._names[target] in text:
                     self._titled.add(target)
@@ -46,10 +49,7 @@ class ThreadMessages:
 
     def _numbered_name(self, number: int) -> str:
         """Its title, if that is only a word and the number in its URL."""
-        title, template = self._site.titles[number], self._site.template
-        if not any(map(str.isdigit, title)):
-            return ""
-        found = _NUMBERED.fullmatch(without_prefix(without_segments(title, template.__contains__), template))
+        found = _NUMBERED.fullmatch(self._site.titles[number])
         return found[0] if found and found[1] in re.findall(r"\d+", self._urls[number].rpartition("/")[2]) else ""
 
     def _may_be_thread(self, number: int) -> bool:

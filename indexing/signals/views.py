@@ -7,7 +7,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sitebee.indexing.page.fate import Fate
-from sitebee.indexing.signals.lists import Repeats, Site
+from sitebee.indexing.signals.leads import Site
+from sitebee.indexing.signals.lists import Repeats
 from sitebee.indexing.urls.identity import split_origin
 from sitebee.indexing.urls.scope import Patterns
 from sitebee.indexing.urls.shapes import tool_in_query

@@ -14,6 +14,7 @@ from sitebee.indexing.page.fate import KEPT, Fate
 from sitebee.indexing.page.repeats import stored_form
 from sitebee.indexing.signals import graph, lists, near_copies, template
 from sitebee.indexing.signals.anchor_links import AnchorLinks
+from sitebee.indexing.signals.leads import Site
 from sitebee.indexing.signals.originals import precedence
 from sitebee.indexing.signals.site_pages import GonePages, LinkTargets, SitePage, hidden_pages, load_site_pages
 from sitebee.indexing.signals.thread_messages import ThreadMessages
@@ -22,6 +23,7 @@ from sitebee.indexing.signals.views import View, Views
 from sitebee.indexing.store.pages import load_contents, load_links
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_rows import select_sites
+from sitebee.indexing.text.names import without_prefix, without_segments
 from sitebee.indexing.text.words import POSITION
 from sitebee.indexing.urls.identity import alias_key, page_key
 from sitebee.indexing.urls.versions import Placing
@@ -83,12 +85,14 @@ class WholeSite:
 
     def changed_pages(self) -> list[SitePage]:
         link_graph = graph.LinkGraph(len(self.kept), self._find)
-        titles = [page.title for page in self.kept]
-        site = lists.Site(titles, self.template, link_graph.find, self._is_gone, self._contents, self._links)
+        is_shared = self.template.__contains__
+        titles = [without_prefix(without_segments(page.title, is_shared), self.template) for page in self.kept]
+        sizes = [page.size for page in self.kept]
+        site = Site(titles, sizes, self.template, link_graph.find, self._is_gone, self._contents, self._links)
         site_lists = lists.Lists(site)
         anchor_links = AnchorLinks(link_graph.find)
         messages = ThreadMessages(site, [page.url for page in self.kept])
-        canonicals, roles = self._read_links(link_graph, site_lists, anchor_links, messages)
+        canonicals, roles = self._read_links(link_graph, anchor_links, site_lists, messages)
         linked = anchor_links.by_page()
         ranks, texts, repeats = link_graph.ranks(), link_graph.texts(), site_lists.repeats()
         views = self._views(site, repeats, roles)
@@ -173,14 +177,16 @@ class WholeSite:
         return originals
 
     def _read_links(
-        self, *readers: graph.LinkGraph | lists.Lists | AnchorLinks | ThreadMessages
+        self, link_graph: graph.LinkGraph, anchor_links: AnchorLinks, *readers: lists.Lists | ThreadMessages
     ) -> tuple[dict[int, int], dict[int, str]]:
         """Returns the other page that each names as its canonical, and the role that its markup gives it."""
         canonicals, roles = {}, {}
         numbers = {self.kept[number].id: number for number in self._originals()}
         for page_id, links in load_links(self._db, sorted(numbers.keys() - self.hidden)):
+            pages = link_graph.add(numbers[page_id], links)
+            anchor_links.add(links)
             for reader in readers:
-                reader.add(numbers[page_id], links)
+                reader.add(numbers[page_id], links, pages)
             target = self._find(links.canonical) if links.canonical else -1
             if target not in (-1, numbers[page_id]) and not self._is_hidden(target):
                 canonicals[numbers[page_id]] = target
@@ -189,7 +195,7 @@ class WholeSite:
                 roles[numbers[page_id]] = links.role
         return dict(sorted(canonicals.items())), roles
 
-    def _views(self, site: lists.Site, repeats: dict[int, lists.Repeats], roles: dict[int, str]) -> dict[int, View]:
+    def _views(self, site: Site, repeats: dict[int, lists.Repeats], roles: dict[int, str]) -> dict[int, View]:
         """A site's start page is never one."""
         if self._site is None:
             return {}

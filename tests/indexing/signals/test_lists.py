@@ -201,9 +201,15 @@ def test_after_any_edits_lists_are_as_in_a_fresh_index(sitebee, tmp_path):
         assert sorted(sitebee.found(word)) == sorted(fresh.found(word))
 
 
-@pytest.mark.parametrize(("title", "is_teased"), [("Tree map", True), ("TreeMap", False), ("os.path", False)])
-def test_a_name_from_code_has_no_teasers(sitebee, title, is_teased):
-    summary = "It keeps its quinces sorted by their weight, whatever the order in which they were picked."
-    listed = f'<h2><a href="entry.html">{title}</a></h2><p>{summary}'
-    sitebee.index({"entry.html": page(title, f"<p>{summary}{REST}"), "all.html": page("Everything", listed)})
-    assert ("all.html" not in sitebee.found("quinces")) == is_teased
+@pytest.mark.parametrize("title", ["Quinces", "QuinceHarvest", "quince.harvest"])
+def test_a_title_of_one_word_has_teasers_in_lists_and_none_amid_a_reference(sitebee, title):
+    text, own = POSTS["quince"][1], "<p>This part says at some length what only this page has to say about its subject."
+    site = posts() | {"quince.html": page(title, f"<p>{text}{REST}")}
+    site |= {f"note{n}.html": page(f"Note {n}", f"<p>Rain on day {n}.") for n in range(30)}  # or teasers are a template
+    for number, (style, markup) in enumerate(TEASERS.items()):
+        teaser = markup.format(url="/quince.html", title=title, text=text)
+        site[f"short{number}.html"] = page(f"Short {style}", teaser)
+        site[f"long{number}.html"] = page(f"Long {style}", own * 50 + teaser + teasers(style, list(POSTS)[1:]))
+    member = f'<table><tr><td><a href="/quince.html">{title}</a><td>pick()<td>{text}</table>'
+    sitebee.index(site | {"reference.html": page("Basket", own * 10 + member)})
+    assert sorted(sitebee.found("baskets")) == ["quince.html", "reference.html"]
