@@ -15,7 +15,7 @@ from sitebee import Searcher
 from sitebee.cli import main
 from sitebee.indexing.store.database import Store
 from sitebee.settings.options import Options
-from tests import servers
+from tests import fork_server, servers
 from tests.website import Website
 
 ROOT = Path(__file__).parent.parent
@@ -50,14 +50,17 @@ class Sitebee:
         self.folder, self.data = folder, folder / "data"
         self.env = {"SITEBEE_DATA": str(self.data), "SITEBEE_DELAY": "0", "SITEBEE_WORKERS": "1"}
 
-    def start(self, *arguments, program="sitebee", env=None, **options):
+    def start(self, *arguments, program="sitebee", env=None, popen=subprocess.Popen, **options):
         command = [BIN / program, *map(str, arguments)]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "cwd": self.folder} | options
-        return subprocess.Popen(command, env=os.environ | self.env | (env or {}), **options)
+        return popen(command, env=os.environ | self.env | (env or {}), **options)
 
     def run(self, *arguments, succeeds=True, **options):
-        """Returns all that it printed. `succeeds=None` takes any exit status."""
-        with self.start(*arguments, **options) as process:
+        """Returns all that it printed. `succeeds=None` takes any exit status.
+
+        Unlike `start`, it forks the process where it can. See fork_server.
+        """
+        with self.start(*arguments, popen=fork_server.Popen, **options) as process:
             try:
                 printed = "".join(process.communicate(timeout=150))
             finally:
@@ -146,6 +149,12 @@ class Operator(Sitebee):
 def _no_outside_options():
     for name in [name for name in os.environ if name.startswith("SITEBEE_") or name.lower().endswith("_proxy")]:
         del os.environ[name]
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _fork_server(_no_outside_options):
+    with fork_server.running():
+        yield
 
 
 @pytest.fixture
