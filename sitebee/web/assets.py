@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -16,6 +17,7 @@ from sitebee.web.wording import LANGUAGES, wording_in
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 # Other sites load the dialog's script, perhaps with an integrity check, from a URL that never changes.
 _FOR_ANY_SITE = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
+_COMMENT_LINE = re.compile(r"^ *//.*\n", re.MULTILINE)
 _FOLDER = Path(__file__).with_name("static")
 
 
@@ -55,6 +57,7 @@ def _assets() -> dict[str, Asset]:
     texts = {path.name: path.read_text("utf-8") for path in _FOLDER.iterdir() if path.suffix in _TYPES}
     # The page and the dialog are built from the same parts, and each comes in as few requests as it can.
     colours, panel, away, live = map(texts.pop, ("colours.css", "panel.css", "away.js", "live.js"))
+    dialog_parts = [texts.pop(name) for name in ("openers.js", "back.js", "floating.js", "embed.js")]
     words = {language: wording_in(language).for_scripts for language in LANGUAGES}
     dialog_style = colours + panel + texts.pop("dialog.css")
     texts |= {
@@ -62,7 +65,7 @@ def _assets() -> dict[str, Asset]:
         "search.css": panel + texts["search.css"],
         "admin.js": _script(away, texts["admin.js"]),
         "search.js": _script(away, live, texts["search.js"], WORDS=words),
-        "embed.js": _script(away, live, texts["embed.js"], WORDS=words, STYLE=dialog_style),
+        "embed.js": _script(away, live, *dialog_parts, WORDS=words, STYLE=dialog_style),
     }
     return {name: _asset(name, text.encode()) for name, text in texts.items()}
 
@@ -70,7 +73,8 @@ def _assets() -> dict[str, Asset]:
 def _script(*parts: str, **constants: object) -> str:
     """It runs the same as a classic script and as a module, and leaves no global names."""
     lines = [f"const {name} = {json.dumps(value, ensure_ascii=False)};" for name, value in constants.items()]
-    return "\n".join(['(() => {\n"use strict";', *lines, *parts, "})();\n"])
+    code = _COMMENT_LINE.sub("", "\n".join(parts))
+    return "\n".join(['(() => {\n"use strict";', *lines, code, "})();\n"])
 
 
 def _asset(name: str, body: bytes) -> Asset:

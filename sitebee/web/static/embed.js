@@ -14,10 +14,17 @@ function isOurs(script) {
   return (script.src || (imported && URL.parse(imported, document.baseURI)?.href)) === source;
 }
 
-let settings = {};
+let settings = {}, openers;
 function readSettings() {
   const tags = [...document.scripts].filter(isOurs);
   if (tags.length) settings = Object.assign({}, ...tags.map((tag) => tag.dataset));
+  openers = ["[data-sitebee-open]", settings.opener].filter(Boolean).join();
+  try {
+    document.querySelector(openers);
+  } catch {
+    console.warn(`sitebee: data-opener is not a CSS selector: ${settings.opener}`);
+    openers = "[data-sitebee-open]";
+  }
 }
 readSettings();
 
@@ -78,13 +85,16 @@ function followTheme() {
   theme.style.colorScheme = /^(light|dark)$/.test(settings.theme) ? settings.theme : isDark ? "dark" : "light";
 }
 
+const entry = historyEntry({ dialog, open, close });
 let openedOn;
 
-function open() {
+function open(typed) {
   attach(); // a page's router may have replaced the body
   if (!dialog.open) dialog.showModal();
+  entry.add();
+  if (typed) input.value = typed;
   input.focus();
-  input.select();
+  if (!typed) input.select();
   const page = location.origin + location.pathname;
   if (page === openedOn) return live.searchBox("return");
   openedOn = page;
@@ -94,51 +104,60 @@ function open() {
   live.search(Object.entries(parameters).filter(([, value]) => value !== undefined), "return");
 }
 
-function close() {
+function close(nextUrl) {
   live.stop();
   dialog.close();
+  entry.remove(nextUrl);
 }
 
 let pressed;
-closer.addEventListener("click", close);
+closer.addEventListener("click", () => close());
 dialog.addEventListener("cancel", live.stop);
+dialog.addEventListener("close", () => dialog.open || entry.remove());
 dialog.addEventListener("pointerdown", (event) => (pressed = event.target));
 dialog.addEventListener("pointerup", (event) => event.target === dialog || (pressed = null));
 dialog.addEventListener("click", (event) => {
   // A drag that crosses the dialog's edge also ends in a click on it. A link within the same page does not unload it.
-  const isOutside = event.target === dialog && pressed === dialog;
-  if (isOutside || (event.target.closest("a[href]") && !event.defaultPrevented && !isModified(event))) close();
+  if (event.target === dialog && pressed === dialog) return close();
+  const link = event.target.closest("a[href]");
+  if (!link || event.defaultPrevented || isModified(event)) return;
+  if (!entry.isAdded()) return close();
+  event.preventDefault();
+  close(link.href);
 });
 // The host page would take these keys for its own shortcuts, since it cannot see that they are in a text box.
-for (const type of ["keydown", "keypress", "keyup"]) dialog.addEventListener(type, (event) => event.stopPropagation());
+// Nor should it hear of the focus going back to its own search box.
+for (const type of ["keydown", "keypress", "keyup", "focusin", "focusout"]) {
+  dialog.addEventListener(type, (event) => event.stopPropagation());
+}
 
-button.addEventListener("click", open);
-addEventListener("keydown", (event) => {
-  // On a Russian layout the K key types another letter.
-  const isK = /^[a-z]$/i.test(event.key) ? event.key.toLowerCase() === "k" : event.code === "KeyK";
-  if (!isK || !(event.ctrlKey || event.metaKey) || event.shiftKey || event.altKey || !document.body) return;
-  event.preventDefault();
-  dialog.open ? close() : open();
-}, true);
-addEventListener("click", (event) => {
-  if (!event.composedPath().some((node) => node.hasAttribute?.("data-sitebee-open"))) return;
-  event.preventDefault();
-  open();
-});
+button.addEventListener("click", () => open());
+watchOpeners({ dialog, host, isOpener: (node) => node.matches?.(openers), open, close });
 
 const themeWatcher = new MutationObserver(followTheme);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => host.isConnected && followTheme());
 addEventListener("transitionend", (event) => event.target.contains?.(host) && followTheme());
 addEventListener("load", () => host.isConnected && followTheme());
 
+// A phone has no Ctrl key, so a page that shows no button of its own gets ours.
+function placeButton() {
+  if (dialog.open) return;
+  const isShown = (element) => element.getClientRects().length;
+  button.hidden = settings.button === "none" || [...document.querySelectorAll(openers)].some(isShown);
+  if (!button.hidden) stepAside(button, host);
+}
+
+whenPageChanges(() => document.readyState === "loading" || (host.isConnected ? placeButton() : attach()));
+
 function attach() {
   readSettings();
-  // A phone has no Ctrl key, so a page without a button of its own gets ours.
-  button.hidden = settings.button === "none" || document.querySelector("[data-sitebee-open]") !== null;
   if (!host.isConnected) document.body.append(host);
+  placeButton();
   for (const element of [document.documentElement, document.body]) themeWatcher.observe(element, { attributes: true });
   followTheme();
 }
 
-window[INSTALLED] = () => (document.readyState === "loading" ? document.addEventListener("DOMContentLoaded", attach) : attach());
+// A page that was reloaded with the dialog open is still on its entry.
+const start = () => (entry.isOnEntry() ? open() : attach());
+window[INSTALLED] = () => (document.readyState === "loading" ? document.addEventListener("DOMContentLoaded", start) : start());
 window[INSTALLED]();

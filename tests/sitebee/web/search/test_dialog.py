@@ -5,7 +5,7 @@ import socket
 import pytest
 from playwright.sync_api import expect
 
-from tests.sitebee.web.screens import TAG, open_dialog, search
+from tests.sitebee.web.screens import PHONE, TAG, open_dialog, search
 from tests.sitebee.web.server import eventually
 
 HOSTILE_STYLE = (
@@ -136,3 +136,82 @@ def test_all_results_leads_to_the_search_page_with_the_same_filters(manual, new_
     tab.get_by_role("link", name="Все результаты").click()
     expect(tab.locator("#q")).to_have_value("cardb")
     expect(tab.locator(".version")).to_have_text("Версия v1")
+
+
+RIVAL = """<dialog id="modal"><input /></dialog><div id="overlay" hidden=""><input /></div>
+<button data-sitebee-open="">Find</button><textarea></textarea><script>
+const showOverlay = () => { overlay.hidden = false; overlay.firstChild.focus() };
+for (const type of ["keydown", "click"]) addEventListener(type, (event) => {
+  if (event.key === "Escape") overlay.hidden = true;
+  if (!(event.ctrlKey && event.key === "k" || event.key === "/" || type === "click")) return;
+  event.preventDefault();
+  %s;
+}, true)</script>"""
+
+
+def test_a_search_that_the_page_opens_first_is_dismissed(manual, new_tab):
+    tab = new_tab()
+    for own in ("modal.showModal()", "showOverlay()", "setTimeout(() => modal.showModal())", "overlay.hidden = false"):
+        open_dialog(tab, manual.host(body=RIVAL % own))
+        for way_in in (lambda: None, lambda: tab.keyboard.press("/"), tab.get_by_role("button", name="Find").click):
+            way_in()
+            tab.evaluate("new Promise((done) => setTimeout(done))")
+            assert tab.evaluate("!modal.open && overlay.hidden"), own
+            expect(tab.get_by_role("searchbox")).to_be_focused()
+            tab.keyboard.press("Escape")
+
+
+def test_a_box_that_opens_it_hands_over_its_text_and_other_boxes_keep_theirs(manual, new_tab):
+    tab = new_tab()
+    body = '<input id="own" /><textarea></textarea>'
+    open_dialog(tab, manual.host(tag=manual.tag('data-opener="#own"'), body=body)).keyboard.press("Escape")
+    tab.locator("textarea").press_sequentially("a/b")
+    expect(tab.locator("textarea")).to_have_value("a/b")
+    for enter in (tab.keyboard.type, tab.keyboard.insert_text):
+        tab.focus("#own")
+        enter("cardboard")
+        expect(tab.get_by_role("searchbox")).to_have_value("cardboard")
+        expect(tab.locator(".hit")).to_have_text(["Swarms"])
+        tab.keyboard.press("Escape")
+        expect(tab.locator("#own")).to_have_value("")
+    open_dialog(tab, manual.host(tag=manual.tag('data-opener="#own)"'), body=body))
+
+
+def test_the_floating_button_keeps_off_fixed_controls_and_can_be_moved(manual, new_tab):
+    style = """#top { position: fixed; right: 24px; bottom: 70px; height: 48px }
+        .moved { --sitebee-button-inset: 9px auto auto 9px }
+        #notice { position: fixed; inset: auto 0 0; height: 60px }
+        #side { position: fixed; inset: 0 0 0 auto; width: 200px }"""
+    body = """<nav id="side"></nav><div id="notice"></div><button id="top" hidden="">Top</button>
+        <button data-sitebee-open="" hidden="">In a menu</button>"""
+    tab = new_tab(viewport={"width": 800, "height": 600})
+    tab.goto(manual.host(style=style, body=body))
+    button = tab.locator("sitebee-search .open")
+    for change, bottom in (
+        ("0", 528),
+        ("document.getElementById('top').hidden = false", 470),
+        ("notice.remove()", 580),
+        ("document.body.className = 'moved'", 52),
+    ):
+        tab.evaluate(change)
+        assert eventually(lambda y=bottom: abs(button.evaluate("b => b.getBoundingClientRect().bottom") - y) < 2)
+
+
+def test_on_a_phone_back_keeps_the_pages_place_and_state_whatever_its_router_does(manual, new_tab):
+    router = """<p style="height: 300vh"></p><script>history.state ?? history.replaceState({ key: 7 }, "");
+        addEventListener("popstate", () => setTimeout(() => { scrollTo(0, 0); window.routed = true }, 20))</script>"""
+    tab = new_tab(**PHONE)
+    dialog = tab.locator("dialog")
+    tab.goto(manual.host(body=router))
+    tab.evaluate("scrollTo(0, 500)")
+    tab.locator("sitebee-search .open").tap()
+    assert tab.evaluate("history.state.key") == 7
+    tab.go_back()
+    expect(dialog).to_be_hidden()
+    tab.wait_for_function("window.routed && scrollY === 500")
+    for way_back_in in (tab.go_forward, tab.reload):
+        way_back_in()
+        expect(dialog).to_be_visible()
+    tab.get_by_role("button", name="Close").tap()
+    tab.wait_for_function("navigation.currentEntry.index === 0")
+    assert tab.evaluate("[history.state, navigation.entries().length]") == [{"key": 7}, 2]
