@@ -24,6 +24,7 @@ from sitebee.web.backend import UNAVAILABLE, Backend
 from sitebee.web.rendering import render
 from sitebee.web.search import api, discovery, push, search_page
 from sitebee.web.search.assistants import McpEndpoint
+from sitebee.web.serving.draining import Draining
 from sitebee.web.serving.hosts import HostGate
 from sitebee.web.serving.rate_limit import Allowances, RateGate, TooManyRequests, allowances_for
 from sitebee.web.serving.security import SecurityHeaders, local_path
@@ -63,10 +64,11 @@ def build_app(options: Options, allowances: Allowances | None) -> Starlette:
     if options.staff_password:
         routes += [Route("/sign-in", sign_in_page.show), Route("/sign-in", sign_in_page.act, methods=["POST"])]
     if options.api_token:
+        draining = [Middleware(Draining)]
         routes += [
-            Route("/api/refresh", push.refresh, methods=["POST"]),
-            Route("/api/records/{name}", push.add_records, methods=["POST"]),
-            Route("/api/records/{name}", push.remove_records, methods=["DELETE"]),
+            Route("/api/refresh", push.refresh, methods=["POST"], middleware=draining),
+            Route("/api/records/{name}", push.add_records, methods=["POST"], middleware=draining),
+            Route("/api/records/{name}", push.remove_records, methods=["DELETE"], middleware=draining),
         ]
     if options.admin_token:
         routes += [Route("/admin", admin_page.show), Route("/admin", admin_page.act, methods=["POST"])]

@@ -47,12 +47,18 @@ class CollectionWriter:
             self._count(stored.get(key), write)
 
     def delete(self, urls: Sequence[str]) -> None:
-        for chunk in chunks(urls):
+        """A URL that no record has stands for its aliases, as it does for the page that a record outranks."""
+        for chunk in chunks(list({page_key(url): url for url in urls}.values())):
             with self.store.write() as db:
-                found = list(self._stored(db, chunk).values())
+                stored = self._stored(db, chunk)
+                meant = [
+                    [stored[key]] if (key := page_key(url)) in stored else pages.kept_aliases(db, self.site.id, url)
+                    for url in chunk
+                ]
+                found = list({page.id: page for some in meant for page in some}.values())
                 pages.delete(db, found)
             self._counts["removed"] += sum(page.fate in KEPT for page in found)
-            self._skipped["not in the collection"] += len(set(map(page_key, chunk))) - len(found)
+            self._skipped["not in the collection"] += meant.count([])
 
     def finish(self, started_at: float, bad_records: int, problems: list[str]) -> Report:
         """Records the run."""

@@ -4,6 +4,8 @@ import os
 import re
 import socket
 import subprocess
+import urllib.error
+import urllib.request
 
 import pytest
 
@@ -64,6 +66,23 @@ def test_a_large_body_is_refused_before_it_is_sent(pushed_to):
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
     chunks = (b" " * 2**20 for _ in range(11))
     assert pushed_to.client.post("api/records/shop", content=chunks, headers=TOKEN).status_code == 413
+
+
+def test_a_client_that_sends_all_before_it_reads_gets_the_refusal(pushed_to):
+    for (method, path), (headers, status) in zip(ENDPOINTS, [(TOKEN, 413), (TOKEN, 413), ({}, 401)], strict=True):
+        request = urllib.request.Request(pushed_to.url + path, b" " * 30 * 2**20, headers, method=method)
+        with pytest.raises(urllib.error.HTTPError) as refusal:
+            urllib.request.urlopen(request, timeout=30)
+        assert refusal.value.status == status and b"error" in refusal.value.read()
+
+
+def test_a_record_is_deleted_by_any_spelling_of_its_url(pushed_to):
+    records = [{"url": url, "title": f"Kettle {url}"} for url in ("a/", "b", "c/index.html", "d", "d/", "e#1", "e#2")]
+    pushed_to.client.post(f"api/records/shop?base_url={BASE}", json=records, headers=TOKEN)
+    urls = ["a", "a/index.html", "b/", "http://www.DOCS.test/c/", "d", "e#1", "f"]
+    answer = pushed_to.client.request("DELETE", f"api/records/shop?base_url={BASE}", json={"urls": urls}, headers=TOKEN)
+    assert (answer.json()["removed"], answer.json()["skipped"]) == (5, {"not in the collection": 1})
+    assert {hit["url"] for hit in pushed_to.get("api/search", q="kettle").json()["hits"]} == {f"{BASE}d/", f"{BASE}e#2"}
 
 
 def test_each_refused_url_is_named(pushed_to):
