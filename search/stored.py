@@ -12,6 +12,7 @@ from sitebee.indexing.page.document import SHOWN, facts
 from sitebee.indexing.page.fate import KEPT, Fate
 from sitebee.indexing.page.masks import BLANK, Mask, mask_of, place_in_folder
 from sitebee.indexing.page.quoting import quotable
+from sitebee.indexing.page.template import without_site_picture
 from sitebee.indexing.runtime.batches import chunks
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import page_url, rows_for_url
@@ -19,7 +20,7 @@ from sitebee.indexing.store.outranking import is_outranked
 from sitebee.indexing.store.pending import PendingHiding
 from sitebee.indexing.store.privacy import PrivateScopes, is_hidden
 from sitebee.indexing.store.schema import contents, pages, sites
-from sitebee.indexing.store.site_rows import Site, select_sites
+from sitebee.indexing.store.site_rows import Site, load_templates, select_sites
 from sitebee.indexing.urls.identity import page_key
 from sitebee.indexing.urls.versions import UNVERSIONED_RANK
 from sitebee.search.results import Page
@@ -54,7 +55,8 @@ def stored_page(
                 # A crawl may have removed it since.
                 found = db.execute(_PAGES.where(pages.c.id == row.id)).first()
                 mask = mask_of(site.id, site.url) if public_only else None
-                return _page(found, mask, quotable_only=public_only or quotable_only) if found else None
+                template = load_templates(db, [site.id])[site.id]
+                return _page(found, template, mask, quotable_only=public_only or quotable_only) if found else None
     return None
 
 
@@ -72,9 +74,10 @@ def all_pages(store: Store, *, public_only: bool = False, versions: Versions = "
         with store.read() as db:
             rows = db.execute(query.where(pages.c.id.in_(ids), pages.c.fate.in_(KEPT))).all()
             shown = _shown(db, rows, pending, public_only)
+            templates = load_templates(db, sorted({row.site_id for row in shown}))
         for row in shown:
             mask = mask_of(row.site_id, row.site_url) if public_only else None
-            if page := _page(row, mask, quotable_only=public_only):
+            if page := _page(row, templates[row.site_id], mask, quotable_only=public_only):
                 yield page
 
 
@@ -120,13 +123,14 @@ def _rows_behind_mask(db: sa.Connection, site: Site, mask: Mask, key: str) -> li
     return [row for row in db.execute(query.order_by(pages.c.fate, pages.c.id)) if page_key(mask.url(row.url)) == key]
 
 
-def _page(row: _Row, mask: Mask | None = None, *, quotable_only: bool = False) -> Page | None:
+def _page(row: _Row, template: frozenset[str], mask: Mask | None, *, quotable_only: bool = False) -> Page | None:
     """None once it has expired."""
     content, stored_links = unpack(row.content, Content), unpack(row.links, Links)
     markdown_at = partial(to_markdown, row.url, content, stored_links, mask=mask, quotable_only=quotable_only)
     url, title, links = row.url, row.title, stored_links.content
     if content.has_expired:
         return None
+    content.others = without_site_picture(content.others, template)
     if mask:
         url, title, content = mask.url(url), mask.text(title), mask.content(content)
         links = [(shown, mask.text(text)) for target, text in links if (shown := mask.link(target))]

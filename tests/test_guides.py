@@ -17,6 +17,7 @@ SITE = {
 # What a reader who follows the guide must see.
 GUIDES = {
     "fields": ["{'brand': ['Elm'], 'tag': ['wood', 'big']} {'Elm': 1}", "brand: Elm (1)"],
+    "catalogue": ["Steel smoker ['34.5'] http", "/smoker.jpg\nSteel hive tool", "1. Steel hive tool", "sku: SM-10"],
     "steering": ["1. Threads (pinned)", "pinned 1"],
     "docs-site": ["/docs/threads.html#pools", "## Pools", "threads.html\n  indexed"],
     "wikis": ["1. Threads", "threads\n  indexed", "docs/\n  only followed for its links"],

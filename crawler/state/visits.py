@@ -10,6 +10,7 @@ from sitebee.indexing.extract.source import Extraction
 from sitebee.indexing.page.content import Content, Links, day_number
 from sitebee.indexing.page.document import Document
 from sitebee.indexing.page.fate import Fate
+from sitebee.indexing.page.fields import EVENT_DATE, PLACE, PRICE, SKU
 from sitebee.indexing.runtime.packing import compress
 from sitebee.indexing.store.link_hashes import hashes_of
 from sitebee.indexing.store.pages import PageBody, PageState, page_digest
@@ -63,7 +64,7 @@ def _describe_text(document: Document, state: PageState, reading: PageBody) -> N
     state.structure_digest = crc32(stored.structure) >> 1
     state.title = one_line(document.title)
     reading.language, reading.type, reading.link_share = document.language, document.type, document.link_share
-    if document.text or document.description or document.fields or document.comments:
+    if document.text or document.description or document.fields or document.comments or document.image:
         reading.content, state.size = compress(stored.encoded()), len(content)
         reading.twin = _title_hash(document)
     elif document.unavailable_after:
@@ -72,6 +73,10 @@ def _describe_text(document: Document, state: PageState, reading: PageBody) -> N
 
 
 def _title_hash(document: Document) -> int:
-    """Only pages that agree in this are compared as near-copies: the title's first part, and the main heading."""
+    """Only pages that agree in this are compared as near-copies: the title's first part, and the main heading.
+
+    Products and events that differ in what a visitor compares are no copies, however alike their texts are.
+    """
     heading = next((heading["text"] for heading in document.headings if heading["level"] == 1), "")
-    return crc32(f"{bare_name(title_segments(document.title)[0])}\n{heading}".encode()) >> 1
+    item = "".join(f"\n{value}" for name in (SKU, PRICE, EVENT_DATE, PLACE) for value in document.fields.get(name, ()))
+    return crc32(f"{bare_name(title_segments(document.title)[0])}\n{heading}{item}".encode()) >> 1

@@ -43,6 +43,7 @@ def main() -> None:
             run("scrapy", "crawl", "site", "-a", f"url={url}", SITEBEE_DELAY="0")
             for query in QUERIES:
                 run("sitebee", "search", query, "--limit", "2")
+            run("sitebee", "search", "steel price:<50", "--sort", "price")
         if not arguments.no_serve:
             print(f"\nThe admin token for this run is {ADMIN_TOKEN}")
             port = usual_port() if arguments.port is None else arguments.port

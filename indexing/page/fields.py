@@ -10,7 +10,8 @@ from sitebee.indexing.text.cleaning import one_line
 
 # Every page has one value of each of these, so each is a column. Any other field may have several values.
 SINGLE = ("site", *facts(IN_ROW | FILTERED))
-VERSION, TAG, PRICE, SKU = "version", "tag", "price", "sku"
+VERSION, TAG = "version", "tag"
+PRICE, SKU, EVENT_DATE, PLACE = "price", "sku", "event_date", "place"  # ordinary fields, which tell items apart
 BUILT_IN = (*SINGLE, VERSION, TAG)
 OTHER_OPERATORS = ("title", "lang", "path", "after", "before")
 MAX_FIELDS, MAX_VALUES, MAX_VALUE_LENGTH = 50, 100, 200  # on one page

@@ -1,6 +1,7 @@
 """A page without its site's template: the lines that nearly every page repeats."""
 
 from itertools import compress, count
+from typing import Any
 
 from sitebee.indexing.page.content import Content, unpack
 from sitebee.indexing.page.document import MAX_TITLE_LENGTH
@@ -16,6 +17,11 @@ def own_title(title: str, content: bytes | None, template: frozenset[str]) -> st
         return title
     headings = (heading["text"] for heading in quotable(unpack(content, Content)).outline() if heading["level"] <= 2)
     return next((text[:MAX_TITLE_LENGTH] for text in headings if text not in template), title)
+
+
+def without_site_picture(shown: dict[str, Any], template: frozenset[str]) -> dict[str, Any]:
+    """A template also holds the URLs of the pictures that many pages repeat."""
+    return {name: value for name, value in shown.items() if name != "image" or value not in template}
 
 
 def blank_out(lines: list[str], template: frozenset[str]) -> None:

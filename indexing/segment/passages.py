@@ -17,7 +17,7 @@ from sitebee.indexing.page.masks import Mask, mask_of
 from sitebee.indexing.page.quoting import description_is_hidden, hidden_blanked, quotable_others
 from sitebee.indexing.page.repeats import stretches_in, without
 from sitebee.indexing.page.structure import unpack_structure
-from sitebee.indexing.page.template import blank_out
+from sitebee.indexing.page.template import blank_out, without_site_picture
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.places import Places
 from sitebee.indexing.segment.posting_marks import (
@@ -101,6 +101,7 @@ def lay_out(page: IndexPage) -> PageLayout:
     if page.content:
         # Like the URL, these are masked only when a visitor is shown them.
         shown = {name: value for name, value in quotable_others(stored).items() if name in _SHOWN}
+        shown = shown and without_site_picture(shown, page.template)
         breadcrumbs = filter(None, map(one_line, content.breadcrumbs))
         result.card = [url, result.own_title, json.encode(shown).decode() if shown else "", *breadcrumbs]
         _add_text(result, content, page, mask)

@@ -16,6 +16,7 @@ from sitebee.indexing.signals import graph, lists, near_copies, template
 from sitebee.indexing.signals.anchor_links import AnchorLinks
 from sitebee.indexing.signals.leads import Site
 from sitebee.indexing.signals.originals import precedence
+from sitebee.indexing.signals.pictures import repeated_pictures
 from sitebee.indexing.signals.site_pages import GonePages, LinkTargets, SitePage, hidden_pages, load_site_pages
 from sitebee.indexing.signals.thread_messages import ThreadMessages
 from sitebee.indexing.signals.version_roots import placings
@@ -81,7 +82,7 @@ class WholeSite:
         self._site = next(iter(select_sites(db, sites.c.id == site_id)), None)
         self._is_gone = GonePages(self._site, everything)
         self._original = self._exact_originals()
-        self.template = template.learn([(self.kept[n].title, text) for n, text in self._contents(self._sample())])
+        self.template = self._template()
 
     def changed_pages(self) -> list[SitePage]:
         link_graph = graph.LinkGraph(len(self.kept), self._find)
@@ -145,11 +146,14 @@ class WholeSite:
     def _is_hidden(self, number: int) -> bool:
         return self.kept[number].id in self.hidden
 
-    def _sample(self) -> list[int]:
-        """Chosen by the hashes of their URLs, so that a new page seldom changes it."""
+    def _template(self) -> frozenset[str]:
+        """Its sample is chosen by the hashes of URLs, so that a new page seldom changes it."""
         originals = self._originals()
-        public = [number for number in originals if not self._is_hidden(number)]
-        return heapq.nsmallest(template.SAMPLE_SIZE, public or originals, key=lambda number: self.kept[number].key)
+        numbers = [number for number in originals if not self._is_hidden(number)] or originals
+        chosen = heapq.nsmallest(template.SAMPLE_SIZE, numbers, key=lambda number: self.kept[number].key)
+        sample = [(self.kept[number].title, content) for number, content in self._contents(chosen)]
+        pictures = repeated_pictures([own for _, own in sample], lambda: (own for _, own in self._contents(numbers)))
+        return template.learn(sample) | pictures
 
     def _exact_originals(self) -> list[int]:
         """For each page, the one whose text is indexed for it, which most often is the page itself."""

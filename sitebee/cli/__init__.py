@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # for a terminal that lacks a page's script
     parser = build_parser()
-    arguments, unknown = parser.parse_known_args(_with_sort_joined(sys.argv[1:] if argv is None else argv))
+    arguments, unknown = parser.parse_known_args(argv)
     # Beside a query, --limt is more likely a slip than a word to search for.
     has_option = any(word.startswith("--") and " " not in word for word in unknown)
     if "query" in arguments and not (has_option and arguments.query):
@@ -51,17 +51,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0 if succeeded else 1
-
-
-def _with_sort_joined(words: Sequence[str]) -> list[str]:
-    """argparse would take the -price of `--sort -price` for an option."""
-    joined: list[str] = []
-    for word in words:
-        if joined[-1:] == ["--sort"] and not word.startswith("--") and "--" not in joined:
-            joined[-1] += f"={word}"
-        else:
-            joined.append(word)
-    return joined
 
 
 def _fail(message: str) -> int:

@@ -1,6 +1,8 @@
 """Every command and flag. docs/cli.md is generated from this."""
 
+import sys
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Iterable
 from typing import Any
 
 from sitebee.settings import VERSION
@@ -63,8 +65,20 @@ _JSON = {"help": "print JSON", **_FLAG}
 _SITE = {"metavar": "SITE", "help": "an address, a folder or an id"}
 
 
+class _Parser(ArgumentParser):
+    def parse_known_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> tuple[Any, list[str]]:
+        """argparse would take the -price of `--sort -price` for an option."""
+        joined: list[str] = []
+        for word in sys.argv[1:] if args is None else args:
+            if joined[-1:] == ["--sort"] and not word.startswith("--") and "--" not in joined:
+                joined[-1] += f"={word}"
+            else:
+                joined.append(word)
+        return super().parse_known_args(joined, namespace)
+
+
 def build_parser() -> ArgumentParser:
-    parser = ArgumentParser("sitebee", description="Crawl your sites, keep the index fresh, and search it.")
+    parser = _Parser("sitebee", description="Crawl your sites, keep the index fresh, and search it.")
     parser.add_argument("--version", action="version", version=f"sitebee {VERSION}")
     parser.add_argument("--data", metavar="DIR", help="the data directory (default $SITEBEE_DATA or ./data)")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)

@@ -20,6 +20,7 @@ from sitebee.indexing.extract.html import (
 )
 from sitebee.indexing.extract.html.flatten import flatten
 from sitebee.indexing.extract.html.head import Head
+from sitebee.indexing.extract.html.item_facts import item_facts
 from sitebee.indexing.extract.html.links import PageLinks
 from sitebee.indexing.extract.html.page import HIDDEN, ParsedPage
 from sitebee.indexing.extract.html.titles import real_title
@@ -78,6 +79,9 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bo
     unfollowed = [attribute(link, "href") for link in _nofollow_links(page, source.rules)[:_MOST_UNFOLLOWED]]
     by_product = None if whole else _by_product(page, source, head.title)
     if by_product is None or by_product.is_short:
+        document.fields, document.image = item_facts(
+            page, head, document, base, max_snippet(source.robots | head.robots)
+        )
         marked = "" if whole else roles.marked_role(page, document)
         _fill(document, page, *_content(page, head, document, source, html, whole=whole), links, base)
         document.title = real_title(document, page, head)
@@ -229,7 +233,7 @@ def _content(
         declared["tag"] += _take_tags(page, head)
         published, modified = _take_dates(page, head)
         document.published, document.modified = document.published or published, document.modified or modified
-    document.fields = fields.tidy_fields(declared | own_fields)
+    document.fields = fields.tidy_fields(document.fields | declared | own_fields)
     if kept or whole:
         return kept or page.tags["body"], []
     return _found_content(page, head)

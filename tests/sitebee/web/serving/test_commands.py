@@ -87,6 +87,6 @@ def test_an_assistant_reads_a_long_page_in_parts(sitebee):
 
 def test_the_demo_crawls_its_site_searches_it_in_three_languages_and_exits(sitebee):
     printed = sitebee.run(DEMO, "--no-serve", program="python")
-    assert "Indexed: 9 pages" in printed
+    assert "Indexed: 14 pages" in printed and "1. Steel hive tool" in printed and "price: 9.90" in printed
     assert all(f"1. {title}" in printed for title in ("Varroa mites", "Зимовка пчёл", "蜂蜜的采收与保存"))
     assert (sitebee.folder / "demo-data").is_dir() and not sitebee.data.exists()

@@ -1,0 +1,87 @@
+"""Numbers and dates as people write them."""
+
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sitebee.indexing.segment.quantities import DATE, FORMS, NUMBER, TEXT, quantity_of, scales_of
+
+NUMBERS = {
+    1299: [
+        *("1299", "1 299,00 €", "$1,299.00", "1.299,00", "1 299 руб.", "¥1299", "￥1,299", "1,299", "1.299 €"),
+        *(
+            "CHF 1'299.–",
+            "1\u202f299\xa0₽",
+            "1299元",
+            "от 1 299 р.",
+            "From US$1,299",
+            "1.299,- EUR",
+            "1.299e3",
+            "１２９９",
+        ),
+    ],
+    1.5: ["1.5 kg", "1,5 кг", "1.5kg", "+1.5", "1.50 m²", "€1,50"],
+    -5: ["-5", "−5 °C", "-$5", "$-5.00"],
+    0.125: ["0,125", "0.125", ".125", "$0.125"],
+    1.299: ["1.299", "1.299 kg", "$1.299"],
+    1234567.5: ["1,234,567.5", "1.234.567,50", "₹12,34,567.50"],
+}
+
+
+@pytest.mark.parametrize("amount", NUMBERS)
+def test_numbers(amount):
+    found = {text: quantity_of("size", text, "en") for text in NUMBERS[amount]}
+    assert {text: own for text, own in found.items() if own.amount != amount or own.form < NUMBER} == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "language", "amount"),
+    [
+        ("weight", "1,250 кг", "ru", 1.25),
+        ("weight", "1.250 g", "de", 1250),
+        ("weight", "1.125", "de", 1.125),
+        ("price", "1.299", "de", 1299),
+        ("price", "1,299", "ru", 1299),
+        ("price", "1.299", "xx", 1.299),
+    ],
+)
+def test_one_mark_before_three_digits_goes_by_the_language_and_the_field(name, text, language, amount):
+    assert quantity_of(name, text, language).amount == amount
+
+
+@pytest.mark.parametrize("text", ["2027-03-14", "14.03.2027", "3/14/2027", "Sun, 14 March 2027", "14 марта 2027 г."])
+def test_dates(text):
+    assert quantity_of("starts", text, "en") == (date(2027, 3, 14).toordinal(), DATE)
+
+
+@pytest.mark.parametrize(
+    "text", ["on request", "1.2.3", "10-20", "3/4/2027", "12 Baker Street", "978-3-16-148410-0", "A4", "1,2,3", "2x4"]
+)
+def test_other_values_are_text(text):
+    assert quantity_of("size", text, "en").form == TEXT
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("price", ["10", "on request"], "number"),
+        ("people", ["1400000000", "5", "12"], "number"),
+        ("starts", ["2027-01-01", "soon"], "date"),
+        ("brand", ["3M", "Elm", "Oak"], None),
+        ("book", ["9783161484100", "9780306406157"], None),
+        ("area", ["01067", "04109", "10115"], None),
+        *((name, ["12345"], None) for name in ("sku", "isbn13", "postcode", "zip_code", "item_id", "version", "tag")),
+        ("grid", ["12345"], "number"),
+    ],
+)
+def test_a_field_is_what_most_of_its_values_are(name, values, kind):
+    scales = scales_of((name, quantity_of(name, value, "").form, 1) for value in values)
+    assert (scales[name].kind if scales else None) == kind
+
+
+@given(st.text("0123456789 .,'-+e$€٣²TW:/", max_size=30))
+def test_any_text_has_a_finite_amount(text):
+    amount, form = quantity_of("size", text, "de")
+    assert abs(amount) < float("inf") and 0 <= form < FORMS
