@@ -11,7 +11,7 @@ TEXT = " ".join(f"word{number}" for number in range(60))
 def page(name, **product):
     described = json.dumps({"@type": "Product", "name": name} | product) if product else ""
     return f"""<title>{name}</title><meta property=og:image content=/banner.png>
-    <script type=application/ld+json>{described}</script><h1>{name}</h1><p>Shop text {TEXT} {product.get("sku", name)}"""
+    <script type=application/ld+json>{described}</script><h1>{name}</h1><p>Shop {TEXT} {product.get("sku", name)}"""
 
 
 def pictures(sitebee):
