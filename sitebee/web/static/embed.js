@@ -142,7 +142,7 @@ addEventListener("load", () => host.isConnected && followTheme());
 // A phone has no Ctrl key, so a page that shows no button of its own gets ours.
 function placeButton() {
   if (dialog.open) return;
-  const isShown = (element) => element.getClientRects().length;
+  const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
   button.hidden = settings.button === "none" || [...document.querySelectorAll(openers)].some(isShown);
   if (!button.hidden) stepAside(button, host);
 }
