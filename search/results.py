@@ -45,6 +45,7 @@ class Hit:
     text_fragment: str = ""  # words for a browser to scroll to, percent-encoded, if the anchor is far above them
     score: float  # from 0 to 1
     complete: bool  # the page has every word that the query needs
+    missing: tuple[str, ...] = ()  # those that it lacks, as they were searched for. Empty for a pinned page
     section: str  # its title, or "" for the top of the page
     breadcrumbs: tuple[str, ...]  # the page's own trail, then the headings that enclose the section
     sections: tuple[Section, ...]  # up to three more of the page's sections that match, best first
@@ -100,12 +101,14 @@ class Range:
 class Results:
     query: str
     total: int
+    partial: int = 0  # how many of those lack a word. A pinned page never counts
     hits: list[Hit]
     suggestion: str | None  # the corrected query, which the hits are then for
     page: int
     limit: int
     facets: dict[str, dict[str, int]] | None = None
     ranges: dict[str, Range] = field(default_factory=dict)  # with the facets, for the fields of numbers or dates
+    strict: bool = False  # the query is a few words among items with fields, so the hits that lack one come last
     cut_short: bool = False  # the query was over a limit, so the hits and counts are for part of it
     flags: tuple[str, ...] = ()  # words with a dash that were searched for
     excluded: tuple[str, ...] = ()  # words and phrases whose pages were left out

@@ -90,7 +90,8 @@ def answer_with_pins(index: IndexView, plan: Plan, request: Request, pins: list[
         for hit, page in zip(found.hits, found.pages, strict=True):
             reason = "pinned" if pin.is_owners else SKU
             explanation = None if hit.explanation is None else {reason: 1} | hit.explanation
-            pinned.append(replace(hit, pinned=pin.is_owners, anchor=pin.anchor or hit.anchor, explanation=explanation))
+            anchor = pin.anchor or hit.anchor
+            pinned.append(replace(hit, pinned=pin.is_owners, missing=(), anchor=anchor, explanation=explanation))
             shown.append(AnyFilter([page], negated=True))
     if not pinned:
         return answer(index, plan, request)

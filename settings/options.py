@@ -54,6 +54,9 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     model: str = ""
 
     title: str = "sitebee"
+    hit_fields: tuple[str, ...] | None = None
+    field_labels: dict[str, str | dict[str, str]] = {}
+    image_hosts: tuple[HostName, ...] = ()
     public_url: PublicUrl = ""
     allowed_hosts: tuple[HostName, ...] = ()
     trusted_proxies: tuple[str, ...] = ("127.0.0.1", "::1")
@@ -163,6 +166,8 @@ def _values_of(field: dict[str, Any]) -> str:
 def _from_environment(name: str, text: str) -> object:
     if name == "synonyms":
         return [group.split(",") for group in text.split(";")]
-    if name in ("allowed_hosts", "allowed_origins", "staff_origins", "trusted_proxies"):
+    if name == "field_labels":
+        return {field.strip(): label.strip() for field, _, label in (pair.partition("=") for pair in text.split(","))}
+    if name in ("allowed_hosts", "allowed_origins", "hit_fields", "image_hosts", "staff_origins", "trusted_proxies"):
         return text.replace(",", " ").split()
     return f"0{text}" if name == "delay" and text.startswith(".") else text

@@ -29,7 +29,8 @@ def count(ranking: Ranking, request: Request) -> Counts:
         if within := {name: bounds for name, bounds in request.ranges.items() if name in by_facet}:
             ranges = ranges_of(_ListedAmounts(snapshot, within, is_listed), snapshot.fields.scales, within)
     on_same_site = None if ranking.sites is None else partial(_on_same_site, ranking.sites)
-    return Counts(len(matches.docs), by_facet, on_same_site, ranges)
+    total = len(matches.docs)
+    return Counts(total, by_facet, on_same_site, ranges, partial=total - int(np.count_nonzero(matches.complete)))
 
 
 class _ListedAmounts:

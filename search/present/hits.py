@@ -3,6 +3,7 @@
 from sitebee.indexing.page.content import day_text
 from sitebee.indexing.page.fields import VERSION
 from sitebee.search.present.explanation import explanations
+from sitebee.search.present.missing import missing_words
 from sitebee.search.present.passages import best_passages
 from sitebee.search.present.sections import whereabouts, with_runner_up, within
 from sitebee.search.present.snippets import NO_SNIPPET, highlights, snippet
@@ -32,6 +33,8 @@ def make_hits(ranking: Ranking, plan: Plan, request: Request, counts: Counts, in
     shown_docs = ranking.matches.shown[places].tolist()
     fields = list(map(snapshot.fields.of_doc, shown_docs))
     versions = index.versions(snapshot, shown_docs) if VERSION in ranking.scorer.totals.fields else None
+    is_complete = ranking.matches.complete[places]
+    missing = {} if is_complete.all() else missing_words(plan, ranking.matches, shown[~is_complete])
     snippet_bounds = snapshot.column("snippet_bound")
     days, hits = snapshot.column("day"), []
     for number, (place, doc, passage) in enumerate(zip(places.tolist(), docs, passages, strict=True)):
@@ -61,6 +64,7 @@ def make_hits(ranking: Ranking, plan: Plan, request: Request, counts: Counts, in
             sections=where.sections,
             score=ranking.scores.item(place),
             complete=ranking.matches.complete.item(place),
+            missing=missing.get(doc, ()),
             matches=spans,
             title_matches=highlights(title, passage.title_matches) if passage.title_matches else (),
             snippet_html=text and marked_html(text, spans),

@@ -7,7 +7,7 @@ from enum import IntEnum, auto
 from typing import NamedTuple, TypeVar
 
 from sitebee.indexing.engines.query_parts import AnyFilter, Filter, Pattern, Term
-from sitebee.indexing.page.fields import SINGLE, VERSION
+from sitebee.indexing.page.fields import BUILT_IN, SINGLE, VERSION
 from sitebee.indexing.text import chinese
 from sitebee.indexing.text.definitions import NAME_SEPARATOR, AskedName, asked_name
 from sitebee.indexing.text.flags import flags_in
@@ -28,6 +28,7 @@ _QUALIFIED = re.compile(rf"\w{NAME_SEPARATOR}\w")
 _LONGEST_COMMAND = 3  # words before its first flag
 _LONGEST_NAMING = 2  # words. In a longer query, a word's form is only the asker's grammar.
 _SHORT_QUERY = 4  # words
+_NOT_OF_THINGS = frozenset({*BUILT_IN, "author"})  # fields that any site's pages may have
 _Item = TypeVar("_Item")
 
 
@@ -72,6 +73,7 @@ class Plan:
     exclusions: list[str] = field(default_factory=list)  # as typed, without the minus sign
     prefixes: list[str] = field(default_factory=list)  # unknown words that stand for the words which they begin
     cut_short: bool = False  # a limit left out part of the query
+    is_strict: bool = False  # every word is essential, and the pages that have them all come first
 
     @property
     def only_filters(self) -> bool:
@@ -138,6 +140,10 @@ class Planner:
             if (meaning := (clause.role, frozenset(clause.patterns))) in seen:
                 plan.clauses[at] = Clause("", Role.STOP_WORD, ())
             seen.add(meaning)
+        # Among things that have fields, such as products, each of a few words is a demand. In a manual it is a hint.
+        if not _NOT_OF_THINGS.issuperset(self._speller.fields):
+            words = sum([clause.role in (Role.REQUIRED, Role.EXPECTED) for clause in plan.clauses])
+            plan.is_strict = words <= _SHORT_QUERY
         wanted = [o.text for e in expressions if not e.negated for o in e.options if isinstance(o, Text)]
         if len(wanted) == 1:
             plan.asked_name = asked_name(self._said[0] if plan.prefixes == wanted else wanted[0])

@@ -29,7 +29,7 @@ def weigh(plan: Plan, frequencies: Sequence[int], page_count: int, weights: Weig
         # However rare a flag is, its two clauses count for no more than the command that it belongs to.
         rarities = [min(n, command / 2) if at in plan.flag_clauses else n for at, n in enumerate(rarities)]
     total = sum(rarities[at] for at in deciding) or 1
-    common = max(_FEWEST_FOR_COMMON, COMMON_SHARE * page_count)
+    common = math.inf if plan.is_strict else max(_FEWEST_FOR_COMMON, COMMON_SHARE * page_count)
     essential = {at for at in deciding if frequencies[at] <= common} or deciding
     return [
         WeightedClause(

@@ -3,6 +3,7 @@
 import re
 from unicodedata import east_asian_width
 from urllib.parse import unquote
+from zlib import crc32
 
 from markupsafe import Markup
 
@@ -71,6 +72,11 @@ def last_word_apart(query: str) -> tuple[str, str]:
     """What completions have in common, and the end at which they differ."""
     start = max(query.rfind(" "), len(query) - _LONGEST_ENDING, 0)
     return query[:start], query[start:]
+
+
+def element_id(key: str) -> str:
+    """Short, and fit for a URL's fragment."""
+    return f"f{crc32(key.encode(errors='replace')):x}"
 
 
 def way_to_page(hit: Hit) -> list[str]:

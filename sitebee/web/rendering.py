@@ -4,6 +4,7 @@ import jinja2
 from starlette.requests import Request
 from starlette.responses import Response
 
+from sitebee.search.results import link_to
 from sitebee.web import display
 from sitebee.web.assets import asset_link
 from sitebee.web.backend import backend_of
@@ -34,9 +35,10 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals |= {"asset": asset_link, "language_name": language_name}
+_templates.globals |= {"asset": asset_link, "language_name": language_name, "link_to": link_to}
 _templates.filters |= {
     "url_steps": display.url_steps,
+    "element_id": display.element_id,
     "heading_html": display.heading_html,
     "last_word_apart": display.last_word_apart,
     "line_html": display.line_html,

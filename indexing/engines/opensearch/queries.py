@@ -23,7 +23,7 @@ from sitebee.indexing.segment.segment import OWNERS_PATH
 MAX_LEAVES = 1000  # OpenSearch refuses over 1,024 leaf queries, however they are nested. The reader adds a few.
 AMOUNT = f"{QUANTITIES}.amount"
 _MOST_GAINS = 400
-_COMPLETE_BOOST = 0.1
+_COMPLETE_BOOST, _STRICT_BOOST = 0.1, 1000
 _NAME_BOOSTS = {"page_names": 0.4, "names": 0.25}
 # By whether a pattern is exact, and whether it is in the title.
 _FIELDS = {(False, False): "terms", (False, True): "title_terms", (True, False): "text", (True, True): "title"}
@@ -39,6 +39,7 @@ class Selection(NamedTuple):
     names: dict[int, float]
     only_complete: bool = False
     for_owner: bool = False  # whose filters also match the paths that visitors do not see
+    is_strict: bool = False  # complete matches come before all others
 
 
 def any_of(queries: Iterable[Json]) -> Json:
@@ -96,10 +97,10 @@ def matching(selection: Selection) -> Json:
     clauses = selection.clauses
     must = [has_any(clause.patterns) for clause in clauses if clause.is_required]
     if clauses and (selection.only_complete or sum(clause.makes_match for clause in clauses) == 1):
-        must.append(_complete(clauses))
+        must.append(complete_among(clauses))
     elif clauses:
         partial = {"function_score": {"query": coverage(clauses), "min_score": selection.least_coverage}}
-        must.append(any_of([_complete(clauses), partial]))
+        must.append(any_of([complete_among(clauses), partial]))
     if selection.filters:
         must.append(with_url(passing(selection)))
     return all_of(must, [has_any(selection.excluded)] if selection.excluded else [])
@@ -142,7 +143,7 @@ def scored(selection: Selection, within: Json) -> Json:
             gains += ({"term": {field: {"value": stem, "boost": clause.weight}}} for stem in list(stems)[:4])
     for field, boost in _NAME_BOOSTS.items():
         gains += (_constant({"term": {field: key}}, boost * weight) for key, weight in selection.names.items())
-    complete = _constant(_complete(selection.clauses), _COMPLETE_BOOST)
+    complete = _constant(complete_among(selection.clauses), _STRICT_BOOST if selection.is_strict else _COMPLETE_BOOST)
     copy = {"term": {"is_copy": True}}
     room = min(MAX_LEAVES - leaf_count([within, complete, copy]), _MOST_GAINS)
     relevance = {
@@ -156,10 +157,10 @@ def scored(selection: Selection, within: Json) -> Json:
 
 
 def by_completeness(selection: Selection, within: Json) -> Json:
-    return {"bool": {"filter": within, "should": _constant(_complete(selection.clauses), _COMPLETE_BOOST)}}
+    return {"bool": {"filter": within, "should": _constant(complete_among(selection.clauses), _COMPLETE_BOOST)}}
 
 
-def _complete(clauses: Sequence[WeightedClause]) -> Json:
+def complete_among(clauses: Sequence[WeightedClause]) -> Json:
     """Among pages that meet the required clauses."""
     return all_of(has_any(clause.patterns) for clause in clauses if clause.is_essential and not clause.is_required)
 

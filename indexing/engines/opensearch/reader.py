@@ -53,6 +53,7 @@ class Survey(NamedTuple):
     """Of all of a selection's matches."""
 
     total: int
+    partial: int  # how many of them lack a word
     site_count: int  # counted no further than 2
     has_every_word: bool  # some match has
     leaders: list[Candidate]
@@ -162,13 +163,18 @@ class OpenSearchView:
             queries.has_any(clause.patterns) for clause in selection.clauses if clause.makes_match and clause.weight
         )
         aggs = COPIES | {"sites": {"terms": {"field": "site", "size": 2}}, "every_word": {"filter": every_word}}
+        if sum(clause.makes_match for clause in selection.clauses) > 1 and not selection.only_complete:
+            aggs["complete"] = {"filter": queries.complete_among(selection.clauses), "aggs": COPIES}
         if leaders:
             answer, found = self._ranked(selection, lookups, "group", size=leaders, aggs=aggs, track_total_hits=True)
         else:
             answer, found = self._search(self._matching(selection), aggs=aggs, track_total_hits=True), []
         groups = answer["aggregations"]
         total = hits_in(groups | {"doc_count": answer["hits"]["total"]["value"]})
-        return Survey(total, len(groups["sites"]["buckets"]), groups["every_word"]["doc_count"] > 0, found)
+        partial = total - hits_in(groups["complete"]) if "complete" in aggs else 0
+        return Survey(
+            total, max(partial, 0), len(groups["sites"]["buckets"]), groups["every_word"]["doc_count"] > 0, found
+        )
 
     def has_value(self, wanted: Filter) -> bool:
         query = queries.with_url(queries.passes_any([wanted]))

@@ -65,13 +65,15 @@ class _ClusterView:
             return Shortlist([], Counts(0, {name: {} for name in SINGLE} if request.facets else None))
         names = name_weights(plan, clauses, engine.totals().stemmers, self._weights)
         lookups = Lookups(_terms([*plan.excluded, *(p for clause in plan.clauses for p in clause.patterns)]), names)
-        selection, found = self._survey(
-            Selection(sent, 0, *fitting.conditions(plan.excluded, plan.filters), names), lookups, request
+        selection = Selection(
+            sent, 0, *fitting.conditions(plan.excluded, plan.filters), names, is_strict=plan.is_strict
         )
+        selection, found = self._survey(selection, lookups, request)
         facets = engine.facets(selection, request.facet_size) if request.facets else None
         within = {name: bounds for name, bounds in request.ranges.items() if name in (facets or ())}
         counts = Counts(
             total=found.total,
+            partial=found.partial,
             facets=facets,
             ranges=ranges_of(engine.amounts(selection, within), engine.scales, within),
             on_same_site=partial(self._on_same_site, selection) if found.site_count > 1 else None,

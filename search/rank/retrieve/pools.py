@@ -55,6 +55,7 @@ class Counts(msgspec.Struct, gc=False):
     # For each of some docs, the matches on its site. None if all matches are on one site.
     on_same_site: Callable[[Snapshot, Array], list[int]] | None = None
     ranges: dict[str, Range] = {}
+    partial: int = 0  # the matches that lack a word
 
 
 class Shortlist(msgspec.Struct, gc=False):

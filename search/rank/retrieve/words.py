@@ -19,6 +19,8 @@ from sitebee.search.rank.retrieve.phrases import Phrases
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.term_weights import least_coverage, weigh, word_count
 
+_BEHIND_COMPLETE = 1e-3  # a factor that no title, link or boost makes up for
+
 
 def by_words(scorer: Scorer, plan: Plan, clauses: Sequence[WeightedClause] | None = None) -> Matches:
     """`clauses` are given when the snapshot is too small a sample to weigh words by."""
@@ -60,6 +62,8 @@ def _match(scorer: Scorer, plan: Plan, clauses: Sequence[WeightedClause] | None,
     else:
         docs = np.flatnonzero(scorer.snapshot.live) if plan.only_filters else np.zeros(0, np.intp)
         matches = _all_complete(by_clause, docs, np.ones(len(docs)))
+    if plan.is_strict and matches.complete.any():
+        matches.factor[~matches.complete] *= _BEHIND_COMPLETE
     passing = finder.allowed(plan, matches.docs)
     return matches if passing is None else matches.where(passing)
 

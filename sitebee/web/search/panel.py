@@ -2,16 +2,17 @@
 
 import math
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import cached_property
 from urllib.parse import urlencode
 
 import msgspec
 
-from sitebee.indexing.page.fields import BUILT_IN, SINGLE, TAG
+from sitebee.indexing.page.fields import VERSION, key_of, name_of
 from sitebee.search.results import Results
+from sitebee.web.search.panel_counts import Tally
 from sitebee.web.search.parameters import DEEPEST_HIT, NAMED_FILTERS, SearchParameters
 
-_PAGE_LINKS, _OWN_FACET_VALUES = 5, 8
+_PAGE_LINKS = 5
 _DEFAULTS = msgspec.structs.asdict(SearchParameters())
 
 
@@ -21,40 +22,47 @@ class Panel:
     in_dialog: bool = False
     page_count: int = 0
     results: Results | None = None
-    counts: dict[str, dict[str, int]] = field(default_factory=dict)  # for each facet, as if none of it were chosen
+    # Changes that keep another view to what was searched for, since under other filters a name may end another way.
+    finished: dict[str, object] = field(default_factory=dict)
+    tally: Tally = field(default_factory=Tally)
     has_dates: bool = False
     left_out_by_order: int = 0
     total_elsewhere: int = 0  # without the filters, if there is nothing within them
     completions: list[str] = field(default_factory=list)
     popular: list[str] = field(default_factory=list)
 
-    @property
+    @cached_property
     def chosen(self) -> dict[str, list[str]]:
         """The filters that the visitor may take off. A dialog's site is its owner's choice."""
-        return {name: values for name, values in self.asked.filters.items() if self._is_open(name)}
+        chosen: dict[str, list[str]] = {}
+        for name, values in self.asked.filters.items():
+            chosen.setdefault(name_of(name), []).extend(values)
+        return {name: values for name, values in chosen.items() if self.is_open(name)}
+
+    def is_open(self, name: str) -> bool:
+        return not (self.in_dialog and name == "site")
+
+    def is_chosen(self, name: str, value: str) -> bool:
+        return any(key_of(name, other) == key_of(name, value) for other in self.chosen.get(name, ()))
 
     @property
-    def facets(self) -> dict[str, dict[str, int]]:
-        """Those that offer a choice."""
-        own = {entry for name, counts in self.counts.items() if name not in BUILT_IN for entry in counts.items()}
-        # Some generators' fields are tags as well.
-        tags = {value: count for value, count in self.counts.get(TAG, {}).items() if (value, count) not in own}
-        return {
-            name: dict(islice(counts.items(), None if name in NAMED_FILTERS else _OWN_FACET_VALUES))
-            for name, counts in (self.counts | {TAG: tags}).items()
-            if self._is_open(name) and any(self._changes_hits(name, *entry) for entry in counts.items())
-        }
+    def lists_items(self) -> bool:
+        """Whether an empty box has hits. A dialog chooses a version and a language by itself."""
+        return bool(self.chosen.keys() - ({VERSION, "language"} if self.in_dialog else set()))
 
-    def _changes_hits(self, name: str, value: str, count: int) -> bool:
-        """A value that every hit has is no choice. But one hit may stand for a page in several versions."""
-        if name in self.chosen or not self.results:
-            return value not in self.chosen.get(name, ())
-        if name in SINGLE:
-            return len(self.counts[name]) > 1
-        return count != self.results.total or any(value not in hit.fields.get(name, ()) for hit in self.results.hits)
+    @property
+    def is_only_scoped(self) -> bool:
+        """Whether the filters only say where to search."""
+        return self.chosen.keys() <= {*NAMED_FILTERS, "path"}
 
-    def _is_open(self, name: str) -> bool:
-        return not (self.in_dialog and name == "site")
+    @property
+    def first_partial(self) -> int | None:
+        """The place on this page from which every hit lacks a word, if no better hit comes after them."""
+        if not (results := self.results) or results.partial in (0, results.total):
+            return None
+        first = max(results.total - results.partial - (results.page - 1) * results.limit, 0)
+        is_apart = all(bool(hit.missing) == (at >= first) for at, hit in enumerate(results.hits))
+        return first if is_apart else None
 
     @property
     def last_page(self) -> int:
@@ -71,28 +79,44 @@ class Panel:
         """The filters and the order, for a new query to keep."""
         return self._parameters(q="", typing=False)
 
+    def range_parameters(self, name: str) -> list[tuple[str, object]]:
+        """What a form sends beside its from and to."""
+        return [*self._parameters(**self.finished | self.without(name)), ("page", 1), ("range", name)]
+
     def without(self, *names: str) -> dict[str, object]:
         """The changes that take these fields' filters off."""
-        others = tuple(entry for entry in self.asked.filter if entry.partition(":")[0] not in names)
-        return {"filter": others} | {name: "" for name in names if name in NAMED_FILTERS}
+        return self._choosing({name: [] for name in names})
 
-    def toggled(self, name: str, value: str) -> str:
-        """A link to the same search with this value chosen, in place of any other, or no longer chosen."""
-        if value in self.chosen.get(name, ()):
-            others = tuple(entry for entry in self.asked.filter if entry != f"{name}:{value}")
-            return self.refined(1, filter=others, **{name: ""} if getattr(self.asked, name, "") == value else {})
-        if name in NAMED_FILTERS:
-            return self.refined(1, **self.without(name) | {name: value})
-        others = tuple(entry for entry in self.asked.filter if entry.partition(":")[0] != name)
-        return self.refined(filter=(*others, f"{name}:{value}"))
+    def toggled(self, name: str, value: str, *, alone: bool = False) -> str:
+        """A link to the same search with this value no longer chosen, or else chosen beside the others, or `alone`."""
+        values = [other for other in self.chosen.get(name, ()) if key_of(name, other) != key_of(name, value)]
+        if not self.is_chosen(name, value):
+            values = [value] if alone else [*values, value]
+        return self.refined(1, **self._choosing({name: values}))
+
+    def _choosing(self, chosen: dict[str, list[str]]) -> dict[str, object]:
+        """A field that has a parameter of its own keeps its first value there."""
+        entries = [entry for entry in self.asked.filter if name_of(entry.partition(":")[0]) not in chosen]
+        entries += (f"{name}:{value}" for name, values in chosen.items() for value in values[name in NAMED_FILTERS :])
+        named = {name: next(iter(values), "") for name, values in chosen.items() if name in NAMED_FILTERS}
+        return {"filter": tuple(entries), **named}
+
+    def with_list_toggled(self, name: str) -> str:
+        """A link that shows all of a field's values, or only the commonest again."""
+        others = tuple(other for other in self.asked.all_values if other != name)
+        return self.refined(self.asked.page, all_values=others if name in self.asked.all_values else (*others, name))
 
     @property
     def widened(self) -> str:
         return self.refined(1, **self.without(*self.chosen))
 
+    @property
+    def own_link(self) -> str:
+        return "?" + urlencode([*self._parameters(), ("page", self.asked.page)])
+
     def refined(self, page: int = 1, **changes: object) -> str:
         """A link to the same search, seen another way. It always names a page, and so is not counted again."""
-        return "?" + urlencode([*self._parameters(**changes), ("page", page)])
+        return "?" + urlencode([*self._parameters(**self.finished | changes), ("page", page)])
 
     def new_search(self, query: str) -> str:
         return "?" + urlencode(self._parameters(q=query, typing=False))

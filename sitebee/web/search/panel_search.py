@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from itertools import islice
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,20 +9,23 @@ from msgspec.structs import replace
 from sitebee.indexing.engines import IndexUnavailable
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.search.results import Results
-from sitebee.search.searcher import Searcher
+from sitebee.search.searcher import MAX_WHOLE_FACETS, Searcher
 from sitebee.settings import SitebeeError
 from sitebee.web.backend import Backend
 from sitebee.web.search.panel import Panel
-from sitebee.web.search.parameters import SearchParameters
+from sitebee.web.search.panel_counts import Recount
+from sitebee.web.search.panel_fields import BETWEEN
+from sitebee.web.search.parameters import NAMED_FILTERS, SearchParameters
 
 _COMPLETIONS, _POPULAR = 4, 6
-_RECOUNTED_FACETS = 3  # each costs a search
 
 logger = logging.getLogger(__name__)
 
 
-def fill_panel(backend: Backend, asked: SearchParameters, *, in_dialog: bool = False, language: str = "") -> Panel:
-    panel = _answered(backend.searcher, asked, in_dialog, language) if one_line(asked.q) else Panel(asked, in_dialog)
+def fill_panel(backend: Backend, asked: SearchParameters, *, in_dialog: bool, is_entered: bool, language: str) -> Panel:
+    panel = Panel(asked, in_dialog)
+    if one_line(asked.q) or panel.lists_items:
+        panel = _answered(backend.searcher, panel, is_entered, language)
     if asked.typing:
         panel.completions = _offers(lambda: backend.suggestions.completions(asked.q, _COMPLETIONS, asked.filters))
     if panel.results and panel.results.total:
@@ -38,24 +40,28 @@ def fill_panel(backend: Backend, asked: SearchParameters, *, in_dialog: bool = F
     return panel
 
 
-def _answered(searcher: Searcher, asked: SearchParameters, in_dialog: bool, language: str) -> Panel:
-    results, text, is_half_typed = replace(asked, facets=True).find(
-        searcher, is_entered=asked.page == 1, visitors_language=language
+def _answered(searcher: Searcher, blank: Panel, is_entered: bool, language: str) -> Panel:
+    asked, chosen = blank.asked, blank.chosen
+    # What a further value adds is a difference of two counts, so neither list may be cut short.
+    overlapping = [name for name, values in chosen.items() if name not in NAMED_FILTERS and BETWEEN not in values[0]]
+    counted = replace(asked, facets=True, all_values=(*asked.all_values, *overlapping)[:MAX_WHOLE_FACETS])
+    results, text, is_half_typed = counted.find(searcher, is_entered=is_entered, visitors_language=language)
+    is_renamed = text not in (results.query, f"{results.query}*")
+    recount = Recount(searcher, counted, text)
+    panel = Panel(
+        replace(asked, typing=asked.typing or is_half_typed),
+        blank.in_dialog,
+        results=results,
+        finished={"q": text, "typing": False} if is_renamed else {"typing": is_half_typed},
+        tally=recount.tally(results, chosen),
     )
-    asked = replace(asked, typing=asked.typing or is_half_typed)
-    panel = Panel(asked, in_dialog, results=results, counts=dict(results.facets or {}))
-
-    def without(*names: str) -> Results:
-        filters = {name: values for name, values in asked.filters.items() if name not in names}
-        return searcher.search(text, 0, filters=filters, sort=asked.sort, facets=True)
-
-    for name in islice(panel.chosen, _RECOUNTED_FACETS):
-        panel.counts[name] = (without(name).facets or {}).get(name, {})
     if not results.total:
-        panel.total_elsewhere = without(*panel.chosen).total if panel.chosen else 0
-    elif asked.sort == "date":
+        if chosen and text:
+            panel.total_elsewhere = recount.search({name: [] for name in chosen}, facets=False).total
+        return panel
+    if asked.sort != "relevance" and text:
         panel.left_out_by_order = searcher.search(text, 0, filters=asked.filters).total - results.total
-    elif results.total > 1 and not in_dialog:
+    if results.total > 1 and not panel.in_dialog and asked.sort != "date":
         panel.has_dates = _has_date(results) or (
             results.total > len(results.hits)
             and _has_date(searcher.search(text, 1, filters=asked.filters, sort="date", snippets=False))

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import Annotated
 
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.responses import Response
@@ -13,36 +15,81 @@ from sitebee.search.searcher import Searcher
 from sitebee.web.backend import backend_of
 from sitebee.web.rendering import render
 from sitebee.web.search.panel import Panel
+from sitebee.web.search.panel_cards import cards_of
+from sitebee.web.search.panel_facets import facets_of, orders_of
+from sitebee.web.search.panel_fields import CURRENCY, FieldWording, between
 from sitebee.web.search.panel_search import fill_panel
 from sitebee.web.search.parameters import DialogParameters, SearchParameters, read_parameters
-from sitebee.web.wording import visitors_language
+from sitebee.web.wording import language_of, visitors_language, wording_in
 
 _MOST_PLACES = 5
+_Short = Annotated[str, Meta(max_length=200)]
+
+
+class _RangeForm(Struct, frozen=True, rename={"low": "from", "high": "to"}):
+    range: _Short = ""  # the field
+    low: _Short = ""
+    high: _Short = ""
 
 
 async def show(request: Request) -> Response:
     backend, panel = backend_of(request), await _panel(request, DialogParameters())
-    asked = read_parameters(request, SearchParameters)
+    asked = _asked(request)
     if panel.results and not asked.typing and "page" not in request.query_params:
         backend.counter.add(request, asked.q, asked.filters, panel.results, is_half_typed=panel.asked.typing)
     is_past_the_end = asked.page > max(panel.last_page, 1)
-    return render(request, "search.html", 404 if is_past_the_end else 200, panel=panel)
+    return _drawn(request, "search.html", panel, 404 if is_past_the_end else 200)
 
 
 async def show_panel(request: Request) -> Response:
     """It counts nothing. The script reports the queries that were meant."""
-    return render(request, "panel.html", panel=await _panel(request, read_parameters(request, DialogParameters)))
+    return _drawn(request, "panel.html", await _panel(request, read_parameters(request, DialogParameters)))
+
+
+def _drawn(request: Request, template: str, panel: Panel, status: int = 200) -> Response:
+    options, say = backend_of(request).options, wording_in(language_of(request))
+    fields = FieldWording(say, options.field_labels, panel.tally.ranges, list(panel.tally.counts.get(CURRENCY, ())))
+    facets, cards = facets_of(panel), cards_of(panel, fields, options)
+    return render(
+        request,
+        template,
+        status,
+        panel=panel,
+        fields=fields,
+        facets=facets,
+        cards=cards,
+        orders=orders_of(panel, facets),
+    )
+
+
+def _asked(request: Request) -> SearchParameters:
+    """With a form's from and to as a filter."""
+    asked = read_parameters(request, SearchParameters)
+    if "range" not in request.query_params:
+        return asked
+    form = read_parameters(request, _RangeForm)
+    ends = [form.low, form.high]
+    if all(ends):  # a visitor who gives the higher first means the same
+        try:
+            ends.sort(key=float)
+        except ValueError:
+            ends.sort()
+    return (
+        replace(asked, filter=(*asked.filter, f"{form.range}:{between(*ends)}")) if form.range and any(ends) else asked
+    )
 
 
 async def _panel(request: Request, place: DialogParameters) -> Panel:
-    backend, asked = backend_of(request), read_parameters(request, SearchParameters)
+    backend, asked = backend_of(request), _asked(request)
+    is_entered = "page" not in request.query_params  # and not reached by a link of the panel
     if asked.typing or not asked.q:
         await backend.suggestions.refresh()
 
     def fill() -> Panel:
         scope = _scope_of(backend.searcher, place.opened_on).items()
         scoped = replace(asked, **{name: value for name, value in scope if name not in request.query_params})
-        return fill_panel(backend, scoped, in_dialog=place.dialog, language=visitors_language(request))
+        language = visitors_language(request)
+        return fill_panel(backend, scoped, in_dialog=place.dialog, is_entered=is_entered, language=language)
 
     return await backend.in_search_thread(request, fill)
 

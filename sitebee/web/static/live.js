@@ -45,7 +45,7 @@ try {
 } catch {}
 
 // `area` hears the keys, and `holder` holds the panel. `drawn` is told of each new panel, and why it was asked for:
-// "typing", "query" for one that the visitor chose, "view" for a filter, an order or a page, or "return".
+// "typing", "query" for one that the visitor chose, "filter" for one among the facets, "page", any other "view", or "return".
 // `signedOut` is called in its place if staff return as mere visitors.
 function liveSearch({ area, form, holder, status, home, language, inDialog = false, drawn, signedOut, fallback, isStaff = false }) {
   const input = form.elements.q, words = WORDS[language];
@@ -64,6 +64,8 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
   const focused = () => holder.getRootNode().activeElement;
   const keyOf = (element) => element.dataset.key ?? element.href;
   const place = () => ({ scroll: holder.scrollTop, focus: holder.contains(focused()) && (keyOf(focused()) ?? true) });
+  const topOf = (element) => element.getBoundingClientRect().top;
+  const isInSheet = () => Boolean(find(".sheet-foot")?.offsetParent);
 
   function search(parameters, reason) {
     if (reason === "return") withdraw();
@@ -124,9 +126,10 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     shown = null;
     const query = input.value, actions = make("p", { class: "row" });
     const retry = make("button", { type: "button", class: "action retry" }, words.retry);
-    const signIn = make("a", { class: "action leave", href: `${home}?${new URLSearchParams({ q: query })}` }, words.go_sign_in);
+    const wholePage = `${home}?${boxParameters()}`;
+    const signIn = make("a", { class: "action leave", href: wholePage }, words.go_sign_in);
     actions.append(problem === "signed_out" ? signIn : retry);
-    const elsewhere = fallback?.(query);
+    const elsewhere = fallback?.(query, wholePage);
     if (elsewhere) actions.append(make("a", { class: "leave", href: elsewhere }, words.fallback));
     const notice = make("section", { class: "nothing" }, make("h2", {}, words[problem]), actions);
     draw(make("div", { class: "panel answer" }, make("div", { class: "listing" }, notice)));
@@ -136,14 +139,25 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     }
   }
 
-  // The focus stays on the same link if the new panel has it, and is never lost.
+  // The focus stays on the same link if the new panel has it, and is never lost. A filter stays under the finger.
   function draw(panel, reason) {
-    const { scroll, focus } = (focused() === holder && withdrawn) || place();
+    const { scroll, focus } = (focused() === holder && withdrawn) || place(), top = focus && topOf(focused());
+    if (reason !== "filter") holder.dataset.sheet = "closed";
     holder.replaceChildren(panel);
     for (const link of findAll("a[href^='?']")) link.href = home + link.getAttribute("href");
-    holder.scrollTop = withdrawn && reason === "return" ? scroll : 0;
+    holder.scrollTop = reason === "filter" || (withdrawn && reason === "return") ? scroll : 0;
     withdrawn = null;
-    if (focus) (findAll("a").find((link) => keyOf(link) === focus) ?? holder).focus({ preventScroll: true });
+    if (!focus) return;
+    const same = reason === "page" ? find(".hit") : findAll("a, [data-key]").find((stop) => keyOf(stop) === focus);
+    (same ?? holder).focus({ preventScroll: true });
+    if (same && isInSheet()) holder.scrollTop += topOf(same) - top;
+  }
+
+  // Where the facets have no room beside the hits, they are a sheet in their place. Elsewhere only the focus moves.
+  function showFilters(are) {
+    holder.dataset.sheet = are ? "open" : "closed";
+    if (!are || isInSheet()) holder.scrollTop = 0;
+    find(are ? ".facets" : ".to-filters").focus();
   }
 
   function withdraw() {
@@ -175,9 +189,14 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     find(".recent").hidden = !links.length;
   }
 
+  // What is in the box, with the filters and the order.
+  function boxParameters() {
+    const kept = [...wanted].filter(([name]) => !["q", "page", "typing"].includes(name));
+    return new URLSearchParams([["q", input.value], ...kept]);
+  }
+
   function searchBox(reason) {
-    const parameters = new URLSearchParams([["q", input.value]]);
-    for (const [name, value] of wanted) if (!["q", "page", "typing"].includes(name)) parameters.append(name, value);
+    const parameters = boxParameters();
     if (reason === "typing" || inDialog) parameters.set("typing", 1);
     search(parameters, reason);
   }
@@ -223,7 +242,8 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
   });
 
   function follow(event) {
-    const target = event.target.closest("a[href], button");
+    const target = event.target.closest("a[href], button[type=button]");
+    if (!event.target.closest("details")) find("details")?.removeAttribute("open");
     if (!target) return;
     if (target.matches(".hit, .section, .other")) {
       choose();
@@ -233,6 +253,7 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     if (event.type !== "click" || isModified(event) || target.matches(".leave")) return;
     event.preventDefault();
     if (target.matches(".retry")) return search(wanted, "query");
+    if (target.matches(".to-filters, .to-hits")) return showFilters(target.matches(".to-filters"));
     if (target.matches(".forget")) {
       recent.write([]);
       find(".recent").hidden = true;
@@ -241,18 +262,27 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     const parameters = new URL(target.href).searchParams, isNew = target.matches(".query");
     if (!isNew) report();
     // In the dialog, Enter in the box opens the first hit. Whoever goes through its facets by keyboard stays among them.
-    const isDone = isNew || (inDialog && (event.detail || !target.dataset.key));
-    if (isDone && !TOUCH.matches) input.focus();
+    const isDone = isNew || (inDialog && !isInSheet() && (event.detail || !target.dataset.key));
+    (isDone && !TOUCH.matches ? input : target).focus({ preventScroll: !isDone }); // Safari gives a clicked link no focus
+    showView(parameters, isNew ? "query" : target.closest(".facets") ? "filter" : target.closest(".paging") ? "page" : "view");
+  }
+
+  function showView(parameters, reason) {
     input.value = parameters.get("q") ?? "";
-    search(parameters, isNew ? "query" : "view");
+    search(parameters, reason);
   }
 
   holder.addEventListener("click", follow);
   holder.addEventListener("auxclick", follow);
+  holder.addEventListener("submit", (event) => {
+    event.preventDefault();
+    report();
+    showView(new URLSearchParams(new FormData(event.target)), "filter");
+  });
 
   // Up and Down go from row to row, and Left and Right along one: through completions, or a hit's further sections.
   function move(key) {
-    const stops = findAll(".row").map((row) => [...row.querySelectorAll("a, button")].filter((stop) => stop.offsetParent));
+    const stops = findAll(find("details[open]") ? "summary, details a" : ".row").map((row) => [...(row.matches(".row") ? row.querySelectorAll("a, button") : [row])].filter((stop) => stop.offsetParent));
     const rows = [[input], ...stops.filter((row) => row.length)], here = focused();
     const at = rows.findIndex((row) => row.includes(here));
     let next = rows[at + (key === "ArrowDown" ? 1 : -1)]?.[0];
@@ -260,12 +290,12 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
       next = rows[at]?.[rows[at].indexOf(here) + (key === "ArrowRight" ? 1 : -1)];
     } else if (key === "ArrowDown" && at < 1) {
       // In the dialog, the first hit is chosen already while the focus is in the box.
-      const hits = findAll(".hit");
+      const hits = findAll(".hit").filter((hit) => at === 0 || inDialog || topOf(hit) >= 0);
       next = hits[inDialog && at === 0 ? 1 : 0] ?? hits[0] ?? rows[1]?.[0];
     }
     if (next === input) return focusBox();
     next?.focus({ preventScroll: true });
-    next?.closest(".row").scrollIntoView({ block: "nearest" });
+    next?.closest(".row")?.scrollIntoView({ block: "nearest" });
   }
 
   function focusBox() {
@@ -277,13 +307,21 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     if (isComposing(event) || event.ctrlKey || event.metaKey || event.altKey) return;
     const { key } = event, inBox = focused() === input, inPanel = holder.contains(focused());
     if (key === "Escape") afterAnswer &&= [];
-    if (inBox ? /^Arrow(Up|Down)$/.test(key) : inPanel && key.startsWith("Arrow")) {
+    if (key === "Escape" && (isInSheet() || find("details[open]"))) {
+      event.preventDefault();
+      if (isInSheet()) return showFilters(false);
+      find("details").open = false;
+      return find("summary").focus();
+    }
+    if (isInSheet() ? !inBox : inPanel && focused().matches("input") && key !== "Escape") return;
+    const isAdrift = key === "ArrowDown" && focused() === document.body && find(".hit"); // as on a page that has just loaded
+    if (inBox ? /^Arrow(Up|Down)$/.test(key) : isAdrift || (inPanel && key.startsWith("Arrow"))) {
       event.preventDefault();
       inBox ? whenAnswered(() => move(key)) : move(key);
     } else if (!inBox && !inDialog && (key === "/" || key === "Escape")) {
       event.preventDefault();
       focusBox();
-    } else if (inPanel && (/^(\S|Backspace)$/u.test(key) || (inDialog && key === " " && !focused().matches("button")))) {
+    } else if (inPanel && (/^(\S|Backspace)$/u.test(key) || (inDialog && key === " " && !focused().matches("button, summary")))) {
       focusBox(); // and the key goes on to the box
     }
   });
@@ -295,6 +333,7 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     search(parameters, "return");
   }
 
+  holder.dataset.sheet = "closed"; // until now, the page's address said whether it is open
   if (find(".panel")) {
     adopt();
     counted.add(sameQuery(shown.get("q") ?? ""));

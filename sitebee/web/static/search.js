@@ -13,23 +13,29 @@ const live = liveSearch({
   language: document.documentElement.lang,
   drawn,
   signedOut: () => location.reload(), // the page around the panel is staff's too
-  fallback: (q) => `./?${new URLSearchParams({ q })}`, // loading the whole page lets a proxy ask for a sign-in
+  fallback: (query, wholePage) => wholePage, // loading it lets a proxy ask for a sign-in
 });
 
 // A run of keystrokes makes one history entry, which the finished search then takes over.
 function drawn(parameters, reason) {
   const isSame = reason === "return" || `?${parameters}` === location.search;
-  if (!isSame) history[isDraft && reason !== "view" ? "replaceState" : "pushState"](null, "", `?${parameters}`);
+  const takesOver = isDraft && (reason === "typing" || reason === "query");
+  if (!isSame) history[takesOver ? "replaceState" : "pushState"](null, "", `?${parameters}`);
   isDraft = reason === "typing" && (isDraft || !isSame);
   address = location.search;
   document.title = holder.firstElementChild.dataset.title;
-  if (reason !== "return") scrollTo(0, 0);
+  if (reason !== "return" && reason !== "filter") scrollTo(0, 0);
 }
 
-// The results from which a hit was opened are worth coming back to.
+// The results from which a hit was opened are worth coming back to, at that hit.
 for (const type of ["click", "auxclick"]) {
-  holder.addEventListener(type, (event) => event.target.closest("a:not(.query)") && (isDraft = false));
+  holder.addEventListener(type, (event) => {
+    const link = event.target.closest("a:not(.query)");
+    if (link) isDraft = false;
+    if (link?.closest(".hits")) history.replaceState({ opened: link.href }, "");
+  });
 }
+[...holder.querySelectorAll(".hits a")].find((link) => link.href === history.state?.opened)?.focus({ preventScroll: true });
 
 addEventListener("popstate", () => location.search === address || live.resume(new URLSearchParams((address = location.search))));
 

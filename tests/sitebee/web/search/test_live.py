@@ -15,6 +15,16 @@ def compose(tab, text):
     return session
 
 
+def choose(tab, value):
+    """On a phone, by way of the sheet."""
+    if is_phone := tab.viewport_size == PHONE["viewport"]:
+        tab.locator(".to-filters").click()
+    tab.get_by_role("link", name=value).click()
+    tab.locator(".facets [aria-current]").wait_for()
+    if is_phone:
+        tab.locator(".sheet-foot .to-hits").click()
+
+
 def test_a_hit_shows_its_way_its_sections_its_version_and_its_code(screen):
     tab = screen()
     search(tab, "cardboard box")
@@ -171,7 +181,7 @@ def test_a_phone_shows_the_chosen_filter_and_the_ends_of_completions(screen):
     expect(tab.locator(".completions a > :last-child").first).to_be_in_viewport(ratio=1)
     expect(tab.locator(".completions a").first).to_contain_text(f"{LONG_WORD}ar")
     search(tab, "honey")
-    tab.get_by_role("link", name="buckfast").click()
+    choose(tab, "buckfast")
     expect(tab.locator(".chosen")).to_be_in_viewport(ratio=1)
 
 
@@ -179,7 +189,7 @@ def test_a_phone_shows_the_chosen_filter_and_the_ends_of_completions(screen):
 def test_axe_finds_nothing_serious(screen, axe, context):
     tab = screen(**context)
     search(tab, "hon")
-    tab.get_by_role("link", name="buckfast").click()
+    choose(tab, "buckfast")
     expect(tab.locator(".chosen")).to_be_visible()
     assert axe(tab) == []
     search(tab, "cardb")

@@ -173,7 +173,7 @@ def test_newest_is_offered_if_any_hit_has_a_date_and_explains_its_total(serve, s
     add_records("notes", records, data=sitebee.data)
     server = serve()
     response = server.get("", q="wax comb")
-    assert (texts(response, "#summary"), texts(response, "time")) == (["13 results"], [])
+    assert (texts(response, "#summary"), texts(response, "time")) == (["13 results · 2 lack a word"], [])
     newest = follow(server, response, ".order a[href*=date]")
     assert texts(newest, ".note") == ["“Newest” leaves out 2 results that lack some of the words."]
     assert select(newest, "input[name=sort]").attrib["value"] == "date"
