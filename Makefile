@@ -10,7 +10,7 @@ demo: $(VENV)/.has-core
 
 # Many tests wait for servers, so three at a time suit even two cores.
 test: $(VENV)/.has-test
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 test-fast: $(VENV)/.has-test
 	$(BIN)/pytest -n auto --maxprocesses 4 -m fast

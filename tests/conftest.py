@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
@@ -34,6 +35,18 @@ def pytest_collection_modifyitems(items):
         is_pure = {"tmp_path_factory", "website", "chromium", "new_database", "model"}.isdisjoint(item.fixturenames)
         if "opensearch" not in item.name and (is_pure or item.path.is_relative_to(ROOT / "tests" / "search")):
             item.add_marker("fast")
+    # Workers take whole files in this order. They end together if the slow ones come first and the quick ones last.
+    pace = defaultdict(set)
+    for item in items:
+        pace[item.path].add(_pace(item))
+    items.sort(key=lambda item: min(pace[item.path]))
+
+
+def _pace(item):
+    needs = {*item.fixturenames}
+    if item.path.parent == ROOT / "tests" or "opensearch" in item.nodeid or needs & {"chromium", "firefox", "model"}:
+        return 0
+    return 1 if "website" in needs else 2 if "tmp_path_factory" in needs else 3
 
 
 def require(found, what):
@@ -172,9 +185,10 @@ def new_database():
 
 
 @pytest.fixture(scope="session")
-def opensearch_url():
+def opensearch_url(tmp_path_factory, worker_id):
     require(servers.has_opensearch(), "OpenSearch (python -m tests.servers install)")
-    with servers.opensearch() as [(url, _)]:
+    folder = tmp_path_factory.getbasetemp()
+    with servers.shared_opensearch(folder if worker_id == "master" else folder.parent) as url:
         yield url
 
 
@@ -187,7 +201,7 @@ def use(request, sitebee, monkeypatch):
         if "postgres" in backend:
             options["SITEBEE_DATABASE_URL"] = request.getfixturevalue("new_database")()
         if "opensearch" in backend:
-            url, name = request.getfixturevalue("opensearch_url"), f"test{time.monotonic_ns()}"
+            url, name = request.getfixturevalue("opensearch_url"), f"test{os.getpid()}x{time.monotonic_ns()}"
             options |= {"SITEBEE_OPENSEARCH_URL": url, "SITEBEE_OPENSEARCH_INDEX": name}
             request.addfinalizer(lambda: servers.ask(f"{url}/{name}.*", "DELETE"))
         for variable, value in options.items():

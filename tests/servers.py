@@ -4,6 +4,7 @@ python -m tests.servers install    fetch OpenSearch from conda-forge (needs micr
 python -m tests.servers run        start the two databases, print their variables, and wait for Ctrl-C
 """
 
+import fcntl
 import getpass
 import json
 import os
@@ -88,14 +89,17 @@ def _wait_until(is_ready, folder, seconds=180):
 
 
 @contextmanager
-def postgres():
-    """Yields a function that makes an empty database and returns its URL."""
+def postgres(*, brief=True):
+    """Yields a function that makes an empty database and returns its URL. A `brief` one need not survive a crash."""
     programs, port = postgres_programs(), str(free_port())
     with _scratch() as folder:
         setup = [programs / "initdb", "-D", "db", "-U", "sitebee", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"]
         subprocess.run(setup, cwd=folder, check=True, capture_output=True, **_AS_USER)
         client = ["-h", "127.0.0.1", "-p", port, "-U", "sitebee"]
-        with _running([programs / "postgres", "-D", "db", *client[:4], "-k", folder], folder, signal.SIGQUIT):
+        careless = ["--fsync=off", "--autovacuum=off", "--wal-level=minimal", "--max-wal-senders=0"] * brief
+        with _running(
+            [programs / "postgres", "-D", "db", *client[:4], "-k", folder, *careless], folder, signal.SIGQUIT
+        ):
             _wait_until(lambda: subprocess.run([programs / "pg_isready", "-q", *client]).returncode == 0, folder)
 
             def new_database():
@@ -174,11 +178,28 @@ def opensearch(nodes=1, *, brief=True):
         yield started
 
 
+@contextmanager
+def shared_opensearch(folder):
+    """Yields the URL of one node for all processes that name this folder. The first runs it until the last is done."""
+    address = folder / "opensearch.url"
+    with ExitStack() as stack:
+        turn, users = (stack.enter_context((folder / f"opensearch.{name}").open("w")) for name in ("turn", "users"))
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        fcntl.flock(users, fcntl.LOCK_SH)
+        if not address.exists():
+            [(url, _)] = stack.enter_context(opensearch())
+            address.write_text(url)
+            stack.callback(address.unlink)
+            stack.callback(fcntl.flock, users, fcntl.LOCK_EX)
+        fcntl.flock(turn, fcntl.LOCK_UN)
+        yield address.read_text()
+
+
 if __name__ == "__main__":
     if sys.argv[1:] == ["install"]:
         install_opensearch()
     elif sys.argv[1:] == ["run"]:
-        with postgres() as new_database, opensearch() as [(url, _)], suppress(KeyboardInterrupt):
+        with postgres(brief=False) as new_database, opensearch() as [(url, _)], suppress(KeyboardInterrupt):
             print(f"export SITEBEE_DATABASE_URL={new_database()} SITEBEE_OPENSEARCH_URL={url}", flush=True)
             signal.pause()
     else:

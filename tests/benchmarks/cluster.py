@@ -75,7 +75,7 @@ def main():
     parser.add_argument("sites", nargs="*")
     parser.add_argument("--hosts", type=int, help="for the workers: 2000, or none if sites are named")
     arguments = parser.parse_args()
-    with servers.postgres() as new_database:
+    with servers.postgres(brief=False) as new_database:
         if hosts := 2000 * (not arguments.sites) if arguments.hosts is None else arguments.hosts:
             print(json.dumps(check_workers(new_database, hosts, 50)._asdict()), flush=True)
         with servers.opensearch(brief=False) as [(url, _)]:
