@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from itertools import starmap
-from pathlib import Path
 
 from sitebee.indexing.extract import by_products, directives
 from sitebee.indexing.extract.conventions import PAGEFIND_BODY
@@ -76,13 +75,18 @@ def read_files(calls: list[tuple[str, str, Rules, Publishing]]) -> list[Extracti
 
 
 def read_file(path: str, url: str, rules: Rules, publishing: Publishing) -> Extraction:
-    body = Path(path).read_bytes()
+    body = _bytes_of(path)
     kind = kind_of("", url, body)
     if not kind:
         return Extraction(Fate.UNSUPPORTED)
     extraction = read(Source(url, body, kind, rules=rules, publishing=publishing))
     extraction.source_digest = source_digest(body, rules, is_html=kind == "html")
     return extraction
+
+
+def _bytes_of(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - Path is slow
+        return file.readall()
 
 
 def are_unchanged(files: list[tuple[str, str, int]], rules: Rules) -> list[bool]:
@@ -92,8 +96,7 @@ def are_unchanged(files: list[tuple[str, str, int]], rules: Rules) -> list[bool]
 
 def _is_unchanged(path: str, url: str, digest: int, rules: Rules) -> bool:
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - Path is slow
-            body = file.readall()
+        body = _bytes_of(path)
     except OSError:
         return False  # reading the page will report it
     return digest == source_digest(body, rules, is_html=kind_of("", url, body) == "html", known=digest)
@@ -104,7 +107,7 @@ def with_pagefind_body(paths: list[str]) -> list[str]:
     marked, selector = [], f"[{PAGEFIND_BODY}]"
     for path in paths:
         with suppress(OSError):  # reading the page will report it
-            if PAGEFIND_BODY.encode() in (body := Path(path).read_bytes()):
+            if PAGEFIND_BODY.encode() in (body := _bytes_of(path)):
                 root = tree.parse(body.decode(errors="replace"))
                 marked += [path] if root.matches(selector) or root.select_one(selector) else []
     return marked

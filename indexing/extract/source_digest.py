@@ -6,6 +6,7 @@ Those stand near the ends of a page, and looking for them all through it would t
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from xxhash import xxh3_64, xxh3_64_intdigest
 
@@ -69,9 +70,20 @@ def _without_stamps(body: bytes, *, keeps_footer: bool) -> Iterator[bytes | memo
 
 def _without_build_line(tail: bytes) -> bytes:
     at = tail.rfind(b"<footer")
-    if at < 0 or _INSIDE_CONTENT.search(tail, at) or not (footer := _FOOTER.match(tail, at)):
-        return tail
-    return tail[:at] + _BUILD_LINE.sub(b"", footer[0]) + tail[footer.end() :]
+    return tail if at < 0 else tail[:at] + _unstamped_footer(tail[at:])
+
+
+# A site's pages share a few footers and assets.
+@lru_cache(maxsize=64)
+def _unstamped_footer(end: bytes) -> bytes:
+    if _INSIDE_CONTENT.search(end) or not (footer := _FOOTER.match(end)):
+        return end
+    return _BUILD_LINE.sub(b"", footer[0]) + end[footer.end() :]
+
+
+@lru_cache(maxsize=256)
+def _unnamed_asset(tag: bytes) -> bytes:
+    return _ASSET_NAMES.sub(b"", tag)
 
 
 def _tag_start(body: bytes, after: int) -> int:
@@ -84,5 +96,5 @@ def _masked(markup: bytes) -> bytes:
 
 def _mask(found: re.Match[bytes]) -> bytes:
     if found.lastgroup == "asset":
-        return _ASSET_NAMES.sub(b"", found[0])
+        return _unnamed_asset(found[0])
     return b"<!>" if found.lastgroup in ("comment", "meta") else found[0]

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from sitebee.indexing.extract.html.page import HIDDEN
-from sitebee.indexing.extract.html.tree import HEADINGS, WHITESPACE, Element, Text
+from sitebee.indexing.extract.html.tree import HEADINGS, Element, Text, is_shown
 
 PLACE = "data-sitebee-place"
 _MOST_SIBLINGS = 16
@@ -91,7 +91,7 @@ def mark_places(content: Element, taken: Iterable[str]) -> list[Place]:
 
 def _has_text(element: Element) -> bool:
     """As `is_shown`, but it stops at the first word: an anchor's element may hold the whole page."""
-    return any(text.strip(WHITESPACE) for text in element.strings)
+    return any(element.stripped_strings) or is_shown(element)
 
 
 def _led_to(element: Element, content: Element) -> Element | None:
@@ -129,7 +129,10 @@ def _is_short_row(row: Element, inner: Element) -> bool:
 
 
 def _next_sibling(node: Element | Text) -> Element | Text | None:
-    return next((other for other in node.next_siblings if isinstance(other, _WITH_TEXT)), None)
+    other = node.next_sibling
+    while other is not None and not isinstance(other, _WITH_TEXT):
+        other = other.next_sibling
+    return other
 
 
 def is_note_heading(heading: Element) -> bool:

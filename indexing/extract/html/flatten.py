@@ -70,6 +70,9 @@ _PREPARED = frozenset({*_NEW_TAGS, *HEADINGS, "dt", "ol"})
 # For bytes.translate: a 1 for each span of these kinds, and a 0 for the rest.
 _IS_LINK = bytes(chr(code) == Kind.LINK for code in range(256))
 _IS_NAMED = bytes(chr(code) in (Kind.HEADING, Kind.DEFINED_TERM) for code in range(256))
+_IS_HIDDEN = bytes(chr(code) == _HIDDEN_LABEL for code in range(256))
+_IS_PLACE = bytes(chr(code) == _PLACE_LABEL for code in range(256))
+_IS_KEPT = bytes(chr(code) not in (_HIDDEN_LABEL, _PLACE_LABEL) for code in range(256))
 _LONGEST_LEAD = 200  # characters of a line before an anchor that still shows the line's start
 _GAP = re.compile("\0[\0 ]*")
 _start, _end, _label = itemgetter(0), itemgetter(1), itemgetter(2)
@@ -94,21 +97,22 @@ def flatten(content: Element, *, may_hide: bool) -> Flat:
     """`content` is from `tree.gather`, and is used up. Only with `may_hide` is data-nosnippet looked for."""
     named, places, details = _prepare(content)
     raw, spans, hyphenated = _laid_out(content, _LABELS_WITH_HIDDEN if may_hide else _LABELS)
-    hidden = [span for span in spans if span[2] == _HIDDEN_LABEL] if may_hide else []
-    marked = sorted([start for start, _, label in spans if label == _PLACE_LABEL]) if places else []
+    kinds = "".join(map(_label, spans))
+    hidden = _of_kinds(spans, kinds, _IS_HIDDEN) if may_hide else []
+    marked = sorted(map(_start, _of_kinds(spans, kinds, _IS_PLACE))) if places else []
     if hidden or marked:
-        spans = [span for span in spans if span[2] not in (_HIDDEN_LABEL, _PLACE_LABEL)]
-    starts, ends, kinds = list(map(_start, spans)), list(map(_end, spans)), "".join(map(_label, spans))
+        spans, kinds = _of_kinds(spans, kinds, _IS_KEPT), kinds.replace(_HIDDEN_LABEL, "").replace(_PLACE_LABEL, "")
+    starts, ends = map(_start, spans), list(map(_end, spans))
 
     # A link may lie inside another, and then ends first.
-    links = sorted(compress(spans, kinds.encode().translate(_IS_LINK)), key=_start)
+    links = sorted(_of_kinds(spans, kinds, _IS_LINK), key=_start)
     link_texts = [raw[start:end] for start, end, _ in links]
     hrefs, bare_hrefs = _hrefs(content, len(links))
     if not PERMALINK_SIGNS.isdisjoint(link_texts):
         raw, link_texts = _without_permalinks(raw, links, link_texts)
     details[Kind.LINK.value] = hrefs
 
-    named_spans = sorted(compress(spans, kinds.encode().translate(_IS_NAMED)))
+    named_spans = sorted(_of_kinds(spans, kinds, _IS_NAMED))
     if len(named_spans) != len(named):
         named = [entry for entry in named if is_shown(entry[0])]
     details[Kind.HEADING.value] = [
@@ -126,6 +130,10 @@ def flatten(content: Element, *, may_hide: bool) -> Flat:
     if marked and len(marked) == len(places):
         structure.places = _place_lines(text, list(map(cuts.place, marked)), places, headings)
     return Flat(text, headings, _hidden_parts(text, cuts, hidden), structure, hrefs, link_texts, bare_hrefs, hyphenated)
+
+
+def _of_kinds(spans: list[_Span], kinds: str, is_wanted: bytes) -> list[_Span]:
+    return list(compress(spans, kinds.encode().translate(is_wanted)))
 
 
 def _prepare(content: Element) -> tuple[list[_Named], list[Place], dict[str, list[str]]]:
@@ -147,13 +155,14 @@ def _prepare(content: Element) -> tuple[list[_Named], list[Place], dict[str, lis
         details[Kind.NUMBERS.value] = [blocks.first_number(ol) for ol in having(("ol",)) if is_shown(ol)]
     named: list[_Named] = []
     for element, tag in zip(found, tags, strict=True):
-        if tag in _LEVELS and is_note_heading(element):
-            element.tag = "p"
+        if tag == "dt":
+            if term := _defined_term(element):
+                named.append(term)
         elif tag in _LEVELS:
-            anchor = own_anchor(element) or anchor_before(element)
-            named.append((element, _LEVELS[tag], anchor))
-        elif tag == "dt" and (term := _defined_term(element)):
-            named.append(term)
+            if is_note_heading(element):
+                element.tag = "p"
+            else:
+                named.append((element, _LEVELS[tag], own_anchor(element) or anchor_before(element)))
     places = mark_places(content, map(itemgetter(2), named))
     for element, tag in zip(found, tags, strict=True):
         if tag in _NEW_TAGS:

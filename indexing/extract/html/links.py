@@ -31,8 +31,8 @@ class PageLinks:
         """The links to other pages, and the URLs with their fragments of those that have one."""
         own, urls = self._url, list(self._urls(hrefs))
         found = dict.fromkeys(zip(urls, texts, strict=False))
-        pairs = dict(zip(hrefs, urls, strict=False)).items()
-        anchors = {url + href[href.index("#") :]: None for href, url in pairs if "#" in href and url and url != own}
+        pairs = zip(hrefs, urls, strict=False)
+        anchors = {url + href[href.index("#") :]: None for href, url in pairs if url and "#" in href and url != own}
         links = [(url, text) for url, text in found if url and url != own]
         texts = list(map(_second, links))
         if (tidy := _tidy(texts)) is not texts:
@@ -48,7 +48,7 @@ class PageLinks:
         references = [href.partition("#")[0] for href in hrefs[: 4 * MAX_LINKS]]
         urls = self._link_to.each(references)
         if "=" in "".join(urls):
-            urls = {reference: url and _viewed(url) for reference, url in urls.items()}
+            urls = {reference: _viewed(url) if url and "=" in url else url for reference, url in urls.items()}
         return map(urls.get, references)
 
 

@@ -10,6 +10,7 @@ from sitebee.indexing.extract.html import tree
 from sitebee.indexing.extract.html.tree import BLOCKS, Comment, Element, Text, attribute
 
 HIDDEN = "data-nosnippet"
+DISPLAYED = "[style*=display i]"
 TEX = "sitebee-tex"  # an element of our own, for the source of a formula
 _CODE = ("script", "style", "title", "rt", "rp", "noembed", "noframes", "datalist")
 _CONTROLS = ("svg", "select", "button")
@@ -18,16 +19,16 @@ _TAGS = frozenset(
     (
         *(*_CODE, *_CONTROLS, *_UNSHOWN, conventions.IGNORE_TAG, *conventions.ICON_TAGS),
         *("meta", "link", "base", "body", "main", "nav", "article", "h1", "time", "math", "area", "frame"),
-        *("header", "footer", "aside", "dialog", "embed", "object"),
+        *("header", "footer", "aside", "dialog", "embed", "object", "sup"),
     )
 )
-_ATTRIBUTES = f"[hidden],[itemprop],a[rel],area[rel],[{HIDDEN}]"
-_DATA_ATTRIBUTES = ",".join(
-    (_ATTRIBUTES, *conventions.IGNORE_MARKERS, *conventions.BODY_MARKERS, "[data-pagefind-filter]")
-)
+_ATTRIBUTES = f"[hidden],[itemprop],a[rel],area[rel],[{HIDDEN}],{DISPLAYED}"
+_MARKERS = ",".join((*conventions.IGNORE_MARKERS, *conventions.BODY_MARKERS, "[data-pagefind-filter]"))
+_MARKER_NAME = re.compile("data-(?i:{})".format("|".join(re.findall(r"\[data-([\w-]+)", _MARKERS))))
 _STREAMED = re.compile(r"(.*)S:([\da-f]+)")
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]*")
 _PROSE = ("p", "li", "td", "pre", "section", "article", "main", *tree.HEADINGS)
+_OWNERS_IN_DRAWING = frozenset({*_PROSE, "div", "svg", "text", "foreignobject"})
 _QUESTION_HOLDERS = ("h2", "h3", "h4", "h5", "dt")
 _ACCORDION = re.compile(r"accordion|collapsible|faq|question", re.IGNORECASE)
 _OPENS_PANEL = (
@@ -46,7 +47,7 @@ class ParsedPage:
         self.unshown_length = 0  # of text that is in the markup, but that a browser does not show as the page's
         self.content: Element | None = None
         self._html, self._left_open = html, dict[str, bool]()
-        self._marks = _DATA_ATTRIBUTES if "data-" in html else _ATTRIBUTES
+        self._marks = f"{_ATTRIBUTES},{_MARKERS}" if _MARKER_NAME.search(html) else _ATTRIBUTES
         self.root = tree.parse(tree.with_end_tags(html, is_xml=True) if is_xml else html)
         self.tags = tree.by_tag(self.root, _TAGS)
         if not is_xml and self._has_swallowed_markup() and (mended := tree.with_end_tags(html, is_xml=False)) != html:
@@ -160,7 +161,7 @@ class ParsedPage:
             svg.insert_before(tree.parse_fragment(part.html))
         svg.remove("desc,metadata")
         nodes = svg.descendants if svg.text.strip() else ()
-        loose = [node for node in nodes if isinstance(node, Text) and _is_loose_in_drawing(node)]
+        loose = [node for node in nodes if type(node) is Text and node.data.strip() and _is_loose_in_drawing(node)]
         for node in loose:
             svg.insert_before(Element("span", _hidden_like(node), [Text(f" {node.data} ")]))
         for part in parts:
@@ -230,11 +231,10 @@ def _is_question(button: Element, parent: Element) -> bool:
 
 def _is_loose_in_drawing(text: Text) -> bool:
     """A drawing's own words are in <text>, and those in HTML's elements are dealt with whole."""
-    owners = (*_PROSE, "div", "text", "foreignobject")
-    for ancestor in tree.ancestors(text) if text.data.strip() else ():
-        if ancestor.tag == "svg" or ancestor.tag.lower() in owners:
-            return ancestor.tag == "svg"
-    return False
+    owner = text.parent
+    while isinstance(owner, Element) and owner.tag.lower() not in _OWNERS_IN_DRAWING:
+        owner = owner.parent
+    return isinstance(owner, Element) and owner.tag == "svg"
 
 
 def _hidden_like(text: Text) -> dict[str, str]:

@@ -61,7 +61,7 @@ def per_visit_lines(parts: list[Element]) -> list[Element]:
     text = "".join(map(tree.text_of, parts))
     if not _may_count(text[:_EDGE_LENGTH] + text[-_EDGE_LENGTH:]):
         return []
-    texts = [text for part in parts for text in part.stripped_strings]
+    texts = list(chain.from_iterable(part.stripped_strings for part in parts))
     edges = {*texts[:_AT_EDGE], *texts[-_AT_EDGE:]}
     suspects = {text for text in edges if len(text) <= _LONGEST_COUNTER and _may_count(f" {text}")}
     if not suspects:

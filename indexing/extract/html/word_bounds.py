@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from sitebee.indexing.extract.html import tree
-from sitebee.indexing.extract.html.page import ParsedPage
+from sitebee.indexing.extract.html.page import DISPLAYED, ParsedPage
 from sitebee.indexing.extract.html.tree import BLOCKS, Element, Node, Text, attribute
 from sitebee.indexing.text.chinese import HAN
 
@@ -21,7 +21,10 @@ _ROW_CLASS = re.compile(r"^(?:d-)?(?:inline-)?(?:flex|grid)$|(?:^|[-_])(?:badges
 _BOX_STYLE = re.compile(r"display\s*:\s*(?:block|list-item|table|(?:inline-)?(flex|grid))", re.IGNORECASE)
 _ITEMS = ("a", "span", "small")
 _NEIGHBOURS = ",".join(f"{tag}+{tag}:not(pre *,code *)" for tag in _ITEMS)
-_TOUCHING = re.compile(rf"</(?<=\w</)(?:\w++></)*({'|'.join(_ITEMS)})><\1\b[^<>]*+>(?:<\w[^<>]*+>)*+\w")
+_ITEM_START = r"\b[^<>]*+>(?:<\w[^<>]*+>)*+\w"
+_TOUCHING = re.compile(rf"</(?<=\w</)(?:\w++></)*({'|'.join(_ITEMS)})><\1{_ITEM_START}")
+# It starts with rarer characters, and so rules most pages out in a quarter of the time.
+_MAY_TOUCH = re.compile("><(?:{}){}".format("|".join(rf"(?<=[\w>]</{tag}><){tag}" for tag in _ITEMS), _ITEM_START))
 
 _CURRENCY = r"(?:[$€£¥￥₽₹₴₸]|\b(?:USD|EUR|GBP|CHF|руб|元))"
 _PRICE_START, _PRICE_END = re.compile(rf"{_CURRENCY}\s?\d[\d,. ]*\Z"), re.compile(rf"\s?{_CURRENCY}")
@@ -40,7 +43,7 @@ def mend(page: ParsedPage, html: str) -> None:
     for box in _boxes(page, html):
         if not box.closest(_CODE) and box.tag not in BLOCKS:
             _set_apart(box)
-    for raised in list(page.root.iter_elements("sup")):
+    for raised in page.tags["sup"]:
         _set_raised_apart(raised)
     if _may_have_wide(html) and re.search(_MAY_BE_BROKEN, html):
         _join_lines(page.root)
@@ -55,14 +58,14 @@ def _boxes(page: ParsedPage, html: str) -> Iterator[Element]:
     if selector := page.classes_like(_BOX_CLASS):
         yield from page.root.select(selector)
     rows = page.root.select(selector) if (selector := page.classes_like(_ROW_CLASS)) else []
-    for element in page.root.select("[style*=display i]") if "display:" in html or "display :" in html else ():
+    for element in page.marked(DISPLAYED):
         if style := _BOX_STYLE.search(attribute(element, "style")):
             yield element
             rows += [element] * bool(style[1])
     for row in rows:
         yield from [child for child in row if isinstance(child, Element)]
     is_list: dict[Node | None, bool] = {}
-    for item in page.root.select(_NEIGHBOURS) if _TOUCHING.search(html) else ():
+    for item in page.root.select(_NEIGHBOURS) if _MAY_TOUCH.search(html) and _TOUCHING.search(html) else ():
         if isinstance(before := item.previous_sibling, Element):
             if item.parent not in is_list:
                 is_list[item.parent] = _is_list_of_words(item.parent)
