@@ -20,7 +20,7 @@ from sitebee.indexing.segment.posting_marks import FLAGS, POSITION_SHIFT, TextFi
 from sitebee.indexing.segment.tokens import TokenNumbering
 from sitebee.indexing.text.flags import DASHES, with_plain_dashes
 from sitebee.indexing.text.folding import SOFT_HYPHEN
-from sitebee.indexing.text.numbers import grouped_numbers
+from sitebee.indexing.text.numbers import grouped_numbers, may_have_groups
 from sitebee.indexing.text.words import FORM, LOOSE, PART, WORD, analyse, form_term
 
 # Control bytes, which page text never holds, are the stream's own tokens. Their ids come first.
@@ -88,7 +88,8 @@ class TokenStream:
                 text = text.replace("\n", _back_to_body, 1)
             parts += (_passage, _field[section.text_field], text)
         text = DASHES.sub(lambda dashes: " " + _FLAG_DASH * len(dashes[0]), with_plain_dashes("".join(parts)))
-        text = grouped_numbers(language).sub(lambda number: number[0].replace(number[1], _THOUSANDS), text)
+        if may_have_groups(text.encode()):
+            text = grouped_numbers(language).sub(lambda number: number[0].replace(number[1], _THOUSANDS), text)
         if broken := {word.replace(SOFT_HYPHEN, ""): word for word in page.content.hyphenated}:
             text = WORD.sub(lambda word: broken.get(word[0], word[0]), text)
         if language not in self._by_language:

@@ -31,7 +31,7 @@ from sitebee.indexing.segment.posting_marks import (
 )
 from sitebee.indexing.segment.section_labels import Nesting, entries
 from sitebee.indexing.segment.sections import SectionLabel
-from sitebee.indexing.text.cleaning import one_line, printable
+from sitebee.indexing.text.cleaning import line_starts, one_line, printable
 from sitebee.indexing.text.definitions import Definition, definition, page_definition
 from sitebee.indexing.text.names import bare_name, title_segments, without_prefix, without_segments
 from sitebee.indexing.urls.identity import readable_host, route_of, site_host, split_origin, without_port
@@ -165,11 +165,12 @@ def _add_text(result: PageLayout, content: Content, page: IndexPage, mask: Mask)
     lines = printable(content.text).split("\n")
     blanked = hidden_blanked(content).split("\n") if content.nosnippet else []
     structure = unpack_structure(content.structure)
-    described = entries(content, structure, lines)
+    starts_of_lines = line_starts(lines)
+    described = entries(content, structure, starts_of_lines)
     # Under a max-snippet limit a place has no Markdown, and a script that reads routes would take it for one.
     if content.max_snippet is not None or (content.headings and route_of(f"#{content.headings[-1][2]}")):
         structure.places = []
-    places = Places(structure, lines, blanked, mask.text)
+    places = Places(structure, starts_of_lines, blanked, mask.text)
     linked = {line[1:]: int(line[0], 16) for line in page.anchor_links.split("\n")} if page.anchor_links else {}
     if template:
         blank_out(lines, template)
@@ -183,7 +184,8 @@ def _add_text(result: PageLayout, content: Content, page: IndexPage, mask: Mask)
     starts = [(0, 0, ""), *sorted([*content.headings, *((line, 0, "") for line in resumed)])]
     ends = [line for line, _, _ in starts[1:]] + [len(lines)]
     nesting = Nesting(described)
-    for (start, level, own_anchor), end in zip(starts, ends, strict=True):
+    levels = places.levels(linked, [0, *ends[:-1]])
+    for number, ((start, level, own_anchor), end) in enumerate(zip(starts, ends, strict=True)):
         # An anchor is often made from the words of its heading.
         if is_hidden := start < len(blanked) and "\0" in blanked[start]:
             own_anchor = ""
@@ -205,7 +207,7 @@ def _add_text(result: PageLayout, content: Content, page: IndexPage, mask: Mask)
             result.definitions.append(defined)
             name = defined.name
         label, anchor = nesting.label(start, level, own_anchor, heading, name), nesting.anchor
-        links = max([linked.get(each, 0) for each in (own_anchor, *places.anchors_in(start, end))]) if linked else 0
+        links = max(linked.get(own_anchor, 0), levels.get(number, 0)) if linked else 0
         is_entry = level == DEFINITION and bool(own_anchor)
         for first, after, place, distance, is_row in places.pieces(
             start, end, anchor, is_own=bool(own_anchor), is_entry=is_entry

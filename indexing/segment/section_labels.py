@@ -1,7 +1,6 @@
 """The title of each of a page's sections, and how they nest."""
 
 from bisect import bisect_right
-from itertools import accumulate
 
 from sitebee.indexing.page.content import Content
 from sitebee.indexing.page.document import DEFINITION
@@ -46,16 +45,15 @@ class Nesting:
         return label
 
 
-def entries(content: Content, structure: Structure, lines: list[str]) -> dict[int, range]:
+def entries(content: Content, structure: Structure, line_starts: list[int]) -> dict[int, range]:
     """For the line of each term that can be linked to, the lines of its description."""
     terms = {line for line, level, anchor in content.headings if level == DEFINITION and anchor}
     if not (terms and structure.kinds):
         return {}
-    starts = list(accumulate(len(line) + 1 for line in lines))
     blocks: dict[int, tuple[str, int]] = {}  # by first line, the outermost one's kind and end
     for start, end, kind in structure.stretches(_ENTRY_PARTS):
         if start < end:
-            blocks.setdefault(bisect_right(starts, start + 1), (kind, bisect_right(starts, end - 1) + 1))
+            blocks.setdefault(bisect_right(line_starts, start + 1) - 1, (kind, bisect_right(line_starts, end - 1)))
     found, described = {}, dict[int, range]()
     for first, (kind, end) in sorted(blocks.items(), reverse=True):
         later = described.get(end) if end > first else None

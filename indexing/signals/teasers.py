@@ -6,14 +6,14 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence, Set
 from functools import cached_property
-from itertools import accumulate, compress, count
-from operator import add
+from itertools import compress, count
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from sitebee.indexing.page.content import Content
 from sitebee.indexing.page.repeats import Stretch
+from sitebee.indexing.text.cleaning import line_starts
 
 MORE = re.compile(
     r"\W*(?:(?:read|learn|see|view|continue|keep) (?:more|on|reading|post|article|details|the (?:full|rest)|full)\b"
@@ -77,7 +77,7 @@ class ListText:
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [0, *map(add, accumulate(map(len, self._lines)), count(1))]
+        return line_starts(self._lines)
 
     @cached_property
     def _levels(self) -> dict[int, int]:

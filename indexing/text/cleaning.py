@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from itertools import accumulate, count
+from operator import add
 
 _ASCII_CONTROLS = bytes([*range(0x0A), *range(0x0B, 0x20), 0x7F])
 _OTHER_SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
@@ -37,6 +39,11 @@ def without_colours(text: str) -> str:
 def one_line(text: str) -> str:
     line = " ".join(text.split())
     return line if line.isascii() and line.isprintable() else printable(without_colours(line)).strip()
+
+
+def line_starts(lines: list[str]) -> list[int]:
+    """Where each starts in the text that they were split from, and then where another would."""
+    return [0, *map(add, accumulate(map(len, lines)), count(1))]
 
 
 def with_stand_ins(text: str) -> str:

@@ -79,9 +79,9 @@ def definition(heading: str, anchor: str, following: str, owner: str, *, is_term
 
 
 def index_keys(defined: Definition) -> list[int]:
-    endings = _endings(defined.name)
-    keys = [whole_key(defined.name)] if defined.is_id or len(endings) > 1 else []
-    for ending in endings[not defined.is_id :]:
+    name = defined.name
+    keys = [whole_key(name)] if defined.is_id or "." in name else []
+    for ending in _endings(name)[not defined.is_id :]:
         keys += ending_keys(ending)
     return keys
 

@@ -36,12 +36,14 @@ WORD = re.compile(rf"({SPACED_WORD})|([{UNSPACED}]+)")
 POSITION = re.compile(rf"{SPACED_WORD}|[\uff66-\uff9d][{chinese.VOICING}]|[\n{UNSPACED}]")
 ASCII_POSITION = re.compile(rf"[0-9A-Za-z_]++{_SUFFIX}|\n")  # the same matches in ASCII text, twice as fast
 
-_CAMEL_HUMP = re.compile(rf"[_{NON_JOINER}]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{{2}})|[+#]+")
+# A part runs on, up to a capital that follows a small letter, or that starts a word after capitals or digits.
+_PART = re.compile(rf"[^_{NON_JOINER}+#](?:[^A-Z_{NON_JOINER}+#]++|(?<![a-z])(?!(?<=[A-Z\d])[A-Z][a-z]{{2}})[A-Z])*+")
 _PLAIN_WORD = re.compile(f"[A-Za-zА-я][a-zа-я]{{0,{MAX_WORD_LENGTH - 1}}}")
 _NUMBERED = re.compile(r"([^\W\d_]{2,})\d+|\d+([^\W\d_]{2,})")
 # A code's number is a part if it is long enough to say something. A hash has too many numbers for that.
 _CODE = re.compile(r"[^\W\d_]*+(\d{3,}+)[^\W\d_]*+")
 _VERSION = re.compile(r"v\d+")
+_ASCII_WORD = re.compile(r"(?!_*+[vV]\d)\w++", re.ASCII)  # but no version, which has a second term
 _SHORTEST_PIECE, _MOST_PIECES = 4, 12  # of a word with soft hyphens
 _CYRILLIC = re.compile("[а-я]")
 
@@ -133,7 +135,7 @@ def identifier_parts(word: str) -> list[str]:
     """The lowered parts of HashMap, NET_READ_TIMEOUT or count++. A plain word has none, and so has C++."""
     if word.isalpha() and (word.islower() or word.istitle()):
         return []
-    parts = [lowered(part) for part in _CAMEL_HUMP.split(word[:MAX_WORD_LENGTH]) if part]
+    parts = list(map(str.lower if word.isascii() else lowered, _PART.findall(word, 0, MAX_WORD_LENGTH)))
     return parts if len(parts) > 1 or (word[-1] in "+#" and len(word.rstrip("+#")) > 1) else []
 
 
@@ -160,6 +162,10 @@ def analyse(text: str, language: str) -> tuple[int, list[tuple[str, int, int]], 
     if _PLAIN_WORD.fullmatch(text):  # most tokens are
         word = text.lower()
         return 1, [(stem(word, language), 0, WHOLE)], [word]
+    if _ASCII_WORD.fullmatch(text):  # and most others are identifiers or numbers
+        word, parts = lowered(text), _parts(text)
+        of_parts = [(stems(part, language)[0], 0, PART) for part in parts]
+        return 1, [(stem(word, language), 0, WHOLE), *of_parts], [word, *parts]
     position = 0
     entries: list[tuple[str, int, int]] = []
     spellings: list[str] = []
