@@ -8,7 +8,7 @@ from sitebee.search.results import link_to
 from sitebee.web import display
 from sitebee.web.assets import asset_link
 from sitebee.web.backend import backend_of
-from sitebee.web.serving.security import admission
+from sitebee.web.serving.security import admission, is_from_staff_origin
 from sitebee.web.wording import language_name, language_of, owners_wording, wording_in
 
 _HEADERS = {"Vary": "Accept-Language", "Cache-Control": "private, no-cache"}
@@ -20,6 +20,7 @@ def render(
     say = wording_in(language_of(request))
     shared = {"say": say, "options": backend_of(request).options, "root": "./"}
     shared |= {"admission": admission(request), "say_to_staff": owners_wording(request)}
+    shared["is_staff_origin"] = is_from_staff_origin(request, backend_of(request).options)
     return Response(_templates.get_template(template).render(shared | values), status, _HEADERS, media_type)
 
 

@@ -61,7 +61,6 @@ function fallback(query) {
   return address && /^https?:$/.test(URL.parse(address, location)?.protocol) && address;
 }
 
-// A browser refuses the answer to a request with cookies, unless the page's origin is among the staff_origins.
 const isStaff = "staff" in settings;
 const live = liveSearch({ area: dialog, form, holder, status, home, language, inDialog: true, signedOut, fallback, isStaff });
 

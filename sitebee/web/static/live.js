@@ -57,6 +57,7 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
   let afterAnswer = null; // while an answer is awaited, the keys that wait for it
   let isSpelling = false;
   let isPrivate = false; // whether the last answer was for staff
+  let sendsCookies = isStaff;
   let withdrawn = null; // while its panel is withdrawn, the visitor's place in it
 
   const find = (selector) => holder.querySelector(selector);
@@ -69,6 +70,7 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
 
   function search(parameters, reason) {
     if (reason === "return") withdraw();
+    if (reason === "return" || !shown) sendsCookies = isStaff;
     request?.abort();
     clearTimeout(nextStep);
     wanted = new URLSearchParams(parameters);
@@ -86,9 +88,15 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     sent.setRequestHeader("Accept-Language", language);
     sent.responseType = "document";
     sent.overrideMimeType("text/html");
-    sent.withCredentials = isStaff;
+    sent.withCredentials = sendsCookies;
     nextStep = setTimeout(fail, PATIENCE_MS, "timed_out");
-    sent.onerror = () => fail("offline");
+    // A browser refuses the answer to a request with cookies, unless the page's origin is among the staff_origins.
+    sent.onerror = () => {
+      if (!sendsCookies) return fail("offline");
+      sendsCookies = false;
+      clearTimeout(nextStep);
+      send(reason);
+    };
     sent.onload = () => {
       const panel = sent.response?.querySelector(".panel[data-search]");
       panel ? answer(panel, reason) : fail(PROBLEMS[sent.status] ?? "unavailable");
@@ -144,7 +152,7 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     const { scroll, focus } = (focused() === holder && withdrawn) || place(), top = focus && topOf(focused());
     if (reason !== "filter") holder.dataset.sheet = "closed";
     holder.replaceChildren(panel);
-    for (const link of findAll("a[href^='?']")) link.href = home + link.getAttribute("href");
+    for (const link of findAll("a[href^='?'], a.sign-in")) link.href = home + link.getAttribute("href");
     holder.scrollTop = reason === "filter" || (withdrawn && reason === "return") ? scroll : 0;
     withdrawn = null;
     if (!focus) return;
@@ -205,7 +213,7 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     const query = sameQuery(shown?.get("q") ?? "");
     if (!query || told.has(query)) return;
     told.add(query);
-    const credentials = isStaff ? "include" : "same-origin";
+    const credentials = sendsCookies ? "include" : "same-origin";
     fetch(`${home}api/count?${shown}${parameters}`, { method: "POST", keepalive: true, credentials }).catch(() => {});
   }
 

@@ -3,6 +3,7 @@
 const form = document.querySelector("form[role=search]"), holder = document.getElementById("holder");
 let isDraft = false; // whether typing made the present history entry, and the visitor has done nothing else since
 let address = location.search;
+const staffLink = document.querySelector("footer [data-signed-out]"), signedIn = staffLink?.textContent; // a sign-in may end at any time
 
 const live = liveSearch({
   area: document,
@@ -23,6 +24,7 @@ function drawn(parameters, reason) {
   if (!isSame) history[takesOver ? "replaceState" : "pushState"](null, "", `?${parameters}`);
   isDraft = reason === "typing" && (isDraft || !isSame);
   address = location.search;
+  if (staffLink) staffLink.textContent = "private" in holder.firstElementChild.dataset ? signedIn : staffLink.dataset.signedOut;
   document.title = holder.firstElementChild.dataset.title;
   if (reason !== "return" && reason !== "filter") scrollTo(0, 0);
 }

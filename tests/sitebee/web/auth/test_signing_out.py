@@ -177,3 +177,46 @@ def test_the_owners_page_comes_back_only_while_its_sign_in_lasts(intranet, way):
     intranet.end_sign_ins()
     assert "/staff/" not in intranet.come_back(way)
     eventually(lambda: intranet.run("Boolean(document.querySelector('[name=token]'))"))
+
+
+def test_the_footer_and_the_dialog_say_when_a_sign_in_has_ended(intranet):
+    tab = intranet.tab
+    intranet.sign_in()
+    intranet.open("page")
+    search(tab, "earns")
+    expect(tab.locator("footer a").first).to_have_text("Signed in as staff")
+    intranet.end_sign_ins()
+    search(tab, "soup")
+    expect(tab.locator("footer a").first).to_have_text("Staff sign-in")
+    intranet.open("dialog")
+    search(tab, "earns")
+    tab.get_by_role("link", name="Staff sign-in").click()
+    tab.locator("#secret").fill(PASSWORD)
+    tab.keyboard.press("Enter")
+    expect(tab.locator(".hit").first).to_contain_text("Salaries")
+    intranet.open("dialog")
+    expect(tab.locator(".sign-in")).to_have_count(0)
+
+
+def test_a_staff_tag_on_an_origin_that_is_only_allowed_gets_the_public_pages(intranet, serve):
+    tab, server = intranet.tab, serve(staff_password=PASSWORD, allowed_origins=[intranet.site.origin])
+    intranet.sign_in()
+    intranet.site.pages["/"] = Reply(TAG.format(attributes="data-staff", script=f"{server.url}embed.js") + "<p>Host")
+    intranet.open("dialog")
+    search(tab, "soup OR earns")
+    expect(tab.locator(".hit")).to_have_text(["Canteen"])
+    expect(tab.locator(".sign-in")).to_have_count(0)
+
+
+def test_where_every_page_is_private_the_dialog_leads_to_the_sign_in(sitebee, serve, website, new_tab):
+    site = website()
+    sitebee.index({"pay.html": page("Salaries", "Zephyrine earns.")}, "--no-public", base=site.url)
+    server = serve(staff_password=PASSWORD, staff_origins=[site.origin])
+    site.pages["/"] = Reply(TAG.format(attributes="data-staff", script=f"{server.url}embed.js") + "<p>Host")
+    tab = open_dialog(new_tab(), site.url)
+    search(tab, "earns")
+    expect(tab.get_by_role("status")).to_have_text("You need to sign in to search.")
+    tab.get_by_role("link", name="Sign in").click()
+    tab.locator("#secret").fill(PASSWORD)
+    tab.keyboard.press("Enter")
+    expect(tab.locator(".hit")).to_have_text(["Salaries"])
