@@ -3,6 +3,8 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from functools import cache
+from operator import add
 from urllib.parse import unquote
 
 from sitebee.indexing.page.content import Links
@@ -26,13 +28,18 @@ class AnchorLinks:
         counts: defaultdict[int, dict[str, int]] = defaultdict(dict)
         for link, pages in self._pages.items():
             url, _, anchor = link.rpartition("#")
-            anchor = unquote(anchor)
+            anchor = unquote(anchor) if "%" in anchor else anchor
             if (page := self._find(url)) >= 0 and 0 < len(anchor) <= _LONGEST_ANCHOR and anchor.isprintable():
                 counts[page][anchor] = counts[page].get(anchor, 0) + pages
         return {page: _lines(own) for page, own in counts.items()}
 
 
+@cache
+def _level(pages: int) -> str:
+    """With two for each doubling, few new links make their target be indexed again."""
+    return f"{min(round(2 * math.log2(1 + pages)), MAX_LINK_LEVEL):x}"
+
+
 def _lines(counts: dict[str, int]) -> str:
-    # With two levels for each doubling, few new links make their target be indexed again.
-    lines = [f"{min(round(2 * math.log2(1 + n)), MAX_LINK_LEVEL):x}{anchor}" for anchor, n in counts.items()]
+    lines = map(add, map(_level, counts.values()), counts)
     return "\n".join(sorted(lines, reverse=True)[:_MOST_ANCHORS])

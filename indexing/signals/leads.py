@@ -1,7 +1,7 @@
 """The links that may be teasers', and whether they show their page to be a list. No page's text is read for this."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ FEWEST_AMID_PROSE = 3  # titles; one or two are more often facts about the page,
 LONG_TEXT = 3000  # characters
 NOT_KEPT = -1  # each page that is gone has a number below this
 _FRAME, _ROW = 300, 4  # a bare list has so many bytes of its own, and rows of so many times its titles' length
+_says_more = lru_cache(maxsize=2**14)(MORE.match)
 
 
 class Site(NamedTuple):
@@ -44,16 +45,18 @@ class Leads:
     def of_list(self, source: int, links: Links, pages: Sequence[int]) -> list[Lead]:
         """`pages` are those that its content links lead to. A page that cannot be a list has no leads."""
         leads, size = self._leads(self._names[source], links.content, pages), self._site.sizes[source]
-        if not leads or _is_laid_out_as_list(leads, links.headings, size):
-            return leads
         # A title of one word is also a term, which prose and reference pages link wherever they use it.
+        # So is one word that leads to a page that is gone, though it may have been a title, and must then go.
+        signs = [lead for lead in leads if lead.target >= 0 or not _is_one_word(lead.text)]
+        if not leads or _is_laid_out_as_list(signs, links.headings, size):
+            return leads
         is_term = self._is_term
         others = [lead for lead in leads if lead.target < 0 or not (lead.text and is_term[lead.target])]
         # A title or two in a long text are cross-references. A link with no text may go with any heading.
         is_few = len(others) < FEWEST_AMID_PROSE and size > LONG_TEXT
         if is_few and all(lead.text and lead.target >= 0 for lead in others):
             return []
-        return leads if 2 * sum(bool(lead.text) for lead in others) >= len(leads) else others
+        return leads if 2 * sum(not _is_one_word(lead.text) for lead in others) >= len(leads) else others
 
     def _leads(self, own_names: tuple[str, ...], links: Sequence[Link], pages: Sequence[int]) -> list[Lead]:
         leads, all_names = [], self._names
@@ -70,7 +73,7 @@ class Leads:
             elif name in text and not _is_one_word(text):
                 titles = [*names, text] if 2 * len(name) > len(text) else names
                 leads.append(Lead(number, text, titles, text.startswith(f"{name} ") or bool(MORE.match(text))))
-            elif not text or MORE.match(text):
+            elif not text or _says_more(text):
                 leads.append(Lead(number, text, names, bool(text)))
         return leads
 

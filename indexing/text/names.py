@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 
-_TITLE_SEPARATOR = re.compile(r" (?:[-–—·»•/]|::) | ?[|｜] ?| (?=\(.*\)$|\[[^\[\]]*\]$)")
+# The lookahead lets the search skip to the next space or bar.
+_TITLE_SEPARATOR = re.compile(r"(?=[ |｜])(?: (?:[-–—·»•/]|::) | ?[|｜] ?| (?=\(.*\)$|\[[^\[\]]*\]$))")
 _TITLE_PARTS = re.compile(f"({_TITLE_SEPARATOR.pattern})")
 _COLON = re.compile(r": |： ?")
 _REPLY = re.compile(r"(?:re|aw|fwd?)\W", re.IGNORECASE)  # most titles in a mail archive start so
@@ -25,6 +26,8 @@ def title_prefixes(title: str) -> list[str]:
 
 def without_prefix(title: str, template: frozenset[str]) -> str:
     """Without the start that nearly all of its site's titles have."""
+    if ": " not in title and "：" not in title:
+        return title
     shared = [prefix for prefix in title_prefixes(title) if prefix in template]
     return title if not shared or title in template else title.removeprefix(shared[-1]) or title
 
