@@ -79,8 +79,8 @@ class Hit:
 class Band:
     """Both ends are in it, and None is an open one. A date is an ISO text."""
 
-    min: float | str | None
-    max: float | str | None
+    min: int | float | str | None
+    max: int | float | str | None
     count: int  # the total with this range as a filter
 
     def holds(self, value: Any) -> bool:
@@ -92,8 +92,8 @@ class Range:
     """Of a field's values among all the matches."""
 
     kind: Literal["number", "date"]
-    min: float | str
-    max: float | str
+    min: int | float | str
+    max: int | float | str
     bands: list[Band] = field(hash=False)
 
 

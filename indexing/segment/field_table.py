@@ -1,5 +1,6 @@
 """The values of the fields that a page may have several of."""
 
+import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -89,6 +90,14 @@ class FieldTable:
             self._by_name[name] = self._gather(name)
         return self._by_name[name]
 
+    def has(self, name: str, key: str) -> bool:
+        """Most keys are ruled out without gathering the field, which takes long where each page has its own value."""
+        return _folded(name + SEPARATOR + key) in self._folded_labels and key in self.values(name).by_key
+
+    @cached_property
+    def _folded_labels(self) -> set[str]:
+        return set(_folded("\n".join(self._labels)).split("\n"))
+
     @cached_property
     def scales(self) -> dict[str, Scale]:
         """Of the fields that hold mostly numbers, or mostly dates."""
@@ -172,3 +181,7 @@ class FieldTable:
             parts.append(forward.column("field_values").astype(np.intp) + base)
             base += len(forward.labels["field_values"])
         return np.arange(len(self._bounds) - 1).repeat(np.diff(self._bounds)), np.concatenate(parts)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())

@@ -77,10 +77,10 @@ def _facet(snapshot: Snapshot, name: str, docs: Array, is_listed: Array, size: i
         numbers = numbers.take(docs)
     else:
         field = snapshot.fields.values(name)
-        own = is_listed[field.docs]
-        values, docs, numbers = field.values, field.docs[own], field.numbers[own]
+        own = is_listed.take(field.docs).nonzero()[0]
+        values, docs, numbers = field.values, field.docs.take(own), field.numbers.take(own)
     counts = snapshot.hits_by_number(docs, numbers)
-    used = counts.nonzero()[0]
+    used = (counts > 0).nonzero()[0]
     if name in SINGLE:  # ties go by alphabet, which is the order that a field's values are in already
         used = np.array(sorted(used.tolist(), key=values.__getitem__), np.intp)
     commonest = [at for at in used[_highest(counts[used], size + 1)].tolist() if values[at]]

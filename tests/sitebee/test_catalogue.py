@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sitebee import add_records
+from sitebee import Searcher, add_records
 from sitebee.cli import main
 from sitebee.mcp import create_server
 from tests.sitebee.web.search.test_assistants import call_once
@@ -60,3 +60,19 @@ def test_mcp(server):
     filters = {"price": {"min": 2000, "max": 23000}, "language": "ru-RU"}
     check(call_once(tools, "search", query="", filters=filters, sort="-price", facets=True, all_values=["brand"]))
     assert "has price" in call_once(tools, "search", query="чайник", sort="cost")
+
+
+def test_a_table_shows_how_to_read_its_unclear_values(tmp_path):
+    columns = {
+        "weight": (["2,125", "0,8", "12"], (0.8, 12)),
+        "price": (["15.000", "24,90", "1,299"], (24.9, 15000)),
+        "length": ([1.125, "0,5 m", 1], (0.5, 1.125)),
+        "added": (["3/4/2027", "31/1/2027", "1/2/2027"], ("2027-01-31", "2027-04-03")),
+        "ends": (["3/4/2027", "1/31/2027", "soon"], ("2027-01-31", "2027-03-04")),
+    }
+    fields = ({name: values[row] for name, (values, _) in columns.items()} for row in range(3))
+    records = ({"url": f"https://shop.test/{n}", "title": "Pan", "fields": own} for n, own in enumerate(fields))
+    add_records("shop", records, data=tmp_path)
+    with Searcher(tmp_path) as searcher:
+        ranges = searcher.search("pan", facets=True).ranges
+    assert {name: (own.min, own.max) for name, own in ranges.items()} == {n: ends for n, (_, ends) in columns.items()}

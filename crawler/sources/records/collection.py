@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.report import Report
+from sitebee.crawler.sources.records.notation import Notations
 from sitebee.crawler.sources.records.record import BadRecord, Given, Record, checked, record_url
 from sitebee.crawler.sources.records.writer import CollectionWriter
 from sitebee.indexing.extract.source import Extraction, Rules
@@ -65,7 +66,7 @@ def add_to_collection(
     if others := sorted(name for name, value in site_options.items() if value is not None and name not in _OPTIONS):
         raise InputError(f"{', '.join(others)}: a collection takes only the site options {', '.join(_OPTIONS)}.")
     started, base_url = time.time(), base_url and checked_base_url(base_url)
-    problems, unknown_keys = _Problems(), dict[str, None]()
+    problems, unknown_keys, notations = _Problems(), dict[str, None](), Notations()
 
     def good_records() -> Iterator[tuple[str, Record]]:
         for place, values in records:
@@ -76,6 +77,7 @@ def add_to_collection(
             else:
                 if len(unknown_keys) < _KEYS_NAMED:
                     unknown_keys.update(dict.fromkeys(record.unknown_keys))
+                notations.learn(record)
                 yield place, record
 
     with SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool, closing(Parsers(options.workers)) as parsers:
@@ -86,7 +88,7 @@ def add_to_collection(
         with Store(options, create=True) as store:
             writer = CollectionWriter(store, add_collection(store, name, site_options))
             try:
-                run_to_end(_read_and_write(_spooled(spool), parsers, writer, problems))
+                run_to_end(_read_and_write(_spooled(spool), parsers, writer, problems, notations))
             finally:
                 parsers.close()
                 report = writer.finish(started, problems.count, problems.lines())
@@ -125,7 +127,7 @@ def _spooled(spool: IO[bytes]) -> Iterator[_Batch]:
 
 
 async def _read_and_write(
-    waiting: Iterator[_Batch], parsers: Parsers, writer: CollectionWriter, problems: _Problems
+    waiting: Iterator[_Batch], parsers: Parsers, writer: CollectionWriter, problems: _Problems, notations: Notations
 ) -> None:
     """Several batches are read at once, but they are written in order, so that the last record for a URL wins."""
     rules = Rules.of(writer.site.options)
@@ -138,7 +140,7 @@ async def _read_and_write(
             if extraction.fate in (Fate.UNREADABLE, Fate.TOO_LARGE):
                 problems.add(place, f"it cannot be read: {extraction.detail} ({record.source.url})")
             else:
-                pages.append((record.source.url, _as_given(record, extraction)))
+                pages.append((record.source.url, _as_given(record, extraction, notations)))
         writer.write(pages)
 
     for batch in waiting:
@@ -150,7 +152,7 @@ async def _read_and_write(
         await write_oldest()
 
 
-def _as_given(record: Record, extraction: Extraction) -> Extraction:
+def _as_given(record: Record, extraction: Extraction, notations: Notations) -> Extraction:
     """What a record says outranks what its body says. Only a body that asks not to be indexed keeps it out."""
     is_bare = extraction.fate is not Fate.INDEXED
     if extraction.fate in (Fate.NOINDEX, Fate.UNPUBLISHED, Fate.EXPIRED) or (
@@ -163,7 +165,6 @@ def _as_given(record: Record, extraction: Extraction) -> Extraction:
         for key in ("title", "description", "published", "modified", "language", "image")
         if (value := getattr(record, key))
     }
+    fields = read.fields | notations.clear_fields(record, record.language or read.language)
     # A record's URL is its own, and a file's type would hide it among the downloads.
-    return Extraction(
-        Fate.INDEXED, document=replace(read, **given, fields=read.fields | record.fields, canonical="", type="html")
-    )
+    return Extraction(Fate.INDEXED, document=replace(read, **given, fields=fields, canonical="", type="html"))

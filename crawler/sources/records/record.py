@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
 from html import escape
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
@@ -41,6 +42,7 @@ class Record(NamedTuple):
     language: str
     image: str
     fields: dict[str, list[str]]
+    float_fields: list[str]  # those that were given as numbers, whose point is surely a decimal one
     unknown_keys: list[str]
 
 
@@ -100,7 +102,8 @@ def _record(url: str, values: dict[str, Any], max_bytes: int) -> Record:
         modified=_checked_day(values, "modified"),
         language=language[1] if language else "",
         image=_image(values, url),
-        fields=_fields(values),
+        fields=_fields(given_fields := _given_fields(values)),
+        float_fields=[name for name, value in given_fields.items() if isinstance(value, float | Decimal)],
         unknown_keys=[key for key in values if key and key not in KEYS and not key.startswith(FIELD_PREFIX)],
     )
 
@@ -140,13 +143,17 @@ def _checked_day(values: dict[str, Any], key: str) -> str:
     return day
 
 
-def _fields(values: dict[str, Any]) -> dict[str, list[str]]:
+def _given_fields(values: dict[str, Any]) -> dict[str, object]:
     nested = values.get("fields") or {}
     if not isinstance(nested, Mapping):
         raise BadRecord("its fields are not a set of names and values")
     flat = {key.removeprefix(FIELD_PREFIX): value for key, value in values.items() if key.startswith(FIELD_PREFIX)}
+    return {one_line(key_of(name)): value for name, value in {**nested, **flat}.items()}
+
+
+def _fields(given: dict[str, object]) -> dict[str, list[str]]:
     fields = {
-        one_line(key_of(name)): list(dict.fromkeys(filter(None, map(one_line, _strings(value, f"field {name}")))))
-        for name, value in {**nested, **flat}.items()
+        name: list(dict.fromkeys(filter(None, map(one_line, _strings(value, f"field {name}")))))
+        for name, value in given.items()
     }
     return {name: entries for name, entries in fields.items() if name and entries}

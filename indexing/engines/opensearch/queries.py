@@ -130,6 +130,8 @@ def amounts_within(name: str, bounds: Bounds) -> Json:
 def by_amount(order: Order, urls: Json) -> Json:
     """For a search's `sort`. Only the amounts of the URL entries that pass `urls` count."""
     own = {"path": QUANTITIES, "filter": amounts_within(order.field, Bounds(order.kind))}
+    # OpenSearch fails if this filter matches any other kind of document.
+    urls = all_of([urls, {"exists": {"field": f"{URLS}.page"}}])
     way = {"order": "desc", "mode": "max"} if order.is_descending else {"order": "asc", "mode": "min"}
     return {AMOUNT: way | {"missing": "_last", "nested": {"path": URLS, "filter": urls, "nested": own}}}
 

@@ -45,7 +45,7 @@ class _LocalView:
         return self._snapshot.fields.scales
 
     def has_value(self, wanted: Filter) -> bool:
-        return wanted.value in self._snapshot.fields.values(wanted.field).by_key
+        return self._snapshot.fields.has(wanted.field, wanted.value)
 
     def show_only(self, snapshot: Snapshot, docs: list[int]) -> None:
         """Every text is at hand."""
