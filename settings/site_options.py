@@ -14,7 +14,7 @@ from sitebee.settings.options import Count, describe, plain_value
 DAY = 86_400
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 _SWITCH_WORDS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(["0", "false", "no", "off"], False)
-_DURATIONS = ("interval", "max_interval", "max_time")
+DURATIONS = ("interval", "max_interval", "max_time")
 _PATTERNS = ("include", "exclude", "follow_only")
 _LISTS = (*_PATTERNS, "keep", "drop", "header_env", "login_field", "allow_host")
 # These add to what is stored, since replacing them would bring back what they have left out.
@@ -79,9 +79,31 @@ class SiteOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 _DEFAULTS = SiteOptions()
 # What a stranger's site asks of crawlers is not for us to overrule.
 OWNERS_OPTIONS = ("ignore_noindex", "ignore_nofollow")
+# Nor is it rendered, or fetched from a private address.
+NOT_FOR_PROPOSED_SITES = (*OWNERS_OPTIONS, "render", "allow_host")
+# Those that apply to a folder, and to a collection of records. All apply to a site that is crawled.
+FOLDER_OPTIONS = (
+    "titles_only", "include", "exclude", "follow_only", "ignore_noindex", "versions", "keep", "drop", "fields",
+    "encoding", "interval", "public",
+)  # fmt: skip
+COLLECTION_OPTIONS = ("keep", "drop", "public")
 # One site of a long list must not hold up the rest, and a stranger's site gets less still.
 LISTED_SITE_LIMITS = {"max_pages": 2000, "max_time": 1800}
 SUBMITTED_SITE_LIMITS = {"depth": 5, "max_pages": 500, "max_time": 900, "interval": 7 * DAY}
+
+
+def reaches_into_server(name: str, *, is_folder: bool) -> bool:
+    """Whether an option names the server's secrets or files, or says where a secret goes. /admin may not set these.
+
+    In a folder, an include pattern brings in the drafts and other unpublished files that it names.
+    """
+    return name.endswith(("_env", "_file")) or name.startswith("login_") or (is_folder and name == "include")
+
+
+def duration_text(seconds: float) -> str:
+    """As `parse_duration` reads it, in the largest unit that fits."""
+    unit = next((unit for unit in "wdhm" if seconds % _UNITS[unit] == 0), "s")
+    return f"{seconds / _UNITS[unit]:f}".rstrip("0").removesuffix(".") + unit
 
 
 def parse_duration(text: str, name: str = "time") -> float:
@@ -141,7 +163,7 @@ def checked_site_options(given: Mapping[str, Any]) -> dict[str, Any]:
             _check_encoding(str(value))
         elif value == "none" and name in ("depth", "max_time", "max_interval"):
             values[name] = None
-        elif name in _DURATIONS and isinstance(value, str):
+        elif name in DURATIONS and isinstance(value, str):
             values[name] = parse_duration(value, name)
         elif isinstance(value, str) and (name == "public" or isinstance(getattr(_DEFAULTS, name, None), bool)):
             values[name] = parse_switch(value, name)

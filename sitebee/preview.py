@@ -11,7 +11,6 @@ from sitebee.crawler.job import Job
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.runner import run_in_child
 from sitebee.crawler.sources.folder.projects import Projects, Withheld
-from sitebee.crawler.state.site_state import FOLLOW_ONLY
 from sitebee.crawler.state.visits import Visit, describe
 from sitebee.indexing.extract.source import Rules
 from sitebee.indexing.markdown import to_markdown
@@ -23,7 +22,7 @@ from sitebee.indexing.store.lookup import rows_for_url, sites_holding, url_of
 from sitebee.indexing.store.pages import load_contents, load_links
 from sitebee.indexing.store.sites import checked_options
 from sitebee.indexing.urls.identity import MAX_REDIRECTS, normalize, site_host
-from sitebee.indexing.urls.scope import Scope, parse_seed
+from sitebee.indexing.urls.scope import FOLLOW_ONLY, Scope, parse_seed
 from sitebee.settings import InputError, SitebeeError, StoreError
 from sitebee.settings.declared_sites import declared_sites
 from sitebee.settings.options import Options

@@ -28,9 +28,9 @@ from sitebee.indexing.store.pages import PageState, Write
 from sitebee.indexing.store.removals import erase_excluded, removals_for
 from sitebee.indexing.store.site_rows import Site, save_version_lists
 from sitebee.indexing.urls.identity import alias_key, follow_redirects, page_key
+from sitebee.indexing.urls.scope import FOLLOW_ONLY
 from sitebee.settings.site_options import DAY
 
-FOLLOW_ONLY = "a follow-only pattern matches it"
 _LINKS_READ_AHEAD = 256
 # Their fate is decided afresh in each run, or their entries are not stored.
 _ALWAYS_VISITED = frozenset({Fate.LISTING, Fate.ROBOTS, Fate.OUT_OF_SCOPE, Fate.TRAP, Fate.SIGN_IN})

@@ -5,7 +5,7 @@ Each site's row remembers its last declaration. That tells an option that has le
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.schema import sites
-from sitebee.indexing.store.site_rows import Site, select_sites
+from sitebee.indexing.store.site_rows import Site, select_sites, unregistered_site
 from sitebee.indexing.store.sites import (
     add_folder,
     add_sites,
@@ -30,6 +30,7 @@ from sitebee.indexing.urls.scope import parse_seed
 from sitebee.settings import InputError
 from sitebee.settings.config_file import CONFIG_FILE
 from sitebee.settings.declared_sites import DeclaredSite, declared_sites
+from sitebee.settings.options import Options
 from sitebee.settings.site_options import ADDING_OPTIONS, SiteOptions
 
 _DEFAULTS = SiteOptions()
@@ -54,8 +55,8 @@ def apply_declarations(store: Store) -> list[str]:
     ]
 
 
-def is_declared(store: Store, site: Site) -> bool:
-    return site.key in _by_key(declared_sites(store.options.sites))
+def is_declared(options: Options, site: Site) -> bool:
+    return site.key in _by_key(declared_sites(options.sites))
 
 
 def declared_states(db: sa.Connection, entries: Sequence[DeclaredSite]) -> Iterator[tuple[Site | None, Site]]:
@@ -70,18 +71,13 @@ def declared_states(db: sa.Connection, entries: Sequence[DeclaredSite]) -> Itera
             if site is None and entry.folder:
                 site = site_of_folder(db, folder, url)
             site = site or (by_address.get(entry.url) if entry.url else None)
-            after = site or _unregistered(-number, key)
+            after = site or unregistered_site(-number, key)
             if entry.folder:
                 url = url or after.url or folder_url(folder)
                 after = replace(after, url=url, host=site_host(url), folder=str(folder))
             elif site is None or site.key != key:
                 after = replace(after, url=url, host=site_host(url), folder="")
             yield site, with_options(after, checked_options(_changes(site, entry.options)))
-
-
-def _unregistered(site_id: int, key: str) -> Site:
-    blank: dict[str, Any] = {field.name: None for field in fields(Site)}
-    return replace(Site(**blank), id=site_id, key=key, given_options={}, private=False)
 
 
 def _key(entry: DeclaredSite) -> str:

@@ -1,15 +1,17 @@
 """Finding the sites and the stored row that a URL belongs to."""
 
 import os
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from sitebee.indexing.page.fate import KEPT
+from sitebee.indexing.extract.file_types import PAGE_SUFFIX
+from sitebee.indexing.page.fate import KEPT, Fate
 from sitebee.indexing.store.pages import around
 from sitebee.indexing.store.schema import outranked, pages, sites
-from sitebee.indexing.store.site_rows import ANY_HOST, Site, select_sites
+from sitebee.indexing.store.site_rows import ACTIVE, ANY_HOST, IS_COLLECTION, Site, of_site, select_sites
 from sitebee.indexing.urls.identity import (
     alias_key,
     directory_of_index,
@@ -18,6 +20,7 @@ from sitebee.indexing.urls.identity import (
     page_key,
     quote_file_name,
     site_host,
+    split_origin,
     with_own_fragment,
     without_anchor,
 )
@@ -26,6 +29,22 @@ from sitebee.indexing.urls.scope import parse_seed
 _Row = sa.Row[*tuple[Any, ...]]
 _ROWS = sa.select(pages, outranked.c.is_for_visitors).outerjoin(outranked, outranked.c.page_id == pages.c.id)
 _STANDINGS = {None: 0, True: 1, False: 2}  # shown to all, to visitors, and to nobody
+_RELATIVE = re.compile(rf"/(?!/)|[^/:]*{PAGE_SUFFIX}|[^/:.]+/")  # as no host name is spelt
+
+
+class KeptPage(NamedTuple):
+    id: int
+    url: str
+    fate: int
+
+    @property
+    def is_indexed(self) -> bool:
+        return self.fate == Fate.INDEXED
+
+
+def kept_pages(db: sa.Connection, site_id: int) -> list[KeptPage]:
+    query = sa.select(pages.c.id, pages.c.url, pages.c.fate).where(of_site(site_id), pages.c.fate.in_(sorted(KEPT)))
+    return list(map(KeptPage._make, db.execute(query).all()))
 
 
 def sites_holding(db: sa.Connection, url: str) -> list[Site]:
@@ -42,6 +61,23 @@ def url_of(db: sa.Connection, url: str, otherwise: str = "") -> str:
             if path.is_relative_to(folder := os.path.realpath(site.folder)):
                 return site.url + "/".join(map(quote_file_name, path.relative_to(folder).parts))
     return otherwise or page_url(db, url) or parse_seed(url).url
+
+
+def url_or_path(db: sa.Connection, given: str) -> str:
+    """As `url_of`, and a path such as /swarms.html is a URL of the site if there is only one."""
+    if _RELATIVE.match(given) and (given[0] == "/" or not _names_a_site(db, given)):
+        ids = db.scalars(sa.select(sites.c.id).where(sites.c.state == ACTIVE, ~IS_COLLECTION).limit(2)).all()
+        for site in select_sites(db, sites.c.id.in_(ids)) if len(ids) == 1 else ():
+            origin, path = split_origin(site.url)[0], "/" + given.lstrip("/")
+            is_from_top = site.scope.spans(origin + path) or any(row for _, row in rows_for_url(db, origin + path))
+            whole = origin + ("" if is_from_top else site.scope.prefix[:-1]) + path
+            return url_of(db, given, otherwise=page_url(db, whole) or "")
+    return url_of(db, given)
+
+
+def _names_a_site(db: sa.Connection, given: str) -> bool:
+    host = given.partition("/")[0].lower()
+    return db.scalar(sa.select(sites.c.id).where(sites.c.host == host).limit(1)) is not None
 
 
 def page_url(db: sa.Connection, given: str) -> str | None:

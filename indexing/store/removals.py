@@ -1,7 +1,7 @@
 """Pages that the owner takes out by hand or by pattern. That needs no visit, so it works even during a hold."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -11,14 +11,23 @@ from sitebee.indexing.runtime.batches import chunks
 from sitebee.indexing.runtime.packing import hash64
 from sitebee.indexing.store import pages as page_rows
 from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.lookup import sites_holding
+from sitebee.indexing.store.lookup import KeptPage, kept_pages, rows_for_url, sites_holding
 from sitebee.indexing.store.pages import PageState, erasure, load_states
 from sitebee.indexing.store.schema import pages, removals, sites
 from sitebee.indexing.store.site_rows import RELEASED, Site
-from sitebee.indexing.urls.identity import alias_key, follow_redirects, page_key, site_host, without_anchor
-from sitebee.indexing.urls.scope import Scope
+from sitebee.indexing.urls.identity import (
+    alias_key,
+    follow_redirects,
+    page_key,
+    site_host,
+    split_origin,
+    without_anchor,
+)
+from sitebee.indexing.urls.scope import Patterns
 
 _SHORTEST_OWN_TEXT = 200  # characters. Different pages often share a shorter one, such as "Coming soon".
+_PATTERN_KEY = "*"  # it starts the key of a removal that is a pattern, since a page's own URL may hold a * too
+LET_IN = "it was let in again, and may come back at its site's next crawl"
 
 
 class Removal(NamedTuple):
@@ -29,13 +38,27 @@ class Removal(NamedTuple):
     digest: int = 0
 
 
+class UrlPattern:
+    """A URL whose path is a pattern, as in https://example.org/blog/*."""
+
+    def __init__(self, url: str) -> None:
+        self.url, self.key = url, _PATTERN_KEY + page_key(url)
+        self._host, self._paths = site_host(url), Patterns((split_origin(url)[1],))
+
+    def match(self, url: str) -> bool:
+        return self._paths.match(split_origin(url)[1]) and site_host(url) == self._host
+
+
 class Removals(NamedTuple):
     """Those that bear on one site."""
 
     urls: frozenset[str]  # as alias keys
     digests: frozenset[int]
+    patterns: tuple[UrlPattern, ...] = ()
 
     def has_url(self, url: str) -> bool:
+        if self.patterns and any(pattern.match(url) for pattern in self.patterns):
+            return True
         return bool(self.urls) and not self.urls.isdisjoint(map(alias_key, (url, without_anchor(url))))
 
     def cover(self, page: PageState, text: str, stored: PageState | None, store: Store) -> bool:
@@ -78,32 +101,72 @@ def remove_pages(store: Store, urls: Sequence[str]) -> list[Removal]:
 
     Copies go too, since one of them would otherwise take the page's place.
     """
-    found = {alias_key(url): Removal(url) for url in urls}
     with store.write() as db:
-        holders = {site.id: site for url in urls for site in sites_holding(db, url)}.values()
-        states = {site.id: load_states(db, site.id) for site in holders}
-        for site_states in states.values():
-            found = {alias_key(other.url): other for other in _other_urls(site_states, found)} | found
-        originals = {
-            page.digest: removal
-            for site_states in states.values()
-            for page in site_states
-            if page.fate in KEPT and page.size and (removal := found.get(alias_key(page.url)))
-        }
-        for site in holders:
-            found = {alias_key(copy.url): copy for copy in _copies(db, site, states[site.id], originals)} | found
-        for site in holders:
-            named = {page.id: found[alias_key(page.url)] for page in states[site.id] if alias_key(page.url) in found}
-            found = {alias_key(other.url): other for other in _with_same_text(db, site, named)} | found
-            doomed = [page for page in states[site.id] if page.fate in KEPT and alias_key(page.url) in found]
+        found, doomed_by_site = _plan(db, urls)
+        copied = {page.digest for _, doomed in doomed_by_site for page in doomed if page.size}
+        for site, doomed in doomed_by_site:
+            # A copy that a run has only staged is dropped.
+            staged = (write.state for writes in page_rows.load_staged(db, site.id) for write in writes)
+            page_rows.unstage(db, [page.id for page in staged if page.digest in copied])
             digests = _digests(db, doomed)
             for key, page in ((alias_key(page.url), page) for page in doomed):
                 found[key] = found[key]._replace(was_indexed=True, digest=digests[page.id] or found[key].digest)
-            _erase(db, site, doomed, Fate.REMOVED)
-            # A process that is crawling the site does not know of the removal, so it starts on it afresh.
-            db.execute(sites.update().where(sites.c.id == site.id).values(RELEASED))
+            _take_out(db, site, doomed)
         _store(db, found)
     return sorted(found.values(), key=lambda removal: (removal.along_with or removal.url, removal.along_with))
+
+
+def pages_removed_with(db: sa.Connection, url: str) -> list[PageState]:
+    """What `remove_pages` would erase."""
+    return [page for _, doomed in _plan(db, [url])[1] for page in doomed]
+
+
+def _plan(db: sa.Connection, urls: Sequence[str]) -> tuple[dict[str, Removal], list[tuple[Site, list[PageState]]]]:
+    """The removals by key, and the pages that each site loses."""
+    found = {alias_key(url): Removal(url) for url in urls}
+    holders = {site.id: site for url in urls for site in sites_holding(db, url)}.values()
+    states = {site.id: load_states(db, site.id) for site in holders}
+    for site_states in states.values():
+        found = {alias_key(other.url): other for other in _other_urls(site_states, found)} | found
+    kept = {site.id: [(alias_key(page.url), page) for page in states[site.id] if page.fate in KEPT] for site in holders}
+    originals = {page.digest: found[key] for each in kept.values() for key, page in each if page.size and key in found}
+    for site in holders:
+        found = {alias_key(copy.url): copy for copy in _copies(site, states[site.id], originals)} | found
+    for site in holders:
+        named = {page.id: found[key] for key, page in kept[site.id] if key in found}
+        found = {alias_key(other.url): other for other in _with_same_text(db, site, named)} | found
+    return found, [(site, [page for key, page in kept[site.id] if key in found]) for site in holders]
+
+
+def is_pattern(db: sa.Connection, url: str) -> bool:
+    return "*" in url and not any(row and row.fate in (*KEPT, Fate.REMOVED) for _, row in rows_for_url(db, url))
+
+
+def pages_matching(db: sa.Connection, pattern: str) -> list[KeptPage]:
+    """What `remove_matching` would erase."""
+    match = UrlPattern(pattern).match
+    return [page for site in sites_holding(db, pattern) for page in kept_pages(db, site.id) if match(page.url)]
+
+
+def remove_matching(store: Store, url: str) -> int:
+    """Erase the pages that a pattern matches, and keep out any that it will. Returns how many were in the index.
+
+    It goes by URL alone: a section often holds copies of pages that are to stay, as an untranslated one does.
+    """
+    pattern, count = UrlPattern(url), 0
+    with store.write() as db:
+        for site in sites_holding(db, url):
+            doomed = [page for page in load_states(db, site.id) if page.fate in KEPT and pattern.match(page.url)]
+            count += sum(page.fate is Fate.INDEXED for page in doomed)
+            _take_out(db, site, doomed)
+        _store(db, {pattern.key: Removal(url)})
+    return count
+
+
+def _take_out(db: sa.Connection, site: Site, doomed: Sequence[PageState]) -> None:
+    erase(db, site, doomed, lambda url: (Fate.REMOVED, ""))
+    # A process that is crawling the site does not know of the removal, so it starts on it afresh.
+    db.execute(sites.update().where(sites.c.id == site.id).values(RELEASED))
 
 
 def move_removals(db: sa.Connection, old_base: str, new_base: str) -> None:
@@ -112,7 +175,8 @@ def move_removals(db: sa.Connection, old_base: str, new_base: str) -> None:
     for row in db.execute(removals.select().where(removals.c.host == site_host(old_base))):
         if (key := page_key(row.url)).startswith(prefix):
             url = new_base + key.removeprefix(prefix)
-            moved[alias_key(url)] = Removal(url, row.along_with or row.url, digest=row.digest)
+            key = UrlPattern(url).key if row.key.startswith(_PATTERN_KEY) else alias_key(url)
+            moved[key] = Removal(url, row.along_with or row.url, digest=row.digest)
     _store(db, moved)
 
 
@@ -134,10 +198,12 @@ def undo_removals(store: Store, urls: Sequence[str]) -> list[str]:
     asked = set(map(alias_key, urls))
     with store.write() as db:
         causes = {
-            row: alias_key(row.along_with) if row.along_with else row.key for row in db.execute(removals.select())
+            row: alias_key(row.along_with) if row.along_with else alias_key(row.url)
+            for row in db.execute(removals.select())
         }
-        asked |= {cause for row, cause in causes.items() if row.key in asked}
-        undone = {row.key: row.url for row, cause in causes.items() if cause in asked}
+        asked |= {cause for row, cause in causes.items() if alias_key(row.url) in asked}
+        rows = [row for row, cause in causes.items() if cause in asked]
+        undone, freed = {row.key: row.url for row in rows}, _removals_of(rows)
         for keys in chunks(list(undone)):
             db.execute(removals.delete().where(removals.c.key.in_(keys)))
         for site in {site.id: site for url in undone.values() for site in sites_holding(db, url)}.values():
@@ -145,6 +211,10 @@ def undo_removals(store: Store, urls: Sequence[str]) -> list[str]:
             # Its row stays, so that it is asked for even if nothing links to it.
             is_removed = (pages.c.site_id == site.id) & (pages.c.fate == Fate.REMOVED)
             db.execute(pages.update().where(is_removed).values(failing_since=time.time(), etag=""))
+            still_out = removals_for(db, site)
+            out = db.execute(sa.select(pages.c.id, pages.c.url).where(is_removed)).all()
+            for ids in chunks([row.id for row in out if freed.has_url(row.url) and not still_out.has_url(row.url)]):
+                db.execute(pages.update().where(pages.c.id.in_(ids)).values(detail=LET_IN))
     return sorted(undone.values())
 
 
@@ -153,16 +223,25 @@ def all_removals(store: Store) -> list[Removal]:
         return [Removal(row.url, row.along_with) for row in db.execute(removals.select().order_by(removals.c.url))]
 
 
-def is_removed(db: sa.Connection, url: str) -> bool:
-    return db.scalar(sa.select(removals.c.key).where(removals.c.key == alias_key(url))) is not None
+def removal_of(db: sa.Connection, url: str) -> str | None:
+    """The URL or pattern that keeps a page out, as `undo_removals` takes it."""
+    is_wide = (removals.c.host == site_host(url)) & removals.c.key.startswith(_PATTERN_KEY, autoescape=True)
+    patterns = db.scalars(sa.select(removals.c.url).where(is_wide).order_by(removals.c.url)).all()
+    own = db.scalar(sa.select(removals.c.url).where(removals.c.key == alias_key(url)))
+    return own or next((each for each in patterns if each == url or UrlPattern(each).match(url)), None)
 
 
 def removals_for(db: sa.Connection, site: Site) -> Removals:
     on_site: sa.ColumnElement[Any] = sa.true() if site.is_collection else removals.c.host == site.host
     if site.options.subdomains:
         on_site |= removals.c.host.endswith(f".{site.host}", autoescape=True)
-    rows = db.execute(sa.select(removals.c.key, removals.c.digest).where(on_site)).all()
-    return Removals(frozenset(row.key for row in rows), frozenset(row.digest for row in rows))
+    return _removals_of(db.execute(removals.select().where(on_site)).all())
+
+
+def _removals_of(rows: Sequence[sa.Row[*tuple[Any, ...]]]) -> Removals:
+    patterns = tuple(UrlPattern(row.url) for row in rows if row.key.startswith(_PATTERN_KEY))
+    own = [row for row in rows if not row.key.startswith(_PATTERN_KEY)]
+    return Removals(frozenset(row.key for row in own), frozenset(row.digest for row in own), patterns)
 
 
 def is_excluded(site: Site, url: str) -> bool:
@@ -171,20 +250,19 @@ def is_excluded(site: Site, url: str) -> bool:
 
 def erase_excluded(db: sa.Connection, site: Site) -> list[PageState]:
     """Erase the stored pages that the site's patterns leave out. Returns them as they were."""
-    query = sa.select(pages.c.id, pages.c.url).where(pages.c.site_id == site.id, pages.c.fate.in_(KEPT))
-    ids = {row.id for row in db.execute(query) if is_excluded(site, row.url)}
+    ids = {page.id for page in kept_pages(db, site.id) if is_excluded(site, page.url)}
     doomed = [page for page in load_states(db, site.id) if page.id in ids] if ids else []
-    _erase(db, site, doomed, Fate.OUT_OF_SCOPE, site.scope)
+    erase(db, site, doomed, lambda url: (Fate.OUT_OF_SCOPE, site.scope.refusal(url) or ""))
     return doomed
 
 
-def _erase(db: sa.Connection, site: Site, doomed: Sequence[PageState], fate: Fate, scope: Scope | None = None) -> None:
+def erase(db: sa.Connection, site: Site, doomed: Sequence[PageState], why: Callable[[str], tuple[Fate, str]]) -> None:
+    """`why` gives the fate of a URL, and its detail."""
     if not doomed:
         return
     relink = not site.options.titles_only
-    details = (scope.refusal(page.url) or "" if scope else "" for page in doomed)
     page_rows.unstage(db, [page.id for page in doomed])
-    page_rows.save(db, [erasure(page, fate, why, relink=relink) for page, why in zip(doomed, details, strict=True)])
+    page_rows.save(db, [erasure(page, *why(page.url), relink=relink) for page in doomed])
     left = max(site.pages - sum(page.fate is Fate.INDEXED for page in doomed), 0)
     db.execute(sites.update().where(sites.c.id == site.id).values(pages=left))
 
@@ -220,13 +298,11 @@ def _other_urls(states: Sequence[PageState], named: dict[str, Removal]) -> Itera
                 yield Removal(end.url, cause)
 
 
-def _copies(db: sa.Connection, site: Site, states: Sequence[PageState], originals: dict[int, Removal]) -> list[Removal]:
-    """A site's exact copies of these pages, which are given by digest. One that a run has only staged is dropped."""
+def _copies(site: Site, states: Sequence[PageState], originals: dict[int, Removal]) -> list[Removal]:
+    """A site's exact copies of these pages, which are given by digest."""
     causes = {
         digest: removal.along_with or removal.url
         for digest, removal in originals.items()
         if site.is_collection or site.scope.has_host(removal.url)
     }
-    staged = (write.state for writes in page_rows.load_staged(db, site.id) for write in writes)
-    page_rows.unstage(db, [page.id for page in staged if page.digest in causes])
     return [Removal(page.url, causes[page.digest]) for page in states if page.fate in KEPT and page.digest in causes]

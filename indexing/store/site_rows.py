@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -77,6 +77,12 @@ class Site:
     def name(self) -> str:
         is_short = self.bare or self.is_collection
         return self.folder or (self.url.partition("://")[2].removesuffix("/") if is_short else self.url)
+
+
+def unregistered_site(site_id: int, key: str) -> Site:
+    """For working out what a new site would hide."""
+    blank: dict[str, Any] = {field.name: None for field in fields(Site)}
+    return replace(Site(**blank), id=site_id, key=key, given_options={}, private=False)
 
 
 def collection_url(name: str) -> str:

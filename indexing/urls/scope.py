@@ -23,6 +23,7 @@ _INDEX_FILE = re.compile(r"(?<=/)index\.(?:html?|php)$")
 _LOGOUT = re.compile(
     r"(?:[/=?&]|\w:)(?:user)?(?:log|sign)[-_]?(?:out|off)(?:\.(?!html?\b)\w+)?/?(?:[?&=]|$)", re.IGNORECASE
 )
+FOLLOW_ONLY = "a follow-only pattern matches it"
 
 
 class Seed(NamedTuple):

@@ -6,7 +6,14 @@ from sitebee.cli.output import counted, say
 from sitebee.indexing.indexer import update_index
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import sites_holding, url_of
-from sitebee.indexing.store.removals import all_removals, remove_pages, undo_removals
+from sitebee.indexing.store.removals import (
+    all_removals,
+    is_pattern,
+    pages_matching,
+    remove_matching,
+    remove_pages,
+    undo_removals,
+)
 from sitebee.indexing.urls.identity import alias_key
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options
@@ -30,13 +37,22 @@ def remove(arguments: Namespace, options: Options) -> None:
 
 
 def _remove(store: Store, urls: list[str]) -> None:
-    removed = remove_pages(store, urls)
+    with store.read() as db:
+        patterns = [url for url in urls if is_pattern(db, url)]
+    counts = {pattern: remove_matching(store, pattern) for pattern in patterns}
+    removed = remove_pages(store, [url for url in urls if url not in counts])
     update_index(store)
+    for pattern, count in counts.items():
+        say(f"Removed {counted(count, 'page')} like {pattern}, and any more will be kept out")
     for url, along_with, was_indexed, _ in removed:
         if along_with:
             say(f"Removed {url}, which is the same page")
         else:
             say(f"Removed {url}" if was_indexed else f"{url} was not in the index, and will be kept out")
+    with store.read() as db:
+        for folder in (url for url in urls if url.endswith("/")):
+            if count := sum(page.is_indexed for page in pages_matching(db, f"{folder}*")):
+                say(f"Still in the index under {folder}: {counted(count, 'page')}. To remove them, give '{folder}*'")
 
 
 def _undo(store: Store, urls: list[str]) -> None:

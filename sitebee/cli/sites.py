@@ -72,7 +72,7 @@ def _remove_undeclared(store: Store, site: Site) -> None:
 
 
 def _check_undeclared(store: Store, site: Site) -> None:
-    if is_declared(store, site):
+    if is_declared(store.options, site):
         raise InputError(f"{site.name} is in {CONFIG_FILE}, and would come back. Take its entry out first.")
 
 

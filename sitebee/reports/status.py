@@ -5,20 +5,30 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.leases import dead_owners, is_due
-from sitebee.indexing.store.runs import RUN_COLUMNS, Outcome, Run
-from sitebee.indexing.store.schema import runs, sites
-from sitebee.indexing.store.site_rows import ACTIVE, PENDING, SITE_COLUMNS, Site
+from sitebee.indexing.store.runs import HAS_GONE_WRONG, RUN_COLUMNS, Outcome, Run
+from sitebee.indexing.store.schema import pages, runs, sites, staged
+from sitebee.indexing.store.site_rows import ACTIVE, PENDING, SITE_COLUMNS, Site, of_site
 from sitebee.settings import SitebeeError
 from sitebee.settings.site_options import DAY
 
 _WITH_LAST_RUN = sites.outerjoin(runs, runs.c.id == sites.c.last_run_id)
-IN_TROUBLE = sites.c.failures > 0
+# Only a site with no pages can be in trouble with no failures, so few runs are looked at.
+_EMPTIED = sa.exists().where(runs.c.id == sites.c.last_run_id, HAS_GONE_WRONG).correlate(sites)
+IN_TROUBLE = (sites.c.failures > 0) | ((sites.c.pages == 0) & _EMPTIED)
+
+
+class Progress(NamedTuple):
+    """Of a run that has not ended."""
+
+    visited: int
+    pages: int  # in the index, or on their way there
 
 
 @dataclass
@@ -37,7 +47,8 @@ class SiteStatus:
             return "crawling"
         if site.run_started_at and not (self.last_run and self.last_run.outcome == Outcome.DEFERRED):
             return "interrupted"
-        return self.last_run.outcome if self.last_run else "new"
+        health = self.last_run.health if self.last_run else "new"
+        return "empty" if health == Outcome.OK and not site.pages else health
 
     @property
     def is_due(self) -> bool:
@@ -100,12 +111,21 @@ def site_statuses(
             yield SiteStatus(site, last_run, site.held_since and site.held_since + hold, is_being_crawled)
 
 
+def progress_of(store: Store, site: Site) -> Progress:
+    """It is counted from the rows that a run writes anyway, so a crawl does nothing for it."""
+    is_staged = pages.c.id.in_(sa.select(staged.c.page_id).where(staged.c.site_id == site.id))
+    visited = sa.func.count().filter((pages.c.run == site.run) | is_staged)
+    query = sa.select(visited, sa.func.count().filter(pages.c.fate == Fate.INDEXED)).where(of_site(site.id))
+    with store.read() as db:
+        return Progress(*db.execute(query).one())
+
+
 def totals(store: Store) -> Totals:
     def count(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
         return sa.func.count().filter(condition)
 
     query = sa.select(
-        sa.func.count(),
+        count(sites.c.state == ACTIVE),
         sa.func.coalesce(sa.func.sum(sites.c.pages), 0),
         count(is_due(time.time())),
         count(IN_TROUBLE),

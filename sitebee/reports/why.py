@@ -13,9 +13,9 @@ from sitebee.indexing.page.content import Content, is_past, unpack
 from sitebee.indexing.page.fate import BROKEN, KEPT, Fate
 from sitebee.indexing.store import link_hashes
 from sitebee.indexing.store.database import Store
-from sitebee.indexing.store.lookup import rows_for_url, url_of
+from sitebee.indexing.store.lookup import rows_for_url, url_or_path
 from sitebee.indexing.store.privacy import is_hidden
-from sitebee.indexing.store.removals import is_removed
+from sitebee.indexing.store.removals import LET_IN, removal_of
 from sitebee.indexing.store.runs import recent_runs
 from sitebee.indexing.store.schema import contents, pages, sites
 from sitebee.indexing.store.site_rows import ACTIVE, Site, select_sites
@@ -25,7 +25,9 @@ from sitebee.reports.missing_files import missing_files
 from sitebee.reports.status import iso_time
 
 MOST_LINKERS = 20
+HAS_FAILED = sa.func.coalesce(pages.c.failure, pages.c.fate).in_(sorted(BROKEN))
 _NOT_IN_FOLDER, _NO_FILE = "not in the folder", "there is no such file"
+_NOT_YET = "not crawled yet"
 _SUPPORT_FILE = re.compile(r"(\.(css|m?js|webmanifest)|/robots\.txt)(\?|$)")
 
 
@@ -46,36 +48,38 @@ def why(store: Store, url: str) -> Why:
     return why_each(store, [url])[0]
 
 
-def why_each(store: Store, given_urls: Iterable[str]) -> list[Why]:
+def why_each(store: Store, given_urls: Iterable[str], *, with_links: bool = True) -> list[Why]:
     """In order. A site's links are read once, however many of its URLs are asked about."""
     with store.read() as db:
-        asked = [(url, rows_for_url(db, url)) for url in (_usual_spelling(db, url_of(db, each)) for each in given_urls)]
+        asked = [
+            (url, rows_for_url(db, url)) for url in (_usual_spelling(db, url_or_path(db, each)) for each in given_urls)
+        ]
         keys = {page_key(url) for url, _ in asked}
         owners = {site.id: site for _, found in asked for site, _ in found[:1]}
-        linkers = {site.id: link_hashes.linkers(db, site.id, keys) for site in owners.values()}
+        linkers = {site.id: link_hashes.linkers(db, site.id, keys) if with_links else {} for site in owners.values()}
         answers = []
         for url, found in asked:
             answer = Why(url, False, "out of scope", "it is on another site than any that is registered")
             for site, row in found[:1]:
                 sources = linkers[site.id].get(page_key(url), [])
-                answer = _from_row(db, row) if row else Why(url, False, *_why_never_visited(db, site, url, sources))
+                answer = why_stored(db, row) if row else Why(url, False, *_why_never_visited(db, site, url, sources))
                 answer.detail = "; ".join(filter(None, [answer.detail, *_outranked(site, found[1:])]))
                 answer.hidden = is_hidden(db, site, url)
                 _add_linkers(answer, site, sources)
-            if is_removed(db, url):
-                answer.reason, answer.detail = Fate.REMOVED.label, "`sitebee remove --undo` lets it in again"
+            if removal := removal_of(db, url):
+                along = f"with all of {removal}; " if "*" in removal else ""
+                answer.reason, answer.detail = Fate.REMOVED.label, f"{along}`sitebee remove --undo` lets it in again"
             answers.append(answer)
     return answers
 
 
 def broken_links(store: Store, site: Site | None = None) -> Iterator[Why]:
-    is_broken = sa.func.coalesce(pages.c.failure, pages.c.fate).in_(sorted(BROKEN))
     with store.read() as db:
-        having = sites.c.id.in_(sa.select(pages.c.site_id).where(is_broken)) | (sites.c.folder != "")
+        having = sites.c.id.in_(sa.select(pages.c.site_id).where(HAS_FAILED)) | (sites.c.folder != "")
         for owner in [site] if site else select_sites(db, having):
-            rows = db.execute(pages.select().where(pages.c.site_id == owner.id, is_broken)).all()
+            rows = db.execute(pages.select().where(pages.c.site_id == owner.id, HAS_FAILED)).all()
             dead = {page_key(url): Why(url, False, _NOT_IN_FOLDER, _NO_FILE) for url in missing_files(db, owner)}
-            dead |= {page_key(row.url): _from_row(db, row) for row in rows}
+            dead |= {page_key(row.url): why_stored(db, row) for row in rows}
             linkers = link_hashes.linkers(db, owner.id, dead.keys())
             lessons = lessons_of(owner.traps)
             for key, answer in sorted(dead.items()):
@@ -123,8 +127,10 @@ def _add_linkers(answer: Why, site: Site, sources: list[tuple[int, str]]) -> Why
     return answer
 
 
-def _from_row(db: sa.Connection, row: sa.Row[*tuple[Any, ...]]) -> Why:
+def why_stored(db: sa.Connection, row: sa.Row[*tuple[Any, ...]]) -> Why:
     fate, detail = Fate(row.fate), row.detail
+    if fate is Fate.REMOVED and detail == LET_IN:
+        return Why(row.url, False, _NOT_YET, detail)
     stored = db.scalar(sa.select(contents.c.content).where(contents.c.page_id == row.id)) if fate in KEPT else None
     expiry = unpack(stored, Content).unavailable_after
     if expiry and is_past(expiry):
@@ -152,7 +158,7 @@ def _why_never_visited(db: sa.Connection, site: Site, url: str, linkers: list[tu
         return "depth limit", f"it is more than {depth} links from the start"
     last_run = next(iter(recent_runs(db, site.id, 1)), None)
     if last_run is None or site.run_started_at:
-        return "not crawled yet", "its site's crawl has not finished"
+        return _NOT_YET, "its site's crawl has not finished"
     if linkers and (rule := lessons_of(site.traps).rule(url, [source for _, source in linkers])):
         return LEFT_OUT, f"{rule}; an --include pattern that names it takes it in"
     if linkers:

@@ -33,7 +33,7 @@ class Wording:
     def __call__(self, name: str, count: int = 0, **values: str) -> str:
         message: str | list[str] = self.messages[name]
         if isinstance(message, list):
-            message = message[self._plural_class(count)]
+            message = message[self.plural_class(count)]
         return message.format(count=self.number(count), **values)
 
     @property
@@ -44,7 +44,7 @@ class Wording:
     def number(self, count: int) -> str:
         return f"{count:,}".replace(",", self.messages["thousands"])
 
-    def _plural_class(self, count: int) -> int:
+    def plural_class(self, count: int) -> int:
         if self.language != "ru":
             return int(count != 1)
         if 11 <= count % 100 <= 14:

@@ -1,4 +1,4 @@
-"""/admin: the owner's page. `dashboard` gathers what it shows, and `actions` makes its changes."""
+"""/admin: the owner's page. `dashboard` and `site_page` gather what it shows, and `actions` makes its changes."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 
@@ -7,18 +7,24 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from sitebee.web.admin.actions import Form, Notice, decide
-from sitebee.web.admin.dashboard import AdminParameters, dashboard
+from sitebee.indexing.store.schema import sites
+from sitebee.reports.status import site_statuses
+from sitebee.web.admin.actions import decide
+from sitebee.web.admin.dashboard import AdminParameters, dashboard, when
+from sitebee.web.admin.explanations import explanations_in
+from sitebee.web.admin.notices import Asked, Form, Notice, Question
+from sitebee.web.admin.site_page import site_page
 from sitebee.web.auth import sessions, sign_in_page
 from sitebee.web.auth.sessions import OWNER
 from sitebee.web.backend import backend_of
 from sitebee.web.search.parameters import read_parameters
 from sitebee.web.serving.security import posted_form
-from sitebee.web.wording import owners_wording
+from sitebee.web.wording import language_of
 
 # It carries a notice over the redirect that keeps a reload from deciding again.
 _NOTICE_COOKIE, _NOTICE_SECONDS = "sitebee_notice", 60
 _LONGEST_IN_A_NOTICE = 200  # characters
+_FORM_ROOM = 16  # a site's options may hold thousands of patterns
 
 
 def show(request: Request) -> Response:
@@ -26,6 +32,8 @@ def show(request: Request) -> Response:
         return sign_in_page.form(request, OWNER)
     if request.method == "HEAD":  # the page's script asks whether the sign-in has lasted
         return Response(status_code=204, headers={"Cache-Control": "no-store"})
+    if read_parameters(request, AdminParameters).live:
+        return _page(request, None, {})
     response = _page(request, _carried_notice(request), {})
     if _NOTICE_COOKIE in request.cookies:
         _carry(response, request, "")
@@ -33,12 +41,15 @@ def show(request: Request) -> Response:
 
 
 async def act(request: Request) -> Response:
-    return await run_in_threadpool(_act, request, await posted_form(request, backend_of(request).options))
+    return await run_in_threadpool(
+        _act, request, await posted_form(request, backend_of(request).options, room=_FORM_ROOM)
+    )
 
 
 def _act(request: Request, form: Form) -> Response:
     store, session = backend_of(request).store(), OWNER.session_of(request)
-    back = read_parameters(request, AdminParameters).link()
+    asked = read_parameters(request, AdminParameters)
+    back = asked.link()
     if "token" in form:
         return sign_in_page.sign_in(request, OWNER, form["token"], back)
     if not OWNER.is_signed_in(store, session):
@@ -47,26 +58,42 @@ def _act(request: Request, form: Form) -> Response:
         return _page(request, Notice("problem", "stale_form", sequel="nothing_changed", status=403), form)
     if form.get("action") == "sign_out":
         return sign_in_page.sign_out(request, OWNER, "admin")
-    notice = decide(store, form)
-    if notice.kind != "done":
+    notice = decide(Asked(backend_of(request), form, asked.filter))
+    if isinstance(notice, Question) or notice.kind != "done":
         return _page(request, notice, form)
     texts = {name: _shortened(getattr(notice, name)) for name in ("subject", "detail")}
     packed = urlsafe_b64encode(msgspec.json.encode(msgspec.structs.replace(notice, **texts)))
-    response = RedirectResponse(back, 303)
+    response = RedirectResponse("admin" if notice.message == "site_removed" else back, 303)
     _carry(response, request, packed.decode().rstrip("="))
     return response
 
 
-def _page(request: Request, notice: Notice | None, typed: Form) -> Response:
-    asked, token = read_parameters(request, AdminParameters), sessions.form_token(OWNER.session_of(request))
-    if notice and notice.kind == "question":
-        template, values = "admin/question.html", {}
+def _page(request: Request, outcome: Notice | Question | None, typed: Form) -> Response:
+    backend, asked = backend_of(request), read_parameters(request, AdminParameters)
+    notice = None if isinstance(outcome, Question) else outcome
+    if isinstance(outcome, Question):
+        template, values = "question", dict[str, object](question=outcome)
+    elif asked.shown != "site":
+        template, values = asked.shown, dashboard(backend, asked)
+    elif found := list(site_statuses(backend.store(), sites.c.id == asked.id)):
+        template, values = "site", site_page(backend, asked, found[0])
     else:
-        template, values = f"admin/{asked.shown}.html", dashboard(backend_of(request), asked)
+        asked, notice = AdminParameters(), Notice("problem", "site_gone", status=404)
+        template, values = "sites", dashboard(backend, asked)
+    explain = explanations_in(language_of(request))
+    shared: dict[str, object] = {
+        "asked": asked,
+        "notice": notice,
+        "say": explain.say,
+        "explain": explain,
+        "when": when,
+        "pace": 0,
+    }
+    # What was typed into a stale form is not offered again, since it would undo what has been changed since.
+    shared["typed"] = {} if notice and notice.message == "options_stale" else typed
+    shared["form_token"] = sessions.form_token(OWNER.session_of(request))
     status = notice.status if notice else 200
-    return sign_in_page.private_page(
-        request, template, status, asked=asked, notice=notice, typed=typed, form_token=token, **values
-    )
+    return sign_in_page.private_page(request, f"admin/{template}.html", status, **shared | values)
 
 
 def _carry(response: Response, request: Request, packed: str) -> None:
@@ -77,10 +104,10 @@ def _carried_notice(request: Request) -> Notice | None:
     try:
         notice = msgspec.json.decode(urlsafe_b64decode(request.cookies.get(_NOTICE_COOKIE, "") + "=="), type=Notice)
         for message in filter(None, (notice.message, notice.sequel)):
-            owners_wording(request)(f"notice_{message}", subject="", detail="")
+            explanations_in(language_of(request)).say(f"notice_{message}", subject="", detail="")
     except (ValueError, KeyError):
         return None
-    return notice if notice.kind == "done" and notice.status == 200 and notice.message else None
+    return notice if notice.kind == "done" and notice.status == 200 and notice.message and not notice.option else None
 
 
 def _shortened(text: str) -> str:

@@ -1,11 +1,13 @@
 """Sites that visitors propose, and what a visitor may know of their fate."""
 
 import re
+from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from sitebee.indexing.engines import IndexUnavailable
 from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.page.masks import mask_of
 from sitebee.indexing.store.database import Store
@@ -22,6 +24,7 @@ from sitebee.indexing.urls.identity import (
 )
 from sitebee.indexing.urls.ip_ranges import is_public
 from sitebee.indexing.urls.scope import Scope, Seed, parse_seed
+from sitebee.search.searcher import Searcher
 from sitebee.settings import SitebeeError
 from sitebee.settings.site_options import DAY, SUBMITTED_SITE_LIMITS, SiteOptions
 from sitebee.web.analytics.visitors import RateLimit
@@ -90,11 +93,19 @@ def submit(store: Store, text: str, visitor_address: str) -> bool:
     return True
 
 
-def submission_status(store: Store, text: str) -> Submission | None:
+def submission_status(store: Store, searcher: Searcher, text: str) -> Submission | None:
     """None for a site that nobody has proposed or added. A private site counts as not added."""
     seed = _public_seed(text)
     with store.read() as db:
-        return _status(store, db, seed)
+        submission = _status(store, db, seed)
+    if submission is None or submission.state is not State.INDEXED:
+        return submission
+    # The store also counts the pages that a private site or sitebee.toml hides.
+    place = split_origin(submission.url)[0] + Scope(submission.url, SiteOptions()).prefix
+    shown = 0
+    with suppress(IndexUnavailable):
+        shown = searcher.search("", 1, site=place, snippets=False).total
+    return submission._replace(pages=shown) if shown else submission._replace(state=State.QUEUED)
 
 
 def _from_the_top(seed: Seed) -> Seed:
@@ -135,7 +146,7 @@ def _status(store: Store, db: sa.Connection, seed: Seed) -> Submission | None:
     holders = _sites_holding(db, seed)
     if public := [site for site in holders if not site.private]:
         site = max(public, key=lambda site: (site.state == ACTIVE, len(site.key)))
-        return Submission(mask_of(site.id, site.url).url(site.url), _state(db, site), site.pages)
+        return Submission(mask_of(site.id, site.url).url(site.url), _state(db, site))
     shelved = shelved_submissions.select().where(shelved_submissions.c.host == site_host(seed.url))
     for row in db.execute(shelved).all() if holders else ():
         if _holds(row.key, row.url, SiteOptions(), seed):

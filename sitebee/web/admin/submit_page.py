@@ -16,9 +16,9 @@ from sitebee.web.wording import owners_wording
 
 
 def show(request: Request) -> Response:
-    url = one_line(request.query_params.get("url", ""))
+    backend, url = backend_of(request), one_line(request.query_params.get("url", ""))
     try:
-        submission = submission_status(backend_of(request).store(), url) if url else None
+        submission = submission_status(backend.store(), backend.searcher, url) if url else None
     except Refused as refused:
         return _refusal(request, url, refused.reason)
     return _page(request, 200, url, submission=submission, is_duplicate="known" in request.query_params)

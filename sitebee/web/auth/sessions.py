@@ -37,7 +37,8 @@ class Role(NamedTuple):
         with store.write() as db:
             if not guesses.take(db, address):
                 raise LockedOut
-            if not is_same_secret(given, self.secret(store.options)):
+            # A secret that is pasted often brings a space with it.
+            if not (given.strip() and is_same_secret(given.strip(), self.secret(store.options).strip())):
                 return None
             guesses.reset(db, address)
             session, now = secrets.token_urlsafe(32), time.time()

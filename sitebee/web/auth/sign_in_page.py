@@ -67,7 +67,7 @@ def form(request: Request, role: Role, problem: str = "", status: int = 401) -> 
 
 
 def private_page(request: Request, template: str, status: int, **values: object) -> Response:
-    response = render(request, template, status, "text/html", say=owners_wording(request), **values)
+    response = render(request, template, status, "text/html", **{"say": owners_wording(request)} | values)
     response.headers["Cache-Control"] = "no-store"
     return response
 

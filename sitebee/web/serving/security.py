@@ -118,16 +118,17 @@ def is_from_allowed_origin(request: Request, options: Options) -> bool:
     return origin is not None and not {origin, "*"}.isdisjoint(_origins(options.allowed_origins))
 
 
-async def posted_form(request: Request, options: Options) -> dict[str, str]:
+async def posted_form(request: Request, options: Options, *, room: int = 1) -> dict[str, str]:
+    """`room` is how many times as large as a visitor's form it may be."""
     if not is_from_own_page(request, options):
         raise HTTPException(403, "This form was sent from another site.")
     length = request.headers.get("content-length", "")
     if not length.isdecimal():
         raise HTTPException(411, "A form needs a Content-Length.")
-    if len(length) > 9 or int(length) > _LARGEST_FORM:
+    if len(length) > 9 or int(length) > room * _LARGEST_FORM:
         raise HTTPException(413, "This form is too large.")
     try:
-        async with request.form(max_files=0, max_fields=20) as form:
+        async with request.form(max_files=0, max_fields=room * 20) as form:
             return {name: str(value).encode(errors="replace").decode() for name, value in form.items()}
     except ValueError:
         raise HTTPException(400, "This form cannot be read.") from None

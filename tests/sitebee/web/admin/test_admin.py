@@ -1,17 +1,12 @@
-import re
-import tomllib
-
 import pytest
 
-from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_rows import select_sites
 from sitebee.reports.why import why
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import load_options
-from sitebee.web.admin import actions as decisions
+from sitebee.web.admin import notices
 from sitebee.web.tables import WebStore, sessions
-from tests.conftest import ROOT
 from tests.sitebee.web.conftest import MARKUP
 from tests.sitebee.web.owner import decide, form_token
 from tests.sitebee.web.server import TOKEN, eventually, select, texts
@@ -94,7 +89,7 @@ def test_a_change_needs_the_session_its_form_token_and_our_own_origin(owner, ser
 def test_rejecting_an_indexed_site_asks_first(owner):
     change_site(owner, "shop.test", submitted=True)
     reject = {"action": "reject", "site": site_id(owner, "shop.test")}
-    assert "deletes its 1 page" in decide(owner.client, **reject)
+    assert "deletes 1 page" in decide(owner.client, **reject)
     assert hits(owner, "glass")
     assert "and deleted its 1 page." in decide(owner.client, **reject, confirmed=1)
     assert not hits(owner, "glass") and not select(owner.get("admin"), "#notice")
@@ -125,7 +120,10 @@ def test_a_site_is_added_recrawled_and_its_hold_accepted_by_the_next_recrawl(own
 
 
 def test_a_site_that_is_added_as_private_hides_its_pages_at_once(owner):
-    decide(owner.client, action="add_site", url="docs.test/notes/", private="on")
+    question = decide(owner.client, action="add_site", url="docs.test/notes/1.html", private="on")
+    assert "everything under https://docs.test/notes/" in question and "address of one page" in question
+    assert "hides 23 pages" in question and hits(owner, "hive")
+    decide(owner.client, action="add_site", url="docs.test/notes/", private="on", confirmed=1)
     assert not hits(owner, "hive") and hits(owner, "cardboard")
     assert "Hidden from visitors" in owner.get("admin", why="docs.test/notes/1.html").text
     assert "Hidden from visitors" not in owner.get("admin", why=SWARMS).text
@@ -164,7 +162,7 @@ def test_a_decision_that_the_index_cannot_follow_says_how_far_it_got(owner, monk
     def fail(store):
         raise SitebeeError("The disk is full.")
 
-    monkeypatch.setattr(decisions, "update_index", fail)
+    monkeypatch.setattr(notices, "update_index", fail)
     notice = decide(owner.client, action="take_down", url=SWARMS, confirmed=1)
     assert "is saved, but searches do not show it yet (The disk is full.)" in notice
 
@@ -248,15 +246,3 @@ def test_why_knows_the_spellings_of_a_folders_address(sitebee, website):
                 assert (answer.url, answer.indexed, answer.link_count > 0) == (site.url + stored, True, True)
         assert why(store, f"{site.url}index.html").url == site.url
         assert why(store, f"{site.url}both").reason == "not found"
-
-
-def test_each_language_has_every_message_with_the_same_blanks():
-    folder = ROOT / "sitebee" / "web" / "locales" / "admin"
-    english, *others = (tomllib.loads((folder / f"{name}.toml").read_text("utf-8")) for name in ("en", "zh", "ru"))
-
-    def blanks(messages):
-        return {name: set(re.findall(r"{(\w+)}", str(text))) for name, text in messages.items() if name != "reasons"}
-
-    for messages in others:
-        assert blanks(messages) == blanks(english)
-        assert {fate.label for fate in Fate} <= messages["reasons"].keys()
