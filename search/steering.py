@@ -49,10 +49,10 @@ class Steering:
             urls = [given] if isinstance(given, str) else list(given)
             if len(urls) > MAX_PINS or not all(map(normalize, urls)):
                 raise InputError(f"pins: {query!r} needs a whole URL, or a list of up to {MAX_PINS}.")
-            self._pins.setdefault(_key(query), []).extend(urls)
+            self._pins.setdefault(pin_key(query), []).extend(urls)
         for rule in rules:
             if rule.kind == "pin":
-                self._pins.setdefault(_key(rule.query), []).append(rule.target)
+                self._pins.setdefault(pin_key(rule.query), []).append(rule.target)
 
     def pins_for(self, query: str, plan: Plan) -> list[Pin]:
         """A typo that was corrected, a last word that was taken as a prefix, and filters leave a query the same."""
@@ -60,7 +60,7 @@ class Steering:
             return []
         texts = [text.removesuffix("*") for text in (query, plan.suggestion) if text]
         texts += [_FILTER_WORD.sub("", text) for text in texts] if plan.filters else []
-        urls = next((self._pins[key] for key in map(_key, texts) if key in self._pins), [])
+        urls = next((self._pins[key] for key in map(pin_key, texts) if key in self._pins), [])
         return [Pin(url_filter(str(normalize(url))), url.partition("#")[2]) for url in urls]
 
 
@@ -113,5 +113,5 @@ def _added(facets: list[dict[str, dict[str, int]]]) -> dict[str, dict[str, int]]
     return {name: dict(sum((Counter(each.get(name)) for each in facets), Counter()).most_common()) for name in names}
 
 
-def _key(query: str) -> str:
+def pin_key(query: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", query).casefold().split()).strip(_AROUND)

@@ -6,12 +6,19 @@ from collections.abc import Iterable
 from typing import Any
 
 from sitebee.settings import VERSION
+from sitebee.settings.site_options import COLLECTION_OPTIONS, FOLDER_OPTIONS
 
 _SWITCH: dict[str, Any] = {"action": BooleanOptionalAction}
 _REPEATED: dict[str, Any] = {"action": "append"}
 _FLAG: dict[str, Any] = {"action": "store_true"}
 
-FOLDER_OPTIONS: dict[str, dict[str, Any]] = {
+SITE_OPTIONS: dict[str, dict[str, Any]] = {
+    "depth": {"metavar": "N", "help": "follow links N steps from the start (default none: no limit)"},
+    "max_pages": {"metavar": "N", "help": "keep at most N pages (default 500000)"},
+    "max_time": {"metavar": "TIME", "help": "end each run after this long"},
+    "subdomains": {"help": "take in subdomains", **_SWITCH},
+    "render": {"help": "run each page's JavaScript in Chromium", **_SWITCH},
+    "allow_host": {"metavar": "HOST", "help": "load scripts and sitemaps from this private host", **_REPEATED},
     "titles_only": {"help": "keep titles and no text", **_SWITCH},
     "include": {"metavar": "PATTERN", "help": "only paths like this, such as /guide/ or .html$", **_REPEATED},
     "exclude": {
@@ -28,15 +35,6 @@ FOLDER_OPTIONS: dict[str, dict[str, Any]] = {
     "encoding": {"metavar": "NAME", "help": "of text and CSV files that declare none, such as windows-1252"},
     "interval": {"metavar": "TIME", "help": "between recrawls, such as 6h (default 1d)"},
     "public": {"help": "show it to visitors, or hide it (default: shown unless it has a login)", **_SWITCH},
-}
-SITE_OPTIONS: dict[str, dict[str, Any]] = {
-    "depth": {"metavar": "N", "help": "follow links N steps from the start (default none: no limit)"},
-    "max_pages": {"metavar": "N", "help": "keep at most N pages (default 500000)"},
-    "max_time": {"metavar": "TIME", "help": "end each run after this long"},
-    "subdomains": {"help": "take in subdomains", **_SWITCH},
-    "render": {"help": "run each page's JavaScript in Chromium", **_SWITCH},
-    "allow_host": {"metavar": "HOST", "help": "load scripts and sitemaps from this private host", **_REPEATED},
-    **FOLDER_OPTIONS,
     "ignore_nofollow": {"help": "follow links that say nofollow, on a site of your own", **_SWITCH},
     "max_interval": {"metavar": "TIME", "help": "longest that a quiet page waits (default 8 intervals)"},
     "auth_env": {"metavar": "VAR", "help": "variable that holds user:password"},
@@ -111,6 +109,11 @@ def _command(commands: Any, example: str, run: str, summary: str, **arguments: d
     return parser
 
 
+def _flags_for(options: Iterable[str]) -> dict[str, dict[str, Any]]:
+    flags = ("field" if name == "fields" else name for name in options)
+    return {flag: SITE_OPTIONS[flag] for flag in flags}
+
+
 def _add_crawling(commands: Any) -> None:
     _command(
         commands,
@@ -129,7 +132,7 @@ def _add_crawling(commands: Any) -> None:
         folder_={"metavar": "FOLDER"},
         base_url={"metavar": "URL", "help": "where the folder is published (default: file URLs)"},
         accept=_ACCEPT,
-        **FOLDER_OPTIONS,
+        **_flags_for(FOLDER_OPTIONS),
     )
     _command(
         commands,
@@ -140,7 +143,7 @@ def _add_crawling(commands: Any) -> None:
         file_={"metavar": "FILE"},
         base_url={"metavar": "URL", "help": "what relative URLs are relative to"},
         encoding=_FILE_ENCODING,
-        **{name: FOLDER_OPTIONS[name] for name in ("keep", "drop", "public")},
+        **_flags_for(COLLECTION_OPTIONS),
     )
     _command(
         commands,

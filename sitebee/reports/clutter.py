@@ -26,7 +26,7 @@ _URLS_SURVEYED, _SHAPES_TRIED, _PAGES_READ, _LINKS_READ, _MOST_OFFERS = 2000, 12
 _OPENING = 2000  # characters of a page that are looked for in others
 _LITTLE = 200  # characters of its own that any page may have: a heading, and a line about what it lists
 _OWN_SHARE = 0.4  # a page with more than this of its own is an article
-_PIECES = re.compile(r"\n|\t| \| |(?<=[.!?。])\s*|…")
+_PIECES = re.compile(r"\n|\t| \| |(?<=[.!?])\s+|(?<=。)|…")
 _INDEX_FILE = re.compile(r"index\.\w+")
 _Shape = tuple[str, ...]  # its patterns
 _Row = sa.Row[*tuple[Any, ...]]

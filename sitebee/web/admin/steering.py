@@ -17,8 +17,7 @@ from sitebee.search.query.synonyms import LONGEST_SYNONYM, are_one, stands_in
 from sitebee.search.results import Results
 from sitebee.search.rule_sources import FRESH_SECONDS
 from sitebee.search.searcher import Searcher
-from sitebee.search.steering import MAX_PINS
-from sitebee.search.steering import _key as pin_key
+from sitebee.search.steering import MAX_PINS, pin_key
 from sitebee.settings import InputError, SitebeeError
 from sitebee.settings.steering_rules import Rule
 from sitebee.web.admin.notices import Asked, NotDone, Notice
@@ -63,8 +62,9 @@ def pin(asked: Asked) -> Notice:
 
 
 def add_synonym(asked: Asked) -> Notice:
-    pair = [counted_form(asked.text(name)) for name in ("query", "synonym")]
-    for text in pair:
+    typed = [one_line(asked.text(name)) for name in ("query", "synonym")]
+    pair = list(map(counted_form, typed))
+    for text in typed:
         if not all(map(_is_plain, parse(text).expressions)) or text.startswith("-"):
             raise NotDone(400, "synonym_not_plain", text)
     if are_one(*pair) or not all(WORD.search(text) and len(text.split()) <= LONGEST_SYNONYM for text in pair):

@@ -104,7 +104,7 @@ def submission_status(store: Store, searcher: Searcher, text: str) -> Submission
     place = split_origin(submission.url)[0] + Scope(submission.url, SiteOptions()).prefix
     shown = 0
     with suppress(IndexUnavailable):
-        shown = searcher.search("", 1, site=place, snippets=False).total
+        shown = searcher.search("", 1, filters={"site": place}, snippets=False).total
     return submission._replace(pages=shown) if shown else submission._replace(state=State.QUEUED)
 
 

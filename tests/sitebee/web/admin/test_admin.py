@@ -1,6 +1,6 @@
-import pytest
+import re
 
-from sitebee.indexing.store.schema import sites
+from sitebee.indexing.store.schema import runs, sites
 from sitebee.indexing.store.site_rows import select_sites
 from sitebee.reports.why import why
 from sitebee.settings import SitebeeError
@@ -8,33 +8,11 @@ from sitebee.settings.options import load_options
 from sitebee.web.admin import notices
 from sitebee.web.tables import WebStore, sessions
 from tests.sitebee.web.conftest import MARKUP
-from tests.sitebee.web.owner import decide, form_token
+from tests.sitebee.web.owner import change_site, decide, form_token, hits, site_id
 from tests.sitebee.web.server import TOKEN, eventually, select, texts
 from tests.website import Reply, page, redirect
 
 SWARMS = "https://docs.test/swarms.html"
-
-
-@pytest.fixture
-def owner(handbook, serve):
-    """A server whose client is signed in."""
-    server = serve(admin_token=TOKEN)
-    server.post("admin", token=TOKEN)
-    return server
-
-
-def site_id(server, host):
-    with WebStore(server.options) as store, store.read() as db:
-        return select_sites(db, sites.c.host == host)[0].id
-
-
-def change_site(server, host, **values):
-    with WebStore(server.options) as store, store.write() as db:
-        db.execute(sites.update().where(sites.c.host == host).values(values))
-
-
-def hits(server, query, **parameters):
-    return [hit["url"] for hit in server.get("api/search", q=query, **parameters).json()["hits"]]
 
 
 def cookie_of(server):
@@ -111,7 +89,16 @@ def test_a_site_is_added_recrawled_and_its_hold_accepted_by_the_next_recrawl(own
     assert "is now due" in decide(owner.client, action="recrawl", **this)
     sitebee.run("recrawl", succeeds=None)
     assert texts(owner.get("admin"), ".sites .health")[0] == "held" and len(hits(owner, "clover", limit=20)) == 13
-    assert "Accept the change on" in decide(owner.client, action="accept_hold", **this)
+    question = decide(owner.client, action="accept_hold", **this)
+    assert "12 of 13 pages" in question and "press “Accept change”" in question and "--" not in question
+    assert "--accept" in sitebee.call("status")
+    [cause] = texts(owner.get("admin", {"Accept-Language": "ru"}), ".sites .causes")
+    assert "12 из 13 (не найдена: 12)" in cause and not re.search("[a-z]", cause)
+    with WebStore(owner.options) as store, store.write() as db:
+        db.execute(runs.update().values(causes=None))  # as release 0.2.0 left them
+    assert "12 of 13 pages" in texts(owner.get("admin", {"Accept-Language": "ru"}), ".sites [lang=en]")[0]
+    failed, broken = (owner.get("admin", view="site", id=this["site"], part=part) for part in ("failed", "broken"))
+    assert texts(failed, "#list h2") == ["Failed pages: 12"] and set(texts(broken, ".source")) == {site.url}
     assert "will accept the change" in decide(owner.client, action="accept_hold", confirmed=1, **this)
     sitebee.run("recrawl", succeeds=None)
     assert hits(owner, "clover") == [site.url]
@@ -136,6 +123,7 @@ def test_a_page_is_taken_down_after_a_question_and_can_be_let_in_again(owner, si
     assert not hits(owner, "cardboard")
     assert texts(owner.get("admin", view="pages"), "#list li div") == [SWARMS]
     assert "may come back" in decide(owner.client, action="let_in", url=SWARMS)
+    assert texts(owner.get("admin", why=SWARMS), "#why strong") == ["not crawled yet"]
     assert "is not taken down" in decide(owner.client, action="let_in", url=SWARMS)
 
 
@@ -150,6 +138,11 @@ def test_a_decision_that_cannot_be_made_says_so(owner):
         ("incomplete", {"action": "pin", "query": "?", "url": SWARMS}),
         ("two different words", {"action": "add_synonym", "query": "Wax", "synonym": "wax"}),
         ("two different words", {"action": "add_synonym", "query": "a b c d e", "synonym": "wax"}),
+        ("two different words", {"action": "add_synonym", "query": "bees", "synonym": "bee"}),
+        *(
+            ("not plain words", {"action": "add_synonym", "query": query, "synonym": "wax"})
+            for query in ('"bee glue"', "«клей»", "-glue", "glu*", "site:docs.test", "glue OR gum", "title:glue")
+        ),
         ("deleted already", {"action": "delete_rule", "rule": 1}),
         ("incomplete", {"action": "other"}),
     ]
@@ -185,6 +178,31 @@ def test_pins_and_synonyms_reach_every_searcher_until_they_are_deleted(owner, se
     for rule in select(owner.get("admin", view="queries"), "[name=rule]::attr(value)").getall():
         decide(owner.client, action="delete_rule", rule=rule)
     assert not hits(other, "qqqq zzzz") and not hits(other, "crate")
+
+
+def test_what_is_said_of_a_pin_is_true(handbook, serve):
+    owner = serve(admin_token=TOKEN, staff_password="a password")
+    owner.post("admin", token=f" {TOKEN} ")
+
+    def pin(url, **parameters):
+        form = {"form_token": form_token(owner.client), "action": "pin", "query": "skep", "url": url}
+        return texts(owner.client.post("admin", params=parameters, data=form, follow_redirects=True), "#notice")[0]
+
+    def steering(query, css):
+        return texts(owner.get("admin", view="steer", q=query), css)
+
+    assert pin(SWARMS).endswith("swarms.html first.")
+    assert "in place 2" in pin("docs.test/notes/1.html")
+    assert "rule the page out" in pin("shop.test/jars.html", filter="site:docs.test")
+    decide(owner.client, action="take_down", url=SWARMS, confirmed=1)
+    decide(owner.client, action="add_site", url="docs.test/notes/", private="on", confirmed=1)
+    gone, private = steering("skep", "#rules .problem")
+    assert "does nothing" in gone and "visitors do not see it" in private
+    assert [("private" in hit) for hit in steering("skep", "#now li")] == [True, False]
+
+    assert "Neither finds a page" in decide(owner.client, action="add_synonym", query="straw dome", synonym="蜂箱")
+    listed = {"Skep?": 3, "skeptic": 0, "old skep": 0, "old straw domes": 1, "straw domestic": 0, "旧蜂箱": 1}
+    assert {query: len(steering(query, "#rules li")) for query in listed} == listed
 
 
 def test_the_owner_sees_health_charts_and_every_query_that_failed(owner):

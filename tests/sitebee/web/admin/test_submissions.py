@@ -9,25 +9,10 @@ from sitebee.indexing.urls.ip_ranges import is_public
 from sitebee.indexing.urls.scope import parse_seed
 from sitebee.settings.options import load_options
 from sitebee.settings.site_options import LISTED_SITE_LIMITS, SUBMITTED_SITE_LIMITS, SiteOptions
-from sitebee.web.admin import submissions
 from sitebee.web.tables import WebStore
+from tests.sitebee.web.admin.conftest import STAND_IN
 from tests.sitebee.web.server import texts
 from tests.website import page, redirect
-
-# No test may reach the internet, so one loopback address stands in for a public one.
-STAND_IN = "127.0.0.2"
-RECRAWL = f"""
-import sys, sitebee.indexing.urls.ip_ranges
-sitebee.indexing.urls.ip_ranges.is_public = lambda address: address == "{STAND_IN}"
-from sitebee.cli import main
-sys.exit(main(["recrawl"]))
-"""
-
-
-@pytest.fixture
-def recrawl(sitebee, monkeypatch):
-    monkeypatch.setattr(submissions, "is_public", lambda address: address == STAND_IN)
-    return lambda: sitebee.run("-c", RECRAWL, program="python", succeeds=None)
 
 
 def state(server, url):
