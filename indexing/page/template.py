@@ -20,8 +20,10 @@ def own_title(title: str, content: bytes | None, template: frozenset[str]) -> st
 
 
 def without_site_picture(shown: dict[str, Any], template: frozenset[str]) -> dict[str, Any]:
-    """A template also holds the URLs of the pictures that many pages repeat."""
-    return {name: value for name, value in shown.items() if name != "image" or value not in template}
+    """A template also holds the URLs of the pictures that many pages repeat. An item pipeline may set any value."""
+    image = shown.get("image")
+    is_own = isinstance(image, str) and image.startswith(("http://", "https://")) and image not in template
+    return shown if is_own else {name: value for name, value in shown.items() if name != "image"}
 
 
 def blank_out(lines: list[str], template: frozenset[str]) -> None:

@@ -19,7 +19,8 @@ MANY_DECIMALS = 9  # stands for any more, too
 FORMS = NUMBER + MANY_DECIMALS + 1
 
 _CODE_NAME = re.compile(
-    r"(?:^|[_.-])(?:sku|isbn|issn|ean|upc|gtin|mpn|asin|id|(?:post|postal|zip|bar)?code|zip|plz|(?:tele)?phone|tel|fax"
+    r"(?:^|[_.-])(?:sku|isbn|issn|ean|upc|gtin|mpn|asin|(?:post|postal|zip|bar)?code|zip|plz|(?:tele)?phone|tel|fax"
+    r"|(?:product|item|order)?id|(?:article|item|part|model|serial|phone|order)[_-]?(?:number|no|nr)|model|serial"
     r"|version|tag|артикул|код|телефон|индекс|версия)_?\d*$|(?:编号|货号|邮编|电话|版本)$"
 )
 _HAS_DIGIT = re.compile(r"\d").search

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from typing import Literal
 
-from sitebee.indexing.engines.query_parts import AnyFilter, Bounds, Filter, Order
+from sitebee.indexing.engines.query_parts import ANY_PAGE, AnyFilter, Bounds, Filter, Order
 from sitebee.indexing.page.fields import BUILT_IN, OTHER_OPERATORS, name_of
 from sitebee.indexing.segment.quantities import Kind, Scale, moment_amount, written_number
 from sitebee.search.errors import BadRange, BadRequest
@@ -18,6 +18,7 @@ Sort = Literal["relevance", "date"] | Order
 
 _COMPARISON = re.compile(r"([<>])(=?) ?(.*)|(≤|≥) ?(.*)")
 _TWO_DOTS = re.compile(r"(?<!\.)\.\.(?!\.)")
+_OTHER_SEPARATOR = re.compile(r"(?<=\d) ?(?:[-–]|\.\.\.) ?(?=\d)")
 _PERIOD = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?")
 _FIELDS_NAMED, _LONGEST_SHOWN = 20, 40
 _EXAMPLES = {"number": "10..50, 10.., ..50 or <50", "date": "2027-03-01..2027-03-31, 2027-03.. or <2028"}
@@ -29,11 +30,13 @@ def with_ranges(
     """A value that is written as a range becomes one, unless some page has that very text, such as "<18"."""
 
     def read(wanted: Filter) -> Filter:
-        if wanted.field in (*BUILT_IN, *OTHER_OPERATORS, "url") or not (ends := _ends(wanted.value)):
+        if wanted.field in (*BUILT_IN, *OTHER_OPERATORS, "url", ANY_PAGE):
             return wanted
-        if is_a_value(wanted):
+        scale = scales().get(wanted.field)
+        ends = _ends(wanted.value) or (scale and _loose_ends(wanted.value, scale.kind))
+        if not ends or is_a_value(wanted):
             return wanted
-        if not (scale := scales().get(wanted.field)):
+        if not scale:
             others = f"These do: {_listed(list(scales()))}." if scales() else "No field of this index does."
             raise BadRange(f"`{wanted.field}` takes no range, since it does not hold numbers or dates. {others}")
         return Filter(wanted.field, "", bounds=_bounds(wanted, scale.kind, *ends))
@@ -86,12 +89,24 @@ def _ends(text: str) -> tuple[str, str, bool] | None:
     return (low.strip(), high[0].strip(), False) if high else None
 
 
+def _loose_ends(text: str, kind: Kind) -> tuple[str, str, bool] | None:
+    """50 finds $50.00, and 2027-03 its days. People also write 10-50."""
+    if _span(text, kind):
+        return text, text, False
+    low, *high = _OTHER_SEPARATOR.split(text, maxsplit=1)
+    return (low, high[0], False) if high and kind == "number" else None
+
+
+def _span(end: str, kind: Kind) -> tuple[float, float] | None:
+    return _number(end) if kind == "number" else _period(end)
+
+
 def _bounds(wanted: Filter, kind: Kind, low: str, high: str, is_strict: bool) -> Bounds:
     def problem(cause: str) -> BadRange:
         return BadRange(f"Bad range for `{wanted.field}`: {cause}. Write it like {_EXAMPLES[kind]}.")
 
     def span(end: str) -> tuple[float, float]:
-        if found := _number(end) if kind == "number" else _period(end):
+        if found := _span(end, kind):
             return found
         raise problem(f"{end[:_LONGEST_SHOWN]!r} is not a {kind}")
 
