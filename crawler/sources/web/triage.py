@@ -4,18 +4,26 @@ A view closes after three of its subjects have yielded nothing. A series is give
 and once it has real pages it closes only to the links of barren pages.
 """
 
-import re
 import time
 from collections import Counter, deque
 from collections.abc import Iterable
-from dataclasses import dataclass
 from zlib import crc32
 
 from sitebee.crawler.causes import Cause, cause
 from sitebee.crawler.sources.web.frontier import Entry, Frontier
 from sitebee.crawler.sources.web.ledgers import FULL, REAL, Ledger, Line
 from sitebee.crawler.sources.web.novelty import Novelty, Yield
+from sitebee.crawler.sources.web.reputation import Reputation
 from sitebee.crawler.sources.web.subjects import Listed, Subjects
+from sitebee.crawler.sources.web.tries import (
+    CHAIN_TRIES,
+    ENDLESS_TRIES,
+    PATH_TRIES,
+    QUERY_TRIES,
+    VIEW_TRIES,
+    Try,
+    patience,
+)
 from sitebee.crawler.state.site_state import SiteState
 from sitebee.crawler.state.visits import Visit, is_from_file
 from sitebee.indexing.page.fate import KEPT
@@ -26,28 +34,9 @@ from sitebee.indexing.urls.programs import tool_at
 from sitebee.indexing.urls.scope import Patterns, is_media_file
 from sitebee.settings.site_options import DAY, SiteOptions
 
-# How many tries that yield nothing close a shape.
-_VIEW_TRIES, _QUERY_TRIES, _PATH_TRIES, _ENDLESS_TRIES, _CHAIN_TRIES = 3, 8, 30, 100, 1000
 _GENERATIONS = 5  # of barren pages that share the credit for a new one
 _SAMPLE_AFTER = 7 * DAY
 _MOST_REMEMBERED, _MOST_BARREN, _MOST_NAMED = 300, 10_000, 8
-_LANGUAGE_QUERY = re.compile(r"[?&](?:lang|language|locale|hl)=")
-
-
-@dataclass(slots=True)
-class _Try:
-    """A URL as it was classed when its turn came."""
-
-    entry: Entry
-    series: Ledger
-    view: Ledger | None
-    subject: str  # a page key
-    marks: frozenset[str]  # those of its view and of its query
-    is_next_part: bool
-    is_included: bool
-    gate: Ledger | None = None  # where it counts as pending
-    is_barren: bool = False
-    has_led: bool = False  # to a page with new content
 
 
 def is_worth_learning(options: SiteOptions) -> bool:
@@ -73,11 +62,10 @@ class Triage:
         for ledger in closed:
             ledger.credit, ledger.is_remembered = 0, True
         self._ledgers = {ledger.name: ledger for ledger in closed}
-        self._pools: dict[
-            str, Ledger
-        ] = {}  # by a mark that has come to nothing: the links of barren pages that have it
-        self._good_marks, self._bad_marks = Counter[str](), Counter(dict.fromkeys(lessons.marks, _VIEW_TRIES))
-        self._tries: dict[str, _Try] = {}  # those under way, and those that gave no new content
+        # By a mark that has come to nothing: the links of barren pages that have it.
+        self._pools: dict[str, Ledger] = {}
+        self._reputation = Reputation(lessons.marks)
+        self._tries: dict[str, Try] = {}  # those under way, and those that gave no new content
         self._ways: dict[str, str] = {}  # to a key from that of the redirect or feed that named it
         self._tools = Counter[str]()
         self._files: set[str] = set()  # the URLs of pages that no program has made
@@ -192,7 +180,7 @@ class Triage:
         closed = [ledger for ledger in self._ledgers.values() if ledger.is_closed]
         closed = sorted(closed, key=lambda ledger: -len(ledger.waiting))[:_MOST_REMEMBERED]
         leading = (key for key, each in self._tries.items() if each.has_led and (each.view or each.series).is_closed)
-        marks = [mark for mark, _ in self._bad_marks.most_common() if self._is_discredited(mark)] if closed else []
+        marks = self._reputation.discredited() if closed else []
         return shapes.Lessons(
             self.programs,
             self.has_sitemap and bool(self.programs),
@@ -241,22 +229,22 @@ class Triage:
         page = site_state.current(key)
         return page is not None and (page.fate in KEPT or page.failing_since > 0 or not site_state.needs_visit(page))
 
-    def _classed(self, entry: Entry) -> _Try:
+    def _classed(self, entry: Entry) -> Try:
         url, parent = entry.url, self._parent(entry)
         subject, marks = self._subjects.of(url, entry.parent, parent.subject if parent else "")
         view = self._ledger(shapes.view_name(marks), marks) if marks else None
         is_next_part = bool(entry.parent) and shapes.is_next_part(url, entry.parent)
         is_included = bool(self._includes) and self._is_included(url, subject)
         series, marks = self._ledger(shapes.series_of(url)), marks | shapes.query_marks(url)
-        return _Try(entry, series, view, subject and page_key(subject), marks, is_next_part, is_included)
+        return Try(entry, series, view, subject and page_key(subject), marks, is_next_part, is_included)
 
     def _ledger(self, name: str, marks: frozenset[str] = frozenset()) -> Ledger:
         return self._ledgers.get(name) or self._ledgers.setdefault(name, Ledger(name, marks))
 
-    def _parent(self, entry: Entry) -> _Try | None:
+    def _parent(self, entry: Entry) -> Try | None:
         return self._tries.get(page_key(entry.parent)) if entry.parent else None
 
-    def _has_barren_parent(self, attempt: _Try) -> bool:
+    def _has_barren_parent(self, attempt: Try) -> bool:
         parent = self._parent(attempt.entry)
         return parent is not None and parent.is_barren
 
@@ -266,7 +254,7 @@ class Triage:
         path, other = split_origin(url)[1], split_origin(plainer)[1]
         return any(pattern.match(path) and not pattern.match(other) for pattern in self._includes)
 
-    def _gate(self, attempt: _Try) -> Ledger | None:
+    def _gate(self, attempt: Try) -> Ledger | None:
         """The ledger that it has to wait for, if any."""
         series, view, has_barren_parent = attempt.series, attempt.view, self._has_barren_parent(attempt)
         if attempt.is_included:
@@ -283,8 +271,10 @@ class Triage:
             return series
         if series.is_closed and (has_barren_parent or series.good < REAL) and not is_promising:
             return series
-        mark = self._bad_mark(attempt)
-        is_hopeless = view and not view.fertile and _is_compound(attempt) and all(map(self._is_discredited, view.marks))
+        mark = self._reputation.bad_mark(attempt)
+        is_hopeless = (
+            view and not view.fertile and attempt.is_compound and all(map(self._reputation.is_discredited, view.marks))
+        )
         if mark and (has_barren_parent or is_hopeless):
             marks = frozenset([mark])
             pool = Ledger(shapes.view_name(marks), marks, credit=0, is_remembered=mark in self._lessons.marks)
@@ -302,16 +292,7 @@ class Triage:
         ledger.waiting.append(entry.key)
         self._line.join(ledger)
 
-    def _is_discredited(self, mark: str) -> bool:
-        return self._bad_marks[mark] >= _VIEW_TRIES * (1 + self._good_marks[mark])
-
-    def _bad_mark(self, attempt: _Try) -> str:
-        """One that has come to nothing in other shapes. A lone parameter may be what tells real pages apart."""
-        if (attempt.view or attempt.series).good >= REAL or not (attempt.view or _is_compound(attempt)):
-            return ""
-        return max(filter(self._is_discredited, sorted(attempt.marks)), key=self._bad_marks.__getitem__, default="")
-
-    def _take_page(self, attempt: _Try, page: PageState, *, is_fresh: bool) -> None:
+    def _take_page(self, attempt: Try, page: PageState, *, is_fresh: bool) -> None:
         attempt.is_barren = False
         self._barren.pop(_hash(attempt.entry.key), None)
         if attempt.entry.depth:
@@ -321,8 +302,8 @@ class Triage:
         if is_fresh:
             self._credit_way(attempt.entry)
 
-    def _reward(self, attempt: _Try, *, reopens: bool = True) -> None:
-        self._good_marks.update(attempt.marks if reopens else attempt.marks.difference(self._lessons.marks))
+    def _reward(self, attempt: Try, *, reopens: bool = True) -> None:
+        self._reputation.reward(attempt.marks if reopens else attempt.marks.difference(self._lessons.marks))
         view, ledgers = attempt.view, {attempt.series, attempt.gate} - {attempt.view}
         # One page with many good links, such as a log of commits, says little of the same view of other pages.
         if view and hash(attempt.subject) not in view.fertile:
@@ -356,9 +337,9 @@ class Triage:
             self._barren.pop(_hash(entry.key), None)
             self._reward(way)
 
-    def _as_list(self, attempt: _Try, links: list[str], result: Yield) -> Yield:
+    def _as_list(self, attempt: Try, links: list[str], result: Yield) -> Yield:
         view, url = attempt.view, attempt.entry.url
-        kind = "views" if view or (_is_compound(attempt) and not attempt.is_next_part) else attempt.series.name
+        kind = "views" if view or (attempt.is_compound and not attempt.is_next_part) else attempt.series.name
         if attempt.is_next_part and not view:
             kind = repr([part for part in shapes.parts_of(url) if not part.is_paging])
         elsewhere = [attempt.subject, attempt.entry.parent and page_key(attempt.entry.parent)]
@@ -378,58 +359,27 @@ class Triage:
         is_page = self._site_state.is_kept(key) or key in self._frontier.vouched
         return (is_page and _hash(key) not in self._barren) or is_media_file(url)
 
-    def _charge(self, attempt: _Try, result: Yield) -> None:
-        view, series, is_suspect = attempt.view, attempt.series, bool(self._bad_mark(attempt))
+    def _charge(self, attempt: Try, result: Yield) -> None:
+        view, series, is_suspect = attempt.view, attempt.series, bool(self._reputation.bad_mark(attempt))
         if attempt.is_included:
-            series.charge(FULL / _CHAIN_TRIES * self._has_barren_parent(attempt))
+            series.charge(FULL / CHAIN_TRIES * self._has_barren_parent(attempt))
         elif result is Yield.REVISION and (not view or hash(attempt.subject) in view.charged):
             series.revisions += 1
-            series.charge(FULL / _PATH_TRIES)
+            series.charge(FULL / PATH_TRIES)
         elif view and view.is_first_from(attempt.subject):
-            tries = 2 if is_suspect else _VIEW_TRIES if self._site_state.is_kept(attempt.subject) else _QUERY_TRIES
+            tries = 2 if is_suspect else VIEW_TRIES if self._site_state.is_kept(attempt.subject) else QUERY_TRIES
             if view.fertile and result is Yield.UNINDEXED:
-                tries = _PATH_TRIES  # it has led to content, as a list of attachments does that is empty for most pages
+                tries = PATH_TRIES  # it has led to content, as a list of attachments does that is empty for most pages
             view.charge(FULL / tries)
             if view.is_closed and view.fertile:
                 self._release_fertile(view)
-            self._bad_marks.update(attempt.marks)
-            series.charge(FULL / _ENDLESS_TRIES * self._has_barren_parent(attempt))
-        elif tries := self._patience(attempt, result):
-            series.charge(FULL / (2 if is_suspect and tries == _QUERY_TRIES else tries))
-            if tries <= _QUERY_TRIES and not attempt.is_next_part:
-                self._bad_marks.update(attempt.marks)
-
-    def _patience(self, attempt: _Try, result: Yield) -> int:
-        """How many such answers close its series, or zero if no number does."""
-        series, url, parent = attempt.series, attempt.entry.url, self._parent(attempt.entry)
-        has_barren_parent, is_compound = self._has_barren_parent(attempt), _is_compound(attempt) or attempt.view
-        if result is Yield.THIN:
-            is_endless = is_compound or "?" in url or shapes.is_dated(url) or attempt.entry.depth > _CHAIN_TRIES
-            return has_barren_parent * (_ENDLESS_TRIES if is_endless else _CHAIN_TRIES)
-        if (series.good >= REAL and not is_compound and not attempt.is_next_part) or _LANGUAGE_QUERY.search(url):
-            return _ENDLESS_TRIES * (result is not Yield.MISSING)
-        if (
-            result is Yield.REPEAT
-            and attempt.view
-            and not series.good
-            and page_key(attempt.entry.parent) != attempt.subject
-        ):
-            return _VIEW_TRIES
-        if result is Yield.REPEAT:
-            return _QUERY_TRIES if is_compound or "?" in url else _PATH_TRIES
-        if is_compound and has_barren_parent:
-            return _QUERY_TRIES
-        if not series.is_first_from(attempt.entry.parent) or (result is Yield.MISSING and not is_compound):
-            return 0
-        if is_compound:
-            return _QUERY_TRIES
-        return _ENDLESS_TRIES if parent and parent.series is series else _PATH_TRIES
+            self._reputation.charge(attempt.marks)
+            series.charge(FULL / ENDLESS_TRIES * self._has_barren_parent(attempt))
+        elif tries := patience(attempt, self._parent(attempt.entry), result):
+            series.charge(FULL / (2 if is_suspect and tries == QUERY_TRIES else tries))
+            if tries <= QUERY_TRIES and not attempt.is_next_part:
+                self._reputation.charge(attempt.marks)
 
 
 def _hash(key: str) -> int:
     return crc32(key.encode())
-
-
-def _is_compound(attempt: _Try) -> bool:
-    """Whether its query does more than name a page and a part of it."""
-    return sum(part.is_parameter and not part.is_paging for part in shapes.parts_of(attempt.entry.url)) > 1
