@@ -63,8 +63,8 @@ _KINDS = {
     **dict(_STAND_INS.values()),
 }
 _HIDDEN_LABEL, _PLACE_LABEL = "-", "#"
-_LABELS = {tag: (kind.value,) for tag, kind in _KINDS.items()} | {f"#{PLACE}": (_PLACE_LABEL,)}
-_LABELS_WITH_HIDDEN = _LABELS | {f"#{HIDDEN}": (_HIDDEN_LABEL,)}
+_LABELS = {tag: (kind.value,) for tag, kind in _KINDS.items()}
+_PLACE_LABELS, _HIDDEN_LABELS = {f"#{PLACE}": (_PLACE_LABEL,)}, {f"#{HIDDEN}": (_HIDDEN_LABEL,)}
 _LEVELS = {tag: level for level, tag in enumerate(HEADINGS, 1)}
 _PREPARED = frozenset({*_NEW_TAGS, *HEADINGS, "dt", "ol"})
 # For bytes.translate: a 1 for each span of these kinds, and a 0 for the rest.
@@ -96,7 +96,8 @@ class Flat:
 def flatten(content: Element, *, may_hide: bool) -> Flat:
     """`content` is from `tree.gather`, and is used up. Only with `may_hide` is data-nosnippet looked for."""
     named, places, details = _prepare(content)
-    raw, spans, hyphenated = _laid_out(content, _LABELS_WITH_HIDDEN if may_hide else _LABELS)
+    labels = _LABELS | (_PLACE_LABELS if places else {}) | (_HIDDEN_LABELS if may_hide else {})
+    raw, spans, hyphenated = _laid_out(content, labels)
     kinds = "".join(map(_label, spans))
     hidden = _of_kinds(spans, kinds, _IS_HIDDEN) if may_hide else []
     marked = sorted(map(_start, _of_kinds(spans, kinds, _IS_PLACE))) if places else []

@@ -9,7 +9,7 @@ from sitebee.indexing.extract.html.tree import attribute
 from sitebee.indexing.page.document import Document
 from sitebee.indexing.urls.shapes import parts_of, tool_in_query
 
-_IMAGE_NAME = re.compile(r"([^\s:/|]+\.(?:png|jpe?g|gif|svg|webp))(?= [-–—|·\[(]| on |$)", re.IGNORECASE)
+_IMAGE_NAME = re.compile(r"(?<![^\s:/|])([^\s:/|]+\.(?:png|jpe?g|gif|svg|webp))(?= [-–—|·\[(]| on |$)", re.IGNORECASE)
 _REDIRECTED = re.compile(r"^\W?(?:redirected from|перенаправлено с|weitergeleitet von|重定向自)", re.I | re.MULTILINE)
 _TOP = 300  # characters
 _LONGEST_CAPTION = 1000

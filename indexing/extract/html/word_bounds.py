@@ -24,7 +24,7 @@ _NEIGHBOURS = ",".join(f"{tag}+{tag}:not(pre *,code *)" for tag in _ITEMS)
 _ITEM_START = r"\b[^<>]*+>(?:<\w[^<>]*+>)*+\w"
 _TOUCHING = re.compile(rf"</(?<=\w</)(?:\w++></)*({'|'.join(_ITEMS)})><\1{_ITEM_START}")
 # It starts with rarer characters, and so rules most pages out in a quarter of the time.
-_MAY_TOUCH = re.compile("><(?:{}){}".format("|".join(rf"(?<=[\w>]</{tag}><){tag}" for tag in _ITEMS), _ITEM_START))
+_MAY_TOUCH = re.compile("><(?:{}){}".format("|".join(rf"{tag}(?<=[\w>]</{tag}><{tag})" for tag in _ITEMS), _ITEM_START))
 
 _CURRENCY = r"(?:[$€£¥￥₽₹₴₸]|\b(?:USD|EUR|GBP|CHF|руб|元))"
 _PRICE_START, _PRICE_END = re.compile(rf"{_CURRENCY}\s?\d[\d,. ]*\Z"), re.compile(rf"\s?{_CURRENCY}")
@@ -41,7 +41,7 @@ _NARROW_BYTES = bytes(range(0xE3))  # in UTF-8, each character from U+3000 on st
 def mend(page: ParsedPage, html: str) -> None:
     """Most rules first look at the markup as text, which is far quicker than walking every page's tree."""
     for box in _boxes(page, html):
-        if not box.closest(_CODE) and box.tag not in BLOCKS:
+        if box.tag not in BLOCKS and not box.closest(_CODE):
             _set_apart(box)
     for raised in page.tags["sup"]:
         _set_raised_apart(raised)
