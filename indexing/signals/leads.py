@@ -1,7 +1,7 @@
 """The links that may be teasers', and whether they show their page to be a list. No page's text is read for this."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
@@ -14,7 +14,6 @@ FEWEST_AMID_PROSE = 3  # titles; one or two are more often facts about the page,
 LONG_TEXT = 3000  # characters
 NOT_KEPT = -1  # each page that is gone has a number below this
 _FRAME, _ROW = 300, 4  # a bare list has so many bytes of its own, and rows of so many times its titles' length
-_says_more = lru_cache(maxsize=2**14)(MORE.match)
 
 
 class Site(NamedTuple):
@@ -73,7 +72,7 @@ class Leads:
             elif name in text and not _is_one_word(text):
                 titles = [*names, text] if 2 * len(name) > len(text) else names
                 leads.append(Lead(number, text, titles, text.startswith(f"{name} ") or bool(MORE.match(text))))
-            elif not text or _says_more(text):
+            elif not text or MORE.match(text):
                 leads.append(Lead(number, text, names, bool(text)))
         return leads
 

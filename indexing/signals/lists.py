@@ -1,7 +1,7 @@
 """Finds what each page of a site only repeats from pages that it links to. It is those that a search should find."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import chain
 from typing import NamedTuple
@@ -12,7 +12,8 @@ from sitebee.indexing.signals.leads import FEWEST_AMID_PROSE, LONG_TEXT, NOT_KEP
 from sitebee.indexing.signals.teasers import MORE, Lead, ListText, Quotable, Teaser, is_telling
 
 _PAGES_AT_HAND = 256
-_TEXT_AT_HAND = 5_000_000  # characters of lists that are kept between their two readings
+_TEXT_AT_HAND = 2_000_000  # characters of lists that are kept between their two readings
+_QUOTED_AT_HAND, _READ_AHEAD = 10_000_000, 20  # bytes of the pages that they quote; teasers
 _TRIES = 3  # titles with no excerpt, after which a page is taken to describe what it links to in its own words
 
 
@@ -30,6 +31,24 @@ class _Claim(NamedTuple):
     more: frozenset[str]  # the texts of its links to read on
 
 
+class _WholeTexts:
+    """The pages that were last compared with their teasers. Each is in several lists, and a list quotes many."""
+
+    def __init__(self, site: Site) -> None:
+        self._site, self._room = site, _QUOTED_AT_HAND
+        self._texts: OrderedDict[int, Quotable] = OrderedDict()
+
+    def get(self, number: int, upcoming: Sequence[Teaser]) -> Quotable:
+        if number not in self._texts:
+            while self._room < 0:
+                self._room += self._site.sizes[self._texts.popitem(last=False)[0]]
+            others = (teaser.target for teaser in upcoming if teaser.target >= 0 and teaser.target not in self._texts)
+            for each, content in self._site.contents(sorted({number, *others})):
+                self._texts[each] = _compared(content, [])
+                self._room -= self._site.sizes[each]
+        return self._texts[number]
+
+
 class Lists:
     """Add all links before asking anything.
 
@@ -43,8 +62,7 @@ class Lists:
         self._claims: dict[int, list[_Claim]] = {}
         self._listed: dict[int, set[int]] = {}  # the targets of each page's teasers
         self._quoted: dict[int, dict[int, tuple[Teaser, int]]] = {}  # those with excerpts, and how many have one
-        self._whole = lru_cache(_PAGES_AT_HAND)(lambda number: _compared(site.content(number), []))
-        self._own = lru_cache(_PAGES_AT_HAND)(self._own_text)
+        self._whole = _WholeTexts(site)
 
     def add(self, source: int, links: Links, pages: Sequence[int]) -> None:
         """`pages` are those that its content links lead to."""
@@ -69,7 +87,9 @@ class Lists:
         }
         self._listed = {number: {claim.teaser.target for claim in claims} for number, claims in self._claims.items()}
         texts = chain(at_hand.items(), self._texts([number for number in self._claims if number not in at_hand]))
-        found = ((number, self._repeats_of(number, text)) for number, text in texts)
+        # As an attribute it would make a cycle, which keeps the site's links in memory while its index is built.
+        own = lru_cache(_PAGES_AT_HAND)(self._own_text)
+        found = ((number, self._repeats_of(number, text, own)) for number, text in texts)
         return {number: repeats for number, repeats in found if repeats.stretches}
 
     def _texts(self, numbers: list[int]) -> Iterator[tuple[int, ListText]]:
@@ -84,15 +104,16 @@ class Lists:
         if len(teasers) < FEWEST_AMID_PROSE and len(text.text) > LONG_TEXT:
             continued = {lead.target for lead in leads if MORE.match(lead.text)}
             teasers = [teaser for teaser in teasers if teaser.level or teaser.target in continued]
-        tries = _TRIES
-        for teaser in teasers:
+        tries, is_quoting = _TRIES, False
+        for after, teaser in enumerate(teasers, 1):
             excerpt, sections, texts = [], [], self._link_texts[number][teaser.target]
             if teaser.target >= 0 and text.has_body(teaser):
                 sections = text.sections(teaser, texts)
                 is_all_links = sections == [(teaser.title[1] + 1, teaser.end)]
                 if (tries > 0 or teaser.level) and not is_all_links:
-                    excerpt = text.excerpt(teaser, partial(self._whole, teaser.target), texts)
-                    tries = len(teasers) if excerpt else tries - 1
+                    upcoming = teasers[after : after + _READ_AHEAD] if is_quoting else ()
+                    excerpt = text.excerpt(teaser, partial(self._whole.get, teaser.target, upcoming), texts)
+                    tries, is_quoting = len(teasers) if excerpt else tries - 1, bool(excerpt)
             yield _Claim(
                 teaser,
                 excerpt,
@@ -100,8 +121,8 @@ class Lists:
                 frozenset(filter(MORE.match, texts)) if excerpt or teaser.target < 0 else frozenset(),
             )
 
-    def _repeats_of(self, number: int, text: ListText) -> Repeats:
-        claims = _with_gone_excerpts(text, [self._upheld(number, text, claim) for claim in self._claims[number]])
+    def _repeats_of(self, number: int, text: ListText, own: Callable[[int], Quotable]) -> Repeats:
+        claims = _with_gone_excerpts(text, [self._upheld(number, text, claim, own) for claim in self._claims[number]])
         quoted, titles = list[Stretch](), list[Stretch]()
         for teaser, excerpt, sections, _ in claims:
             if excerpt or sections:
@@ -130,14 +151,14 @@ class Lists:
         theirs, ours = self._listed.get(target, ()), self._listed[number]
         return self._is_quoted_by(number, target) or (number in theirs and len(theirs) > len(ours))
 
-    def _upheld(self, number: int, text: ListText, claim: _Claim) -> _Claim:
+    def _upheld(self, number: int, text: ListText, claim: _Claim, own: Callable[[int], Quotable]) -> _Claim:
         """An excerpt goes only if its page keeps that text, so that no text can leave both."""
         target = claim.teaser.target
         if not (claim.excerpt and target in self._quoted):
             return claim
         if self._is_quoted_by(number, target):
             return claim._replace(excerpt=[])
-        return claim._replace(excerpt=text.excerpt(claim.teaser, partial(self._own, target), claim.more))
+        return claim._replace(excerpt=text.excerpt(claim.teaser, partial(own, target), claim.more))
 
     def _own_text(self, number: int) -> Quotable:
         claims = [claim for claim in self._claims[number] if not self._is_quoted_by(number, claim.teaser.target)]

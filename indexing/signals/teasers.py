@@ -22,7 +22,7 @@ MORE = re.compile(
     re.IGNORECASE,
 )
 _NOT_COMPARED = (string.whitespace + string.punctuation).encode()
-_TYPOGRAPHY = re.compile(b"\xe2\x80.|\xc2[\xab\xbb]", re.DOTALL)  # dashes, quotes and the ellipsis, in UTF-8
+_TYPOGRAPHY = re.compile(b"\xe2\x80.", re.DOTALL)  # dashes, quotes and the ellipsis, in UTF-8
 _NO_END = r"[^-–—·|.!?…。！？\n]*(?<! )"  # passed in one step, where trying each character for an end is slow
 _SENTENCE = re.compile(rf"\S{_NO_END}.*?(?:[.!?]+(?= )|(?:…|\.\.\.)\]?|[。！？]|(?= [-–—·|] )|$)")
 _CUT_OFF = re.compile(r"(?:…|\.\.\.)\W*$")
@@ -41,7 +41,10 @@ _MOST_MISSES = 3  # sentences in a row, after which the teaser must have ended
 
 def squashed(text: str) -> bytes:
     """Without the spaces and punctuation in which an excerpt differs from its page."""
-    return _TYPOGRAPHY.sub(b"", text.encode().translate(None, _NOT_COMPARED).lower())
+    if text.isascii():
+        return text.encode().translate(None, _NOT_COMPARED).lower()
+    plain = text.replace("«", "").replace("»", "").encode().translate(None, _NOT_COMPARED).lower()
+    return _TYPOGRAPHY.sub(b"", plain)
 
 
 def is_telling(text: str) -> bool:

@@ -95,6 +95,7 @@ class WholeSite:
         messages = ThreadMessages(site, [page.url for page in self.kept])
         canonicals, roles = self._read_links(link_graph, anchor_links, site_lists, messages)
         linked = anchor_links.by_page()
+        del anchor_links  # to make room for the texts of lists
         ranks, texts, repeats = link_graph.ranks(), link_graph.texts(), site_lists.repeats()
         views = self._views(site, repeats, roles)
         repeats |= dict(messages.repeats(repeats, views))
