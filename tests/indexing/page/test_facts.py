@@ -43,7 +43,7 @@ def holding(word):
 
 def test_each_fact_has_its_place():
     assert set(facts(IN_ROW)) <= set(pages.c.keys())
-    assert len(facts(IN_LINKS)) == len(Links.__struct_fields__)
+    assert Links.__struct_fields__[len(facts(IN_LINKS)) :] == ("headings",)  # which follows from two other facts
     assert {*facts(without=IN_ROW | IN_LINKS), "others"} == {*Content.__struct_fields__, *OTHER_FACTS}
     assert set(facts(SHOWN)) <= {field.name for field in fields(Hit)}
     assert set(facts(SHOWN)) & set(OTHER_FACTS) <= {field.name for field in fields(Page)}
