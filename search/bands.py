@@ -13,7 +13,7 @@ from sitebee.search.query.ranges import Scales
 from sitebee.search.results import Band, Hit, Range
 
 MOST_BANDS = 5
-_STEPS = 20  # at most, among which a field's edges are chosen
+_STEPS = 12  # at most, among which a field's edges are chosen
 _WIDE = 30  # times the least value. Prices that spread so far are cut at 10, 20, 50, 100 and so on.
 _POWERS = 8  # of ten, that such edges reach down
 _DAYS_IN_YEAR, _DAYS_IN_MONTH, _DAYS_IN_WEEK = 365, 30, 7

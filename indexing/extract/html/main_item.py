@@ -61,7 +61,7 @@ class MainItems:
         """None of them, if different ones fit equally well."""
         claims = [(self._claim(thing), thing) for thing in things]
         # A product may be listed under several URLs, but then it is the only one and the page is named after it.
-        is_alone = len(things) == 1 and claims[0][0].is_the_heading
+        is_alone = len(things) == 1 and claims[0][0].is_the_heading and not self._is_teaser(things[0])
         claims = [(claim, thing) for claim, thing in claims if is_alone or not self._is_elsewhere(thing)]
         top = max((claim for claim, _ in claims), default=_Claim())
         names = {_name(thing) for claim, thing in claims if claim == top}

@@ -99,6 +99,7 @@ LISTS = {
     "one with a link": linked(POT) + "<a href=pot.html>Teapot, 5 €</a>",
     "one that the heading mentions": "<h1>Teapot sale</h1><a href=pot.html>Teapot</a>" + linked(KETTLE, POT),
     "cards": CARD.format("Teapot") + CARD.format("Kettle"),
+    "one card with the list's name": CARD.format("Kitchen"),
     "one card": CARD.format("Teapot"),
     "a side bar": f"<aside>{MARKED.format('', '')}</aside>",
 }
