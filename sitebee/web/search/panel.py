@@ -116,7 +116,12 @@ class Panel:
 
     def refined(self, page: int = 1, **changes: object) -> str:
         """A link to the same search, seen another way. It always names a page, and so is not counted again."""
-        return "?" + urlencode([*self._parameters(**self.finished | changes), ("page", page)])
+        view = urlencode(self._parameters(**self.finished | changes)) if changes else self._same_view
+        return f"?{view}&page={page}" if view else f"?page={page}"
+
+    @cached_property
+    def _same_view(self) -> str:
+        return urlencode(self._parameters(**self.finished))
 
     def new_search(self, query: str) -> str:
         return "?" + urlencode(self._parameters(q=query, typing=False))

@@ -9,12 +9,12 @@ from sitebee.indexing.engines.query_parts import sites_of
 from sitebee.indexing.page.fields import BUILT_IN, PRICE, SKU, TAG, name_of
 from sitebee.indexing.text.stopwords import STOP_WORDS
 from sitebee.indexing.text.words import WORD, fold, latin_stemmer, term_of
-from sitebee.indexing.urls.identity import normalize, site_host, split_origin, without_port
+from sitebee.indexing.urls.identity import as_sent, site_host, split_origin, without_port
 from sitebee.search.query.parser import Text, parse
 from sitebee.search.results import Hit, Results, Span, marked_html
 from sitebee.settings.options import Options
 from sitebee.web.search.panel import Panel
-from sitebee.web.search.panel_fields import AVAILABILITY, CURRENCY, KNOWN_FIELDS, FieldWording, stock_of
+from sitebee.web.search.panel_fields import AUTHOR, AVAILABILITY, CURRENCY, KNOWN_FIELDS, FieldWording, stock_of
 
 _MOST_FIELDS, _MOST_MATCHED, _MOST_VALUES = 5, 2, 3  # on a hit, unless the owner chooses; further ones; of each
 _LONGEST_VALUE = 60  # characters. A longer one is a description, and no fact to compare by
@@ -23,7 +23,7 @@ _QUERY_WORDS = 12  # that are looked for in fields
 
 class Card(NamedTuple):
     picture: str = ""
-    has_frame: bool = False  # with no picture, it keeps in line with the hits that have one
+    has_frame: bool = False  # with no picture, an item keeps in line with those that have one
     price: str = ""
     availability: str = ""
     stock: str = ""  # whether it can be had: see stock_of
@@ -43,13 +43,13 @@ def cards_of(panel: Panel, wording: FieldWording, options: Options) -> list[Card
         own = {name: hit.fields[name] for name in names}
         if names and options.hit_fields is None:
             own |= _matched_fields(hit, names, words)
-        stock = own.pop(AVAILABILITY, [""])[0]
+        stock = own.pop(AVAILABILITY, [])[:1]
         card = Card(
             picture=picture,
-            has_frame=any(pictures),
+            has_frame=bool(picture or (names and any(pictures))),
             price=wording.prices(own.pop(PRICE, []), hit.fields.get(CURRENCY, []), hit.language),
-            availability=stock and wording.value(AVAILABILITY, stock),
-            stock=stock_of(stock)[1],
+            availability=_marked(hit, AVAILABILITY, stock, wording, words),
+            stock=stock_of("".join(stock))[1],
             details=[(wording.label(name), _marked(hit, name, own[name], wording, words)) for name in own],
         )
         cards.append(card)
@@ -58,7 +58,7 @@ def cards_of(panel: Panel, wording: FieldWording, options: Options) -> list[Card
 
 def _picture(hit: Hit, allowed_hosts: Sequence[str]) -> str:
     """Another host would learn who searches, so only the owner can allow it. A site takes in its subdomains."""
-    if not (hit.image and (url := normalize(hit.image)) and url.startswith(("https://", "http://"))):
+    if not (hit.image and (url := as_sent(hit.image, hit.image))):
         return ""
     host = split_origin(url)[0].partition("://")[2]
     names = {"*", host, without_port(host), *(f"*.{parent}" for parent in sites_of(without_port(host))[1:])}
@@ -69,14 +69,18 @@ def _picture(hit: Hit, allowed_hosts: Sequence[str]) -> str:
 def _telling_fields(hit: Hit, results: Results, chosen: Sequence[str] | None) -> list[str]:
     if chosen is not None:
         return [name for name in map(name_of, chosen) if name in hit.fields]
+    if not hit.fields:
+        return []
     tags, facets = hit.fields.get(TAG, ()), results.facets or {}
 
-    def tells(name: str, value: str) -> bool:
-        is_on_all = results.total > 1 and facets.get(name, {}).get(value) == results.total
-        # Some generators' fields are tags as well.
-        return not (is_on_all or value in tags or len(value) > _LONGEST_VALUE)
+    def is_on_all(name: str) -> bool:
+        return results.total > 1 and facets.get(name, {}).get(hit.fields[name][0]) == results.total
 
-    known = [name for name in KNOWN_FIELDS if name in hit.fields]
+    def tells(name: str, value: str) -> bool:
+        # Some generators' fields are tags as well.
+        return not (is_on_all(name) or value in tags or len(value) > _LONGEST_VALUE)
+
+    known = [name for name in KNOWN_FIELDS if name in hit.fields and not (name == AUTHOR and is_on_all(name))]
     others = [name for name in hit.fields if name not in (*BUILT_IN, *KNOWN_FIELDS, CURRENCY, SKU)]
     return [*known, *(name for name in others if tells(name, hit.fields[name][0]))][:_MOST_FIELDS]
 

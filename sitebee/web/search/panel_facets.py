@@ -34,7 +34,8 @@ def facets_of(panel: Panel) -> list[Facet]:
     tags = {v: n for v, n in panel.tally.counts.get(TAG, {}).items() if (v, n) not in own or panel.is_chosen(TAG, v)}
     facets = []
     for name in sorted(filter(panel.is_open, dict.fromkeys([*panel.tally.counts, *panel.tally.ranges])), key=_place):
-        if name == SKU and name not in panel.chosen:
+        is_one_for_all = name in SINGLE and len(panel.tally.counts[name]) < 2
+        if (name == SKU or is_one_for_all) and name not in panel.chosen:
             continue
         if name in panel.tally.ranges:
             facet = _of_range(panel, name, panel.tally.ranges[name])

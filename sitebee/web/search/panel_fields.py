@@ -1,40 +1,41 @@
 """Fields' names and values, as a visitor reads them in their own language."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from datetime import datetime, time
+from datetime import date, datetime, time
+from unicodedata import category
 
-from sitebee.indexing.page.fields import BUILT_IN, PRICE, name_of
+from sitebee.indexing.extract.conventions import AVAILABILITIES
+from sitebee.indexing.page.fields import BUILT_IN, EVENT_DATE, PLACE, PRICE, name_of
 from sitebee.indexing.segment.quantities import written_number
 from sitebee.search.results import Range
 from sitebee.web.display import readable_site
 from sitebee.web.wording import Wording, language_name
 
-AVAILABILITY, CURRENCY = "availability", "currency"
-KNOWN_FIELDS = (PRICE, "brand", AVAILABILITY, "event_date", "place", "author")  # those that always tell, in order
+AUTHOR, AVAILABILITY, CURRENCY = "author", "availability", "currency"
+KNOWN_FIELDS = (PRICE, "brand", AVAILABILITY, EVENT_DATE, PLACE, AUTHOR)  # the most telling first
 BETWEEN = ".."
 
 _BARE_NUMBER = re.compile(r"\d[\d.,'’\s]*").fullmatch
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d").match
+_TOO_LARGE = 1e15  # for a float to hold each digit
 _LEAST_GROUPED = 10_000  # a smaller number may be a year
-# schema.org's ItemAvailability and OpenGraph's values, each with the message that words it and whether it can be had.
+# Each availability has a message that words it, and says whether the thing can be had.
 _STOCK = {
-    spelling: (message, state)
-    for message, state, spellings in (
-        ("in_stock", "available", "instock"),
-        ("few_left", "available", "limitedavailability"),
-        ("in_store", "available", "instoreonly"),
-        ("online_only", "available", "onlineonly"),
-        ("pre_order", "coming", "preorder presale pending"),
-        ("to_order", "coming", "backorder madetoorder availablefororder"),
-        ("out_of_stock", "gone", "outofstock oos"),
-        ("sold_out", "gone", "soldout"),
-        ("reserved", "gone", "reserved"),
-        ("discontinued", "gone", "discontinued"),
-    )
-    for spelling in spellings.split()
+    "in stock": ("in_stock", "available"),
+    "limited": ("few_left", "available"),
+    "in store only": ("in_store", "available"),
+    "made to order": ("to_order", "coming"),
+    "pre-order": ("pre_order", "coming"),
+    "back order": ("back_order", "coming"),
+    "reserved": ("reserved", "gone"),
+    "out of stock": ("out_of_stock", "gone"),
+    "sold out": ("sold_out", "gone"),
+    "discontinued": ("discontinued", "gone"),
 }
+# A record may spell it as schema.org or OpenGraph does.
+_STOCK |= {spelling: _STOCK[name] for name, spellings in AVAILABILITIES.items() for spelling in spellings}
 
 
 def between(low: object, high: object) -> str:
@@ -43,9 +44,14 @@ def between(low: object, high: object) -> str:
     return BETWEEN.join(f"0{end}" if end.startswith(".") else end for end in ends)
 
 
+def currency_signs(prices: Iterable[str]) -> set[str]:
+    """For prices that are written with one, and have no currency beside them."""
+    return {sign for price in prices for sign in price if category(sign) == "Sc"}
+
+
 def stock_of(value: str) -> tuple[str, str]:
     """A message's name, and "available", "coming" or "gone". Both are empty for the owner's own words."""
-    return _STOCK.get(re.sub(r"[\s_-]", "", value.rpartition("/")[2].lower()), ("", ""))
+    return _STOCK.get(value) or _STOCK.get(re.sub(r"[\s_-]", "", value.rpartition("/")[2].lower()), ("", ""))
 
 
 class FieldWording:
@@ -90,10 +96,17 @@ class FieldWording:
         low, dots, high = value.partition(BETWEEN)
         if not dots or name in BUILT_IN or not (name in self._ranges or name == PRICE):
             return self.value(name, value)
+        kind = self._ranges[name].kind if name in self._ranges else "number"
+        if kind == "date":
+            from babel.dates import format_interval
+
+            with suppress(ValueError):  # an end is open, or is no whole day
+                return format_interval(
+                    date.fromisoformat(low), date.fromisoformat(high), "yMMMd", locale=self._say.language
+                )
         low, high = self._end(name, low.strip()), self._end(name, high.strip())
         if low and high:
             return low if low == high else f"{low} – {high}"
-        kind = self._ranges[name].kind if name in self._ranges else "number"
         return self._say(f"{kind}_from" if low else f"{kind}_up_to", end=low or high)
 
     def order(self, sort: str) -> str:
@@ -105,7 +118,7 @@ class FieldWording:
     def prices(self, values: Sequence[str], currencies: Sequence[str], language: str) -> str:
         """A page's own. One that says more than a number, such as "from $5" or "on request", stays as it is written."""
         numbers = [written_number(value, language, is_price=True) for value in values if _BARE_NUMBER(value)]
-        amounts = sorted({number.amount for number in numbers if number})
+        amounts = sorted({number.amount for number in numbers if number and number.amount < _TOO_LARGE})
         if not amounts or len(currencies) > 1:
             return " ".join([*values[:1], *currencies[: len(amounts[:1])]])
         ends = dict.fromkeys([amounts[0], amounts[-1]])

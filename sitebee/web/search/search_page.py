@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.responses import Response
 
-from sitebee.indexing.page.fields import VERSION
+from sitebee.indexing.page.fields import PRICE, VERSION
 from sitebee.indexing.urls.identity import normalize, split_origin, without_query
 from sitebee.search.searcher import Searcher
 from sitebee.web.backend import backend_of
@@ -17,7 +17,7 @@ from sitebee.web.rendering import render
 from sitebee.web.search.panel import Panel
 from sitebee.web.search.panel_cards import cards_of
 from sitebee.web.search.panel_facets import facets_of, orders_of
-from sitebee.web.search.panel_fields import CURRENCY, FieldWording, between
+from sitebee.web.search.panel_fields import FieldWording, between, currency_signs
 from sitebee.web.search.panel_search import fill_panel
 from sitebee.web.search.parameters import DialogParameters, SearchParameters, read_parameters
 from sitebee.web.wording import language_of, visitors_language, wording_in
@@ -33,8 +33,8 @@ class _RangeForm(Struct, frozen=True, rename={"low": "from", "high": "to"}):
 
 
 async def show(request: Request) -> Response:
-    backend, panel = backend_of(request), await _panel(request, DialogParameters())
-    asked = _asked(request)
+    backend, asked = backend_of(request), _asked(request)
+    panel = await _panel(request, asked, DialogParameters())
     if panel.results and not asked.typing and "page" not in request.query_params:
         backend.counter.add(request, asked.q, asked.filters, panel.results, is_half_typed=panel.asked.typing)
     is_past_the_end = asked.page > max(panel.last_page, 1)
@@ -43,12 +43,14 @@ async def show(request: Request) -> Response:
 
 async def show_panel(request: Request) -> Response:
     """It counts nothing. The script reports the queries that were meant."""
-    return _drawn(request, "panel.html", await _panel(request, read_parameters(request, DialogParameters)))
+    panel = await _panel(request, _asked(request), read_parameters(request, DialogParameters))
+    return _drawn(request, "panel.html", panel)
 
 
 def _drawn(request: Request, template: str, panel: Panel, status: int = 200) -> Response:
     options, say = backend_of(request).options, wording_in(language_of(request))
-    fields = FieldWording(say, options.field_labels, panel.tally.ranges, list(panel.tally.counts.get(CURRENCY, ())))
+    currencies = panel.tally.currencies or currency_signs(panel.tally.counts.get(PRICE, ()))
+    fields = FieldWording(say, options.field_labels, panel.tally.ranges, list(currencies))
     facets, cards = facets_of(panel), cards_of(panel, fields, options)
     return render(
         request,
@@ -79,8 +81,8 @@ def _asked(request: Request) -> SearchParameters:
     )
 
 
-async def _panel(request: Request, place: DialogParameters) -> Panel:
-    backend, asked = backend_of(request), _asked(request)
+async def _panel(request: Request, asked: SearchParameters, place: DialogParameters) -> Panel:
+    backend = backend_of(request)
     is_entered = "page" not in request.query_params  # and not reached by a link of the panel
     if asked.typing or not asked.q:
         await backend.suggestions.refresh()

@@ -30,6 +30,10 @@ _HEADERS = [
     # A query does not travel on to the site of a hit.
     (b"referrer-policy", b"same-origin"),
 ]
+# A page's policy is fixed when it loads, and later hits may be from any site. So panel_cards checks pictures' hosts.
+_SEARCH_PAGE_HEADERS = [
+    (name, value.replace(b"img-src 'self'", b"img-src 'self' https: http:")) for name, value in _HEADERS
+]
 _LARGEST_FORM = 16_384  # bytes
 
 
@@ -48,7 +52,7 @@ class SecurityHeaders:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), *_HEADERS]
+                message["headers"] = [*message.get("headers", ()), *(_SEARCH_PAGE_HEADERS if path == "/" else _HEADERS)]
             await send(message)
 
         app, path = self._app, local_path(scope) if scope["type"] == "http" else ""

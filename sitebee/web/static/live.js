@@ -158,7 +158,11 @@ function liveSearch({ area, form, holder, status, home, language, inDialog = fal
     if (!focus) return;
     const same = reason === "page" ? find(".hit") : findAll("a, [data-key]").find((stop) => keyOf(stop) === focus);
     (same ?? holder).focus({ preventScroll: true });
-    if (same && isInSheet()) holder.scrollTop += topOf(same) - top;
+    if (!same || !isInSheet()) return;
+    const scrollBack = () => (holder.scrollTop += topOf(same) - top);
+    scrollBack();
+    find(".facets section:last-of-type").style.marginBottom = `${Math.max(topOf(same) - top, 0)}px`; // if the sheet got shorter
+    scrollBack();
   }
 
   // Where the facets have no room beside the hits, they are a sheet in their place. Elsewhere only the focus moves.

@@ -4,6 +4,8 @@ import json
 import random
 from typing import NamedTuple
 
+from tests.conftest import Sitebee
+from tests.sitebee.web.server import Server
 from tests.website import Reply, Website
 
 BRANDS = "Alder Birch Cedar Dorset Elmhurst Fenwick Garnet Hollis Ingram Juniper Kestrel Linden".split()  # noqa: SIM905
@@ -53,9 +55,9 @@ def _page(product, picture, chance):
 
 
 class Store:
-    """The picture of its first product is on another host."""
+    """Crawled with no options, and served. The picture of its first product is on another host."""
 
-    def __init__(self, size=96):
+    def __init__(self, folder, size=96):
         self.site, self.elsewhere, chance = Website(), Website(fallback=Reply("")), random.Random(1)
         self.products = [_product(number, chance) for number in range(size)]
         for number, product in enumerate(self.products):
@@ -66,10 +68,18 @@ class Store:
             self.site.pages[product.path] = _page(product, picture, chance)
         links = "".join(f'<li><a href="{product.path}">{product.name}</a>' for product in self.products)
         self.site.pages["/"] = f"<!doctype html><html lang=en><title>Hearth</title><h1>Hearth</h1><ul>{links}</ul>"
+        built = Sitebee(folder)
+        built.run("crawl", self.site.url)
+        self.data = built.data
+        self.server = Server(built.data, allowed_origins=[self.site.origin], requests_per_minute=0)
+        self.site.pages["/host"] = f"""<!doctype html><html lang=en><meta name=viewport content="width=device-width">
+            <title>Hearth</title><script src="{self.server.url}embed.js"></script><main><h1>Hearth</h1></main>"""
+        self.host = f"{self.site.url}host"
 
     def having(self, **wanted):
         return [p for p in self.products if all(getattr(p, name) == value for name, value in wanted.items())]
 
     def close(self):
+        self.server.stop()
         self.site.close()
         self.elsewhere.close()

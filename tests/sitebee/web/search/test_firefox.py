@@ -95,3 +95,22 @@ def test_a_frozen_server_does_not_hold_up_the_pages_load_event(firefox, manual):
         tag = TAG.format(attributes="", script=f"http://127.0.0.1:{frozen.getsockname()[1]}/embed.js")
         firefox.navigate(manual.host(tag=tag))
         assert look(firefox, "document.readyState") == "complete"
+
+
+@pytest.mark.parametrize("in_dialog", [False, True])
+def test_a_shops_pictures_range_and_sheet(firefox, store, in_dialog):
+    open_dialog(firefox, store.host) if in_dialog else firefox.navigate(store.server.url)
+    press(firefox, "red kettle")
+    assert shows(firefox, ".apart", ["With only some of the words"])
+    assert eventually(lambda: look(firefox, "root.querySelector('.hits img').naturalWidth"))
+    size = firefox.window_rect
+    firefox.set_window_rect(width=500, height=700)
+    try:
+        look(firefox, "root.querySelector('.to-filters').click(), root.querySelector('[name=to]').focus()")
+        press(firefox, "100" + Keys.ENTER)
+        assert shows(firefox, ".chosen b", ["Up to €100"])
+        assert look(firefox, "root.querySelector('.sheet-foot').checkVisibility()")
+        press(firefox, Keys.ESCAPE)
+        assert eventually(lambda: look(firefox, "root.querySelector('.chosen').checkVisibility()"))
+    finally:
+        firefox.set_window_rect(width=size["width"], height=size["height"])

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.sitebee.web.screens import LONG_WORD, MARKUP, PHONE, search
+from tests.sitebee.web.screens import LONG_WORD, MARKUP, PHONE, open_dialog, search
 from tests.sitebee.web.server import eventually
 
 
@@ -228,3 +228,15 @@ def test_editing_the_query_keeps_the_order(manual, new_tab):
     search(tab, "jars")
     expect(tab).to_have_url(re.compile("q=jars&sort=date"))
     expect(tab.locator(".order [aria-current]")).to_have_text("Newest")
+    manual.gate.status = 503
+    search(tab, "glass")
+    expect(tab.get_by_role("link", name="Search another way")).to_have_attribute(
+        "href", re.compile("q=glass&sort=date$")
+    )
+
+
+def test_a_dialogs_language_may_name_a_region(manual, new_tab):
+    tab = open_dialog(new_tab(), manual.host(tag=manual.tag('data-language="zh-CN"')))
+    search(tab, "honey")
+    expect(tab.locator(".hit")).to_have_text(["蜂蜜的保存"])
+    expect(tab.locator(".chosen b")).to_have_text(["中文"])

@@ -203,3 +203,36 @@ def test_code_is_told_from_prose(text, code):
     shown = Selector(text_html(text, ((5, 12),)))
     assert [node.xpath("string()").get() for node in shown.css("code")] == code
     assert (shown.xpath("string()").get(), "".join(shown.css("mark::text").getall())) == (text, text[5:12])
+
+
+def test_a_documentation_hit_has_no_card_and_its_other_versions_keep_the_anchor(manual):
+    response = manual.server.get("", q="cardboard box")
+    assert select(response, ".other").attrib["href"] == f"{manual.site.url}v1/swarms.html#catching"
+    assert not select(manual.server.get("", q="honey buckfast"), ".pictured, .offer, .details")
+
+
+def test_a_pinned_page_lacks_no_word(handbook, serve):
+    server = serve(pins={"glass cardboard": "https://docs.test/notes/1.html", "zzz": "https://shop.test/jars.html"})
+    alone, among = server.get("", q="zzz"), server.get("", q="glass cardboard")
+    assert (texts(alone, ".hit"), texts(alone, ".partial, .missing")) == (["Jars"], [])
+    assert [bool(row.css(".missing")) for row in select(among, ".hits .row")] == [False, True, True]
+    assert texts(among, ".partial") == [] and texts(among, ".hits li")[1] == "With only some of the words"
+
+
+def test_counts_hold_for_a_half_typed_name_and_versions_of_two_sites_do_not_mix(serve, sitebee):
+    def record(site, n, text, version):
+        return {"url": f"https://{site}/{n}", "title": f"Page {n}", "text": text, "fields": {"version": version}}
+
+    records = [record("a.test", n, f"Read request.form in step{n}.", "1") for n in range(3)]
+    records += [record("a.test", n, f"A request in any form, for step{n}.", "2") for n in range(3, 5)]
+    records += [record("a.test", n, f"Any request for step{n}.", "2") for n in range(5, 12)]
+    records += [record("b.test", n, f"Send the request, step{n}.", str(n)) for n in (1, 7)]
+    add_records("manuals", records, data=sitebee.data)
+    server = serve()
+    typed = server.get("", q="request.fo", typing=1, site="a.test")
+    for version in "12":
+        link = f".choice[data-key='version:{version}']"
+        assert len(texts(follow(server, typed, link), ".hit")) == int(texts(typed, f"{link} .count")[0])
+    mixed = server.get("", q="request")
+    assert texts(mixed, ".facets h2") == ["Site"]
+    assert texts(follow(server, mixed, "[data-key='site:b.test']"), "[data-key^=version] .value") == ["1", "7"]
