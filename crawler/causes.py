@@ -153,7 +153,7 @@ _TEMPLATES: dict[str, str | list[str]] = {
         "URLs left out as tools, views of pages or a crawler trap: {shapes}. "
         "To take some in, name them beside the rest, as in --include action=history --include /"
     ),
-    "shape": "{name} ({count})",
+    "shape": "{reason} ({count})",
     "other_shapes": "other shapes ({count})",
     "links_outside": "Links outside {prefix} were not followed. Start higher up to take them in.",
     "documents_outside": "Linked documents outside {prefix}: {count}. To take them in, crawl again with {flags}",

@@ -60,7 +60,9 @@ def _undo(store: Store, urls: list[str]) -> None:
     for url in urls:
         if alias_key(url) not in removed:
             raise SitebeeError(f"{url} has not been removed. `sitebee remove --list` shows what has.")
-    say(f"{counted(len(undo_removals(store, urls)), 'page')} may come back. `sitebee recrawl` fetches them.")
+    undone = undo_removals(store, urls)
+    what = "Their pages" if any("*" in url for url in undone) else counted(len(undone), "page")
+    say(f"{what} may come back. `sitebee recrawl` fetches them.")
 
 
 def _list(store: Store) -> None:

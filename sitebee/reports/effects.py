@@ -10,13 +10,13 @@ from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.runtime.batches import chunks
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import kept_pages
-from sitebee.indexing.store.privacy import PrivateScopes, pages_hidden_by
+from sitebee.indexing.store.privacy import IS_FOLDER, PrivateScopes, pages_hidden_by
 from sitebee.indexing.store.removals import is_pattern, pages_matching, pages_removed_with
 from sitebee.indexing.store.schema import pages, sites
 from sitebee.indexing.store.site_changes import pages_left_out
-from sitebee.indexing.store.site_rows import Site, select_sites, unregistered_site
+from sitebee.indexing.store.site_rows import IS_COLLECTION, Site, select_sites, unregistered_site
 from sitebee.indexing.store.sites import checked_options, with_options
-from sitebee.indexing.urls.identity import site_host
+from sitebee.indexing.urls.identity import host_and_parents, site_host
 from sitebee.indexing.urls.scope import Seed
 
 SAMPLE_SIZE = 6
@@ -85,8 +85,9 @@ def spread(items: Sequence[T], most: int) -> list[T]:
 
 def _public_pages(db: sa.Connection, site: Site) -> set[int]:
     """Those of a site that no other, private site hides."""
-    others = select_sites(db, sites.c.private, sites.c.id != site.id)
-    scopes = PrivateScopes(db, [other for other in others if not other.is_collection])
+    is_near = sites.c.host.in_(host_and_parents(site.host)) | sites.c.host.endswith(f".{site.host}", autoescape=True)
+    may_hide = sa.true() if site.is_collection else is_near | IS_FOLDER if site.folder else is_near
+    scopes = PrivateScopes(db, select_sites(db, sites.c.private, ~IS_COLLECTION, sites.c.id != site.id, may_hide))
     return {page.id for page in kept_pages(db, site.id) if page.is_indexed and not scopes.hide(page.url, site.url)}
 
 

@@ -20,15 +20,15 @@ def missing_files(db: sa.Connection, site: Site) -> list[str]:
         return []
     kept = db.execute(sa.select(pages.c.id, pages.c.url).where(of_site(site.id), pages.c.fate.in_(sorted(KEPT)))).all()
     linked = {url for _, links in load_links(db, [page.id for page in kept]) for url in links.urls()}
-    scope, served = site.scope, {_served_as(page.url) for page in kept}
-    return [
+    absent = [
         url
-        for url in linked
+        for url in linked.difference(page.url for page in kept)
         if url.startswith(site.url)
-        and _served_as(url) not in served
-        and not scope.refusal(url, any_type=True)
+        and not site.scope.refusal(url, any_type=True)
         and not os.path.lexists(_path_of(url, site))
     ]
+    served = {_served_as(page.url) for page in kept} if absent else set()
+    return [url for url in absent if _served_as(url) not in served]
 
 
 def _served_as(url: str) -> str:

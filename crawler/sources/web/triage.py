@@ -206,7 +206,7 @@ class Triage:
         if not (counts := self.left_out()):
             return []
         named = counts.most_common(_MOST_NAMED)
-        listed = [cause("shape", name=name, count=count) for name, count in named]
+        listed = [cause("shape", reason=name, count=count) for name, count in named]
         if rest := counts.total() - sum(count for _, count in named):
             listed.append(cause("other_shapes", count=rest))
         return [cause("shapes_left_out", shapes=listed)]

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from sitebee.crawler.causes import SHELL, Vocabulary, causes_of
 from sitebee.indexing.store.runs import Run
+from sitebee.web.display import readable_url
 from sitebee.web.wording import Wording, wording_in
 
 _BLANK = re.compile(r"\\{(\w+)\\}")  # in an escaped pattern
+_URL = re.compile(r"https?://\S+")
 
 
 class Said(NamedTuple):
@@ -26,7 +28,7 @@ class Explanations:
             if "{" in english
         ]
         templates = {**SHELL.templates, **say.messages["causes"]}
-        self._vocabulary = Vocabulary(templates, say.number, say.plural_class, lambda text: self.reason(text).text)
+        self._vocabulary = Vocabulary(templates, say.number, say.plural_class, self._worded)
 
     def of_run(self, run: Run) -> Said:
         """One from an earlier release has only the shell's text, and one from a later may have codes that we lack."""
@@ -34,12 +36,15 @@ class Explanations:
             said = [self._vocabulary.word(cause) for cause in causes_of(run.causes)]
         except KeyError:
             said = []
-        return Said(" ".join(said), self.say.language) if said else Said(run.message, "en")
+        return Said(_readable(" ".join(said)), self.say.language) if said else Said(run.message, "en")
 
     def reason(self, english: str) -> Said:
         """A page's fate or its detail. These are stored in English, and some quote a server or a parser."""
-        text = self._known(english) or "; ".join(self._known(part) or part for part in english.split("; "))
-        return Said(text, "en" if text == english else self.say.language)
+        text = self._worded(english)
+        return Said(_readable(text), "en" if text == english else self.say.language)
+
+    def _worded(self, english: str) -> str:
+        return self._known(english) or "; ".join(self._known(part) or part for part in english.split("; "))
 
     def _known(self, english: str) -> str | None:
         if english in self._reasons:
@@ -47,8 +52,12 @@ class Explanations:
         for pattern, own in self._with_blanks:
             if found := pattern.fullmatch(english):
                 blanks = found.groupdict().items()
-                return own.format_map({k: self.reason(v).text if k.endswith("reason") else v for k, v in blanks})
+                return own.format_map({k: self._worded(v) if k.endswith("reason") else v for k, v in blanks})
         return None
+
+
+def _readable(text: str) -> str:
+    return _URL.sub(lambda url: readable_url(url[0]), text)
 
 
 @cache

@@ -1,9 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
+from sitebee.indexing.store.sites import find_site
+from sitebee.reports.status import progress_of
 from sitebee.web.analytics import query_reports
 from sitebee.web.tables import WebStore
 from tests.conftest import require
 from tests.servers import postgres, postgres_programs
+from tests.sitebee.web.owner import decide
 from tests.sitebee.web.server import TOKEN, eventually, texts
 
 
@@ -22,7 +25,11 @@ def test_two_nodes_share_counts_limits_and_sessions_through_postgresql(handbook,
 
         nodes[1].client.cookies = nodes[0].post("admin", token=TOKEN).cookies
         assert len(texts(nodes[1].get("admin"), "#pending li")) == 2
+        for part in ("runs", "options", "failed", "broken", "left_out"):
+            assert nodes[1].get("admin", view="site", id=1, part=part).status_code == 200
+        assert "No page in the index" in decide(nodes[1].client, action="remove_site", site=1)
         with WebStore(nodes[0].options) as store:
+            assert progress_of(store, find_site(store, "1")) == (0, 0)
             assert sum(day.searches for day in query_reports.daily_counts(store)) == 6
         for node in nodes:
             node.stop()

@@ -49,9 +49,9 @@ def test_the_owner_mends_a_query_from_its_row(handbook, serve, new_tab):
 def test_a_proposal_is_approved_and_its_crawl_shown_as_it_goes_until_it_is_in_the_index(
     serve, website, new_tab, recrawl
 ):
-    go_on, paths = threading.Event(), ["/1", "/2", "/last"]
-    site = website({path: page(f"Field {path}", f"clover{path}") for path in paths}, host=STAND_IN)
-    site.pages |= {"/": page("Meadow", "clover", paths), "/last": lambda _: go_on.wait(60) and page("Last", "thyme")}
+    go_on, steps = threading.Event(), {"/": "/1", "/1": "/2", "/2": "/last"}
+    site = website({path: page(f"Field {path}", f"clover{path}", [to]) for path, to in steps.items()}, host=STAND_IN)
+    site.pages["/last"] = lambda _: go_on.wait(60) and page("Last", "thyme")
     server, tab = serve(admin_token=TOKEN), new_tab()
     tab.goto(f"{server.url}submit")
     tab.locator("#url").fill(site.url)
