@@ -152,7 +152,7 @@ def test_a_decision_that_cannot_be_made_says_so(owner):
 
 
 def test_a_decision_that_the_index_cannot_follow_says_how_far_it_got(owner, monkeypatch):
-    def fail(store):
+    def fail(store, **how):
         raise SitebeeError("The disk is full.")
 
     monkeypatch.setattr(notices, "update_index", fail)
