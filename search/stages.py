@@ -58,6 +58,4 @@ def rank(
         matches = replace(matches, factor=matches.factor * boosts.factors(scorer.snapshot)[matches.shown])
     if (preferred := scorer.language_factors(language, matches.docs)) is not None:
         matches = replace(matches, factor=matches.factor * preferred)
-    ranking = rerank(pool, plan, matches)
-    ranking.blend = blended
-    return ranking
+    return rerank(pool, plan, matches, blended)

@@ -18,7 +18,9 @@ def best_passages(ranking: Ranking, plan: Plan, docs: list[int]) -> tuple[list[B
     """Also the second section of the first doc, if that is the second best answer of all."""
     snapshot, scan, asked = ranking.scorer.snapshot, ranking.scan, plan.mentioned_name
     if not (scan and scan.covers(docs)):
-        scan = SectionScan(ranking.scorer, plan, ranking.matches.by_clause, docs)
+        scan = SectionScan(
+            ranking.scorer, plan, ranking.matches.by_clause, docs, yardstick=scan.yardstick if scan else None
+        )
     scan = scan.of_shown_text()
     settled = _defining_passages(snapshot, docs, asked) if asked else {}
     if blend := ranking.blend:

@@ -34,10 +34,8 @@ def blend(
     """`matches` are fused already."""
     by_words, values = matches.relevance * matches.factor, similarities.of_page
     weight = _weight(scorer, matches, by_words, similarities.question)
-    # The leaders' word scores will yet grow by their sections and the links to those, and meaning must keep up.
-    leaders = matches.docs[(-by_words).argsort(kind="stable")[:_LEADERS]]
-    growth = scorer.weights.meaning_section + scorer.weights.meaning_link * similarities.link_level(leaders)
-    weight *= 1 + scorer.asking(plan) * growth
+    # The leaders' word scores will yet grow by their sections, and meaning must keep up.
+    weight *= 1 + scorer.asking(plan) * scorer.weights.answer
     # A page that is not embedded yet is taken to be as similar as the leaders are.
     stand_in = 0.0
     if np.isnan(known := values[matches.docs]).any():

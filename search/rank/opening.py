@@ -19,6 +19,12 @@ def opening_gains(scorer: Scorer, matches: Matches, docs: Array) -> Array:
     return totals
 
 
+def best_opening_gain(scorer: Scorer, matches: Matches) -> float:
+    """That of a page which begins with the query."""
+    weight = sum([clause.weight for clause in matches.clauses])
+    return weight * scorer.opening_gains(np.zeros(1), word_count(matches.clauses)).item()
+
+
 def first_positions(snapshot: Snapshot, by_clause: list[ClausePostings], docs: Array) -> Array:
     """A row for each clause: how many positions of each doc's text come before it. Infinite if the text lacks it."""
     lists = [

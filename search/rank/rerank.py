@@ -13,7 +13,7 @@ from sitebee.search.query.planner import Plan
 from sitebee.search.rank.blend import Blend
 from sitebee.search.rank.fuse import final_scores
 from sitebee.search.rank.matches import Matches
-from sitebee.search.rank.opening import opening_gains
+from sitebee.search.rank.opening import best_opening_gain, opening_gains
 from sitebee.search.rank.retrieve.pools import Pool
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.section_scan import SectionScan
@@ -39,7 +39,7 @@ class Ranking(msgspec.Struct, gc=False, kw_only=True):
     blend: Blend | None = None
 
 
-def rerank(pool: Pool, plan: Plan, matches: Matches) -> Ranking:
+def rerank(pool: Pool, plan: Plan, matches: Matches, blend: Blend | None = None) -> Ranking:
     snapshot = pool.scorer.snapshot
     if pool.sort not in ("relevance", "as given") and matches.complete.any() and not matches.complete.all():
         matches = matches.where(matches.complete)
@@ -48,7 +48,7 @@ def rerank(pool: Pool, plan: Plan, matches: Matches) -> Ranking:
     scores = final_scores(matches.relevance, matches.factor)
     sites = _sites_if_several(snapshot, matches)
     if pool.sort == "relevance":
-        return _by_relevance(pool, plan, matches, scores, sites)
+        return _by_relevance(pool, plan, matches, scores, sites, blend)
     if pool.sort == "date":
         places = _best(snapshot, matches, snapshot.column("day")[matches.docs] + scores, pool.end)
     elif isinstance(pool.sort, Order):
@@ -58,15 +58,22 @@ def rerank(pool: Pool, plan: Plan, matches: Matches) -> Ranking:
     else:
         places = np.arange(len(scores))
     return Ranking(
-        scorer=pool.scorer, matches=matches, places=places[pool.start : pool.end], scores=scores, sites=sites
+        scorer=pool.scorer,
+        matches=matches,
+        places=places[pool.start : pool.end],
+        scores=scores,
+        sites=sites,
+        blend=blend,
     )
 
 
-def _by_relevance(pool: Pool, plan: Plan, matches: Matches, scores: Array, sites: Array | None) -> Ranking:
-    snapshot = pool.scorer.snapshot
-    ranking = Ranking(scorer=pool.scorer, matches=matches, scores=scores, sites=sites)
+def _by_relevance(
+    pool: Pool, plan: Plan, matches: Matches, scores: Array, sites: Array | None, blend: Blend | None
+) -> Ranking:
+    snapshot, is_question = pool.scorer.snapshot, pool.scorer.asking(plan) > 0
+    ranking = Ranking(scorer=pool.scorer, matches=matches, scores=scores, sites=sites, blend=blend)
     has_several_words = [entry.clause.makes_match for entry in matches.by_clause].count(True) > 1
-    opened, scanned = _FOR_A_QUESTION if pool.scorer.asking(plan) else _FOR_KEYWORDS
+    opened, scanned = _FOR_A_QUESTION if is_question else _FOR_KEYWORDS
     places = _best(snapshot, matches, scores, max(pool.end, opened if has_several_words else LEADERS))
     if len(places) > 1 and has_several_words:
         contenders, ranking.opening = places[:opened], np.zeros(len(scores))
@@ -74,7 +81,11 @@ def _by_relevance(pool: Pool, plan: Plan, matches: Matches, scores: Array, sites
         _refine(ranking, contenders, ranking.opening[contenders])
         leaders = places[:scanned]
         docs = matches.docs[leaders].tolist()
-        ranking.scan = SectionScan(pool.scorer, plan, matches.by_clause, docs)
+        best = _best_by_words(ranking, ranking.opening, leaders) if is_question else 1
+        ranking.scan = SectionScan(pool.scorer, plan, matches.by_clause, docs, best=best)
+        # A section that is called just what was asked for opens with those words, wherever on its page it is.
+        for doc in ranking.scan.with_named_section():
+            ranking.opening[leaders[docs.index(doc)]] = best_opening_gain(pool.scorer, matches)
         gains = ranking.scan.gains(docs)
         ranking.section_gains = dict(zip(leaders.tolist(), gains, strict=True))
         _refine(ranking, leaders, ranking.opening[leaders] + gains)
@@ -84,6 +95,15 @@ def _by_relevance(pool: Pool, plan: Plan, matches: Matches, scores: Array, sites
         ranking.second_score = ranking.scores.item(places[1]) if len(places) > 1 else 0
     ranking.places = places[pool.start : pool.end]
     return ranking
+
+
+def _best_by_words(ranking: Ranking, opening: Array, places: Array) -> float:
+    """The best raw score among these, without what meaning brought."""
+    matches = ranking.matches
+    by_words = matches.relevance[places] + opening[places]
+    if ranking.blend:
+        by_words -= ranking.blend.gains.of(matches.docs)[places]
+    return float((by_words * matches.factor[places]).max())
 
 
 def _refine(ranking: Ranking, places: Array, gains: Array) -> None:

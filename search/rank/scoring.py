@@ -1,5 +1,7 @@
 """What one posting, name or section gains a page, by BM25F, and the factor that the page brings itself."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sitebee.indexing.engines.query_parts import Totals
@@ -12,7 +14,7 @@ from sitebee.search.rank.weights import Weights
 
 _USUAL_LENGTH, _LONGEST = 1000, 3  # words on a page, and the multiple of that past which length makes no difference
 _USUAL_SECTION = 100  # words. One that is shorter is no better for it
-_KEYWORDS, _QUESTION = 3, 6  # words in a query, with its stop words
+_KEYWORDS, _QUESTION = 3, 5  # words in a query, with its stop words
 # A section's words are nearer to equal than a page's, since rarity among pages says little within one.
 _EVENING = 0.75
 _ALL_TOGETHER = 1.5  # a power, by which a section with most of the words beats several times one with a few
@@ -20,8 +22,18 @@ _LEAST_COUNT = 1e-6  # all that a word has which is only in a page's comments
 _COUNTS = flag_table(lambda text_field, kind: COUNT_OF_KIND[kind] / 2 * (text_field < TextField.COMMENT), float)
 _HEADING_COUNTS = _COUNTS * flag_table(lambda text_field, kind: text_field > TextField.TITLE, float)
 _COUNTS *= flag_table(lambda text_field, kind: text_field != TextField.TITLE, float)
-_LINK_LEVELS = np.arange(256) >> LINK_SHIFT
+LINK_LEVELS = np.arange(256) >> LINK_SHIFT
 _TITLE_LENGTHS = np.maximum((np.arange(256) & TITLE_LENGTHS) - 1, 1)
+
+
+class SectionCounts(NamedTuple):
+    """Of the sections that hold any of a query's words. The first two have a row for each word."""
+
+    counts: Array
+    in_title: Array  # of the section's page
+    starts: Array  # positions
+    lengths: Array
+    traits: Array
 
 
 class Scorer:
@@ -57,6 +69,7 @@ class Scorer:
         self._name_gain = (np.maximum.reduce(called) + w.url_name * url + w.link_name * level).astype(np.float32)
 
         self.section_counts = _COUNTS + w.section_heading * _HEADING_COUNTS  # by an occurrence's flags
+        self.start_counts = _COUNTS
         self.nearness = np.array([w.same_passage, w.side_by_side, w.in_order, w.same_heading])
 
     def word_gains(self, postings: Postings) -> Array:
@@ -77,30 +90,18 @@ class Scorer:
     @staticmethod
     def asking(plan: Plan) -> float:
         """From 0 for keywords to 1 for a whole question."""
-        words = sum([clause.role not in (Role.ACROSS_WORDS, Role.CHARACTER) for clause in plan.clauses])
+        words = sum([clause.role <= Role.STOP_WORD for clause in plan.clauses])
         return min(max(words - _KEYWORDS, 0) / (_QUESTION - _KEYWORDS), 1)
 
-    def section_gains(
-        self,
-        counts: Array,
-        weights: list[float],
-        *,
-        in_title: Array,
-        lengths: Array,
-        traits: Array,
-        heading: tuple[Array, Array],
-        asking: float,
-    ) -> Array:
-        """`counts` and `in_title` have a row for each word. `heading` has the number and worth of the words in each."""
+    def section_gains(self, found: SectionCounts, weights: list[float], in_heading: Array, worth: Array) -> Array:
+        """For keywords. The last two are the number and the worth of the query's words in each heading."""
         w, shares = self.weights, [weight**_EVENING for weight in weights]
-        counts = (
-            counts / (1 - w.section_b + w.section_b / _USUAL_SECTION * np.maximum(lengths, _USUAL_SECTION)) + in_title
-        )
+        lengths = 1 - w.section_b + w.section_b / _USUAL_SECTION * np.maximum(found.lengths, _USUAL_SECTION)
+        counts = found.counts / lengths + found.in_title
         gains: Array = np.dot([share / sum(shares) for share in shares], counts / (counts + w.section_k1))
         gains **= _ALL_TOGETHER
-        by_links = (w.section_link + asking * w.section_link_if_asking) * _LINK_LEVELS[traits]
-        gains *= by_links + (w.section + asking * w.section_if_asking)
-        gains += w.whole_heading * (1 - asking / 2) * np.minimum(heading[0] / _TITLE_LENGTHS[traits], 1) * heading[1]
+        gains *= w.section + w.section_link * LINK_LEVELS[found.traits]
+        gains += w.whole_heading * np.minimum(in_heading / _TITLE_LENGTHS[found.traits], 1) * worth
         return gains
 
     def coverage_factors(self, coverage: Array, words: Array | int) -> Array:

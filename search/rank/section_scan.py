@@ -10,11 +10,14 @@ import numpy as np
 from sitebee.indexing.runtime.arrays import Array, run_bounds
 from sitebee.indexing.segment.places import AT_ANCHOR
 from sitebee.indexing.segment.posting_marks import FLAGS, IS_COMMENT, TextField, flag_table
+from sitebee.indexing.segment.sections import TITLE_LENGTHS
 from sitebee.indexing.text.words import PART
 from sitebee.search.query.planner import Plan, Role
+from sitebee.search.rank.answers import Yardstick, answer_gains, counts_in_answer, with_rows, yardstick_of
 from sitebee.search.rank.matches import ClausePostings
 from sitebee.search.rank.occurrences import KEY_SHIFT, PATTERN_BITS, PATTERN_MASK, WORDS_WEIGHED, Occurrences
-from sitebee.search.rank.scoring import Scorer
+from sitebee.search.rank.scoring import Scorer, SectionCounts
+from sitebee.search.rank.term_weights import PARTIAL_SHARE
 
 # Each passage gets one byte of word bits for each of these.
 _PRESENT, _SIDE_BY_SIDE, _IN_ORDER, _IN_HEADING = range(4)
@@ -57,7 +60,18 @@ class _Choices(msgspec.Struct, gc=False):
 class SectionScan:
     """Its rows are those passages of the docs that hold any of the words. Its sections are those of the rows."""
 
-    def __init__(self, scorer: Scorer, plan: Plan, by_clause: list[ClausePostings], docs: list[int]) -> None:
+    def __init__(
+        self,
+        scorer: Scorer,
+        plan: Plan,
+        by_clause: list[ClausePostings],
+        docs: list[int],
+        *,
+        best: float = 1,
+        yardstick: Yardstick | None = None,
+    ) -> None:
+        """A question's sections are measured by a yardstick. If none is given, it is made to the `best` page score."""
+        self._best, self.yardstick = best, yardstick
         self._scorer, self._snapshot, self._docs = scorer, scorer.snapshot, sorted(docs)
         self._numbers = {doc: number for number, doc in enumerate(self._docs)}
         words = [entry for entry in by_clause if entry.clause.makes_match and entry.clause.weight]
@@ -66,6 +80,11 @@ class SectionScan:
             entry
             for clause, entry in zip(plan.clauses[:_LONGEST_NAME], by_clause, strict=False)
             if clause.role is Role.STOP_WORD and len(by_clause) <= _LONGEST_NAME
+        ]
+        self._across_words = [
+            entry
+            for clause, entry in zip(plan.clauses, by_clause, strict=True)
+            if self._asking and clause.role is Role.ACROSS_WORDS and entry.clause.weight
         ]
         found = Occurrences(scorer.snapshot, words, self._docs)
         worths, total = [0.0], sum(found.weights)
@@ -86,6 +105,17 @@ class SectionScan:
         best = np.maximum.reduceat(np.concatenate([self._gains, _NO_GAIN]), self._doc_sections).tolist()
         bounds = self._section_bounds
         return [best[at] if bounds[at] < bounds[at + 1] else 0 for at in map(self._numbers.__getitem__, docs)]
+
+    def with_named_section(self) -> set[int]:
+        """The docs in which a section's title is the query's words, and no others."""
+        if not len(self._keys):
+            return set()
+        whole, traits = (self._in_heading == len(self._worth) - 1).nonzero()[0], self._snapshot.section_spans.traits
+        return {
+            self._docs[self._section_docs.item(at)]
+            for at in whole.tolist()
+            if traits.item(self._sections.item(at)) & TITLE_LENGTHS == len(self._weights) + 1
+        }
 
     def sections_of(self, doc: int) -> tuple[Array, Array]:
         """The numbers of those that have any of the words, ascending, and their gains."""
@@ -192,10 +222,10 @@ class SectionScan:
             if self._has_pairs:
                 ranks, places, widths = np.array(self._patterns).T.take(keys & PATTERN_MASK, axis=1)
                 self._note_nearness(positions, flags, _BIT_OF_RANK[ranks], places, widths)
-                self._score(flags, ranks)
+                self._score(positions, flags, ranks)
             else:
                 self._note_bits(_PLACES[flags])
-                self._score(flags, None)
+                self._score(positions, flags, None)
 
     def _locate(self, positions: Array) -> None:
         # Passages are numbered within these docs: searching all of a site's would miss the CPU's cache at each step.
@@ -235,34 +265,49 @@ class SectionScan:
         self._bits = np.bitwise_or.reduceat(evidence, firsts).view(np.uint8).reshape(-1, 8)[:, :4].astype(np.intp)
         self._nearness: Array = np.zeros(len(firsts))
 
-    def _score(self, flags: Array, ranks: Array | None) -> None:
+    def _score(self, positions: Array, flags: Array, ranks: Array | None) -> None:
         """`ranks` is None if there is only one word."""
         spans, firsts, size = self._snapshot.section_spans, self._section_rows[:-1], len(self._sections)
         starts, bounds, words = spans.starts[self._sections], self._row_keys[self._section_rows], len(self._weights)
         owners = np.arange(size).repeat(bounds[1:] - bounds[:-1])
         cells = owners if ranks is None else ranks * size + owners
-        counts = np.bincount(cells, self._scorer.section_counts[flags], words * size)[: words * size].reshape(
-            words, size
+        scorer = self._scorer
+        each = (
+            counts_in_answer(scorer, flags, positions - starts[owners])
+            if self._asking
+            else scorer.section_counts[flags]
         )
+        counts = np.bincount(cells, each, words * size)[: words * size].reshape(words, size)
 
         self._given = (self._bits[:, _PRESENT][firsts] * self._is_title)[self._doc_sections[self._section_docs]]
         self._is_all_in_title = self._given == (-1 if self._stop_words else len(self._worth) - 1)
-        in_heading = np.bitwise_or.reduceat(self._bits[:, _IN_HEADING], firsts)
+        self._in_heading = in_heading = np.bitwise_or.reduceat(self._bits[:, _IN_HEADING], firsts)
         heading_words, heading_worth = _BIT_COUNTS[in_heading], self._worth[in_heading]
         if self._stop_words:
             stop_words = self._stop_words_in_headings() * (in_heading > 0)
             heading_words, heading_worth = heading_words + stop_words, heading_worth * (1 + stop_words)
-        self._gains = self._scorer.section_gains(
-            counts,
-            self._weights,
-            in_title=self._given & _BIT_OF_RANK[:words, None] != 0,
-            lengths=spans.starts[1:][self._sections] - starts,
-            traits=spans.traits[self._sections],
-            heading=(heading_words, heading_worth),
-            asking=self._asking,
-        )
+        in_title, lengths = self._given & _BIT_OF_RANK[:words, None] != 0, spans.starts[1:][self._sections] - starts
+        found = SectionCounts(counts, in_title, starts, lengths, spans.traits[self._sections])
+        self._gains = self._scorer.section_gains(found, self._weights, heading_words, heading_worth)
         if self._has_pairs:
             self._gains += np.maximum.reduceat(self._nearness, firsts)
+        if self._asking:
+            self._gains *= 1 - self._asking * (1 - self._scorer.weights.keywords_if_asking)
+            self._gains += self._asking * self._answer_gains(found)
+
+    def _answer_gains(self, found: SectionCounts) -> Array:
+        weights = self._weights
+        if self._across_words:
+            # They overlap the words, so they are kept apart from what says which words stand together.
+            pairs = Occurrences(self._snapshot, self._across_words, self._docs)
+            found, weights = with_rows(self._scorer, found, pairs), weights + pairs.weights
+        self.yardstick = self.yardstick or yardstick_of(self._scorer, self._docs, found, weights, self._best)
+        # A section has already lost by the words that it lacks, so its page's factor for those is divided out.
+        present = np.append(self._bits[:, _PRESENT], 0)
+        on_page = self._worth[np.bitwise_or.reduceat(present, self._doc_rows)[self._section_docs]]
+        coverage = self._scorer.coverage_factors(np.maximum(on_page, PARTIAL_SHARE), len(self._weights))
+        gains: Array = answer_gains(self._scorer, self.yardstick, found) / coverage
+        return gains
 
     def _stop_words_in_headings(self) -> Array:
         """For each section, whether its heading has one of the query's."""

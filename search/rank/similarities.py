@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 RELATED = 0.3  # the least similarity that shows a passage to be about the question
 _BEST_SHARE = 0.3  # of a page's similarity; the rest is that of its opening
 # A page is as similar as one section is, if that is more, less what the best of many is ahead by anyway.
-_BY_CHANCE = 0.12
+_BY_CHANCE = 0.15
 _LINK_GAIN = 0.028  # in similarity, for each level of the links to a section
+_MOST_LEVELS = 7  # about ten pages. More link to a broad topic, which is no likelier to be the answer
 
 
 class Similarities:
@@ -25,8 +26,8 @@ class Similarities:
 
     def __init__(self, question: "Question", table: "Table", pages: Array, links: Array, by_row: Array) -> None:
         """`pages` gives each doc's page in the table, or -1, and `links` and `by_row` have a value for each row."""
-        self.question, self._table, self._pages, self._links = question, table, pages, links
-        self._by_row = by_row + _LINK_GAIN * links
+        self.question, self._table, self._pages = question, table, pages
+        self._by_row = by_row + _LINK_GAIN * np.minimum(links, _MOST_LEVELS)
         firsts = table.bounds[:-1]
         best, opening = np.maximum.reduceat(by_row, firsts), np.add.reduceat(by_row * table.shares, firsts)
         # The last place is for the docs with no vectors.
@@ -34,12 +35,6 @@ class Similarities:
         whole = _BEST_SHARE * best + (1 - _BEST_SHARE) * opening
         section = np.maximum.reduceat(self._by_row, firsts) - _BY_CHANCE
         self.of_page: Array = np.append(np.maximum(whole, section), np.nan)[pages]
-
-    def link_level(self, docs: Array) -> float:
-        """The mean over the excerpts of these docs."""
-        pages, bounds = self._pages[docs][self._pages[docs] >= 0], self._table.bounds
-        levels = self._links[spread(bounds[pages], bounds[pages + 1] - bounds[pages])]
-        return float(levels.mean()) if len(levels) else 0
 
     def of_excerpts(self, doc: int) -> tuple[Array, Array]:
         """The first passage of each of the doc's excerpts, counted from its title, and its similarity."""

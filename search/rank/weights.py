@@ -41,18 +41,22 @@ class Weights:
     section_k1: float = 1.5
     section_b: float = 0.4
     section_heading: float = 2.0  # further occurrences for one in the heading
-    # What that gains the page. A question gains more, and most where the site links to the section.
+    # What that gains the page
     section: float = 0.3
-    section_if_asking: float = 0.3
     section_link: float = 0.02  # for each level
-    section_link_if_asking: float = 1.2
-    whole_heading: float = 0.3  # for a heading that has no other words than the query's; half of it in a question
+    whole_heading: float = 0.3  # for a heading that has no other words than the query's
 
     # Gains for words that stand together in a section
     same_passage: float = 0.22
     side_by_side: float = 0.15
     in_order: float = 0.15
     same_heading: float = 0.13
+
+    # What the section that best answers a question gains, in best page scores
+    answer: float = 1.0
+    answer_b: float = 0.5
+    answer_link: float = 0.7  # for each level
+    keywords_if_asking: float = 0.2  # the share that is left of a section's other gains
 
     # Factors for the page itself
     authority: float = 0.013
@@ -72,9 +76,6 @@ class Weights:
 
     # What a similarity of 1 is worth, in best word scores. A name or two is best left to words.
     meaning_of_two: float = 0.05  # words in the query
-    meaning_of_four: float = 1.0
-    meaning_of_seven: float = 3.5
+    meaning_of_four: float = 3.0
+    meaning_of_seven: float = 4.0
     meaning_if_partial: float = 2.0  # at least, where no page has every word
-    # The share by which that grows in a question, as word scores do by sections, and for each level of links to them
-    meaning_section: float = 0.5
-    meaning_link: float = 2.0
