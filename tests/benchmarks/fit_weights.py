@@ -1,7 +1,7 @@
 """Fit search/rank/weights.py: with each site left out in turn, and then on all of them.
 
 Each query is run once, and what its leading pages have is kept, so that trying a set of weights takes milliseconds.
-The weights of meaning are few, and are chosen from a grid. The figures that are printed come from real searches.
+Those of answers and of meaning are few, and are chosen from grids. The figures that are printed come from real searches.
 """
 
 import argparse
@@ -26,7 +26,6 @@ from sitebee.search.rank.opening import first_positions
 from sitebee.search.rank.retrieve.names import by_names
 from sitebee.search.rank.retrieve.pools import Pool
 from sitebee.search.rank.scoring import Scorer
-from sitebee.search.rank.section_scan import SectionScan
 from sitebee.search.rank.term_weights import discounts, word_count
 from sitebee.search.rank.weights import Weights
 from sitebee.search.stages import rank
@@ -41,11 +40,8 @@ STEPS = (1.6, 1.6, 1.6, 1.25, 1.25, 1.1)  # one for each round
 SHARPNESS = 14  # of the comparison of two scores. A smooth rank lets no single query decide.
 PULL = 0.001  # towards the start: the MRR that a weight must gain to move by a factor of e
 NOW = Weights()
-# The gains of a section move together.
-SECTION = ("same_passage", "side_by_side", "in_order", "same_heading", "whole_heading")
-SECTION += ("section", "section_if_asking", "section_link", "section_link_if_asking")
 # The weights that are fitted, and where every fit starts. The judged queries say too little about the others:
-# tests/searching holds the cases that set those.
+# tests/search holds the cases that set those.
 START = {
     "k1": 4,
     "b": 0.4,
@@ -61,7 +57,6 @@ START = {
     "opening": 0.3,
     "opening_width": 50,
     "opening_growth": 0.3,
-    "same_passage": 0.2,
     "partial_name": 0.4,
     "authority": 0.01,
     "stop_word": 0.3,
@@ -70,14 +65,19 @@ START = {
     "coverage_power": 1,
     "coverage_easing": 0.3,
 }
-MEANING = {"meaning_of_four": (0.5, 1, 2), "meaning_of_seven": (2, 3.5, 5), "meaning_if_partial": (1, 2, 3)}
-GRID = [dict(zip(MEANING, values, strict=True)) for values in itertools.product(*MEANING.values())]
 BOUNDS = {"b": 0.95, "partial_name": 1, "stop_word": 0.6, "across_words": 1}
 
 
+def grid(**choices):
+    return [dict(zip(choices, values, strict=True)) for values in itertools.product(*choices.values())]
+
+
+ANSWERS = grid(answer=(0.6, 1, 1.5), answer_link=(0.1, 0.7))
+MEANING = grid(meaning_of_four=(1, 2, 3), meaning_of_seven=(2.5, 4, 6))
+
+
 def weights_of(values):
-    near = {name: getattr(NOW, name) * values["same_passage"] / NOW.same_passage for name in SECTION}
-    return dataclasses.replace(NOW, **values | near)
+    return dataclasses.replace(NOW, **values)
 
 
 class Site:
@@ -106,8 +106,12 @@ class Site:
         return found
 
     @cached_property
-    def mrr_by_grid(self):
-        return [self.mrr(dataclasses.replace(NOW, **values), with_meaning=True) for values in GRID]
+    def mrr_by_answers(self):
+        return [self.mrr(weights_of(values)) for values in ANSWERS]
+
+    @cached_property
+    def mrr_by_meaning(self):
+        return [self.mrr(weights_of(values), with_meaning=True) for values in MEANING]
 
     def mrr(self, weights, with_meaning=False):
         scorer, rankings = Scorer(self.snapshot, weights), []
@@ -124,7 +128,7 @@ class Site:
         by_role = np.array([discounts(weights).get(role, 1) for role in range(kept["roles"].max() + 1)])
         summed = np.bincount(owners, gains * kept["shares"] * by_role[kept["roles"]], size)
         summed += kept["whole_names"] + kept["partial_names"] * weights.partial_name
-        summed += kept["section"] * weights.same_passage
+        summed += kept["section"]
         factors = scorer.page_factors[kept["docs"]] * scorer.coverage_factors(kept["coverage"], words)
         scores = np.log(summed * factors)
         best = np.maximum.reduceat(np.where(kept["relevant"], scores, -np.inf), self.starts)
@@ -134,7 +138,7 @@ class Site:
     def _features(self, scorer, plan, entry):
         """Of the leading pages, and of their postings. None unless a right page is among them."""
         ranking, start = rank(Pool(scorer, start=0, end=CANDIDATES), plan), scorer.weights
-        matches = ranking.matches.where(np.sort(ranking.places))
+        matches = ranking.matches.where(places := np.sort(ranking.places))
         docs, clauses, words = matches.docs, matches.clauses, word_count(matches.clauses)
         relevant = np.array([self.paths[doc] in entry["relevant"] for doc in matches.shown.tolist()])
         if not relevant.any():
@@ -151,7 +155,6 @@ class Site:
             postings = found.postings.take(at)
             columns.append((owners, postings.counts, postings.marks, first[owners], each * clause.role, each * share))
         by_posting = map(np.concatenate, zip(*columns, strict=True))
-        scan = SectionScan(scorer, plan, matches.by_clause, docs.tolist())
         return {
             **dict(zip(("owners", "counts", "marks", "firsts", "roles", "shares"), by_posting, strict=True)),
             "docs": docs,
@@ -160,15 +163,15 @@ class Site:
             "words": np.full(len(docs), words),
             "whole_names": whole_names,
             "partial_names": (by_names(scorer, plan, clauses).of(docs) - whole_names) / start.partial_name,
-            "section": np.array(scan.gains(docs.tolist())) * (words > 1) / start.same_passage,
+            "section": np.array([ranking.section_gains.get(place, 0) for place in places.tolist()]),
         }
 
 
 def fit(sites, with_meaning):
-    weights = fit_words(sites)
+    chosen = ANSWERS[np.mean([site.mrr_by_answers for site in sites], axis=0).argmax()]
     if with_meaning:
-        weights = dataclasses.replace(weights, **GRID[np.mean([site.mrr_by_grid for site in sites], axis=0).argmax()])
-    return weights
+        chosen = chosen | MEANING[np.mean([site.mrr_by_meaning for site in sites], axis=0).argmax()]
+    return dataclasses.replace(fit_words(sites), **chosen)
 
 
 def best_peer(name, scratch, judged):

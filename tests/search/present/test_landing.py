@@ -68,6 +68,24 @@ def test_a_question_goes_to_the_section_that_the_site_links_to(sitebee):
             assert searcher.search("how do I suspend my program for seconds").hits[0].link == f"{BASE}b.html#{anchor}"
 
 
+def test_a_question_weighs_its_words_by_their_rarity_among_sections(sitebee):
+    # Every page has both words, so only the sections show that one of them is everywhere.
+    common = "".join(f"<h2 id=c{n}>Part {n}</h2><p>{'A value. ' * 4} {filler(n, 20)}" for n in range(12))
+    page = f"<title>Types</title>{common}<h2 id=rare>Last</h2><p>To swap. {filler(20, 60)}"
+    sitebee.index({"a.html": page, "b.html": f"<title>Other</title><p>{filler(1, 300)} value {filler(2, 300)} swap"})
+    with Searcher(sitebee.data) as searcher:
+        for limit in (1, 100):
+            assert searcher.search("how do I swap a value", limit).hits[0].link == f"{BASE}a.html#rare"
+
+
+def test_a_term_far_down_its_page_beats_a_page_that_begins_by_mentioning_it(sitebee):
+    long = "".join(f"<p>{filler(seed, 300)}" for seed in range(9))
+    terms = f"<title>Glossary</title>{long}<dl><dt id=term>bee space<dd>The gap between frames.</dl>"
+    mention = f"<title>Space for a bee</title><p>Bee space matters. Keep the bee space clear. {long}"
+    sitebee.index({"terms.html": terms, "mention.html": mention})
+    assert sitebee.search("bee space").hits[0].link == f"{BASE}terms.html#term"
+
+
 def test_a_name_opens_the_heading_that_is_just_that(sitebee):
     sitebee.index(
         {

@@ -135,7 +135,7 @@ def test_a_seeds_token_is_sent_to_the_site_and_kept_from_visitors(sitebee, websi
             assert (public.search(probe).total, owner.search(probe).total) == (0, 1)
         assert site.origin + seed in [json.loads(line)["url"] for line in sitebee.run("export").splitlines()]
         add_sites(owner.store, [parse_seed(f"https://docs.test{seed}")], {})
-        assert submission_status(public.store, "docs.test").url == "https://docs.test/?lang=en"
+        assert submission_status(public.store, public, "docs.test").url == "https://docs.test/?lang=en"
 
 
 def test_hits_can_be_kept_in_a_set(sitebee):
