@@ -95,6 +95,8 @@ class ItemPipeline:
             raise PipelineError("StorePipeline is not in ITEM_PIPELINES")
         if trip.document:
             trip.document.hyphenated = document.hyphenated
+            linked = {url for url, _ in trip.document.links}
+            trip.document.link_anchors = [link for link in document.link_anchors if link.rpartition("#")[0] in linked]
             trip.document.structure = document.structure if trip.document.text == document.text else b""
         return trip.document
 

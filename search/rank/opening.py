@@ -22,7 +22,7 @@ def opening_gains(scorer: Scorer, matches: Matches, docs: Array) -> Array:
 def best_opening_gain(scorer: Scorer, matches: Matches) -> float:
     """That of a page which begins with the query."""
     weight = sum([clause.weight for clause in matches.clauses])
-    return weight * scorer.opening_gains(np.zeros(1), word_count(matches.clauses)).item()
+    return weight * float(scorer.opening_gains(np.zeros(1), word_count(matches.clauses))[0])
 
 
 def first_positions(snapshot: Snapshot, by_clause: list[ClausePostings], docs: Array) -> Array:

@@ -1,7 +1,7 @@
 """Fit search/rank/weights.py: with each site left out in turn, and then on all of them.
 
 Each query is run once, and what its leading pages have is kept, so that trying a set of weights takes milliseconds.
-Those of answers and of meaning are few, and are chosen from grids. The figures that are printed come from real searches.
+The few weights of answers and of meaning are chosen from grids. The printed figures come from real searches.
 """
 
 import argparse

@@ -2,7 +2,9 @@
 
 import gc
 import json
+import sqlite3
 import threading
+from contextlib import closing
 from itertools import pairwise
 
 import psutil
@@ -11,11 +13,12 @@ from scrapy.exceptions import DropItem
 
 from sitebee.crawler.fetch.fetcher import Fetcher
 from sitebee.crawler.state.site_state import SiteState
+from sitebee.indexing.page.content import Links, unpack
 from tests.servers import free_port
 from tests.website import Reply, page
 
 PAGES = {
-    "/": page("Home", "<h2 id=intro>Intro</h2>honey ", ["draft", "bad"], "<meta name=description content=Bees>"),
+    "/": page("Home", "<h2 id=intro>Intro</h2>honey ", ["draft", "bad#why"], "<meta name=description content=Bees>"),
     "/draft": page("Draft", "honey draft"),
     "/bad": page("Bad", "honey bad"),
 }
@@ -65,6 +68,12 @@ def test_a_users_pipeline_can_change_or_drop_a_page_and_its_bug_costs_one_page(c
     assert [hit.title for hit in crawl.search("honey").hits] == ["Edited"]
     assert crawl.reason("/draft") == "dropped by an item pipeline"
     assert crawl.reason("/bad") == "error in an item pipeline" and "a bug in a user's pipeline" in crawl.printed
+
+
+def test_links_to_sections_come_through_a_users_pipeline(crawl):
+    with closing(sqlite3.connect(crawl.data / "store.sqlite")) as store:
+        [[links]] = store.execute("SELECT links FROM contents JOIN pages ON id = page_id WHERE title = 'Edited'")
+    assert unpack(links, Links).anchors == [f"{crawl.sites['site'].url}bad#why"]
 
 
 def test_scrapys_settings_override_our_options(crawl):
