@@ -12,7 +12,6 @@ from pathlib import Path
 
 from sitebee import Searcher
 from tests.benchmarks import measure, peers
-from tests.benchmarks.chart import draw_ratios
 from tests.benchmarks.doc_sites import prepare
 from tests.benchmarks.measure import IMPOLITE, SITEBEE, latencies, median_seconds, nginx, run, sitebee, table
 
@@ -188,24 +187,18 @@ def general_rows(scratch):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sites", nargs="*", help=f"default: {' '.join(SITES)}, then Chinese and a polite crawl")
-    parser.add_argument("--chart", type=Path, help="write an SVG here")
     arguments = parser.parse_args()
     jobs = {name: lambda scratch, name=name: SiteRun(name, scratch).rows() for name in arguments.sites or SITES}
     if not arguments.sites:
         jobs |= {"office-zh": chinese_rows, "any": general_rows}
-    measured = []
 
     def rows():
         for name, job in jobs.items():
             with tempfile.TemporaryDirectory() as scratch:
                 for label, ours, peer, note in job(Path(scratch)):
-                    measured.append((name, label, peer / ours))
                     yield [name, label, ours, peer, f"{peer / ours:.2f}", note]
 
     table(["site", "job", "sitebee", "peer", "peer ÷ sitebee", "the peer"], rows())
-    if arguments.chart:
-        charted = ("folder", "crawl", "top 10")
-        draw_ratios([row for row in measured if row[1].startswith(charted)], arguments.chart)
 
 
 if __name__ == "__main__":
