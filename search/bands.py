@@ -34,9 +34,11 @@ class Amounts(Protocol):
 def ranges_of(amounts: Amounts, scales: Scales, within: Mapping[str, Bounds]) -> dict[str, Range]:
     if not (extents := amounts.extents() if within else {}):
         return {}
+    extents = {name: (scales[name].shown(low), scales[name].shown(high)) for name, (low, high) in extents.items()}
     steps = {name: _steps(scales[name], *extent) for name, extent in extents.items()}
-    edges = {name: _even_edges(steps[name], counts) for name, counts in amounts.values_between(steps).items()}
-    hits = amounts.hits_between(edges)
+    values = amounts.values_between(_as_stored(steps, scales))
+    edges = {name: _even_edges(steps[name], counts) for name, counts in values.items()}
+    hits = amounts.hits_between(_as_stored(edges, scales))
     return {name: _range(scales[name], within[name], extents[name], edges[name], hits[name]) for name in extents}
 
 
@@ -47,12 +49,17 @@ def with_hit(ranges: dict[str, Range], hit: Hit, scales: Scales, within: Mapping
         scale, (kind, low, high) = scales[name], within[name]
         quantities = (quantity_of(name, value, hit.language) for value in hit.fields[name])
         amounts = [amount for amount, form in quantities if form != TEXT and kind_of(form) == kind]
-        if own := [_shown(scale, amount) for amount in amounts if low <= amount <= high]:
-            before = ranges.get(name) or _range(scale, within[name], (min(amounts), max(amounts)), [], [0])
+        if own := [_shown(scale, scale.shown(amount)) for amount in amounts if low <= amount <= high]:
+            extent = scale.shown(min(amounts)), scale.shown(max(amounts))
+            before = ranges.get(name) or _range(scale, within[name], extent, [], [0])
             least, most = min([before.min, *own]), max([before.max, *own])
             bands = [replace(band, count=band.count + any(map(band.holds, own))) for band in before.bands]
-            added[name] = Range(kind, least, most, bands)
+            added[name] = replace(before, min=least, max=most, bands=bands)
     return added
+
+
+def _as_stored(edges: Edges, scales: Scales) -> Edges:
+    return {name: [scales[name].span(edge)[0] for edge in own] for name, own in edges.items()}
 
 
 def _range(
@@ -64,7 +71,9 @@ def _range(
     ends = [*(_shown(scale, _below(scale, edge)) for edge in edges), most if math.isfinite(within.high) else None]
     if not edges:
         starts, ends = [least], [most]
-    return Range(scale.kind, least, most, list(map(Band, starts, ends, hits)))
+    return Range(
+        "date" if scale.kind == "date" else "number", least, most, list(map(Band, starts, ends, hits)), scale.unit
+    )
 
 
 def _below(scale: Scale, edge: float) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from sitebee.indexing.page.fields import SEPARATOR, key_of
 from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.forward import Forward
-from sitebee.indexing.segment.quantities import CODE, DATE, FORMS, Kind, Scale, scales_of
+from sitebee.indexing.segment.quantities import FORMS, Kind, Scale, forms_of, scales_of
 
 
 class FieldValues(NamedTuple):
@@ -122,7 +122,7 @@ class FieldTable:
         if (name, kind) not in self._amounts:
             (docs, labels), (amounts, forms) = self._entries, self._quantities
             own = (self._names[1][labels] == self._names[0][name]) & self._listed[docs]
-            own &= forms == DATE if kind == "date" else forms >= CODE
+            own &= np.isin(forms, forms_of(kind), kind="table")
             self._amounts[name, kind] = FieldAmounts(amounts[own], docs[own], len(self._listed))
         return self._amounts[name, kind]
 

@@ -1,5 +1,6 @@
 """Field values that are numbers or dates, read as people write them, and which fields hold mostly those."""
 
+import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -11,12 +12,15 @@ from typing import Literal, NamedTuple
 
 from sitebee.indexing.extract.dates import day_in
 from sitebee.indexing.page.fields import PRICE
+from sitebee.indexing.segment.units import BY_SYMBOL, UNITS, Measure, Unit, rounded, unit_of
 
-Kind = Literal["number", "date"]
+Kind = Literal["number", "date"] | Measure  # only values of one kind can be compared
 # A value's form is one byte. That of a number is NUMBER plus its decimals. A CODE is a number only among numbers.
 TEXT, DATE, CODE, NUMBER = range(4)
 MANY_DECIMALS = 9  # stands for any more, too
-FORMS = NUMBER + MANY_DECIMALS + 1
+# After those come the forms of each unit, again by their decimals.
+_MEASURED, _UNIT_FORMS = NUMBER + MANY_DECIMALS + 1, 6
+FORMS = _MEASURED + _UNIT_FORMS * len(UNITS)
 
 _CODE_NAME = re.compile(
     r"(?:^|[_.-])(?:sku|isbn|issn|ean|upc|gtin|mpn|asin|(?:post|postal|zip|bar)?code|zip|plz|(?:tele)?phone|tel|fax"
@@ -26,6 +30,7 @@ _CODE_NAME = re.compile(
 _HAS_DIGIT = re.compile(r"\d").search
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,8})(?:\.([0-9]{1,2}))?").fullmatch
 _CODE = re.compile(r"0\d+|\d{10,}").fullmatch
+_FREE = re.compile(r"(?i:free(?: entry| admission| of charge)?|gratis|kostenlos|бесплатно|免费)[.!]?").fullmatch
 _MONEY = r"(?:[A-Z]{0,3}[$¢£¥\u20a0-\u20bf฿]|(?i:usd|eur|gbp|rub|cny|rmb|jpy|chf|cad|aud|inr|pln|rs\.?|kr\.?))"
 _WRITTEN = re.compile(
     r"(?:(?i:from|about|approx\.?|ca\.|ab|от|около) |[~≈约] ?)?"
@@ -41,10 +46,11 @@ _DIGITS = re.compile(
 _MONTH = re.compile(r"\d{4}-\d\d").fullmatch
 _AROUND_DAY = re.compile(r"(?:[^\W\d]+[.,]* )?\0(?: ?г\.?| года)?(?:,? (?:at |в )?\d\d?:\d\d.{0,12})?").fullmatch
 _SECONDS_IN_DAY = 86_400
+_LARGEST_MEASURED = 1e15  # so that no conversion overflows
 
 
 class Quantity(NamedTuple):
-    amount: float  # for a date, its day's ordinal plus the part of that day that has passed
+    amount: float  # times its unit's size. For a date, its day's ordinal plus the part of that day that has passed
     form: int
 
 
@@ -53,13 +59,33 @@ class Scale(NamedTuple):
 
     kind: Kind
     decimals: int = 0  # the most that a value has
+    unit: str = ""  # the symbol of the commonest. Bands, and the ends of ranges that name no other, are in it
+
+    def shown(self, amount: float) -> float:
+        """In the field's unit, to its decimals."""
+        if not self.unit:
+            return amount
+        steps = 10.0**self.decimals
+        return math.floor(rounded(amount / BY_SYMBOL[self.unit].size * steps) + 0.5) / steps
+
+    def span(self, shown: float) -> tuple[float, float]:
+        """The least and the greatest amount that are shown so. Ounces seldom make a round number of grams."""
+        if not self.unit:
+            return shown, shown
+        size, steps = BY_SYMBOL[self.unit].size, 10.0**self.decimals
+        if round(shown, self.decimals) != shown:
+            return rounded(shown * size), rounded(shown * size)
+        low, high = (rounded((rounded(shown * steps) + half) / steps * size) for half in (-0.5, 0.5))
+        return low, max(low, math.nextafter(high, -math.inf))
 
 
 NO_QUANTITY = Quantity(0.0, TEXT)
 
 
 def quantity_of(name: str, value: str, language: str) -> Quantity:
-    if not _HAS_DIGIT(value) or _holds_codes(name):
+    if not _HAS_DIGIT(value):
+        return Quantity(0.0, NUMBER) if PRICE in name and _FREE(value) else NO_QUANTITY
+    if _holds_codes(name):
         return NO_QUANTITY
     if plain := _PLAIN(value):
         return Quantity(float(value), NUMBER + len((plain[1] or "").rstrip("0")))
@@ -69,7 +95,13 @@ def quantity_of(name: str, value: str, language: str) -> Quantity:
 
 def kind_of(form: int) -> Kind:
     """For any form but TEXT."""
+    if form >= _MEASURED:
+        return _unit_and_decimals(form)[0].measure
     return "date" if form == DATE else "number"
+
+
+def forms_of(kind: Kind) -> list[int]:
+    return [form for form in range(TEXT + 1, FORMS) if kind_of(form) == kind]
 
 
 def scales_of(counts: Iterable[tuple[str, int, int]]) -> dict[str, Scale]:
@@ -77,17 +109,11 @@ def scales_of(counts: Iterable[tuple[str, int, int]]) -> dict[str, Scale]:
     by_name: defaultdict[str, Counter[int]] = defaultdict(Counter)
     for name, form, count in counts:
         by_name[name][form] += count
-    scales = {}
-    for name, forms in sorted(by_name.items()):
-        if 2 * sum(count for form, count in forms.items() if form >= NUMBER) >= forms.total():
-            scales[name] = Scale("number", max(forms) - NUMBER)
-        elif 2 * forms[DATE] >= forms.total():
-            scales[name] = Scale("date")
-    return scales
+    return {name: scale for name, forms in sorted(by_name.items()) if (scale := _scale(forms))}
 
 
 def written_number(text: str, language: str = "", *, is_price: bool = False) -> Quantity | None:
-    """With any sign of a currency, or a unit. Neither is converted."""
+    """With any sign of a currency, which is not converted, or a unit."""
     if not ((found := _WRITTEN(text)) and (digits := _DIGITS(found["digits"]))):
         return None
     whole, group, part = digits["whole"], digits["group"], digits["part"] or ""
@@ -96,12 +122,45 @@ def written_number(text: str, language: str = "", *, is_price: bool = False) -> 
     sign = "-" if found["sign"] not in ("", "+") or found["minus"] else ""
     amount = float(f"{sign}0{whole.replace(group or ' ', '')}.{part}{found['power'] or ''}")
     decimals = len(part.rstrip("0")) - int((found["power"] or "e0")[1:])
+    unit = found["unit"] and not (is_price or found["money"]) and unit_of(found["unit"])
+    if unit and abs(amount) < _LARGEST_MEASURED:
+        first_form = _MEASURED + _UNIT_FORMS * UNITS.index(unit)
+        return Quantity(rounded(amount * unit.size), first_form + min(max(decimals, 0), _UNIT_FORMS - 1))
     return Quantity(amount, CODE if _CODE(text) else NUMBER + min(max(decimals, 0), MANY_DECIMALS))
 
 
 def moment_amount(moment: datetime) -> float:
     """By its own clock, so that an event is on the day that its page says."""
     return moment.toordinal() + (3600 * moment.hour + 60 * moment.minute + moment.second) / _SECONDS_IN_DAY
+
+
+def _scale(forms: Counter[int]) -> Scale | None:
+    kinds = Counter[Kind]()
+    for form in sorted(forms.keys() - {TEXT, CODE}, reverse=True):
+        kinds[kind_of(form)] += forms[form]
+    kind = next((kind for kind, count in kinds.items() if 2 * count >= forms.total()), None)
+    if kind is None or kind == "date":
+        return kind and Scale(kind)
+    own = sorted(form for form in forms if form != TEXT and kind_of(form) == kind)
+    if kind == "number":
+        return Scale(kind, own[-1] - NUMBER)
+    written, units = list(map(_unit_and_decimals, own)), Counter[Unit]()
+    for form, (unit, _) in zip(own, written, strict=True):
+        units[unit] += forms[form]
+    commonest = units.most_common(1)[0][0]
+    decimals = max(decimals + _further_decimals(unit, commonest) for unit, decimals in written)
+    return Scale(kind, min(max(decimals, 0), MANY_DECIMALS - 1), commonest.symbol)
+
+
+def _unit_and_decimals(form: int) -> tuple[Unit, int]:
+    place, decimals = divmod(form - _MEASURED, _UNIT_FORMS)
+    return UNITS[place], decimals
+
+
+def _further_decimals(unit: Unit, wanted: Unit) -> int:
+    """That a value needs in the wanted unit: three for grams as kilograms. Two more if it must be rounded."""
+    powers = rounded(math.log10(wanted.size / unit.size))
+    return math.ceil(powers) + (0 if powers.is_integer() else 2)
 
 
 def _is_decimal(mark: str, number: re.Match[str], language: str, is_price: bool) -> bool:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from sitebee.indexing.engines.query_parts import ANY_PAGE, AnyFilter, Bounds, Filter, Order
 from sitebee.indexing.page.fields import BUILT_IN, OTHER_OPERATORS, name_of
-from sitebee.indexing.segment.quantities import Kind, Scale, moment_amount, written_number
+from sitebee.indexing.segment.quantities import Scale, kind_of, moment_amount, written_number
 from sitebee.search.errors import BadRange, BadRequest
 
 Scales = Mapping[str, Scale]
@@ -19,6 +19,7 @@ Sort = Literal["relevance", "date"] | Order
 _COMPARISON = re.compile(r"([<>])(=?) ?(.*)|(≤|≥) ?(.*)")
 _TWO_DOTS = re.compile(r"(?<!\.)\.\.(?!\.)")
 _OTHER_SEPARATOR = re.compile(r"(?<=\d) ?(?:[-–]|\.\.\.) ?(?=\d)")
+_UNIT_AT_END = re.compile(r"(?<=\d)\D+$").search
 _PERIOD = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?")
 _FIELDS_NAMED, _LONGEST_SHOWN = 20, 40
 _EXAMPLES = {"number": "10..50, 10.., ..50 or <50", "date": "2027-03-01..2027-03-31, 2027-03.. or <2028"}
@@ -33,13 +34,13 @@ def with_ranges(
         if wanted.field in (*BUILT_IN, *OTHER_OPERATORS, "url", ANY_PAGE):
             return wanted
         scale = scales().get(wanted.field)
-        ends = _ends(wanted.value) or (scale and _loose_ends(wanted.value, scale.kind))
+        ends = _ends(wanted.value) or (scale and _loose_ends(wanted.value, scale))
         if not ends or is_a_value(wanted):
             return wanted
         if not scale:
             others = f"These do: {_listed(list(scales()))}." if scales() else "No field of this index does."
             raise BadRange(f"`{wanted.field}` takes no range, since it does not hold numbers or dates. {others}")
-        return Filter(wanted.field, "", bounds=_bounds(wanted, scale.kind, *ends))
+        return Filter(wanted.field, "", bounds=_bounds(wanted, scale, *ends))
 
     return [AnyFilter(list(map(read, filters)), negated) for filters, negated in groups]
 
@@ -89,29 +90,33 @@ def _ends(text: str) -> tuple[str, str, bool] | None:
     return (low.strip(), high[0].strip(), False) if high else None
 
 
-def _loose_ends(text: str, kind: Kind) -> tuple[str, str, bool] | None:
+def _loose_ends(text: str, scale: Scale) -> tuple[str, str, bool] | None:
     """50 finds $50.00, and 2027-03 its days. People also write 10-50."""
-    if _span(text, kind):
+    if _span(text, scale):
         return text, text, False
     low, *high = _OTHER_SEPARATOR.split(text, maxsplit=1)
-    return (low, high[0], False) if high and kind == "number" else None
+    return (low, high[0], False) if high and scale.kind != "date" else None
 
 
-def _span(end: str, kind: Kind) -> tuple[float, float] | None:
-    return _number(end) if kind == "number" else _period(end)
+def _span(end: str, scale: Scale) -> tuple[float, float] | None:
+    return _period(end) if scale.kind == "date" else _number(end, scale)
 
 
-def _bounds(wanted: Filter, kind: Kind, low: str, high: str, is_strict: bool) -> Bounds:
+def _bounds(wanted: Filter, scale: Scale, low: str, high: str, is_strict: bool) -> Bounds:
+    kind = "date" if scale.kind == "date" else "number"
+
     def problem(cause: str) -> BadRange:
         return BadRange(f"Bad range for `{wanted.field}`: {cause}. Write it like {_EXAMPLES[kind]}.")
 
     def span(end: str) -> tuple[float, float]:
-        if found := _span(end, kind):
+        if found := _span(end, scale):
             return found
-        raise problem(f"{end[:_LONGEST_SHOWN]!r} is not a {kind}")
+        raise problem(f"{end[:_LONGEST_SHOWN]!r} is not a {kind}{scale.unit and f' of {scale.unit}'}")
 
     if not (low or high):
         raise problem("it has neither end")
+    if scale.unit and low and not _UNIT_AT_END(low) and (shared := _UNIT_AT_END(high)):
+        low += shared[0]  # as in 1..2kg
     least, most = -math.inf, math.inf
     if low:
         least = math.nextafter(span(low)[1], math.inf) if is_strict else span(low)[0]
@@ -119,16 +124,21 @@ def _bounds(wanted: Filter, kind: Kind, low: str, high: str, is_strict: bool) ->
         most = math.nextafter(span(high)[0], -math.inf) if is_strict else span(high)[1]
     if least > most:
         raise problem(f"its start, {low[:_LONGEST_SHOWN]}, is after its end, {high[:_LONGEST_SHOWN]}")
-    return Bounds(kind, least, most)
+    return Bounds(scale.kind, least, most)
 
 
-def _number(text: str) -> tuple[float, float] | None:
+def _number(text: str, scale: Scale) -> tuple[float, float] | None:
     """As programs write it, or else as people do."""
     try:
         amount = float(text)
     except ValueError:
-        amount = found.amount if (found := written_number(text)) else math.nan
-    return (amount + 0.0, amount + 0.0) if math.isfinite(amount) else None
+        if not (found := written_number(text, is_price=not scale.unit)):
+            return None
+        if (kind := kind_of(found.form)) != "number":
+            return (found.amount, found.amount) if kind == scale.kind else None
+        amount = found.amount
+    span = scale.span(amount + 0.0)
+    return span if all(map(math.isfinite, span)) else None
 
 
 def _period(text: str) -> tuple[float, float] | None:

@@ -48,7 +48,7 @@ def search(arguments: Namespace, options: Options) -> None:
         say("The index is empty. `sitebee status` says what went wrong.")
     for name, counts in (results.facets or {}).items():
         if name in results.ranges and name not in map(name_of, extras["all_values"]):
-            counts = {_band_text(band): band.count for band in results.ranges[name].bands}
+            counts = {_band_text(band, results.ranges[name].unit): band.count for band in results.ranges[name].bands}
         say(f"{name}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
     for number, hit in enumerate(results.hits, (results.page - 1) * results.limit + 1):
         print(f"\n{number}. {_bold(hit.title, hit.title_matches)}{' (pinned)' * hit.pinned}\n   {hit.link}")
@@ -72,9 +72,9 @@ def search(arguments: Namespace, options: Options) -> None:
             )
 
 
-def _band_text(band: Band) -> str:
+def _band_text(band: Band, unit: str) -> str:
     """As a filter takes it."""
-    return "..".join("" if end is None else str(end) for end in (band.min, band.max))
+    return "..".join("" if end is None else f"{end}{unit}" for end in (band.min, band.max))
 
 
 def _bold(text: str, matches: tuple[Span, ...]) -> str:

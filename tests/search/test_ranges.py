@@ -21,6 +21,9 @@ SPELLINGS = [
     lambda price: f"{price:_.2f}".replace(".", ",").replace("_", "."),
 ]
 
+GRAMS = {"250 g": 250, "500g": 500, "0,5 кг": 500, "1.1 kg": 1100, "1100 grams": 1100, "1.5 kg": 1500, "2 KG": 2000}
+GRAMS |= {"12 kg": 12_000, "30 kg": 30_000, "17.6 oz": 498.95, "2 lbs": 907.18, "7": None, "3 m": None}
+
 
 def catalogue():
     """Each record with the amounts that its fields stand for."""
@@ -29,7 +32,10 @@ def catalogue():
         prices = [round(10 ** rng.uniform(0, 3.4), rng.choice([0, 2])) for _ in range(rng.choice([0, 1, 1, 1, 2]))]
         day = date(2027, 1, 1) + timedelta(rng.randrange(300))
         amounts = {"price": prices, "chill": [rng.randint(-20, 8)], "starts": [day.isoformat()]}
+        weight = list(GRAMS)[number % len(GRAMS)]
+        amounts["weight"] = [GRAMS[weight]] if GRAMS[weight] else []
         fields = {
+            "weight": weight,
             "price": [rng.choice(SPELLINGS)(price) for price in prices] or ["on request"] * (number % 2),
             "chill": f"{amounts['chill'][0]} °C",
             "starts": rng.choice([day, f"{day}T23:30:00-05:00", f"{day:%d.%m.%Y}", f"{day.day} {day:%B %Y}"]),
@@ -100,6 +106,11 @@ def having(name, passes):
         ("price:10-50", {}, "price", lambda price: 10 <= price <= 50),
         ("", {"chill": -5}, "chill", lambda chill: chill == -5),
         ("starts:2027-03", {}, "starts", lambda day: day.startswith("2027-03")),
+        ("weight:<1", {}, "weight", lambda grams: grams < 1000),
+        ("weight:<500g", {}, "weight", lambda grams: grams < 500),
+        ("weight:500..1100g", {}, "weight", lambda grams: 500 <= grams <= 1100),
+        ("weight:1.1", {}, "weight", lambda grams: grams == 1100),
+        ("", {"weight": {"min": "32 oz", "max": 1.5}}, "weight", lambda grams: 900 < grams <= 1500),
         ("chill:>-5", {}, "chill", lambda chill: chill > -5),
         ("chill:>=-5", {}, "chill", lambda chill: chill >= -5),
         ("chill:<0", {}, "chill", lambda chill: chill < 0),
@@ -128,7 +139,7 @@ def test_a_range_finds_the_pages_with_any_value_in_it(shop, query, filters, name
 )
 def test_each_band_counts_what_its_filter_finds(shop, query, filters, sort):
     ranges = shop.search(query, 0, filters=filters, sort=sort, facets=True).ranges
-    assert ranges.keys() == {"price", "chill", "starts"}
+    assert ranges.keys() == {"price", "chill", "starts", "weight"}
     for name, found in ranges.items():
         assert 1 <= len(found.bands) <= 5
         assert all(before.max < after.min for before, after in pairwise(found.bands))
@@ -139,6 +150,8 @@ def test_each_band_counts_what_its_filter_finds(shop, query, filters, sort):
 
 def test_a_range_spans_the_public_values_in_round_bands(shop):
     ranges = shop.search("model", 0, facets=True).ranges
+    weight = ranges.pop("weight")
+    assert (weight.min, weight.max, weight.unit) == (0.25, 30, "kg")
     for name, found in ranges.items():
         amounts = [amount for own in AMOUNTS.values() for amount in own[name]]
         assert (found.min, found.max) == (min(amounts), max(amounts))
@@ -147,7 +160,7 @@ def test_a_range_spans_the_public_values_in_round_bands(shop):
     assert ranges["starts"].kind == "date" and all(band.min.endswith("-01") for band in ranges["starts"].bands[1:])
 
 
-@pytest.mark.parametrize("sort", ["price", "-price", "chill", "-starts"])
+@pytest.mark.parametrize("sort", ["price", "-price", "chill", "-starts", "weight"])
 def test_pages_come_in_order_and_those_without_a_value_last(shop, sort):
     is_descending, name = sort.startswith("-"), sort.lstrip("-")
     found = [url for page in (1, 2, 3) for url in urls(shop.search("model", 60, page, sort=sort, snippets=False))]
@@ -165,8 +178,9 @@ def test_pages_come_in_order_and_those_without_a_value_last(shop, sort):
         ({"query": "starts:2027-02-30.."}, "'2027-02-30' is not a date"),
         ({"filters": {"price": {"min": float("nan")}}}, "'nan' is not a number"),
         ({"filters": {"price": {"from": 1}}}, '"min": 10'),
-        ({"filters": {"sku": {"min": 1}}}, "These do: chill, price, starts.$"),
-        ({"sort": "margin"}, "'margin'.* has chill, price, starts.$"),
+        ({"filters": {"sku": {"min": 1}}}, "These do: chill, price, starts, weight.$"),
+        ({"sort": "margin"}, "'margin'.* has chill, price, starts, weight.$"),
+        ({"query": "weight:<3cm"}, "'3cm' is not a number of kg"),
         ({"sort": "-brand"}, "'-brand'"),
     ],
 )

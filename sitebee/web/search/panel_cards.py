@@ -39,10 +39,12 @@ def cards_of(panel: Panel, wording: FieldWording, options: Options) -> list[Card
     if not (any(pictures) or any(telling)):
         return [Card()] * len(results.hits)
     words, cards = _QueryWords(results, is_typing=panel.asked.typing), []
+    ordered_by = name_of(panel.asked.sort.removeprefix("-"))
     for hit, picture, names in zip(results.hits, pictures, telling, strict=True):
         own = {name: hit.fields[name] for name in names}
         if names and options.hit_fields is None:
             own |= _matched_fields(hit, names, words)
+            own |= {name: hit.fields[name] for name in hit.fields.keys() & {ordered_by} if name not in BUILT_IN}
         stock = own.pop(AVAILABILITY, [])[:1]
         card = Card(
             picture=picture,

@@ -9,6 +9,7 @@ from unicodedata import category
 from sitebee.indexing.extract.conventions import AVAILABILITIES
 from sitebee.indexing.page.fields import BUILT_IN, EVENT_DATE, PLACE, PRICE, name_of
 from sitebee.indexing.segment.quantities import written_number
+from sitebee.indexing.segment.units import BY_SYMBOL
 from sitebee.search.results import Range
 from sitebee.web.display import readable_site
 from sitebee.web.wording import Wording, language_name
@@ -124,6 +125,18 @@ class FieldWording:
         ends = dict.fromkeys([amounts[0], amounts[-1]])
         return " – ".join(self._money(amount, next(iter(currencies), "")) for amount in ends)
 
+    def with_unit(self, name: str, number: str = "", amount: float = 0) -> str:
+        """The unit is that of the field's range, if it has one. With no number, it stands alone."""
+        if not (name in self._ranges and (unit := BY_SYMBOL.get(self._ranges[name].unit))):
+            return number
+        from babel.numbers import format_decimal
+        from babel.units import format_unit
+
+        # Given a text, Babel would use the singular.
+        language = self._say.language
+        written = format_unit(amount, f"{unit.measure}-{unit.name}", "short", locale=language)
+        return written.replace(format_decimal(amount, locale=language), number, 1).strip()
+
     def _end(self, name: str, text: str) -> str:
         if name in self._ranges and self._ranges[name].kind == "date":
             return self._moment(text)
@@ -133,7 +146,8 @@ class FieldWording:
             from babel.numbers import format_decimal
 
             is_grouped = abs(float(text)) >= _LEAST_GROUPED
-            return format_decimal(float(text), "#,##0.######", self._say.language, group_separator=is_grouped)
+            number = format_decimal(float(text), "#,##0.######", self._say.language, group_separator=is_grouped)
+            return self.with_unit(name, number, float(text))
         return text
 
     def _money(self, amount: float, currency: str, *, is_short: bool = False) -> str:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sitebee.indexing.segment.quantities import DATE, FORMS, NUMBER, TEXT, quantity_of, scales_of
+from sitebee.indexing.segment.quantities import DATE, FORMS, NUMBER, TEXT, kind_of, quantity_of, scales_of
 
 NUMBERS = {
     1299: [
@@ -22,10 +22,10 @@ NUMBERS = {
             "１２９９",
         ),
     ],
-    1.5: ["1.5 kg", "1,5 кг", "1.5kg", "+1.5", "1.50 m²", "€1,50"],
+    1.5: ["1.5 m", "1,5 л", "1.5g", "+1.5", "1.50 m²", "€1,50"],
     -5: ["-5", "−5 °C", "-$5", "$-5.00"],
     0.125: ["0,125", "0.125", ".125", "$0.125"],
-    1.299: ["1.299", "1.299 kg", "$1.299"],
+    1.299: ["1.299", "1.299 m", "$1.299"],
     1234567.5: ["1,234,567.5", "1.234.567,50", "₹12,34,567.50"],
 }
 
@@ -39,7 +39,7 @@ def test_numbers(amount):
 @pytest.mark.parametrize(
     ("name", "text", "language", "amount"),
     [
-        ("weight", "1,250 кг", "ru", 1.25),
+        ("weight", "1,250 кг", "ru", 1250),
         ("weight", "1.250 g", "de", 1250),
         ("weight", "1.125", "de", 1.125),
         ("price", "1.299", "de", 1299),
@@ -73,6 +73,11 @@ def test_other_values_are_text(text):
         ("book", ["9783161484100", "9780306406157"], None),
         ("area", ["01067", "04109", "10115"], None),
         *((name, ["12345"], None) for name in ("sku", "isbn13", "postcode", "zip_code", "item_id", "version", "tag")),
+        ("weight", ["500 g", "1.5 kg", "3"], "mass"),
+        ("size", ["500 g", "2 l", "30 cm"], None),
+        ("network", ["4G", "5G"], "number"),
+        ("price", ["Free", "бесплатно", "on request"], "number"),
+        ("shipping", ["Free", "free", "5"], None),
         ("grid", ["12345"], "number"),
     ],
 )
@@ -81,7 +86,31 @@ def test_a_field_is_what_most_of_its_values_are(name, values, kind):
     assert (scales[name].kind if scales else None) == kind
 
 
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["9 mm", '1"', "3 см", "1 ft", "1米"],
+        ["330ml", "75 cl", "1 L"],
+        ["512 MB", "2GB", "1 ТБ"],
+        ["45 min", "2 hours", "10 дней", "6 months", "2 года"],
+        ["800 W", "2,2 кВт"],
+    ],
+)
+def test_units_of_one_measure_are_converted(values):
+    quantities = [quantity_of("size", value, "en") for value in values]
+    assert quantities == sorted(quantities) and len({kind_of(form) for _, form in quantities}) == 1
+
+
+@given(st.lists(st.tuples(st.decimals(0, 9999, places=2), st.sampled_from(["g", "kg", "oz", "lb"])), min_size=1))
+def test_a_value_is_in_the_span_of_what_is_shown_for_it(values):
+    quantities = [quantity_of("weight", f"{number} {unit}", "en") for number, unit in values]
+    scale = scales_of(("weight", form, 1) for _, form in quantities)["weight"]
+    for amount, _ in quantities:
+        low, high = scale.span(scale.shown(amount))
+        assert low <= amount <= high
+
+
 @given(st.text("0123456789 .,'-+e$€٣²TW:/", max_size=30))
 def test_any_text_has_a_finite_amount(text):
     amount, form = quantity_of("size", text, "de")
-    assert abs(amount) < float("inf") and 0 <= form < FORMS
+    assert abs(amount) < float("inf") and 0 <= form < FORMS <= 256

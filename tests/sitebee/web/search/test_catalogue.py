@@ -7,6 +7,7 @@ from urllib.parse import urljoin
 import pytest
 
 from sitebee import add_records
+from sitebee.search.results import Range
 from sitebee.web.search.panel_fields import FieldWording
 from sitebee.web.wording import wording_in
 from tests.sitebee.web.conftest import MARKUP
@@ -70,6 +71,23 @@ def test_prices_and_availability_are_in_the_pages_language(store):
 )
 def test_a_price_is_formatted_only_if_it_is_a_bare_number(values, currencies, shown):
     assert FieldWording(wording_in("en"), {}, {}, []).prices(values, currencies, "en") == shown
+
+
+@pytest.mark.parametrize(("language", "shown"), [("en", "0.5 kg – 2 kg"), ("ru", "0,5 кг – 2 кг")])
+def test_a_band_names_its_unit(language, shown):
+    wording = FieldWording(wording_in(language), {}, {"weight": Range("number", 0.5, 2, [], "kg")}, [])
+    assert wording.choice("weight", "0.5..2") == shown
+    assert wording.with_unit("weight") == shown[-2:]
+
+
+def test_a_hit_shows_the_field_that_it_is_sorted_by(sitebee):
+    fields = [{name: f"{name}{number}" for name in "abcde"} | {"rating": number} for number in (1, 2)]
+    records = [{"url": f"https://shop.test/{own['a']}", "title": "Mug", "fields": own} for own in fields]
+    add_records("shop", records, data=sitebee.data)
+    server = Server(sitebee.data)
+    response = server.get("", q="mug", sort="-rating")
+    server.stop()
+    assert [text[-8:] for text in texts(response, ".details")] == ["Rating 2", "Rating 1"]
 
 
 def test_the_owner_allows_other_hosts_and_chooses_fields_and_labels(store):
