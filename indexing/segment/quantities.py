@@ -43,6 +43,8 @@ _MONEY_UNIT = re.compile(rf"(?:{_MONEY}|(?i:руб\w*|р|грн|zł|kč|euros?|�
 _DIGITS = re.compile(
     r"(?P<whole>[1-9]\d{0,2}(?P<group>[.,'’ ])(?:\d{2,3}(?P=group))*\d{3}|\d*)(?:(?!(?P=group))[.,](?P<part>\d+))?"
 ).fullmatch
+_YEAR_NAME = re.compile(r"year|год|年").search
+_YEAR = re.compile(r"(\d{4}) ?(?:г\.?|года?|年)").fullmatch  # neither grams nor a length of time
 _MONTH = re.compile(r"\d{4}-\d\d").fullmatch
 _AROUND_DAY = re.compile(r"(?:[^\W\d]+[.,]* )?\0(?: ?г\.?| года)?(?:,? (?:at |в )?\d\d?:\d\d.{0,12})?").fullmatch
 _SECONDS_IN_DAY = 86_400
@@ -90,6 +92,8 @@ def quantity_of(name: str, value: str, language: str) -> Quantity:
     if plain := _PLAIN(value):
         return Quantity(float(value), NUMBER + len((plain[1] or "").rstrip("0")))
     value = unicodedata.normalize("NFKC", value)
+    if _YEAR_NAME(name) and (year := _YEAR(value)):
+        return Quantity(float(year[1]), NUMBER)
     return written_number(value, language, is_price=PRICE in name) or _date(value, language) or NO_QUANTITY
 
 

@@ -152,9 +152,13 @@ class WholeSite:
         originals = self._originals()
         numbers = [number for number in originals if not self._is_hidden(number)] or originals
         chosen = heapq.nsmallest(template.SAMPLE_SIZE, numbers, key=lambda number: self.kept[number].key)
-        sample = [(self.kept[number].title, content) for number, content in self._contents(chosen)]
-        pictures = repeated_pictures([own for _, own in sample], lambda: (own for _, own in self._contents(numbers)))
-        return template.learn(sample) | pictures
+
+        def titled(wanted: list[int]) -> Iterator[tuple[str, Content]]:
+            return ((self.kept[number].title, content) for number, content in self._contents(wanted))
+
+        sample = list(titled(chosen))
+        lines = template.learn(sample)
+        return lines | repeated_pictures(sample, lambda: titled(numbers), lines)
 
     def _exact_originals(self) -> list[int]:
         """For each page, the one whose text is indexed for it, which most often is the page itself."""

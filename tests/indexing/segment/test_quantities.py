@@ -75,6 +75,7 @@ def test_other_values_are_text(text):
         *((name, ["12345"], None) for name in ("sku", "isbn13", "postcode", "zip_code", "item_id", "version", "tag")),
         ("weight", ["500 g", "1.5 kg", "3"], "mass"),
         ("size", ["500 g", "2 l", "30 cm"], None),
+        ("год_издания", ["2019 г.", "2020 год", "2021年"], "number"),
         ("network", ["4G", "5G"], "number"),
         ("price", ["Free", "бесплатно", "on request"], "number"),
         ("shipping", ["Free", "free", "5"], None),

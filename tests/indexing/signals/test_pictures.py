@@ -37,6 +37,15 @@ def test_a_repeated_picture_is_no_pages_own_for_as_long_as_it_is_repeated(sitebe
     assert pictures(sitebee) == own | dict.fromkeys(["about.html", "terms.html", "lid.html"], "banner.png")
 
 
+def test_a_few_products_share_a_picture_only_if_their_names_are_alike(sitebee):
+    shirts = {
+        f"s{n}.html": page(f"Linen shirt, {size} | Acme", sku=f"S{n}", image="s.png") for n, size in enumerate("SMLX")
+    }
+    bare = {f"{name}.html": page(f"{name} | Acme", sku=name) for name in ("Hat", "Belt", "Scarf", "Sock")}
+    sitebee.index(shirts | bare)
+    assert pictures(sitebee) == dict.fromkeys(shirts, "s.png") | dict.fromkeys(bare, "")
+
+
 def test_visitors_get_a_picture_without_the_seeds_secret(sitebee, website):
     site = website({"/?token=q7Zx2Lk9Vb4Nw8Rt": page("Kettle", image="/k.png?token=q7Zx2Lk9Vb4Nw8Rt&w=80")})
     sitebee.run("crawl", f"{site.origin}/?token=q7Zx2Lk9Vb4Nw8Rt")
