@@ -153,14 +153,14 @@ def remove_matching(store: Store, url: str) -> int:
 
     It goes by URL alone: a section often holds copies of pages that are to stay, as an untranslated one does.
     """
-    pattern, count = UrlPattern(url), 0
+    pattern, indexed = UrlPattern(url), set[str]()
     with store.write() as db:
         for site in sites_holding(db, url):
             doomed = [page for page in load_states(db, site.id) if page.fate in KEPT and pattern.match(page.url)]
-            count += sum(page.fate is Fate.INDEXED for page in doomed)
+            indexed.update(alias_key(page.url) for page in doomed if page.fate is Fate.INDEXED)
             _take_out(db, site, doomed)
         _store(db, {pattern.key: Removal(url)})
-    return count
+    return len(indexed)
 
 
 def _take_out(db: sa.Connection, site: Site, doomed: Sequence[PageState]) -> None:

@@ -16,7 +16,7 @@ from sitebee.indexing.store.schema import pages, sites
 from sitebee.indexing.store.site_changes import pages_left_out
 from sitebee.indexing.store.site_rows import IS_COLLECTION, Site, select_sites, unregistered_site
 from sitebee.indexing.store.sites import checked_options, with_options
-from sitebee.indexing.urls.identity import host_and_parents, site_host
+from sitebee.indexing.urls.identity import alias_key, host_and_parents, site_host
 from sitebee.indexing.urls.scope import Seed
 
 SAMPLE_SIZE = 6
@@ -32,6 +32,7 @@ class Effect(NamedTuple):
     erased: Pages = Pages()
     hidden: Pages = Pages()  # from visitors
     shown: Pages = Pages()
+    staying: Pages = Pages()  # one site loses them, and another still holds them
 
     def __bool__(self) -> bool:
         return any(each.total for each in self)
@@ -45,9 +46,9 @@ def of_options(store: Store, site: Site, options: Mapping[str, Any]) -> Effect:
         if changed.private:
             erased |= before - after  # a private site that shrinks does not uncover them
             hidden = after - before | (set() if site.private else _public_pages(db, site))
-            return Effect(sample_of(db, erased), hidden=sample_of(db, hidden - erased))
+            return _erasing(db, site, erased)._replace(hidden=sample_of(db, hidden - erased))
         shown = before | _public_pages(db, changed) if site.private else set()
-        return Effect(sample_of(db, erased), shown=sample_of(db, shown - erased))
+        return _erasing(db, site, erased)._replace(shown=sample_of(db, shown - erased))
 
 
 def of_adding_as_private(store: Store, seed: Seed) -> Effect:
@@ -60,7 +61,7 @@ def of_adding_as_private(store: Store, seed: Seed) -> Effect:
 def of_removing_site(store: Store, site: Site) -> Effect:
     with store.read() as db:
         own = {page.id for page in kept_pages(db, site.id) if page.is_indexed}
-        return Effect(sample_of(db, own | _copies_hidden_by(db, site)))
+        return _erasing(db, site, own | _copies_hidden_by(db, site))
 
 
 def of_taking_down(store: Store, url: str) -> Effect:
@@ -72,7 +73,8 @@ def of_taking_down(store: Store, url: str) -> Effect:
 
 
 def sample_of(db: sa.Connection, page_ids: Iterable[int]) -> Pages:
-    ids = sorted(page_ids)
+    """A page that two sites hold counts once."""
+    ids = sorted({key: page_id for page_id, key in _keys(db, page_ids).items()}.values())
     query = sa.select(pages.c.url, pages.c.title).where(pages.c.id.in_(spread(ids, SAMPLE_SIZE))).order_by(pages.c.url)
     return Pages(len(ids), [(url, title) for url, title in db.execute(query)])
 
@@ -83,9 +85,27 @@ def spread(items: Sequence[T], most: int) -> list[T]:
     return [items[at * len(items) // count] for at in range(count)]
 
 
+def _keys(db: sa.Connection, page_ids: Iterable[int]) -> dict[int, str]:
+    query = sa.select(pages.c.id, pages.c.url)
+    rows = (row for ids in chunks(sorted(page_ids)) for row in db.execute(query.where(pages.c.id.in_(ids))))
+    return {page_id: alias_key(url) for page_id, url in rows}
+
+
+def _erasing(db: sa.Connection, site: Site, page_ids: set[int]) -> Effect:
+    others = select_sites(db, _is_near(site), ~IS_COLLECTION, sites.c.id != site.id) if page_ids else []
+    kept = (page for other in others for page in kept_pages(db, other.id))
+    held = {alias_key(page.url) for page in kept if page.is_indexed and page.id not in page_ids}
+    staying = {page_id for page_id, key in _keys(db, page_ids).items() if key in held} if held else set()
+    return Effect(sample_of(db, page_ids - staying), staying=sample_of(db, staying))
+
+
+def _is_near(site: Site) -> sa.ColumnElement[bool]:
+    return sites.c.host.in_(host_and_parents(site.host)) | sites.c.host.endswith(f".{site.host}", autoescape=True)
+
+
 def _public_pages(db: sa.Connection, site: Site) -> set[int]:
     """Those of a site that no other, private site hides."""
-    is_near = sites.c.host.in_(host_and_parents(site.host)) | sites.c.host.endswith(f".{site.host}", autoescape=True)
+    is_near = _is_near(site)
     may_hide = sa.true() if site.is_collection else is_near | IS_FOLDER if site.folder else is_near
     scopes = PrivateScopes(db, select_sites(db, sites.c.private, ~IS_COLLECTION, sites.c.id != site.id, may_hide))
     return {page.id for page in kept_pages(db, site.id) if page.is_indexed and not scopes.hide(page.url, site.url)}

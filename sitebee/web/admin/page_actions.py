@@ -10,7 +10,7 @@ from sitebee.indexing.store.removals import (
     remove_pages,
     undo_removals,
 )
-from sitebee.indexing.urls.identity import alias_key
+from sitebee.indexing.urls.identity import alias_key, page_key
 from sitebee.reports.effects import of_taking_down
 from sitebee.web.admin.notices import Asked, NotDone, Notice, Question, published, to_be_crawled
 
@@ -65,4 +65,6 @@ def _url(asked: Asked) -> str:
         url = url_or_path(db, asked.text("url").strip())
         if not sites_holding(db, url):
             raise NotDone(404, "on_no_site", url)
-    return url
+        # An address that is typed with no scheme gets https, which may not be the page's own.
+        stored = (row.url for _, row in rows_for_url(db, url) if row and page_key(row.url) == page_key(url))
+        return next(stored, url)

@@ -44,7 +44,9 @@ def remove(asked: Asked) -> Notice | Question:
     if not asked.is_confirmed:
         return Question("ask_remove", site.name, effect, "uncovers" if site.private and site.is_recrawled else "")
     registry.remove_site(asked.store, site)
-    return published(asked.store, Notice("done", "site_removed", site.name, count=effect.erased.total))
+    count = effect.erased.total
+    notice = Notice("done", "site_removed_with_pages" if count else "site_removed", site.name, count=count)
+    return published(asked.store, notice)
 
 
 def save_options(asked: Asked) -> Notice | Question:
@@ -91,7 +93,8 @@ def reject(asked: Asked) -> Notice | Question:
     if (effect or site.run_started_at) and not asked.is_confirmed:
         return Question("ask_reject", site.name, effect)
     registry.set_state(store, site, REJECTED)
-    notice = Notice("done", "rejected_with_pages" if effect else "rejected", site.name, count=effect.erased.total)
+    count = effect.erased.total
+    notice = Notice("done", "rejected_with_pages" if count else "rejected", site.name, count=count)
     return published(store, notice) if site.state == ACTIVE else notice
 
 

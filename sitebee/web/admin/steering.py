@@ -1,5 +1,6 @@
 """Pins and synonyms: making them, and saying truly what each does."""
 
+import re
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -26,6 +27,7 @@ from sitebee.web.backend import Backend
 from sitebee.web.search.parameters import filters_in
 
 _MOST_PINNED = 2 * MAX_PINS  # with those of sitebee.toml
+_LIST_MARK = re.compile(r"[;；，、]|,(?!\d{3}\b)")  # 1,000 is one word
 
 
 class RuleRow(NamedTuple):
@@ -62,18 +64,22 @@ def pin(asked: Asked) -> Notice:
 
 
 def add_synonym(asked: Asked) -> Notice:
-    typed = [one_line(asked.text(name)) for name in ("query", "synonym")]
-    pair = list(map(counted_form, typed))
+    """The owner may give a list of synonyms."""
+    listed = filter(None, map(one_line, _LIST_MARK.split(asked.text("synonym"))))
+    typed = [one_line(asked.text("query")), *listed]
     for text in typed:
         if not all(map(_is_plain, parse(text).expressions)) or text.startswith("-"):
             raise NotDone(400, "synonym_not_plain", text)
-    if are_one(*pair) or not all(WORD.search(text) and len(text.split()) <= LONGEST_SYNONYM for text in pair):
+    query, *synonyms = map(counted_form, typed)
+    are_phrases = all(WORD.search(text) and len(text.split()) <= LONGEST_SYNONYM for text in (query, *synonyms))
+    if not (synonyms and are_phrases) or any(are_one(query, synonym) for synonym in synonyms):
         raise NotDone(400, "bad_synonym", count=LONGEST_SYNONYM)
-    if not add_rule(asked.store, "synonym", *pair):
+    if not (added := [synonym for synonym in synonyms if add_rule(asked.store, "synonym", query, synonym)]):
         raise NotDone(409, "rule_known")
     _wait_for_other_nodes(asked.store)
-    found = preview(asked.backend.for_staff.searcher, pair[0], 1)
-    return Notice("done", "synonym_added", pair[0], pair[1], sequel="synonym_idle" if found and not found.total else "")
+    found = preview(asked.backend.for_staff.searcher, query, 1)
+    sequel = "synonym_idle" if found and not found.total else ""
+    return Notice("done", "synonym_added", query, ", ".join(added), sequel=sequel)
 
 
 def delete(asked: Asked) -> Notice:

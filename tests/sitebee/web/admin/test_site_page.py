@@ -139,6 +139,34 @@ def test_a_folder_or_a_pattern_is_taken_down_whole_and_stays_out(owner, sitebee)
     assert len(hits(owner, "clover")) == 4
 
 
+def test_a_page_that_two_sites_hold_counts_once_and_is_not_said_to_go_while_one_keeps_it(owner, sitebee):
+    inner = {f"{n}.html": page(f"Field {n}", f"clover {n}") for n in range(3)}
+    outer = {f"b/{path}": html for path, html in inner.items()} | {"a.html": page("Gate", "clover gate")}
+    sitebee.index(outer, base="http://meadow.test/", name="outer")
+    sitebee.index(inner, base="http://meadow.test/b/", name="inner")
+    site = site_id(owner, "meadow.test")
+    assert "hides 3 pages" in save(owner, site + 1, public="")
+    assert "deletes 3 pages" in decide(owner.client, action="take_down", url="meadow.test/b/")
+    assert "down http://meadow.test/a.html?" in decide(owner.client, action="take_down", url="meadow.test/a.html")
+    question = decide(owner.client, action="remove_site", site=site)
+    assert "deletes 1 page " in question and "3 pages stay" in question
+
+    assert "1 page has left" in decide(owner.client, action="take_down", url="meadow.test/b/0*", confirmed=1)
+    question = save(owner, site, exclude="/b/")
+    assert "2 pages stay" in question and "deletes" not in question
+    assert "no longer find" not in save(owner, site, True, exclude="/b/")
+    assert len(hits(owner, "clover")) == 3
+
+
+def test_each_of_a_list_of_synonyms_counts(owner, sitebee):
+    files = {f"{word}.html": page(word, word) for word in ("clover", "vetch", "sainfoin")}
+    sitebee.index(files, base="https://meadow.test/", name="meadow")
+    decide(owner.client, action="add_synonym", query="fodder", synonym="clover, vetch；sainfoin,")
+    assert len(hits(owner, "fodder")) == 3
+    assert "and “1,000” now" in decide(owner.client, action="add_synonym", query="thousand", synonym="1,000")
+    assert "two different words" in decide(owner.client, action="add_synonym", query="fodder", synonym=",")
+
+
 def test_health_and_counts_are_true(owner):
     with WebStore(owner.options) as store, store.write() as db:
         run = Run(DOCS, time.time(), time.time(), "ok", removed=26, failed=26)  # as after an accepted outage
