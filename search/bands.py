@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from typing import Protocol
 
 from sitebee.indexing.engines.query_parts import Bounds
-from sitebee.indexing.segment.quantities import MANY_DECIMALS, TEXT, Scale, kind_of, quantity_of
+from sitebee.indexing.segment.quantities import MANY_DECIMALS, TEXT, Kind, Scale, kind_of, quantity_of
 from sitebee.search.query.ranges import Scales
 from sitebee.search.results import Band, Hit, Range
 
@@ -37,7 +37,7 @@ def ranges_of(amounts: Amounts, scales: Scales, within: Mapping[str, Bounds]) ->
     extents = {name: (scales[name].shown(low), scales[name].shown(high)) for name, (low, high) in extents.items()}
     steps = {name: _steps(scales[name], *extent) for name, extent in extents.items()}
     values = amounts.values_between(_as_stored(steps, scales))
-    edges = {name: _even_edges(steps[name], counts) for name, counts in values.items()}
+    edges = {name: _even_edges(scales[name].kind, steps[name], counts) for name, counts in values.items()}
     hits = amounts.hits_between(_as_stored(edges, scales))
     return {name: _range(scales[name], within[name], extents[name], edges[name], hits[name]) for name in extents}
 
@@ -90,14 +90,21 @@ def _shown(scale: Scale, amount: float) -> float | str:
     return int(amount) if amount == int(amount) and abs(amount) < 2**53 else amount
 
 
-def _even_edges(steps: Sequence[float], counts: Sequence[int]) -> list[float]:
+def _even_edges(kind: Kind, steps: Sequence[float], counts: Sequence[int]) -> list[float]:
     """Those of the steps that share the values out most evenly, and leave no band empty."""
     total = sum(counts)
-    by_share = {below: step for step, below in zip(steps, accumulate(counts), strict=False) if 0 < below < total}
+    shares = [(below, step) for step, below in zip(steps, accumulate(counts), strict=False) if 0 < below < total]
+    # Of the steps that share them out alike, the last one stays.
+    by_share = dict(sorted(shares, key=lambda share: (share[0], 0 if kind == "date" else -_digits(share[1]))))
     if len(by_share) < MOST_BANDS:
         return list(by_share.values())
     targets = (total * band / MOST_BANDS for band in range(1, MOST_BANDS))
     return sorted({by_share[min(by_share, key=lambda below: abs(below - target))] for target in targets})
+
+
+def _digits(step: float) -> int:
+    """The significant ones: 2000 is rounder than 2400."""
+    return len(f"{abs(step):.12e}".partition("e")[0].replace(".", "").rstrip("0"))
 
 
 def _steps(scale: Scale, low: float, high: float) -> list[float]:

@@ -150,6 +150,8 @@ AVAILABILITIES = {
     "out of stock": ("outofstock", "oos"),
     "sold out": ("soldout",),
     "discontinued": ("discontinued",),
+    "cancelled": ("eventcancelled",),
+    "postponed": ("eventpostponed",),
 }
 SITE_NAME_METAS = ("og:site_name", "application-name", "apple-mobile-web-app-title")
 # Sphinx and its themes end a title with "Project 1.2 documentation".

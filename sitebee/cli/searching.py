@@ -49,7 +49,8 @@ def search(arguments: Namespace, options: Options) -> None:
     for name, counts in (results.facets or {}).items():
         if name in results.ranges and name not in map(name_of, extras["all_values"]):
             counts = {_band_text(band, results.ranges[name].unit): band.count for band in results.ranges[name].bands}
-        say(f"{name}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
+        if counts:
+            say(f"{name}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
     for number, hit in enumerate(results.hits, (results.page - 1) * results.limit + 1):
         print(f"\n{number}. {_bold(hit.title, hit.title_matches)}{' (pinned)' * hit.pinned}\n   {hit.link}")
         if steps := list(filter(None, [*hit.trail, _bold(hit.section, hit.section_matches)])):

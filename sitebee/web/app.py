@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sitebee.search.errors import BadRequest
+from sitebee.search.errors import BadRange, BadRequest
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options, options_for
 from sitebee.web import assets
@@ -111,8 +111,9 @@ async def _explain(request: Request, error: Exception) -> Response:
     else:
         root = "../" * (path.count("/") - 1) or "./"
         is_throttled = isinstance(error, TooManyRequests)
+        query = request.query_params.get("q", "") if isinstance(error, BadRange) else ""
         response = render(
-            request, "error.html", status, root=root, code=status, detail=detail, is_throttled=is_throttled
+            request, "error.html", status, root=root, code=status, detail=detail, is_throttled=is_throttled, query=query
         )
     response.headers.update(headers)
     return response

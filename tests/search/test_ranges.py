@@ -208,3 +208,10 @@ def test_a_whole_sku_puts_its_product_first(shop, query, number):
 def test_a_language_with_a_region_is_that_language(shop):
     totals = {shop.search("kettle", 0, filters={"language": tag}).total for tag in ("en", "en-GB", "EN_latn_US")}
     assert len(totals) == 1 and totals != {0}
+
+
+def test_a_band_starts_at_the_roundest_amount_in_a_gap(tmp_path):
+    records = [{"url": f"{SHOP}{n}", "title": "Jug", "fields": {"holds": f"{n} l"}} for n in (0.75, 1, 2.5)]
+    sitebee.add_records("shop", records, data=tmp_path)
+    with Searcher(tmp_path) as searcher:
+        assert [band.min for band in searcher.search("jug", facets=True).ranges["holds"].bands] == [None, 1, 2]

@@ -75,7 +75,9 @@ def _of_event(things: Things, event: Thing) -> Fields:
     for location in things.under(event, "location") if not places else ():
         places += ["online"] if is_a(location, "VirtualLocation") else texts(location.get("address"))
         places += (town for own in things.under(location, "address") for town in texts(own.get("addressLocality")))
-    return _of_offers(things, [event]) | {EVENT_DATE: _days(texts(event.get("startDate"))), PLACE: places}
+    fields = _of_offers(things, [event]) | {EVENT_DATE: _days(texts(event.get("startDate"))), PLACE: places}
+    # The offers of an event that is called off are often left as they were.
+    return fields | {"availability": _availability(texts(event.get("eventStatus"))) or fields["availability"]}
 
 
 def _offers(things: Things, sold: list[Thing]) -> list[Thing]:

@@ -34,6 +34,8 @@ _STOCK = {
     "out of stock": ("out_of_stock", "gone"),
     "sold out": ("sold_out", "gone"),
     "discontinued": ("discontinued", "gone"),
+    "cancelled": ("cancelled", "gone"),
+    "postponed": ("postponed", "gone"),
 }
 # A record may spell it as schema.org or OpenGraph does.
 _STOCK |= {spelling: _STOCK[name] for name, spellings in AVAILABILITIES.items() for spelling in spellings}

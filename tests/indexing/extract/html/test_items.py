@@ -86,6 +86,16 @@ CASES = {
         linked({"@type": "MusicEvent", "startDate": "2027-05-01T23:00-05:00", "location": {"name": "Hall"}}),
         {"event_date": ["2027-05-01"], "place": ["Hall"]},
     ),
+    "a cancelled event": (
+        linked(
+            {
+                "@type": "Event",
+                "eventStatus": "https://schema.org/EventCancelled",
+                "offers": {"availability": "InStock"},
+            }
+        ),
+        {"availability": ["cancelled"]},
+    ),
     "an article": (linked(ARTICLE, POT), {"author": ["Ann", "Bo"]}),
     "withheld": (f"<div data-nosnippet>{linked(KETTLE)}{OWN.format('')}</div>", {}),
     "nonsense": (linked({"@type": ["Product", {}], "@id": [], "offers": [[1], None, {"price": {}}], "name": {}}), {}),

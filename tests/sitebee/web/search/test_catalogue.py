@@ -144,6 +144,8 @@ def test_a_from_and_a_to_and_an_order(store):
     assert not select(store.server.get("", q="mug", range="price", to=""), ".chosen")
     refused = store.server.get("", q="mug", range="price", to=MARKUP)
     assert refused.status_code == 400 and "is not a number" in refused.text and not select(refused, "[onerror]")
+    mistyped = store.server.get("", q=f"{MARKUP} price:9..2")
+    assert select(mistyped, "[name=q]").attrib["value"] == f"{MARKUP} price:9..2" and not select(mistyped, "[onerror]")
 
 
 def test_an_empty_box_with_a_filter_lists_its_items(store):
