@@ -210,7 +210,8 @@ def test_a_language_with_a_region_is_that_language(shop):
     assert len(totals) == 1 and totals != {0}
 
 
-def test_a_band_starts_at_the_roundest_amount_in_a_gap(tmp_path):
+def test_a_band_starts_at_the_roundest_amount_in_a_gap(tmp_path, monkeypatch):
+    monkeypatch.delenv("SITEBEE_OPENSEARCH_URL", raising=False)  # the shop may still have it set
     records = [{"url": f"{SHOP}{n}", "title": "Jug", "fields": {"holds": f"{n} l"}} for n in (0.75, 1, 2.5)]
     sitebee.add_records("shop", records, data=tmp_path)
     with Searcher(tmp_path) as searcher:
