@@ -22,7 +22,8 @@ from sitebee.search.query import budget
 from sitebee.search.query.filters import EVERY_PAGE
 from sitebee.search.query.parser import parse
 from sitebee.search.query.patterns import phrase_pattern
-from sitebee.search.query.planner import Clause, Plan, Planner, Role
+from sitebee.search.query.plan import Clause, Plan, Role
+from sitebee.search.query.planner import Planner
 from sitebee.search.query.ranges import with_ranges
 from sitebee.search.query.spelling import Ending, Speller
 from sitebee.search.query.synonyms import Synonyms

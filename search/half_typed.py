@@ -13,7 +13,7 @@ from sitebee.search.completion import QUALIFIER, Completer
 from sitebee.search.errors import BadRange
 from sitebee.search.query import budget
 from sitebee.search.query.filters import Filters
-from sitebee.search.query.planner import Plan
+from sitebee.search.query.plan import Plan
 from sitebee.search.results import Results
 
 _SHORT_PART = 2  # letters. Some page has nearly every such word.

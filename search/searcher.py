@@ -23,7 +23,8 @@ from sitebee.search.hiding import Hiding
 from sitebee.search.present.versions import site_summary
 from sitebee.search.query.filters import EVERY_PAGE, Filters, given_filters
 from sitebee.search.query.parser import MAX_QUERY_LENGTH, parse
-from sitebee.search.query.planner import Planner, phrase_pattern
+from sitebee.search.query.patterns import phrase_pattern
+from sitebee.search.query.planner import Planner
 from sitebee.search.query.ranges import bounds_within, order_of, with_ranges
 from sitebee.search.query.spelling import IsWord, Memory, Speller
 from sitebee.search.rank.retrieve.local import LocalIndex

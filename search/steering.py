@@ -14,7 +14,7 @@ from sitebee.indexing.urls.identity import normalize
 from sitebee.search.bands import with_hit
 from sitebee.search.query.dictionary import Dictionary
 from sitebee.search.query.filters import url_filter
-from sitebee.search.query.planner import Plan
+from sitebee.search.query.plan import Plan
 from sitebee.search.query.synonyms import Synonyms
 from sitebee.search.rank.boosts import Boosts
 from sitebee.search.rank.retrieve.pools import IndexView, Request
