@@ -77,7 +77,10 @@ _TEMPLATES: dict[str, str | list[str]] = {
     "no_render_extra": "Rendering needs sitebee's `render` extra.",
     "no_chromium": "Rendering needs Chromium or Chrome. Install one, or run `playwright install chromium`.",
     "chromium_fails": "Chromium does not start: {error}",
-    "pipeline_failed": "An item pipeline failed on {count} pages, such as {url}: {error}.",
+    "pipeline_failed": [
+        "An item pipeline failed on {count} page, {url}: {error}.",
+        "An item pipeline failed on {count} pages, such as {url}: {error}.",
+    ],
     "folder_missing": "The folder is missing.",
     "folder_unreadable": "The folder is unreadable.",
     "folder_robots_unreadable": "The folder's robots.txt cannot be read ({error}).",
@@ -124,7 +127,10 @@ _TEMPLATES: dict[str, str | list[str]] = {
     "start_asks_to_sign_in": f"The start page asks to sign in. {_LOGIN_ADVICE}",
     "may_need_login": _LOGIN_ADVICE,
     # Holds.
-    "damage": "{count} of {total} pages failed, vanished or became alike ({losses}).",
+    "damage": [
+        "{count} page of {total} failed, vanished or became alike ({losses}).",
+        "{count} of {total} pages failed, vanished or became alike ({losses}).",
+    ],
     "loss": "{count} {reason}",
     "lately_lost": "Recent runs have removed {count} more.",
     "all_kept": "All stored pages were kept.",

@@ -40,6 +40,7 @@ _WORD_BEFORE = re.compile(r"(?<!\S)(\w+)[ -]\Z")
 _TWO_WORDS = re.compile(r"(?<!\S)([^\W\d_]{1,20})[ -](\w{1,20})\Z")
 _LAST_WORD = re.compile(rf"(?<!\S)[^\W_{UNSPACED}]{{3,20}}\Z")
 _ANY_GAP = r"\W{1,2}"
+_GAPS = " -.'"  # that a completion keeps, if pages write one between its two words
 _LONGEST_GUESSED = 100  # characters
 _CUTS = 3  # places at which an unknown word is split
 QUALIFIER = re.compile(rf"(?<![\w$])([^\W\d][\w$]*+){NAME_SEPARATOR}(?=[^\W\d]\w*\Z)")
@@ -118,7 +119,9 @@ class Completer:
             endings = self._after(
                 head, word[:at], self._speller.endings(spaced, budget.PREFIX_EXPANSIONS), limit, _ANY_GAP
             )
-            if completions := self._speller.offered(spaced, endings, limit):
+            after = partial(self._after, head, word[:at], endings[:1], 1)
+            gap = next((gap for gap in _GAPS if endings and after(re.escape(gap))), " ")
+            if completions := self._speller.offered(f"{head}{word[:at]}{gap}{word[at:]}", endings, limit):
                 return completions
         return []
 

@@ -32,7 +32,7 @@ from sitebee.search.rank.retrieve.pools import Index, IndexView, Request
 from sitebee.search.results import Page, Results, SiteSummary
 from sitebee.search.rule_sources import RulesInDatabase, RulesInFile
 from sitebee.search.stages import answer
-from sitebee.search.steering import Steering, answer_with_pins, product_named
+from sitebee.search.steering import Steering, answer_with_pins, found_as_typed, product_named
 from sitebee.settings import InputError
 from sitebee.settings.options import Options, options_for
 from sitebee.settings.reloading import ReloadedOptions
@@ -140,7 +140,7 @@ class Searcher:
             corrected = parse(plan.suggestion, index.words.totals().fields) if plan.suggestion else None
             request.meaning = partial(self._meaning.similarities, parsed, corrected)
         pins = (
-            steering.pins_for(parsed.text, plan) + product_named(index, parsed.text, plan)
+            steering.pins_for(parsed.text, plan) + product_named(index, parsed.text, plan) + found_as_typed(index, plan)
             if order == "relevance"
             else []
         )

@@ -12,6 +12,7 @@ from sitebee.indexing.engines.query_parts import AnyFilter, Filter
 from sitebee.indexing.page.fields import SKU, key_of
 from sitebee.indexing.urls.identity import normalize
 from sitebee.search.bands import with_hit
+from sitebee.search.query import strays
 from sitebee.search.query.dictionary import Dictionary
 from sitebee.search.query.filters import url_filter
 from sitebee.search.query.plan import Plan
@@ -26,6 +27,7 @@ from sitebee.settings.options import Options
 from sitebee.settings.steering_rules import Rules
 
 MAX_PINS = 10  # for one query
+_PINNED = "pinned"
 _AROUND = " ?!.,。？！"
 _FILTER_WORD = re.compile(r'-?[\w.-]+:(?:"[^"]*"|\S+)')
 
@@ -35,7 +37,7 @@ class Pin(NamedTuple):
 
     page: Filter
     anchor: str = ""
-    is_owners: bool = True
+    reason: str = _PINNED  # as an explanation names it
 
 
 class Steering:
@@ -70,7 +72,16 @@ def product_named(index: IndexView, query: str, plan: Plan) -> list[Pin]:
         return []
     text = _FILTER_WORD.sub("", query) if plan.filters else query
     wanted = Filter(SKU, key_of(SKU, text.strip().removesuffix("*").strip('"')))
-    return [Pin(wanted, is_owners=False)] if index.has_value(wanted) else []
+    return [Pin(wanted, reason=SKU)] if index.has_value(wanted) else []
+
+
+def found_as_typed(index: IndexView, plan: Plan) -> list[Pin]:
+    """The stray pages that have the query's own words, where the plan also looks for a guess."""
+    if not plan.as_typed:
+        return []
+    first = Request(start=0, end=strays.MOST_PAGES, sort="relevance", facets=False, snippets=False, explain=False)
+    hits = answer(index, replace(plan.as_typed, filters=plan.filters), first).hits
+    return [Pin(url_filter(hit.url), reason="as typed") for hit in hits if hit.complete]
 
 
 def answer_with_pins(index: IndexView, plan: Plan, request: Request, pins: list[Pin]) -> FoundHits:
@@ -88,10 +99,9 @@ def answer_with_pins(index: IndexView, plan: Plan, request: Request, pins: list[
             more_facets += [found.counts.facets or {}] if found.hits else []
             unmatched += found.hits
         for hit, page in zip(found.hits, found.pages, strict=True):
-            reason = "pinned" if pin.is_owners else SKU
-            explanation = None if hit.explanation is None else {reason: 1} | hit.explanation
-            anchor = pin.anchor or hit.anchor
-            pinned.append(replace(hit, pinned=pin.is_owners, missing=(), anchor=anchor, explanation=explanation))
+            explanation = None if hit.explanation is None else {pin.reason: 1} | hit.explanation
+            anchor, is_owners = pin.anchor or hit.anchor, pin.reason == _PINNED
+            pinned.append(replace(hit, pinned=is_owners, missing=(), anchor=anchor, explanation=explanation))
             shown.append(AnyFilter([page], negated=True))
     if not pinned:
         return answer(index, plan, request)

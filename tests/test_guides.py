@@ -24,7 +24,7 @@ GUIDES = {
     "intranet": ["Indexed: 2 pages", "1. holidays"],
     "python": ["2 []", "/docs/threads Threads A thread pool", "Bad site option"],
     "records": ["2 []", "Indexed: 3 pages (2 added", "Cedar hive"],
-    "django": ["2 pages\n1 pages", "'title': 'Pool team'", "'title': 'Threads'"],
+    "django": ["Indexed: 2\nIndexed: 1", "'title': 'Pool team'", "'title': 'Threads'"],
     "scrapy": ["'sitebee/added': 1", "1. Bee smoker", "Indexed: 2 pages", "1. Threads"],
 }
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```\n(?:\nWith that saved as `(.*?)`)?", re.M | re.S)

@@ -92,6 +92,10 @@ def dictionary_forms(word: str) -> set[str]:
     return forms - STOP_WORDS
 
 
+def is_function_word(word: str) -> bool:
+    return any(reading.tag.POS in ("NPRO", "PREP", "CONJ", "PRCL") for reading in _dictionary().parse(word))
+
+
 @cache
 def _dictionary() -> Any:
     import pymorphy3

@@ -117,7 +117,9 @@ def related_terms(word: str, term: tuple[str, ...]) -> tuple[str, ...]:
         found = [stem(form, "en") for form in english.irregular_forms(word)]
     else:
         found = russian.related_stems(word, term[0])
-        found += (own for form in sorted(russian.dictionary_forms(word)) if len(own := stem(form, "ru")) > 2)
+        of_forms = (stem(form, "ru") for form in sorted(russian.dictionary_forms(word)))
+        # A short stem may be a word that is on every page, as that of "имя" is.
+        found += (own for own in of_forms if len(own) > 2 or not russian.is_function_word(own))
     return tuple(own for own in dict.fromkeys(found) if own not in term)
 
 

@@ -14,6 +14,7 @@ from sitebee.search.query.spelling import Speller
 from sitebee.search.query.synonyms import LONGEST_SYNONYM, Synonyms
 
 _IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[.,]\d{3})+")
+_WITH_DECIMALS = re.compile(r"([1-9][0-9]{3,14})\.([0-9]+)")
 _FLAG_NAME = re.compile(r"\w+((?:-\w+){0,7})", re.ASCII)
 
 
@@ -40,6 +41,9 @@ class ClauseMaker:
     def number(self, number: str) -> Clause:
         """English groups thousands with commas, and most other languages with points."""
         clause = self._clause(number, self.phrase(number))
+        if amount := _WITH_DECIMALS.fullmatch(number):
+            grouped = self.phrase(f"{int(amount[1]):,}.{amount[2]}")
+            return with_patterns(clause, [_starting_with(amount[1], grouped)])
         if not _IN_THOUSANDS.fullmatch(number):
             return clause
         whole = self.phrase(number.replace(",", "").replace(".", ""))
@@ -51,8 +55,7 @@ class ClauseMaker:
         """`text` starts with the flag's name."""
         name = _FLAG_NAME.match(text)
         rest = name[1] if name else ""
-        pattern = self.phrase(f"x{rest}")
-        return Clause(term + rest, Role.EXPECTED, (pattern._replace(terms=((0, (term,)), *pattern.terms[1:])),))
+        return Clause(term + rest, Role.EXPECTED, (_starting_with(term, self.phrase(f"x{rest}")),))
 
     def is_known(self, typed: str) -> bool:
         if typed not in self._known:
@@ -122,6 +125,11 @@ class ClauseMaker:
             joined.append(expression)
             at += taken
         return joined
+
+
+def _starting_with(term: str, phrase: Pattern) -> Pattern:
+    """A flag, and a number in groups, have a term of their own in the place of their first word."""
+    return phrase._replace(terms=((0, (term,)), *phrase.terms[1:]))
 
 
 def with_patterns(clause: Clause, others: list[Pattern]) -> Clause:

@@ -10,6 +10,7 @@ from sitebee.search.query import pinyin
 from sitebee.search.query.layouts import in_other_layout, in_other_script, transliterated
 from sitebee.search.query.parser import Text
 from sitebee.search.query.patterns import phrase_pattern
+from sitebee.search.query.plain_words import rewritten
 from sitebee.search.query.spelling import Speller
 
 _SHORTEST, _SHORTEST_UNFINISHED = 3, 4  # letters. A shorter word is guessed only along with a longer one.
@@ -40,9 +41,7 @@ def guessed(query: str, texts: Sequence[Text], unknown: Mapping[int, str], spell
         romanised |= {
             t: guess for t in others if _is_likelier(guess := transliterated(t.text, speller), t.text, speller)
         }
-    for text, guess in sorted((romanised | guesses).items(), key=lambda entry: -entry[0].start):
-        query = query[: text.start] + guess + query[text.start + len(text.text) :]
-    return " ".join(query.split())
+    return rewritten(query, romanised | guesses)
 
 
 def _retyped(text: str, speller: Speller, may_be_unfinished: bool = False) -> str:
@@ -53,9 +52,12 @@ def _retyped(text: str, speller: Speller, may_be_unfinished: bool = False) -> st
         if guess != typed.lower() and words and all(word in STOP_WORDS or speller.may_offer(word) for word in words):
             return guess + text[len(typed) :]
     guess = in_other_layout(text)
-    if may_be_unfinished and len(guess) >= _SHORTEST_UNFINISHED and guess.isalpha() and guess != text.lower():
-        return guess if speller.offered(guess, speller.endings(guess, _ENDINGS), 1) else ""
-    return ""
+    return guess if may_be_unfinished and guess != text.lower() and _begins_a_word(guess, speller) else ""
+
+
+def _begins_a_word(guess: str, speller: Speller) -> bool:
+    is_enough = len(guess) >= _SHORTEST_UNFINISHED and guess.isalpha()
+    return is_enough and bool(speller.offered(guess, speller.endings(guess, _ENDINGS), 1))
 
 
 def _is_likelier(guess: str, typed: str, speller: Speller) -> bool:
@@ -91,6 +93,8 @@ def _transliterated(text: str, correction: str, speller: Speller) -> str:
         if correction and not speller.has_word(in_other_script(word[0]) or word[0]):
             return word[0]
         found = transliterated(word[0], speller)
+        if not (found or correction) and _begins_a_word(start := in_other_script(word[0]), speller):
+            return start
         return found if found and (not correction or _is_likelier(found, correction, speller)) else word[0]
 
     return _ROMANISED.sub(guess, text, count=_MOST_PARTS)

@@ -8,11 +8,12 @@ import numpy as np
 from sitebee.indexing.engines.query_parts import Pattern
 from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.runtime.batches import chunks
-from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
+from sitebee.indexing.segment.posting_marks import FLAGS, POSITION_SHIFT, TextField, flag_table
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.indexing.text.words import PART
 
 _LEAVES = 400  # in one request to a cluster, which is sent each of them twice
+_IS_IN_TITLE = flag_table(lambda text_field, kind: text_field == TextField.TITLE, bool)
 
 
 class Cluster(Protocol):
@@ -34,8 +35,9 @@ def are_on_pages(index: Snapshot | Cluster, patterns: Sequence[Pattern]) -> list
 
 
 def _count(snapshot: Snapshot, pattern: Pattern) -> int:
-    if not pattern.exact:
-        return len(np.unique(np.concatenate([snapshot.postings(stem).docs for stem in pattern.terms[0][1]])))
+    if not (pattern.exact or pattern.in_title):
+        lists = [docs for stem in pattern.terms[0][1] if len(docs := snapshot.postings(stem).docs)]
+        return len(np.unique(np.concatenate(lists))) if len(lists) > 1 else sum(map(len, lists))
     return sum(len(np.unique(_live_docs(snapshot, *found))) for found in _phrase_starts(snapshot, pattern))
 
 
@@ -55,6 +57,8 @@ def _phrase_starts(snapshot: Snapshot, pattern: Pattern) -> Iterator[tuple[int, 
     by_segment = zip(*(snapshot.occurrences(term) for _, term in pattern.terms), strict=True)
     for base, lists in zip(snapshot.position_bases, by_segment, strict=False):
         (rarest, shift), *others = sorted(zip(lists, offsets, strict=True), key=lambda entry: len(entry[0]))
+        if pattern.in_title:
+            rarest = rarest[_IS_IN_TITLE[rarest & FLAGS]]
         if not len(rarest):
             continue
         starts = (rarest[rarest & 3 != PART] >> POSITION_SHIFT) - shift

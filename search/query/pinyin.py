@@ -13,6 +13,7 @@ _SYLLABLE = re.compile(
 )
 _LONGEST_SYLLABLE, LONGEST = 6, 60  # letters
 _CHARACTERS, _READINGS = 30, 8  # the commonest of a syllable, and of a longer stretch, that are followed further
+_TITLE = 20  # pages that a title counts for. In running text, characters stand together by chance.
 _MOST_STARTS = 8  # places from which a stretch is read
 
 
@@ -77,6 +78,10 @@ def _stretches(syllables: dict[int, list[tuple[str, int]]], start: int, speller:
     best = {}
     for end, counts in readings.items():
         offered = [text for text in sorted(counts, key=lambda text: -counts[text]) if len(text) > 1][:_READINGS]
+        if len(offered) > 1:
+            titles = speller.page_counts([phrase_pattern(text, ())._replace(in_title=True) for text in offered])
+            claims = {text: counts[text] + _TITLE * count for text, count in zip(offered, titles, strict=True)}
+            offered.sort(key=claims.__getitem__, reverse=True)
         # A character's rarer readings count only where nothing is read so as a rule.
         offered.sort(key=lambda text: not _is_read_as(text, syllables, start))
         if stretch := next(filter(speller.may_offer, offered), ""):

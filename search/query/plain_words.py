@@ -1,7 +1,7 @@
 """The words of a query that may be read in another way than they were typed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sitebee.indexing.text.words import WORD
 from sitebee.search.query import budget, spacing
@@ -32,3 +32,9 @@ def plain_texts(expressions: Sequence[Expression]) -> dict[int, Text]:
         if len(options) == 1 and not negated and isinstance(text := options[0], Text)
         if not (text.quoted or text.prefix or text.in_title or text.text[0] == "-")
     }
+
+
+def rewritten(query: str, replacements: Mapping[Text, str]) -> str:
+    for text, replacement in sorted(replacements.items(), key=lambda entry: -entry[0].start):
+        query = query[: text.start] + replacement + query[text.start + len(text.text) :]
+    return " ".join(query.split())

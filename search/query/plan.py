@@ -44,6 +44,7 @@ class Plan:
     mentioned_name: AskedName | None = None  # if it has one qualified name, alone or among other words
     suggestion: str | None = None
     is_guess: bool = False  # the suggestion is in another layout or script
+    as_typed: "Plan | None" = None  # if a guess was added to words that find a page or two, which come first
     flags: list[str] = field(default_factory=list)  # as typed; they are searched for
     flag_clauses: set[int] = field(default_factory=set)
     exclusions: list[str] = field(default_factory=list)  # as typed, without the minus sign

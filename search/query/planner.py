@@ -15,12 +15,13 @@ from sitebee.search.query import budget, spacing
 from sitebee.search.query.clauses import ClauseMaker, with_patterns
 from sitebee.search.query.parser import Expression, Query, Text, parse
 from sitebee.search.query.patterns import phrase_pattern as phrase_pattern
-from sitebee.search.query.plain_words import WORD_OR_NUMBER, plain_texts
+from sitebee.search.query.plain_words import WORD_OR_NUMBER, plain_texts, rewritten
 from sitebee.search.query.plain_words import plain_words as plain_words
 from sitebee.search.query.plan import Clause, Name
 from sitebee.search.query.plan import Plan as Plan
 from sitebee.search.query.plan import Role as Role
 from sitebee.search.query.spelling import Speller
+from sitebee.search.query.strays import may_have_strays, stray_guesses
 from sitebee.search.query.synonyms import Synonyms
 
 _QUALIFIED = re.compile(rf"\w{NAME_SEPARATOR}\w")
@@ -52,22 +53,34 @@ class Planner:
     def plan(self) -> Plan:
         """It is empty, and so finds nothing, if the query has more conditions than can be checked."""
         plan, query = self._as_typed(), self._query
-        if not self._unknown or "*" in query.text:  # a second reading would look up every prefix again
+        if "*" in query.text:  # a second reading would look up every prefix again
             return plan
+        if not self._unknown:
+            return self._with_strays_guessed(plan) if may_have_strays(self._speller) else plan
         from sitebee.search.query.guesses import guessed
 
         texts = list(plain_texts(query.expressions).values())
         if (text := guessed(query.text, texts, self._unknown, self._speller)) == query.text:
             return plan
-        plan = Planner(parse(text, self._speller.fields), self._speller.renewed(), self._synonyms)._as_typed()
+        plan = self._plan_of(text)
         cut_short = plan.cut_short or query.cut_short
         return replace(plan, suggestion=plan.suggestion or text, is_guess=True, cut_short=cut_short)
 
+    def _with_strays_guessed(self, plan: Plan) -> Plan:
+        query = self._query
+        if len(query.expressions) > _SHORT_QUERY or plan.suggestion or plan.cut_short:
+            return plan
+        if not (guesses := stray_guesses(list(plain_texts(query.expressions).values()), self._speller)):
+            return plan
+        either = rewritten(query.text, {text: f"{guess} OR {text.text}" for text, guess in guesses.items()})
+        return replace(self._plan_of(either), suggestion=rewritten(query.text, guesses), as_typed=plan)
+
+    def _plan_of(self, text: str) -> Plan:
+        return Planner(parse(text, self._speller.fields), self._speller.renewed(), self._synonyms)._as_typed()
+
     def _as_typed(self) -> Plan:
-        plan, expressions = (
-            self._plan,
-            self._maker.with_synonym_phrases(list(map(self._read_dash, self._query.expressions))),
-        )
+        plan = self._plan
+        expressions = self._maker.with_synonym_phrases(list(map(self._read_dash, self._query.expressions)))
         if not self._query.text.isascii() or not self._query.text.isalpha():  # one plain word has nothing to join
             self._joined = spacing.joined_words(plain_words(expressions), self._speller)
         expressions = self._with_halves_joined(expressions) if self._joined else expressions

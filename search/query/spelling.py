@@ -54,10 +54,13 @@ class Memory:
         self._totals = totals  # a view has new ones whenever its pages change
         self.known: dict[str, bool] = {}
         self.splits: dict[str, list[Pattern]] = {}
+        self.strays: dict[str, str] = {}  # guesses, or empty for words that need none
+        self.scripts: tuple[bool, bool] | None = None  # whether pages have Russian, and Chinese
 
     def renewed(self, words: Words) -> "Memory":
         """Itself, unless it is outdated or full."""
-        is_good = words.totals() is self._totals and len(self.known) + len(self.splits) < _MOST_REMEMBERED
+        size = len(self.known) + len(self.splits) + len(self.strays)
+        is_good = words.totals() is self._totals and size < _MOST_REMEMBERED
         return self if is_good else Memory(words.totals())
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from sitebee.crawler.report import counted
 from sitebee.crawler.state.sign_in_pages import is_sign_in_url
 from sitebee.indexing.extract.dates import iso_moment
 from sitebee.indexing.page.content import Content, is_past, unpack
@@ -155,7 +156,7 @@ def _why_never_visited(db: sa.Connection, site: Site, url: str, linkers: list[tu
         return _NOT_IN_FOLDER, f"{_NO_FILE}, or it is hidden, or a support file such as an image"
     depth = site.options.depth
     if linkers and depth is not None and min(linkers)[0] >= depth:
-        return "depth limit", f"it is more than {depth} links from the start"
+        return "depth limit", f"it is more than {counted(depth, 'link')} from the start"
     last_run = next(iter(recent_runs(db, site.id, 1)), None)
     if last_run is None or site.run_started_at:
         return _NOT_YET, "its site's crawl has not finished"

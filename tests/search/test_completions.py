@@ -41,7 +41,7 @@ def test_other_spacings_layouts_and_scripts_are_completed(sitebee):
     sitebee.index(bodies(p1="A gift card, 32 GB", p2="The dishwasher has Wi-Fi", p3="Доставка", p4="蜂蜜"))
     expected = {
         "giftc": "gift card",
-        "wif": "wi fi",
+        "wif": "wi-fi",
         "32g": "32 gb",
         "dish wa": "dishwasher",
         "ljcnf": "доставка",

@@ -1,7 +1,7 @@
 """Irregular forms, and words that are typed in another layout or another script."""
 
 from sitebee import Searcher, add_records
-from tests.search.pages import bodies, marked
+from tests.search.pages import bodies, filler, marked
 
 FORMS = [
     ("детей", "ребёнок"),
@@ -12,6 +12,7 @@ FORMS = [
     ("людей", "человек"),
     ("котята", "котёнок"),
     ("времени", "время"),
+    ("ушами", "ухо"),
     ("buses", "bus"),
     ("children", "child"),
     ("knives", "knife"),
@@ -38,6 +39,7 @@ GUESSES = [
     (",ehuth?", "бургер?", 3),
     ("nf,kbwf d jnx`nt", "таблица в отчёте", 3),
     ("dostavka", "доставка", 1),
+    ("dosta", "доста", 1),
     ("dostavka po Moskve", "доставка по москве", 1),
     ("polzovatel", "пользователь", 3),
     ("pol'zovatel'", "пользователь", 3),
@@ -81,6 +83,33 @@ def test_what_was_typed_is_never_replaced_if_it_finds_a_page(sitebee):
         assert (sitebee.found(query), sitebee.search(query).suggestion) == (["p8.html"], None)
     for query in ('"вщслук"', "qwrtzx", "zhuomian", "mi"):
         assert (sitebee.found(query), sitebee.search(query).suggestion) == ([], None)
+
+
+def test_a_word_on_a_stray_page_is_guessed_too_and_that_page_comes_first(sitebee):
+    many = {f"p{n}.html": f"<title>Доставка 蜂蜜 Docker {n}</title><p>Доставка и 蜂蜜 的 docker {n}" for n in range(5)}
+    hidden = {f"h{n}": f"Номер {n} <span data-nosnippet>зарплата</span>" for n in range(5)}
+    stray = f"{filler(1)} dostavka ljcnfdrf fengmi вщслук oplata zarplata"
+    sitebee.index(many | bodies(stray=stray, few="Оплата", **hidden))
+    for query, guess in (("dostavka", "доставка"), ("Ljcnfdrf", "доставка"), ("fengmi", "蜂蜜"), ("вщслук", "docker")):
+        results = sitebee.search(query)
+        assert (results.suggestion, results.total, len(results.hits)) == (guess, 6, 6)
+        assert results.hits[0].url.endswith("/stray.html") and marked(results.hits[0]) == [query.lower()]
+        assert all(hit.complete and marked(hit) and not hit.pinned for hit in results.hits)
+    assert sorted(sitebee.found("dostavka -fengmi")) == sorted(many)
+    for query in ("oplata", "zarplata", '"dostavka"'):
+        assert (sitebee.found(query), sitebee.search(query).suggestion) == (["stray.html"], None)
+
+
+def test_a_title_outweighs_characters_that_stand_together_by_chance(sitebee):
+    sitebee.index({"t.html": "<title>单步退出</title><p>调试"} | bodies(p1="关闭但不退出", p2="保存但不退出"))
+    assert sitebee.search("danbutuichu").suggestion == "单步退出"
+
+
+def test_completions_follow_guesses_and_the_punctuation_of_pages(sitebee):
+    sitebee.index(bodies(p1="Оплата by e-mail, with Vue.js or a gift card for XK-7731"))
+    wanted = {"opla": "оплата", "emai": "e-mail", "vuej": "vue.js", "giftc": "gift card", "xk77": "xk-7731"}
+    with Searcher(sitebee.data) as searcher:
+        assert {typed: searcher.complete(typed)[0] for typed in wanted} == wanted
 
 
 def test_hidden_words_are_never_guessed(sitebee):

@@ -93,6 +93,8 @@ def test_grouped_digits_are_one_number(sitebee):
     assert sorted(marked(hit)[0] for hit in sitebee.search("20000").hits) == ["20 000", "20,000", "20,000", "20000"]
     assert sitebee.found("20000000") == ["p4.html"]
     assert sitebee.found("200000") == sitebee.found("200") == []
+    sitebee.index(bodies(p1="Costs 4,999.50", p2="Costs 1,234,999.50"))
+    assert (sitebee.found("4999.50"), sitebee.found("234999.50"), sitebee.found("4999.51")) == (["p1.html"], [], [])
     sitebee.index({"de.html": "<html lang=de><title>Bienen</title><p>Etwa 30.000 oder 1,500 Kilo, auch 40000"})
     assert sitebee.found("30000") == sitebee.found("40.000") == ["de.html"]
     assert sitebee.found("1500") == []

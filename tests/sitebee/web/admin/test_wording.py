@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from sitebee.cli.parser import SITE_OPTIONS
-from sitebee.crawler.causes import SHELL
+from sitebee.crawler.causes import SHELL, cause
 from sitebee.crawler.fetch.wire import tls
 from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.store.runs import Run
@@ -52,3 +52,9 @@ def test_every_cause_is_worded_and_names_no_flag(language):
 def test_the_crawler_has_words_for_every_cause_that_it_makes():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "crawler").rglob("*.py"))
     assert set(re.findall(r'\bcause\("(\w+)"', source)) <= SHELL.templates.keys()
+
+
+def test_one_page_is_never_called_pages():
+    failed = cause("pipeline_failed", count=1, url="https://example.org/", error="KeyError")
+    for one in (failed, cause("damage", count=1, total=1, losses=[])):
+        assert "1 page" in str(one) and "1 pages" not in str(one)
