@@ -49,7 +49,9 @@ def _retyped(text: str, speller: Speller, may_be_unfinished: bool = False) -> st
     for typed in dict.fromkeys([text, text.rstrip(_PUNCTUATION)]):
         guess = in_other_layout(typed)
         words = [fold(word[0]) for word in WORD.finditer(guess)]
-        if guess != typed.lower() and words and all(word in STOP_WORDS or speller.may_offer(word) for word in words):
+        is_known = guess != typed.lower() and words and all(w in STOP_WORDS or speller.may_offer(w) for w in words)
+        # Brackets and marks can cut any word into letters that pages have, but not side by side.
+        if is_known and (len(words) == 1 or speller.are_on_pages([phrase_pattern(guess, speller.stemmers)])[0]):
             return guess + text[len(typed) :]
     guess = in_other_layout(text)
     return guess if may_be_unfinished and guess != text.lower() and _begins_a_word(guess, speller) else ""

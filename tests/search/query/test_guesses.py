@@ -81,7 +81,7 @@ def test_what_was_typed_is_never_replaced_if_it_finds_a_page(sitebee):
     sitebee.index(PAGES | bodies(p8="dostavka, fengmi and ljcnfdrf"))
     for query in ("dostavka", "fengmi", "ljcnfdrf"):
         assert (sitebee.found(query), sitebee.search(query).suggestion) == (["p8.html"], None)
-    for query in ('"вщслук"', "qwrtzx", "zhuomian", "mi"):
+    for query in ('"вщслук"', "qwrtzx", "вхф", "zhuomian", "mi"):
         assert (sitebee.found(query), sitebee.search(query).suggestion) == ([], None)
 
 
