@@ -146,6 +146,7 @@ def test_a_from_and_a_to_and_an_order(store):
     assert refused.status_code == 400 and "is not a number" in refused.text and not select(refused, "[onerror]")
     mistyped = store.server.get("", q=f"{MARKUP} price:9..2")
     assert select(mistyped, "[name=q]").attrib["value"] == f"{MARKUP} price:9..2" and not select(mistyped, "[onerror]")
+    assert texts(mistyped, "main code") == ["price"] and "with the lower end first" in mistyped.text
 
 
 def test_an_empty_box_with_a_filter_lists_its_items(store):
