@@ -225,9 +225,10 @@ def _run(command):
             sys.path.insert(0, str(BIN))
             runpy.run_path(command[0], run_name="__main__")
     except SystemExit as end:
-        if not isinstance(end.code, int | None):
-            raise
-        return end.code or 0
+        if isinstance(end.code, int | None):
+            return end.code or 0
+        print(end.code, file=sys.stderr)
+        return 1
     return 0
 
 
