@@ -104,7 +104,8 @@ class _Watcher:
         self._store, self._reloaded = store, ReloadedOptions(store.options)
         self._applied: Options | None = None
         self._remarks: list[str] | None = None  # None while the declared sites are not applied
-        self._runs: dict[subprocess.Popen[bytes], set[int]] = {}  # with the sites that each has yet to take
+        # With when each began, and the sites that it has yet to take.
+        self._runs: dict[subprocess.Popen[bytes], tuple[float, set[int]]] = {}
         self._next_start, self._setbacks = -math.inf, 0
         self._sign_of_life, self._shows_life = store.lock(_LOCK), False
         self._refresher: subprocess.Popen[bytes] | None = None
@@ -149,15 +150,18 @@ class _Watcher:
                 self._remarks = None
                 self._remarks = apply_declarations(self._store)
             free_leases_of_the_dead(self._store)
-            due = set(due_sites(self._store, time.time(), only_free=True))
+            due = set(due_sites(self._store, now := time.time(), only_free=True))
+            for began, untaken in self._runs.values():
+                # A site that was visited and has fallen due again, all between two looks, needs another run.
+                untaken &= due
+                untaken.intersection_update(due_sites(self._store, began) if untaken else ())
         except SitebeeError as error:
             print(f"sitebee: {error}", file=sys.stderr)
             if isinstance(error, StoreError):  # it may pass, and PostgreSQL's lock may have gone with it
                 self._sign_of_life.release()
                 self._applied, self._shows_life = None, False
             return
-        for run, untaken in list(self._runs.items()):
-            untaken &= due
+        for run, (_, untaken) in list(self._runs.items()):
             if run.poll() is not None:
                 del self._runs[run]
                 # A run that failed without taking its sites, as on a full disk, would fail again at once.
@@ -165,10 +169,10 @@ class _Watcher:
                 self._next_start = time.monotonic() + min(2**self._setbacks - 1, _LONGEST_PAUSE)
         # Any run also mends the index and catches it up, so now and then one starts with nothing due.
         is_idle = not self._runs and time.monotonic() - self._next_start > _LONGEST_PAUSE
-        is_needed = due.difference(*self._runs.values()) or is_idle
+        is_needed = due.difference(*(untaken for _, untaken in self._runs.values())) or is_idle
         if is_needed and len(self._runs) < _MOST_RUNS and time.monotonic() >= self._next_start:
             run = subprocess.Popen(python_command(_RECRAWL), stdin=subprocess.PIPE, process_group=0)
-            self._runs[run] = due
+            self._runs[run] = now, due
             assert run.stdin
             with suppress(BrokenPipeError), run.stdin:
                 pickle.dump(Job(self._store.options, is_watchers=True, remarks=self._remarks), run.stdin)
