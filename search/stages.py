@@ -7,7 +7,7 @@ from sitebee.indexing.engines.query_parts import GROUP, Filter
 from sitebee.search.present.counts import count
 from sitebee.search.present.hits import make_hits
 from sitebee.search.query.filters import url_filter
-from sitebee.search.query.planner import Plan
+from sitebee.search.query.plan import Plan
 from sitebee.search.rank.blend import blend
 from sitebee.search.rank.boosts import Boosts
 from sitebee.search.rank.copies import one_for_each_group

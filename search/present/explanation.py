@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sitebee.search.query.planner import Plan
+from sitebee.search.query.plan import Plan
 from sitebee.search.rank.boosts import Boosts
 from sitebee.search.rank.rerank import Ranking
 from sitebee.search.rank.retrieve.names import by_names

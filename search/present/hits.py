@@ -8,7 +8,7 @@ from sitebee.search.present.passages import best_passages
 from sitebee.search.present.sections import whereabouts, with_runner_up, within
 from sitebee.search.present.snippets import NO_SNIPPET, highlights, snippet
 from sitebee.search.present.versions import other_versions
-from sitebee.search.query.planner import Plan
+from sitebee.search.query.plan import Plan
 from sitebee.search.rank.rerank import Ranking
 from sitebee.search.rank.retrieve.pools import Counts, IndexView, Request
 from sitebee.search.rank.section_scan import BestPassage

@@ -4,7 +4,7 @@ import re
 
 from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.text.words import UNSPACED
-from sitebee.search.query.planner import Plan
+from sitebee.search.query.plan import Plan
 from sitebee.search.rank.matches import Matches
 
 _PAIR = re.compile(f"[{UNSPACED}]{{2}}").fullmatch

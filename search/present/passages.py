@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 from sitebee.indexing.segment.snapshot import Snapshot
 from sitebee.indexing.text.definitions import AskedName, last_part_key, likeness
-from sitebee.search.query.planner import Plan
+from sitebee.search.query.plan import Plan
 from sitebee.search.rank.blend import Blend
 from sitebee.search.rank.fuse import final_scores
 from sitebee.search.rank.rerank import Ranking

@@ -14,12 +14,8 @@ from sitebee.indexing.text.words import POSITION, WORD, fold, form_term, identif
 from sitebee.search.query import budget, spacing
 from sitebee.search.query.clauses import ClauseMaker, with_patterns
 from sitebee.search.query.parser import Expression, Query, Text, parse
-from sitebee.search.query.patterns import phrase_pattern as phrase_pattern
-from sitebee.search.query.plain_words import WORD_OR_NUMBER, plain_texts, rewritten
-from sitebee.search.query.plain_words import plain_words as plain_words
-from sitebee.search.query.plan import Clause, Name
-from sitebee.search.query.plan import Plan as Plan
-from sitebee.search.query.plan import Role as Role
+from sitebee.search.query.plain_words import WORD_OR_NUMBER, plain_texts, plain_words, rewritten
+from sitebee.search.query.plan import Clause, Name, Plan, Role
 from sitebee.search.query.spelling import Speller
 from sitebee.search.query.strays import may_have_strays, stray_guesses
 from sitebee.search.query.synonyms import Synonyms

@@ -7,7 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from sitebee.indexing.runtime.arrays import Array
-from sitebee.search.query.planner import Plan, phrase_pattern
+from sitebee.search.query.patterns import phrase_pattern
+from sitebee.search.query.plan import Plan
 from sitebee.search.rank.matches import Gains, Matches
 from sitebee.search.rank.retrieve.matching import PatternFinder
 from sitebee.search.rank.scoring import Scorer

@@ -9,7 +9,7 @@ import numpy as np
 from sitebee.indexing.engines.query_parts import Order
 from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
-from sitebee.search.query.planner import Plan
+from sitebee.search.query.plan import Plan
 from sitebee.search.rank.blend import Blend
 from sitebee.search.rank.fuse import final_scores
 from sitebee.search.rank.matches import Matches

@@ -9,7 +9,7 @@ from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.posting_marks import COUNT_OF_KIND, TextField, flag_table
 from sitebee.indexing.segment.sections import LINK_SHIFT, TITLE_LENGTHS
 from sitebee.indexing.segment.snapshot import Postings, Snapshot
-from sitebee.search.query.planner import Plan, Role
+from sitebee.search.query.plan import Plan, Role
 from sitebee.search.rank.weights import Weights
 
 _USUAL_LENGTH, _LONGEST = 1000, 3  # words on a page, and the multiple of that past which length makes no difference

@@ -12,7 +12,7 @@ from sitebee.indexing.segment.places import AT_ANCHOR
 from sitebee.indexing.segment.posting_marks import FLAGS, IS_COMMENT, TextField, flag_table
 from sitebee.indexing.segment.sections import TITLE_LENGTHS
 from sitebee.indexing.text.words import PART
-from sitebee.search.query.planner import Plan, Role
+from sitebee.search.query.plan import Plan, Role
 from sitebee.search.rank.answers import Yardstick, answer_gains, counts_in_answer, with_rows, yardstick_of
 from sitebee.search.rank.matches import ClausePostings
 from sitebee.search.rank.occurrences import KEY_SHIFT, PATTERN_BITS, PATTERN_MASK, WORDS_WEIGHED, Occurrences

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sitebee.indexing.engines.query_parts import WeightedClause
 from sitebee.indexing.text.definitions import AskedName, ending_keys, longest_ending, whole_key
 from sitebee.indexing.text.name_keys import name_keys
-from sitebee.search.query.planner import Plan, Role
+from sitebee.search.query.plan import Plan, Role
 from sitebee.search.rank.weights import Weights
 
 # By weight, a partial match has at least this share of what the best page has, and an average word's share.

@@ -130,7 +130,7 @@ class Site:
         summed += kept["whole_names"] + kept["partial_names"] * weights.partial_name
         summed += kept["section"]
         factors = scorer.page_factors[kept["docs"]] * scorer.coverage_factors(kept["coverage"], words)
-        scores = np.log(summed * factors)
+        scores = np.log(np.maximum(summed * factors, 1e-12))
         best = np.maximum.reduceat(np.where(kept["relevant"], scores, -np.inf), self.starts)
         ahead = ~kept["relevant"] * (1 + np.tanh(SHARPNESS * (scores - best[self.query_of]))) / 2
         return (1 / (1 + np.add.reduceat(ahead, self.starts))).sum() / len(self.judged)

@@ -18,7 +18,8 @@ from sitebee.search.bands import ranges_of
 from sitebee.search.query import budget, spacing
 from sitebee.search.query.parser import parse
 from sitebee.search.query.patterns import phrase_pattern
-from sitebee.search.query.planner import Plan, plain_words
+from sitebee.search.query.plain_words import plain_words
+from sitebee.search.query.plan import Plan
 from sitebee.search.query.ranges import Scales
 from sitebee.search.rank.retrieve.matching import PatternFinder
 from sitebee.search.rank.retrieve.pools import Counts, IndexView, Pool, Request, Shortlist

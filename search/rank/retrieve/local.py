@@ -8,7 +8,7 @@ from sitebee.indexing.engines.query_parts import Filter, PageVersion, Pattern, S
 from sitebee.indexing.engines.whoosh.reader import WhooshReader
 from sitebee.indexing.page.fields import VERSION
 from sitebee.indexing.segment.snapshot import Snapshot
-from sitebee.search.query.planner import Plan
+from sitebee.search.query.plan import Plan
 from sitebee.search.query.ranges import Scales
 from sitebee.search.rank.retrieve.matching import PatternFinder
 from sitebee.search.rank.retrieve.pools import IndexView, Pool, Request, Shortlist

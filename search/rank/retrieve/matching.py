@@ -8,7 +8,7 @@ from sitebee.indexing.engines.query_parts import Pattern
 from sitebee.indexing.runtime.arrays import Array, run_bounds
 from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.snapshot import Postings, Snapshot
-from sitebee.search.query.planner import Plan
+from sitebee.search.query.plan import Plan
 from sitebee.search.rank.retrieve.phrases import Phrases, doc_bounds
 
 

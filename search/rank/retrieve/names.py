@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sitebee.indexing.engines.query_parts import WeightedClause
-from sitebee.search.query.planner import Plan
+from sitebee.search.query.plan import Plan
 from sitebee.search.rank.matches import Gains
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.term_weights import name_weights

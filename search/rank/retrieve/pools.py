@@ -8,7 +8,7 @@ import msgspec
 from sitebee.indexing.engines.query_parts import Bounds, Filter, PageVersion, Pattern, SiteCount, WeightedClause
 from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Snapshot
-from sitebee.search.query.planner import Plan
+from sitebee.search.query.plan import Plan
 from sitebee.search.query.ranges import Scales, Sort
 from sitebee.search.query.spelling import Words
 from sitebee.search.rank.boosts import Boosts

@@ -9,7 +9,7 @@ import numpy as np
 from sitebee.indexing.engines.query_parts import Pattern, WeightedClause
 from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.snapshot import Postings
-from sitebee.search.query.planner import Plan
+from sitebee.search.query.plan import Plan
 from sitebee.search.rank.copies import one_for_each_group
 from sitebee.search.rank.fuse import fuse
 from sitebee.search.rank.matches import ClausePostings, Matches
