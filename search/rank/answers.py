@@ -18,6 +18,7 @@ class Yardstick(NamedTuple):
 
     shares: Array  # of the words
     mean_length: float
+    best: float  # what the best section gains
     scale: float = 1
 
 
@@ -33,8 +34,8 @@ def yardstick_of(scorer: Scorer, docs: list[int], found: SectionCounts, weights:
     rarities = np.log1p((sections - having + 0.5) / (having + 0.5))
     shares = rarities ** (1 - _PAGE_RARITY) * np.array(weights) ** _PAGE_RARITY
     length = int((snapshot.doc_starts[own + 1] - snapshot.doc_starts[own]).sum())
-    unscaled = Yardstick(shares / shares.sum(), max(length / sections, 1))
-    return unscaled._replace(scale=scorer.weights.answer * best / (answer_gains(scorer, unscaled, found).max() or 1))
+    unscaled = Yardstick(shares / shares.sum(), max(length / sections, 1), scorer.weights.answer * best)
+    return unscaled._replace(scale=unscaled.best / (answer_gains(scorer, unscaled, found).max() or 1))
 
 
 def answer_gains(scorer: Scorer, yardstick: Yardstick, found: SectionCounts) -> Array:

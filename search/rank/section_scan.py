@@ -307,6 +307,8 @@ class SectionScan:
         on_page = self._worth[np.bitwise_or.reduceat(present, self._doc_rows)[self._section_docs]]
         coverage = self._scorer.coverage_factors(np.maximum(on_page, PARTIAL_SHARE), len(self._weights))
         gains: Array = answer_gains(self._scorer, self.yardstick, found) / coverage
+        # A title that has all the words answers as well as any section.
+        gains[self._is_title & self._is_all_in_title] = self.yardstick.best
         return gains
 
     def _stop_words_in_headings(self) -> Array:

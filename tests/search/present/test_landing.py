@@ -78,6 +78,16 @@ def test_a_question_weighs_its_words_by_their_rarity_among_sections(sitebee):
             assert searcher.search("how do I swap a value", limit).hits[0].link == f"{BASE}a.html#rare"
 
 
+def test_a_long_title_that_is_typed_whole_beats_a_linked_section_with_its_words(sitebee):
+    title = "Moving a hive over a long distance"
+    pages = {
+        "title.html": f"<title>{title}</title><p>{filler(1, 200)}",
+        "other.html": f"<title>Work</title><p>{filler(2)}<h2 id=go>Long distance</h2><p>{'Moving a hive over. ' * 3}",
+    }
+    sitebee.index(pages | {f"{n}.html": f"<p>{filler(n)} <a href=other.html#go>see</a>" for n in range(3, 9)})
+    assert sitebee.found(title)[0] == "title.html"
+
+
 def test_a_term_far_down_its_page_beats_a_page_that_begins_by_mentioning_it(sitebee):
     long = "".join(f"<p>{filler(seed, 300)}" for seed in range(9))
     terms = f"<title>Glossary</title>{long}<dl><dt id=term>bee space<dd>The gap between frames.</dl>"
