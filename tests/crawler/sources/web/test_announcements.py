@@ -60,7 +60,7 @@ def test_only_feeds_with_something_of_their_own_are_kept():
 
 @pytest.mark.parametrize(
     ("earlier", "date", "is_due"),
-    [(1000, 1000, False), (1000, 2000, True), (2000, 1000, True), (NOW + 9 * DAY + 0.5,) * 2 + (False,)],
+    [(1000, 1000, False), (1000, 2000, True), (2000, 1000, True), (4e9 + 0.5, 4e9 + 0.5, False)],
 )
 def test_a_date_counts_when_it_differs_from_the_last_one_whatever_our_clock_says(earlier, date, is_due):
     news = Announcements(ListMemory({MAP: listing({"a": earlier})}), pages("a"))
