@@ -14,6 +14,7 @@ from sitebee.search.rank.weights import Weights
 
 _USUAL_LENGTH, _LONGEST = 1000, 3  # words on a page, and the multiple of that past which length makes no difference
 _USUAL_SECTION = 100  # words. One that is shorter is no better for it
+_KANA_SHARE = 0.2  # of a word. A clause in kana is only an ending, or one of the pairs that make up a word
 _KEYWORDS, _QUESTION = 3, 5  # words in a query, with its stop words
 # A section's words are nearer to equal than a page's, since rarity among pages says little within one.
 _EVENING = 0.75
@@ -90,7 +91,8 @@ class Scorer:
     @staticmethod
     def asking(plan: Plan) -> float:
         """From 0 for keywords to 1 for a whole question."""
-        words = sum([clause.role <= Role.STOP_WORD for clause in plan.clauses])
+        labels = [clause.label for clause in plan.clauses if clause.role <= Role.STOP_WORD]
+        words = sum([_KANA_SHARE if "\u3040" <= label < "\u3100" else 1 for label in labels])
         return min(max(words - _KEYWORDS, 0) / (_QUESTION - _KEYWORDS), 1)
 
     def section_gains(self, found: SectionCounts, weights: list[float], in_heading: Array, worth: Array) -> Array:

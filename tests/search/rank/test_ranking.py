@@ -1,3 +1,5 @@
+from sitebee.search.query.plan import Clause, Plan, Role
+from sitebee.search.rank.scoring import Scorer
 from tests.search.pages import bodies, filler, marked
 
 
@@ -157,3 +159,11 @@ def test_a_page_that_opens_with_the_words_beats_one_that_comes_to_them_late(site
     hits = sitebee.search("how to rename a remote", explain=True).hits
     assert [hit.url.rpartition("/")[2] for hit in hits] == ["p2.html", "p1.html"]
     assert hits[0].explanation["opening"] > 10 * hits[1].explanation["opening"] > 0
+
+
+def test_two_japanese_keywords_are_no_question():
+    def asking(*labels):
+        return Scorer.asking(Plan([Clause(label, Role.EXPECTED, ()) for label in labels]))
+
+    assert asking("テキ", "キス", "スト", "トの", "指示") == 0
+    assert asking("显示", "当前", "目录", "所有", "文件") == 1
