@@ -7,12 +7,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from sitebee.indexing.runtime.arrays import Array
-from sitebee.search.query.patterns import phrase_pattern
 from sitebee.search.query.plan import Plan
 from sitebee.search.rank.matches import Gains, Matches
-from sitebee.search.rank.retrieve.matching import PatternFinder
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.similarities import Similarities
+from sitebee.search.rank.verbatim import verbatim_docs
 
 if TYPE_CHECKING:
     from sitebee.search.query.question import Question
@@ -61,15 +60,9 @@ def _weight(scorer: Scorer, matches: Matches, scores: Array, question: "Question
 
 
 def _is_verbatim(scorer: Scorer, matches: Matches, scores: Array, text: str) -> bool:
-    """Whether a leading page has the very words in their order. Then this is a title or a pasted line."""
     complete = matches.complete.nonzero()[0]
     leaders = matches.docs[complete[(-scores[complete]).argsort(kind="stable")[:_LEADERS]]]
-    phrase = phrase_pattern(text, scorer.totals.stemmers)
-    # A cluster's candidates come with the postings of the query's own terms only.
-    asked = {term for clause in matches.clauses for pattern in clause.patterns for _, term in pattern.terms}
-    if not (phrase.exact and all(term in asked for _, term in phrase.terms)):
-        return False
-    return len(PatternFinder(scorer.snapshot, within=sorted(leaders.tolist())).find(phrase).docs) > 0
+    return bool(verbatim_docs(scorer, matches, leaders, text))
 
 
 def _with(matches: Matches, docs: Array) -> Matches:

@@ -17,10 +17,12 @@ from sitebee.search.rank.opening import best_opening_gain, opening_gains
 from sitebee.search.rank.retrieve.pools import Pool
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.section_scan import SectionScan
+from sitebee.search.rank.verbatim import verbatim_docs
 from sitebee.search.rank.weights import SITES_PROMOTED
 
 # The pages whose openings are looked at, and those whose sections are. An answer may be a small part of its page.
 _FOR_KEYWORDS, _FOR_A_QUESTION = (30, 10), (60, 40)
+_SHORTEST_LINE = 6  # clauses. Fewer words stand in a row by chance
 LEADERS = 20  # among which sites take turns
 HITS_PER_SITE = 3  # before other sites get their turn
 _NONE = np.zeros(0, np.intp)
@@ -70,10 +72,10 @@ def rerank(pool: Pool, plan: Plan, matches: Matches, blend: Blend | None = None)
 def _by_relevance(
     pool: Pool, plan: Plan, matches: Matches, scores: Array, sites: Array | None, blend: Blend | None
 ) -> Ranking:
-    snapshot, is_question = pool.scorer.snapshot, pool.scorer.asking(plan) > 0
+    snapshot, asking = pool.scorer.snapshot, pool.scorer.asking(plan)
     ranking = Ranking(scorer=pool.scorer, matches=matches, scores=scores, sites=sites, blend=blend)
     has_several_words = [entry.clause.makes_match for entry in matches.by_clause].count(True) > 1
-    opened, scanned = _FOR_A_QUESTION if is_question else _FOR_KEYWORDS
+    opened, scanned = _FOR_A_QUESTION if asking else _FOR_KEYWORDS
     places = _best(snapshot, matches, scores, max(pool.end, opened if has_several_words else LEADERS))
     if len(places) > 1 and has_several_words:
         contenders, ranking.opening = places[:opened], np.zeros(len(scores))
@@ -81,12 +83,16 @@ def _by_relevance(
         _refine(ranking, contenders, ranking.opening[contenders])
         leaders = places[:scanned]
         docs = matches.docs[leaders].tolist()
-        best = _best_by_words(ranking, ranking.opening, leaders) if is_question else 1
+        best = _best_by_words(ranking, ranking.opening, leaders) if asking else 1
         ranking.scan = SectionScan(pool.scorer, plan, matches.by_clause, docs, best=best)
         # A section that is called just what was asked for opens with those words, wherever on its page it is.
         for doc in ranking.scan.with_named_section():
             ranking.opening[leaders[docs.index(doc)]] = best_opening_gain(pool.scorer, matches)
         gains = ranking.scan.gains(docs)
+        if asking and len(plan.clauses) >= _SHORTEST_LINE and len(complete := leaders[matches.complete[leaders]]):
+            # A pasted line may be a small part of a long section. The last name is the whole query.
+            for doc in verbatim_docs(pool.scorer, matches, matches.docs[complete], plan.names[-1].text):
+                gains[docs.index(doc)] += asking * pool.scorer.weights.answer * best
         ranking.section_gains = dict(zip(leaders.tolist(), gains, strict=True))
         _refine(ranking, leaders, ranking.opening[leaders] + gains)
     if sites is not None:
