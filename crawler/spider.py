@@ -1,7 +1,9 @@
 """`scrapy crawl site`: turns its arguments into sites, and visits them."""
 
 import asyncio
+import gc
 import logging
+import os
 import sys
 from collections.abc import AsyncIterator
 from contextlib import aclosing, closing
@@ -38,6 +40,7 @@ from sitebee.settings import InputError, SitebeeError
 from sitebee.settings.scrapy_options import default_settings, options_in
 from sitebee.settings.site_options import parse_switch
 
+_OWN_PROJECT = "sitebee.settings.scrapy_settings"
 _SCRAPYD_ARGUMENTS = ("_job", "_version")
 _SETTINGS: dict[str, Any] = {
     # Scope, robots.txt, redirects, retries, cookies and proxies are decided for each site by the crawler's own
@@ -169,6 +172,10 @@ class SiteSpider(Spider):
                     raise asyncio.CancelledError from None
                 raise
 
+        if os.environ.get("SCRAPY_SETTINGS_MODULE") == _OWN_PROJECT:
+            # The process is no other project's. With hundreds of sites in progress, frequent collections are costly.
+            gc.freeze()
+            gc.set_threshold(50_000)
         # Scrapy builds a record for each request and item, and only then looks at the level.
         logging.getLogger("scrapy").setLevel(settings["LOG_LEVEL"])
         async with aclosing(network):

@@ -72,35 +72,39 @@ def rerank(pool: Pool, plan: Plan, matches: Matches, blend: Blend | None = None)
 def _by_relevance(
     pool: Pool, plan: Plan, matches: Matches, scores: Array, sites: Array | None, blend: Blend | None
 ) -> Ranking:
-    snapshot, asking = pool.scorer.snapshot, pool.scorer.asking(plan)
+    snapshot = pool.scorer.snapshot
     ranking = Ranking(scorer=pool.scorer, matches=matches, scores=scores, sites=sites, blend=blend)
     has_several_words = [entry.clause.makes_match for entry in matches.by_clause].count(True) > 1
-    opened, scanned = _FOR_A_QUESTION if asking else _FOR_KEYWORDS
+    opened, scanned = _FOR_A_QUESTION if pool.scorer.asking(plan) else _FOR_KEYWORDS
     places = _best(snapshot, matches, scores, max(pool.end, opened if has_several_words else LEADERS))
     if len(places) > 1 and has_several_words:
         contenders, ranking.opening = places[:opened], np.zeros(len(scores))
         ranking.opening[contenders] = opening_gains(pool.scorer, matches, matches.docs[contenders])
         _refine(ranking, contenders, ranking.opening[contenders])
-        leaders = places[:scanned]
-        docs = matches.docs[leaders].tolist()
-        best = _best_by_words(ranking, ranking.opening, leaders) if asking else 1
-        ranking.scan = SectionScan(pool.scorer, plan, matches.by_clause, docs, best=best)
-        # A section that is called just what was asked for opens with those words, wherever on its page it is.
-        for doc in ranking.scan.with_named_section():
-            ranking.opening[leaders[docs.index(doc)]] = best_opening_gain(pool.scorer, matches)
-        gains = ranking.scan.gains(docs)
-        if asking and len(plan.clauses) >= _SHORTEST_LINE and len(complete := leaders[matches.complete[leaders]]):
-            # A pasted line may be a small part of a long section. The last name is the whole query.
-            for doc in verbatim_docs(pool.scorer, matches, matches.docs[complete], plan.names[-1].text):
-                gains[docs.index(doc)] += asking * pool.scorer.weights.answer * best
-        ranking.section_gains = dict(zip(leaders.tolist(), gains, strict=True))
-        _refine(ranking, leaders, ranking.opening[leaders] + gains)
+        _score_sections(ranking, plan, ranking.opening, places[:scanned])
     if sites is not None:
         places = _varied(snapshot, matches, ranking.scores, places, sites)
     if not pool.start:
         ranking.second_score = ranking.scores.item(places[1]) if len(places) > 1 else 0
     ranking.places = places[pool.start : pool.end]
     return ranking
+
+
+def _score_sections(ranking: Ranking, plan: Plan, opening: Array, leaders: Array) -> None:
+    scorer, matches, asking = ranking.scorer, ranking.matches, ranking.scorer.asking(plan)
+    docs = matches.docs[leaders].tolist()
+    best = _best_by_words(ranking, opening, leaders) if asking else 1
+    ranking.scan = scan = SectionScan(scorer, plan, matches.by_clause, docs, best=best)
+    # A section that is called just what was asked for opens with those words, wherever on its page it is.
+    for doc in scan.with_named_section():
+        opening[leaders[docs.index(doc)]] = best_opening_gain(scorer, matches)
+    gains = scan.gains(docs)
+    if asking and len(plan.clauses) >= _SHORTEST_LINE and len(complete := leaders[matches.complete[leaders]]):
+        # A pasted line may be a small part of a long section. The last name is the whole query.
+        for doc in verbatim_docs(scorer, matches, matches.docs[complete], plan.names[-1].text):
+            gains[docs.index(doc)] += asking * scorer.weights.answer * best
+    ranking.section_gains = dict(zip(leaders.tolist(), gains, strict=True))
+    _refine(ranking, leaders, opening[leaders] + gains)
 
 
 def _best_by_words(ranking: Ranking, opening: Array, places: Array) -> float:

@@ -23,7 +23,9 @@ class Logouts:
         self._suspects = dict.fromkeys(memory.get("suspects", ()))
 
     def refusal(self, url: str) -> Extraction | None:
-        shape = link_shape(url) if self._proven else ""
+        if not self._proven:
+            return None
+        shape = link_shape(url)
         is_logout = any(each in self._proven for each in (shape, *_blanked(shape)))
         return Extraction(Fate.OUT_OF_SCOPE, "it ends the login") if is_logout else None
 
