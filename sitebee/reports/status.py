@@ -13,7 +13,7 @@ from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.leases import dead_owners, is_due
 from sitebee.indexing.store.runs import HAS_GONE_WRONG, RUN_COLUMNS, Outcome, Run
-from sitebee.indexing.store.schema import pages, runs, sites, staged
+from sitebee.indexing.store.schema import outranked, pages, runs, sites, staged
 from sitebee.indexing.store.site_rows import ACTIVE, PENDING, SITE_COLUMNS, Site, of_site
 from sitebee.settings import SitebeeError
 from sitebee.settings.site_options import DAY
@@ -22,6 +22,10 @@ _WITH_LAST_RUN = sites.outerjoin(runs, runs.c.id == sites.c.last_run_id)
 # Only a site with no pages can be in trouble with no failures, so few runs are looked at.
 _EMPTIED = sa.exists().where(runs.c.id == sites.c.last_run_id, HAS_GONE_WRONG).correlate(sites)
 IN_TROUBLE = (sites.c.failures > 0) | ((sites.c.pages == 0) & _EMPTIED)
+# Only the URLs that several sites hold are looked at.
+_OUTRANKED = sa.select(sa.func.count()).where(
+    pages.c.id.in_(sa.select(outranked.c.page_id)), pages.c.fate == Fate.INDEXED
+)
 
 
 class Progress(NamedTuple):
@@ -81,7 +85,7 @@ class SiteStatus:
 @dataclass
 class Totals:
     sites: int
-    pages: int
+    pages: int  # private ones too. A URL that several sites hold counts once
     due: int
     in_trouble: int
     held: int
@@ -126,7 +130,7 @@ def totals(store: Store) -> Totals:
 
     query = sa.select(
         count(sites.c.state == ACTIVE),
-        sa.func.coalesce(sa.func.sum(sites.c.pages), 0),
+        sa.func.coalesce(sa.func.sum(sites.c.pages), 0) - _OUTRANKED.scalar_subquery(),
         count(is_due(time.time())),
         count(IN_TROUBLE),
         count(sites.c.held_since.is_not(None)),

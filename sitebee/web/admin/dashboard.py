@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from msgspec import Meta
 
 from sitebee.crawler.watch import is_watched
+from sitebee.indexing.engines import IndexUnavailable
 from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import rows_for_url
@@ -130,6 +131,7 @@ def _sites(backend: Backend, asked: AdminParameters) -> Values:
     searches = _daily_searches(store, RECENT_DAYS)
     return {
         "totals": overall,
+        "findable": _findable_pages(backend),
         "is_watched": is_watched(store),
         "pending": list(site_statuses(store, sites.c.state == PENDING, limit=_PENDING_SHOWN)),
         "sites": Paged(rows, count),
@@ -137,6 +139,14 @@ def _sites(backend: Backend, asked: AdminParameters) -> Values:
         "searches": searches,
         "runs": [] if asked.live else _daily_runs(store, [date.fromisoformat(bar.label) for bar in searches]),
     }
+
+
+def _findable_pages(backend: Backend) -> int:
+    """Only the visitors' index knows which pages a private site or sitebee.toml hides."""
+    try:
+        return backend.searcher.page_count
+    except IndexUnavailable:
+        return 0
 
 
 def _queries(backend: Backend, asked: AdminParameters) -> Values:

@@ -43,6 +43,11 @@ def stored(owner, site):
         return find_site(store, str(site))
 
 
+def tiles(owner):
+    response = owner.get("admin")
+    return dict(zip(texts(response, "#totals dt"), texts(response, "#totals dd"), strict=True))
+
+
 def test_every_option_that_needs_no_secret_is_shown_and_changed(owner):
     decide(owner.client, action="add_site", url="meadow.test")
     site = site_id(owner, "meadow.test")
@@ -145,6 +150,7 @@ def test_a_page_that_two_sites_hold_counts_once_and_is_not_said_to_go_while_one_
     sitebee.index(outer, base="http://meadow.test/", name="outer")
     sitebee.index(inner, base="http://meadow.test/b/", name="inner")
     site = site_id(owner, "meadow.test")
+    assert tiles(owner)["Pages"] == "31" and "4 sites, 31 pages" in sitebee.call("status")
     assert "hides 3 pages" in save(owner, site + 1, public="")
     assert "deletes 3 pages" in decide(owner.client, action="take_down", url="meadow.test/b/")
     assert "down http://meadow.test/a.html?" in decide(owner.client, action="take_down", url="meadow.test/a.html")
@@ -176,7 +182,7 @@ def test_health_and_counts_are_true(owner):
     change_site(owner, "shop.test", pages=0)
     response = owner.get("admin")
     assert texts(response, ".sites .health") == ["failed", "no pages", "rejected"]
-    totals = dict(zip(texts(response, "#totals dt"), texts(response, "#totals dd"), strict=True))
+    totals = tiles(owner)
     assert (totals["Sites"], totals["Failing"]) == ("2", "1")
     assert texts(owner.get("submit", url="пример.test"), ".state .muted") == ["https://пример.test/"]
 
@@ -184,6 +190,7 @@ def test_health_and_counts_are_true(owner):
 def test_a_submitter_is_told_only_of_pages_that_visitors_see(owner):
     decide(owner.client, action="add_site", url="docs.test/notes/", private="on", confirmed=1)
     assert texts(owner.get("submit", url="docs.test"), ".state h2") == ["In the index, with 3 pages"]
+    assert tiles(owner)["Pages that visitors find, of 27 stored"] == "4"
 
 
 def test_an_empty_search_page_leads_to_admin(serve):
