@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import msgspec
 from msgspec import Meta
 
-from sitebee.settings import InputError
+from sitebee.settings import BadOption, InputError
 from sitebee.settings.options import Count, describe, plain_value
 
 DAY = 86_400
@@ -110,7 +110,7 @@ def parse_duration(text: str, name: str = "time") -> float:
     """Seconds in "90", "15m", "6h", "1d" or "2w"."""
     match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw]?)", text.strip().lower())
     if not match:
-        raise InputError(f"{name}: {text!r} is not a duration. Write it like 90s, 15m, 6h, 1d or 2w.")
+        raise BadOption(f"{name}: {text!r} is not a duration. Write it like 90s, 15m, 6h, 1d or 2w.", "duration")
     return float(match[1]) * _UNITS[match[2]]
 
 
@@ -128,9 +128,9 @@ def _fields(given: object) -> object:
         given = {name.strip(): selector.strip() for name, _, selector in pairs}
     for name, selector in given.items() if isinstance(given, Mapping) else ():
         if name in RESERVED_FIELDS:
-            raise InputError(f"fields: {name} is a built-in filter. Choose another name.")
+            raise BadOption(f"fields: {name} is a built-in filter. Choose another name.", "built_in", field=name)
         if not (selector and _FIELD_NAME.fullmatch(str(name))):
-            raise InputError(f"fields: {name!r} is not a lower-case name with a selector, like brand=.maker.")
+            raise BadOption(f"fields: {name!r} is not a lower-case name with a selector, like brand=.maker.", "field")
     return given
 
 
@@ -138,7 +138,8 @@ def _check_encoding(name: str) -> None:
     try:
         b"\xff".decode(name, "replace")
     except (LookupError, ValueError):
-        raise InputError(f"encoding: {name!r} is not an encoding. Write it like utf-8, windows-1252 or gbk.") from None
+        message = f"encoding: {name!r} is not an encoding. Write it like utf-8, windows-1252 or gbk."
+        raise BadOption(message, "encoding") from None
 
 
 def _as_path(pattern: object) -> object:

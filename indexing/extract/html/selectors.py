@@ -11,7 +11,7 @@ from parsel import Selector
 
 from sitebee.indexing.extract.html.page import HIDDEN
 from sitebee.indexing.extract.html.tree import Element, Text, attribute
-from sitebee.settings import InputError
+from sitebee.settings import BadOption
 
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _XPATH = re.compile(r"[/(]|\./|[a-z-]+\(")
@@ -24,7 +24,9 @@ def check_rules(rules: Iterable[str]) -> None:
         try:
             page.values(rule)
         except (SelectorError, ValueError) as error:
-            raise InputError(f"{rule!r} is neither a CSS selector nor an XPath: {error}") from None
+            raise BadOption(
+                f"{rule!r} is neither a CSS selector nor an XPath: {error}", "selector", rule=rule
+            ) from None
 
 
 class Value(NamedTuple):

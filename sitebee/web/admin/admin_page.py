@@ -107,7 +107,8 @@ def _carried_notice(request: Request) -> Notice | None:
             explanations_in(language_of(request)).say(f"notice_{message}", subject="", detail="")
     except (ValueError, KeyError):
         return None
-    return notice if notice.kind == "done" and notice.status == 200 and notice.message and not notice.option else None
+    is_refusal = notice.kind != "done" or notice.status != 200 or notice.option or notice.reason
+    return notice if notice.message and not is_refusal else None
 
 
 def _shortened(text: str) -> str:

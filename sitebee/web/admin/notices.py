@@ -16,6 +16,13 @@ from sitebee.web.backend import Backend
 Form = Mapping[str, str]
 
 
+class Reason(NamedTuple):
+    """Why a site option was refused."""
+
+    message: str
+    values: dict[str, str]
+
+
 class Notice(msgspec.Struct, frozen=True, omit_defaults=True):
     kind: Literal["done", "problem"]
     message: str  # its name in the locale files, which may use the fields below
@@ -25,6 +32,7 @@ class Notice(msgspec.Struct, frozen=True, omit_defaults=True):
     sequel: str = ""  # the name of a second message
     status: int = 200
     option: str = ""  # the site option that was refused
+    reason: Reason | None = None
 
 
 class Question(NamedTuple):
@@ -62,9 +70,16 @@ class Asked(NamedTuple):
 
 class NotDone(Exception):
     def __init__(
-        self, status: int, message: str, subject: str = "", detail: str = "", count: int = 0, option: str = ""
+        self,
+        status: int,
+        message: str,
+        subject: str = "",
+        detail: str = "",
+        count: int = 0,
+        option: str = "",
+        reason: Reason | None = None,
     ) -> None:
-        self.notice = Notice("problem", message, subject, detail, count, "nothing_changed", status, option)
+        self.notice = Notice("problem", message, subject, detail, count, "nothing_changed", status, option, reason)
 
 
 def to_be_crawled(store: Store, message: str, subject: str, count: int = 0) -> Notice:

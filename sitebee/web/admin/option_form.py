@@ -8,7 +8,7 @@ from msgspec import inspect
 
 from sitebee.indexing.store.site_rows import Site
 from sitebee.indexing.store.sites import checked_options
-from sitebee.settings import InputError
+from sitebee.settings import BadOption, InputError
 from sitebee.settings.site_options import (
     ADDING_OPTIONS,
     COLLECTION_OPTIONS,
@@ -19,7 +19,7 @@ from sitebee.settings.site_options import (
     duration_text,
     reaches_into_server,
 )
-from sitebee.web.admin.notices import Form, NotDone
+from sitebee.web.admin.notices import Form, NotDone, Reason
 
 Kind = Literal["switch", "lines", "duration", "number", "text"]
 _FIRST = ("public", "exclude", "include", "follow_only", "interval")
@@ -91,6 +91,20 @@ def _kind(name: str, declared: inspect.Type) -> Kind:
     return "text"
 
 
+def _wanted(name: str, declared: inspect.Type | None = None) -> Reason | None:
+    """What an option's declaration asks of a value."""
+    match declared or next(field.type for field in _definition() if field.name == name):
+        case inspect.Metadata(extra_json_schema={"examples": [*examples]}):
+            return Reason("example", {"examples": ", ".join(examples)})
+        case inspect.UnionType(types=(inner, *_)) | inspect.CollectionType(item_type=inner):
+            return _wanted(name, inner)
+        case inspect.IntType(ge=int(least)):
+            return Reason("whole_number", {"least": str(least)})
+        case inspect.FloatType(le=int(most) | float(most)) if name in DURATIONS:
+            return Reason("duration_limits", {"most": duration_text(most)})
+    return None
+
+
 def _text(kind: Kind, value: Any) -> str:
     if kind == "switch":
         return "on" if value else ""
@@ -109,10 +123,11 @@ def _value(field: Field, lines: list[str]) -> object:
     for line in lines if field.kind == "lines" else filter(None, [" ".join(lines)]):
         try:
             if not line.isprintable():
-                raise InputError(line)
+                raise BadOption(line, "unprintable")
             checked_options({field.name: line})
-        except InputError:
-            raise NotDone(400, "bad_option", line, option=field.name) from None
+        except InputError as error:
+            reason = Reason(error.reason, error.values) if isinstance(error, BadOption) else _wanted(field.name)
+            raise NotDone(400, "bad_option", line, option=field.name, reason=reason) from None
     if field.kind == "lines":
         return ["", *lines] if field.name in ADDING_OPTIONS else lines
     default = getattr(SiteOptions(), field.name)

@@ -62,10 +62,31 @@ def test_every_option_that_needs_no_secret_is_shown_and_changed(owner):
     assert (options["max_time"], options["include"]) == (900, ("/a/", "/b/"))
     assert {name: options_form(owner, site).get(f"option_{name}", "") for name in typed} == typed
 
-    for name, bad in {"depth": "-1", "interval": "soon", "drop": "p\n[[", "fields": MARKUP, "exclude": "a\0"}.items():
-        assert "cannot be used for" in save(owner, site, **{name: bad})
     save(owner, site, **dict.fromkeys(typed, "") | {"versions": "on", "public": "on"})
     assert stored(owner, site).options == SiteOptions(public=True)
+
+
+def test_a_refused_option_is_told_why_in_the_owners_language(owner):
+    decide(owner.client, action="add_site", url="meadow.test")
+    site = site_id(owner, "meadow.test")
+    for name, bad, reason in [
+        ("depth", "-1", "a whole number, 0 or more"),
+        ("max_pages", "2.5", "a whole number, 1 or more"),
+        ("interval", "soon", "a number and one of s, m, h, d or w"),
+        ("max_time", "0", "more than 0, and at most 3650d"),
+        ("allow_host", "https://cdn.test/", "example.org, example.org:8080"),
+        ("drop", "p\n[[", "“[[” is neither a CSS selector"),
+        ("fields", "brand={", "“{” is neither a CSS selector"),
+        ("fields", "site=.host", "“site” is a built-in filter"),
+        ("fields", MARKUP, "a name, = and a selector"),
+        ("encoding", "utf-9", "No encoding has that name"),
+        ("exclude", "a\0", "invisible character"),
+    ]:
+        assert reason in save(owner, site, **{name: bad})
+    for language, reason in {"ru": "целое число не меньше 0", "zh": "不小于 0 的整数"}.items():
+        owner.client.headers["Accept-Language"] = language
+        assert reason in save(owner, site, depth="-1")
+    assert stored(owner, site).options == SiteOptions()
 
 
 def test_no_option_uncovers_a_folders_drafts_or_frees_a_proposed_site(owner):
