@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from sitebee.indexing.page.content import unpack
 from sitebee.indexing.runtime.batches import chunks
 from sitebee.indexing.store.schema import pages, sites
-from sitebee.indexing.urls.scope import Scope
+from sitebee.indexing.urls.scope import Scope, folder_of
 from sitebee.settings.site_options import OWNERS_OPTIONS, SiteOptions
 
 ACTIVE, PENDING, REJECTED = "active", "pending", "rejected"
@@ -75,8 +75,10 @@ class Site:
 
     @property
     def name(self) -> str:
+        """A private site is not named after the page where its crawls start, since it hides that page's folder."""
+        url = folder_of(self.url) if self.private and not self.is_collection else self.url
         is_short = self.bare or self.is_collection
-        return self.folder or (self.url.partition("://")[2].removesuffix("/") if is_short else self.url)
+        return self.folder or (url.partition("://")[2].removesuffix("/") if is_short else url)
 
 
 def unregistered_site(site_id: int, key: str) -> Site:

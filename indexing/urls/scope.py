@@ -148,6 +148,12 @@ def is_media_file(url: str) -> bool:
     return bool(_MEDIA_FILE.match(url))
 
 
+def folder_of(seed: str) -> str:
+    """The URL of all that a site takes in. It is the seed itself, unless that names one page."""
+    (origin, path), prefix = split_origin(seed), _prefix(seed)
+    return seed if path == prefix[:-1] else origin + prefix
+
+
 def _prefix(seed: str) -> str:
     path = split_origin(seed)[1].partition("?")[0]
     return path[: path.rindex("/") + 1] if path.endswith("/") or _PAGE_FILE.search(path) else path + "/"

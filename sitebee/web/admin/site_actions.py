@@ -7,13 +7,11 @@ from sitebee.indexing.store.declarations import is_declared
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_changes import change_options
 from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, Site, select_sites
-from sitebee.indexing.urls.identity import split_origin
-from sitebee.indexing.urls.scope import Scope, parse_seed
+from sitebee.indexing.urls.scope import folder_of, parse_seed
 from sitebee.reports import effects
 from sitebee.reports.status import SiteStatus, site_statuses
 from sitebee.settings import InputError
 from sitebee.settings.reloading import ReloadedOptions
-from sitebee.settings.site_options import SiteOptions
 from sitebee.web.admin import option_form
 from sitebee.web.admin.notices import Asked, NotDone, Notice, Question, published, to_be_crawled
 from sitebee.web.backend import Backend
@@ -29,13 +27,12 @@ def add(asked: Asked) -> Notice | Question:
     if "private" not in asked.form:
         registry.add_sites(store, [seed], {})
         return to_be_crawled(store, "site_added", seed.url)
-    origin, path = split_origin(seed.url)
-    prefix = Scope(seed.url, SiteOptions()).prefix
-    effect, is_page = effects.of_adding_as_private(store, seed), path not in (prefix, prefix[:-1])
+    folder = folder_of(seed.url).removesuffix("/") + "/"
+    effect, is_page = effects.of_adding_as_private(store, seed), folder_of(seed.url) != seed.url
     if (effect or is_page) and not asked.is_confirmed:
-        return Question("ask_add_private", origin + prefix, effect, "whole_folder" if is_page else "")
+        return Question("ask_add_private", folder, effect, "whole_folder" if is_page else "")
     registry.add_sites(store, [seed], {"public": False})
-    return published(store, to_be_crawled(store, "private_site_added", origin + prefix))
+    return published(store, to_be_crawled(store, "private_site_added", folder))
 
 
 def remove(asked: Asked) -> Notice | Question:

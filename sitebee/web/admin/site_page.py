@@ -9,6 +9,7 @@ from sitebee.crawler.watch import is_watched
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.runs import recent_runs
 from sitebee.indexing.store.site_rows import Site
+from sitebee.indexing.urls.scope import folder_of
 from sitebee.reports import site_pages
 from sitebee.reports.clutter import clutter_in
 from sitebee.reports.status import SiteStatus
@@ -25,6 +26,7 @@ def site_page(backend: Backend, asked: AdminParameters, status: SiteStatus) -> V
     store, site = backend.store(), status.site
     row = site_row(store, status)
     values: Values = {"row": row, "site": site, "is_declared": is_in_config(backend, site), "pace": row.pace}
+    values["is_named_for_folder"] = site.private and site.is_recrawled and folder_of(site.url) != site.url
     match asked.part:
         case "runs":
             with store.read() as db:

@@ -214,6 +214,16 @@ def test_a_submitter_is_told_only_of_pages_that_visitors_see(owner):
     assert tiles(owner)["Pages that visitors find, of 27 stored"] == "4"
 
 
+def test_a_private_site_that_starts_at_a_page_is_listed_under_its_folder(owner, sitebee):
+    start = "https://meadow.test/staff/pay.html"
+    decide(owner.client, action="add_site", url=start, private="on", confirmed=1)
+    site = site_id(owner, "meadow.test")
+    assert texts(owner.get("admin"), ".sites a")[-1] == "https://meadow.test/staff/"
+    assert texts(owner.get("admin", view="site", id=site), "#start")[0].endswith(f"Crawls start at {start}")
+    assert "https://meadow.test/staff/ " in sitebee.call("sites", "list")
+    assert stored(owner, "https://meadow.test/staff/").url == start
+
+
 def test_an_empty_search_page_leads_to_admin(serve):
     assert select(serve(admin_token=TOKEN).get(""), "main a[href$=admin]")
     assert "SITEBEE_ADMIN_TOKEN" in serve().get("").text
