@@ -4,14 +4,15 @@ from collections.abc import Callable
 
 import sqlalchemy as sa
 
-from sitebee.indexing.page.fate import Fate
+from sitebee.indexing.page.fate import KEPT, Fate
 from sitebee.indexing.runtime.packing import pack
 from sitebee.indexing.signals.site_pages import hidden_pages, save_signals
 from sitebee.indexing.signals.whole_site import WholeSite
 from sitebee.indexing.store import changes
 from sitebee.indexing.store.database import Store
+from sitebee.indexing.store.pages import mark_signals_stale
 from sitebee.indexing.store.refreshes import refresh_notes
-from sitebee.indexing.store.schema import sites
+from sitebee.indexing.store.schema import pages, sites
 from sitebee.indexing.store.site_rows import load_templates
 
 
@@ -42,4 +43,12 @@ def update_signals(store: Store, site_id: int, still_ours: Callable[[sa.Connecti
 def update_idle_signals(store: Store, site_id: int) -> None:
     """For a site whose pages were taken out or hidden between runs, or whose run was cut off."""
     is_idle = sa.select(sites.c.id).where(sites.c.id == site_id, sites.c.lease_owner.is_(None)).with_for_update()
+    kept = sa.select(sa.func.count()).where(pages.c.site_id == site_id, pages.c.fate.in_(KEPT)).scalar_subquery()
+    decided = sa.select(sites.c.options, kept).where(sites.c.id == site_id)
+    with store.read() as db:
+        before = db.execute(decided).first()
     update_signals(store, site_id, lambda db: bool(db.scalar(is_idle)))
+    with store.write() as db:
+        # The pass has cleared the flag, also for what the owner has decided since it read the site.
+        if db.execute(decided).first() != before:
+            mark_signals_stale(db, [site_id])

@@ -13,6 +13,7 @@ from sitebee.search.searcher import Searcher
 from sitebee.settings.options import Options
 from sitebee.web.analytics.counting import SearchCounter
 from sitebee.web.analytics.suggestions import Suggestions
+from sitebee.web.follow_up import FollowUp
 from sitebee.web.serving.fair_queue import FairQueue, QueueFull
 from sitebee.web.serving.rate_limit import TooManyRequests
 from sitebee.web.serving.security import admission, subscriber, visitor_address
@@ -48,6 +49,7 @@ class Backend:
         self.store = _LazyStore(options)
         self.counter = SearchCounter(options, self.store)
         self.suggestions = Suggestions(self.searcher, self.store)
+        self.follow_up = FollowUp(self.store)
         self._health_checks = FairQueue(2, "health")
         self._searches = FairQueue(_REMOTE_THREADS if options.opensearch_url else _LOCAL_THREADS, "search")
         self._assistants = FairQueue(_REMOTE_THREADS if options.opensearch_url else _LOCAL_THREADS, "assistant")
@@ -74,6 +76,7 @@ class Backend:
 
     def close(self) -> None:
         self.counter.close()
+        self.follow_up.close()
         self.searcher.close()
         if self.for_staff is not self:
             self.for_staff.searcher.close()

@@ -86,12 +86,11 @@ def to_be_crawled(store: Store, message: str, subject: str, count: int = 0) -> N
     return Notice("done", message, subject, count=count, sequel="crawl_soon" if is_watched(store) else "crawl_waits")
 
 
-def published(store: Store, notice: Notice) -> Notice:
+def published(backend: Backend, notice: Notice) -> Notice:
     """The store has changed by now, so a failure here is not one of the decision."""
     try:
-        # Pages leave the search before the pass over their whole site, which takes long on a large one.
-        update_index(store, with_signals=False)
-        update_index(store)
+        update_index(backend.store(), with_signals=False)
     except (SitebeeError, OSError) as error:
         return Notice("problem", "index_behind", notice.subject, str(error), status=503)
+    backend.follow_up.ask()
     return notice

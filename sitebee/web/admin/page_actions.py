@@ -32,8 +32,8 @@ def take_down(asked: Asked) -> Notice | Question:
         return Question("ask_take_down_all", pattern, effect, lesser="take_down_page" if is_page else "")
     count = remove_matching(asked.store, pattern)
     if is_page and not url.endswith("/"):  # /blog is no part of /blog/*
-        return published(asked.store, Notice("done", "taken_down", pattern, count=count, sequel="page_stays"))
-    return published(asked.store, Notice("done", "taken_down" if count else "all_kept_out", pattern, count=count))
+        return published(asked.backend, Notice("done", "taken_down", pattern, count=count, sequel="page_stays"))
+    return published(asked.backend, Notice("done", "taken_down" if count else "all_kept_out", pattern, count=count))
 
 
 def take_down_page(asked: Asked) -> Notice | Question:
@@ -44,7 +44,7 @@ def take_down_page(asked: Asked) -> Notice | Question:
     if not asked.is_confirmed:
         return Question("ask_take_down", url, of_taking_down(asked.store, url))
     count = sum(removal.was_indexed for removal in remove_pages(asked.store, [url]))
-    return published(asked.store, Notice("done", "taken_down" if count else "kept_out", url, count=count))
+    return published(asked.backend, Notice("done", "taken_down" if count else "kept_out", url, count=count))
 
 
 def let_in(asked: Asked) -> Notice:

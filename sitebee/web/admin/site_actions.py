@@ -32,7 +32,7 @@ def add(asked: Asked) -> Notice | Question:
     if (effect or is_page) and not asked.is_confirmed:
         return Question("ask_add_private", folder, effect, "whole_folder" if is_page else "")
     registry.add_sites(store, [seed], {"public": False})
-    return published(store, to_be_crawled(store, "private_site_added", folder))
+    return published(asked.backend, to_be_crawled(store, "private_site_added", folder))
 
 
 def remove(asked: Asked) -> Notice | Question:
@@ -43,7 +43,7 @@ def remove(asked: Asked) -> Notice | Question:
     registry.remove_site(asked.store, site)
     count = effect.erased.total
     notice = Notice("done", "site_removed_with_pages" if count else "site_removed", site.name, count=count)
-    return published(asked.store, notice)
+    return published(asked.backend, notice)
 
 
 def save_options(asked: Asked) -> Notice | Question:
@@ -71,7 +71,7 @@ def _change(asked: Asked, site: Site, given: dict[str, Any]) -> Notice | Questio
     gone = effect.erased.total + effect.hidden.total
     message = "options_saved_with_pages" if gone else "options_saved"
     notice = Notice("done", message, site.name, count=gone)
-    return published(store, to_be_crawled(store, message, site.name, gone) if site.is_recrawled else notice)
+    return published(asked.backend, to_be_crawled(store, message, site.name, gone) if site.is_recrawled else notice)
 
 
 def approve(asked: Asked) -> Notice:
@@ -92,7 +92,7 @@ def reject(asked: Asked) -> Notice | Question:
     registry.set_state(store, site, REJECTED)
     count = effect.erased.total
     notice = Notice("done", "rejected_with_pages" if count else "rejected", site.name, count=count)
-    return published(store, notice) if site.state == ACTIVE else notice
+    return published(asked.backend, notice) if site.state == ACTIVE else notice
 
 
 def recrawl(asked: Asked) -> Notice:

@@ -1,7 +1,9 @@
+import threading
 import time
 
 import msgspec
 
+from sitebee.indexing.signals import update
 from sitebee.indexing.store.runs import Run, Stamp, stamp_sites
 from sitebee.indexing.store.sites import find_site
 from sitebee.settings.site_options import SiteOptions
@@ -123,6 +125,27 @@ def test_a_change_says_how_many_pages_it_takes_and_then_takes_them_at_once(owner
     # One site is left.
     for path in ("/jars.html", "jars.html"):
         assert texts(owner.get("admin", why=path), "#why strong") == ["indexed"]
+
+
+def test_a_decision_is_answered_before_the_pass_over_its_site_and_none_is_lost_during_one(owner, monkeypatch):
+    has_read, may_write, passes = threading.Event(), threading.Event(), []
+
+    class SlowSite(update.WholeSite):
+        def changed_pages(self):
+            passes.append(len(self.kept))
+            changed = super().changed_pages()
+            has_read.set()
+            may_write.wait(20)
+            return changed
+
+    monkeypatch.setattr(update, "WholeSite", SlowSite)
+    assert "no longer find 11 pages" in save(owner, DOCS, True, exclude="/notes/1")
+    assert has_read.wait(20) and len(hits(owner, "hive", limit=50)) == 12
+    assert "5 pages have left" in decide(owner.client, action="take_down", url="docs.test/notes/2*", confirmed=1)
+    assert len(hits(owner, "hive", limit=50)) == 7 and stored(owner, DOCS).signals_stale
+    may_write.set()
+    owner.stop()
+    assert passes == [15, 10] and not stored(owner, DOCS).signals_stale
 
 
 def test_a_declared_site_says_so_and_is_changed_in_the_file(handbook, serve, sitebee):
