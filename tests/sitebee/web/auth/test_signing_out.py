@@ -220,3 +220,14 @@ def test_where_every_page_is_private_the_dialog_leads_to_the_sign_in(sitebee, se
     tab.locator("#secret").fill(PASSWORD)
     tab.keyboard.press("Enter")
     expect(tab.locator(".hit")).to_have_text(["Salaries"])
+
+
+def test_a_dialog_on_an_origin_that_may_not_sign_in_offers_no_sign_in(sitebee, serve, website, new_tab):
+    site = website()
+    sitebee.index({"pay.html": page("Salaries", "Zephyrine earns.")}, "--no-public", base=site.url)
+    server = serve(staff_password=PASSWORD, allowed_origins=[site.origin])
+    site.pages["/"] = Reply(TAG.format(attributes="data-staff", script=f"{server.url}embed.js") + "<p>Host")
+    tab = open_dialog(new_tab(), site.url)
+    search(tab, "earns")
+    expect(tab.get_by_role("status")).to_have_text("There are no public pages to search")
+    expect(tab.get_by_role("link")).to_have_count(0)
