@@ -100,7 +100,7 @@ def _wanted(name: str, declared: inspect.Type | None = None) -> Reason | None:
             return _wanted(name, inner)
         case inspect.IntType(ge=int(least)):
             return Reason("whole_number", {"least": str(least)})
-        case inspect.FloatType(le=int(most) | float(most)) if name in DURATIONS:
+        case inspect.FloatType(le=most) if most and name in DURATIONS:
             return Reason("duration_limits", {"most": duration_text(most)})
     return None
 
