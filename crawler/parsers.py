@@ -1,7 +1,9 @@
 """The worker processes that extract documents from bytes."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from sitebee.indexing.extract.source import Extraction, Publishing, Rules, Source
 from sitebee.indexing.page.fate import Fate
@@ -9,6 +11,10 @@ from sitebee.indexing.runtime.workers import JobFailed, Workers
 
 PARSE_SECONDS = 120
 PARSE_MEMORY = 2 * 2**30
+_SMALL_PAGE = 8192  # bytes. Sending one to a worker costs about as much as reading it
+_SMALL_PAGES_PER_JOB = 32
+
+_Waiting = list[tuple[Source, asyncio.Future[Extraction]]]
 
 
 class Parsers(Workers):
@@ -16,9 +22,26 @@ class Parsers(Workers):
         super().__init__(
             "sitebee.indexing.extract.extractor", size, queued=8, seconds=PARSE_SECONDS, memory=PARSE_MEMORY
         )
+        self._waiting: _Waiting = []
+        self._batches: set[asyncio.Task[list[Extraction]]] = set()
+
+    def close(self) -> None:
+        for batch in self._batches:
+            batch.cancel()
+        self._waiting = []
+        super().close()
 
     async def read(self, source: Source) -> Extraction:
-        return await self._read_one("read", source)
+        """Small pages that arrive in one turn of the event loop share a job."""
+        if source.kind != "html" or len(source.body) > _SMALL_PAGE:
+            return await self._read_one("read", source)
+        if not 0 < len(self._waiting) < _SMALL_PAGES_PER_JOB:
+            self._waiting = []
+            self._batches.add(batch := asyncio.create_task(self._read_batch(self._waiting)))
+            batch.add_done_callback(partial(self._end_batch, self._waiting))
+        extraction: asyncio.Future[Extraction] = asyncio.get_running_loop().create_future()
+        self._waiting.append((source, extraction))
+        return await extraction
 
     async def read_sources(self, sources: list[Source]) -> list[Extraction]:
         return await self._read_each("read_sources", "read", [(source,) for source in sources])
@@ -41,6 +64,21 @@ class Parsers(Workers):
             marked: list[str] = await self.run("with_pagefind_body", paths)
             return marked
         return [found for path in paths for found in await self.with_pagefind_body([path])] if len(paths) > 1 else []
+
+    async def _read_batch(self, waiting: _Waiting) -> list[Extraction]:
+        if self._waiting is waiting:
+            self._waiting = []
+        return await self.read_sources([source for source, _ in waiting])
+
+    def _end_batch(self, waiting: _Waiting, batch: asyncio.Task[list[Extraction]]) -> None:
+        self._batches.remove(batch)
+        for number, (_, extraction) in enumerate(waiting):
+            if batch.cancelled() or extraction.cancelled():
+                extraction.cancel()
+            elif error := batch.exception():
+                extraction.set_exception(error)
+            else:
+                extraction.set_result(batch.result()[number])
 
     async def _read_each(self, together: str, alone: str, calls: Sequence[tuple[object, ...]]) -> list[Extraction]:
         """In one job. If that fails they go one by one, so that a bad page costs only itself."""

@@ -1,6 +1,5 @@
 """Runs the spider for a job. Twisted's reactor cannot restart, so each run takes up a process."""
 
-import gc
 import os
 import pickle
 import signal
@@ -13,6 +12,7 @@ from tempfile import TemporaryFile
 from sitebee.crawler.job import Job
 from sitebee.crawler.parsers import Parsers
 from sitebee.crawler.report import Report
+from sitebee.indexing.runtime.collector import collect_seldom
 from sitebee.indexing.runtime.workers import python_command
 from sitebee.settings import SitebeeError
 from sitebee.settings.scrapy_options import READY_OPTIONS
@@ -82,7 +82,7 @@ def stop_with_parent() -> None:
 
 
 def serve_parent() -> None:
-    gc.set_threshold(50_000)  # the process is our own, and most of what it makes is here to stay
+    collect_seldom()
     job = pickle.load(sys.stdin.buffer)
     outcome = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

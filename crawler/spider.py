@@ -1,7 +1,6 @@
 """`scrapy crawl site`: turns its arguments into sites, and visits them."""
 
 import asyncio
-import gc
 import logging
 import os
 import sys
@@ -31,6 +30,7 @@ from sitebee.crawler.sources.web.site_crawl import SiteCrawl
 from sitebee.crawler.state.run_end import Ending, Stop
 from sitebee.crawler.state.site_state import SiteState
 from sitebee.crawler.summary import STOPPED_EARLY, Summary
+from sitebee.indexing.runtime.collector import collect_seldom
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.declarations import apply_declarations
 from sitebee.indexing.store.refreshes import RefreshRequest, waiting_sites
@@ -173,9 +173,7 @@ class SiteSpider(Spider):
                 raise
 
         if os.environ.get("SCRAPY_SETTINGS_MODULE") == _OWN_PROJECT:
-            # The process is no other project's. With hundreds of sites in progress, frequent collections are costly.
-            gc.freeze()
-            gc.set_threshold(50_000)
+            collect_seldom()
         # Scrapy builds a record for each request and item, and only then looks at the level.
         logging.getLogger("scrapy").setLevel(settings["LOG_LEVEL"])
         async with aclosing(network):

@@ -3,7 +3,6 @@
 Another child stays loaded to refresh the pages that are asked for over HTTP.
 """
 
-import gc
 import math
 import pickle
 import signal
@@ -16,6 +15,7 @@ from contextlib import closing, contextmanager, suppress
 
 from sitebee.crawler.job import Job
 from sitebee.crawler.runner import run_here, stop_with_parent
+from sitebee.indexing.runtime.collector import collect_seldom
 from sitebee.indexing.runtime.workers import python_command
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.declarations import apply_declarations
@@ -80,7 +80,7 @@ def _watch_until(stopping: threading.Event, store: Store) -> None:
 
 def recrawl() -> None:
     """One run, in a process of its own, for the job that comes on its input."""
-    gc.set_threshold(50_000)
+    collect_seldom()
     try:
         report = run_here(pickle.load(sys.stdin.buffer))
     except SitebeeError as error:

@@ -7,8 +7,9 @@ the links in the store, and fetches only what it had not dealt with.
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from sitebee.crawler.state import decision, schedule
 from sitebee.crawler.state.announcements import Announcements

@@ -1,9 +1,9 @@
 """What one visit to a URL found, and its stored form."""
 
 import re
-from dataclasses import dataclass
 from zlib import crc32
 
+import msgspec
 from msgspec.structs import replace
 
 from sitebee.indexing.extract.source import Extraction
@@ -21,8 +21,7 @@ _LONGEST_DETAIL = 4096
 _FILE_ETAG = re.compile(r'(?:W/)?"[\da-f]+-[\da-f]+(?:-\w+)?"')  # its time and size, as nginx and Apache give them
 
 
-@dataclass(slots=True, frozen=True)
-class Visit:
+class Visit(msgspec.Struct, frozen=True):
     url: str
     depth: int
     extraction: Extraction

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+
+import msgspec
 
 from sitebee.indexing.extract.source import Extraction
 
@@ -13,9 +14,8 @@ _PARTS = (HIDDEN_SHEET, HIDDEN_ROW, HIDDEN_COLUMN, HIDDEN_SLIDE, SPEAKER_NOTE, U
 _COUNTED = re.compile(rf"(?:left out:|,) (\d+) ({'|'.join(_PARTS)})")
 
 
-@dataclass
 class PartialReading(Extraction):
-    left_out: Counter[str] = field(default_factory=Counter)
+    left_out: Counter[str] = msgspec.field(default_factory=Counter)
 
 
 def describe_parts(parts: Counter[str]) -> str:

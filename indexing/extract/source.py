@@ -1,9 +1,10 @@
 """What goes into extraction and what comes out. Light to import: the crawler needs no parser."""
 
 from collections.abc import Set
-from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
+
+import msgspec
 
 from sitebee.indexing.extract.by_products import naming_by_products
 from sitebee.indexing.extract.conventions import NO_GENERATOR, PAGEFIND_BODY
@@ -78,22 +79,21 @@ class Source(NamedTuple):
         return one_line(self.file_name or name_from_url(name, self.url))
 
 
-@dataclass
-class Extraction:
+class Extraction(msgspec.Struct):
     fate: Fate
     detail: str = ""
     document: Document | None = None  # present whenever there are links to follow
-    entries: dict[str, float] = field(default_factory=dict)  # of a listing: URL and last change, or 0
-    sitemaps: dict[str, float] = field(default_factory=dict)  # of a sitemap index, likewise
+    entries: dict[str, float] = {}  # of a listing: URL and last change, or 0
+    sitemaps: dict[str, float] = {}  # of a sitemap index, likewise
     is_feed: bool = False  # it lists only the latest changes
-    removed: list[str] = field(default_factory=list)  # the entries that tell of a deletion or a move
+    removed: list[str] = []  # the entries that tell of a deletion or a move
     continuation: str = ""  # the parameter that asks for the list's next part
-    programs: dict[str, str] = field(default_factory=dict)  # those whose lists of changes a page points to, by root
+    programs: dict[str, str] = {}  # those whose lists of changes a page points to, by root
     fingerprint: int = 0  # equal for pages that differ only in times, request ids and their own URL
     robots: frozenset[str] = frozenset()  # directives, with those that the page itself holds
     is_built: bool = False  # by a generator, so that its file's time is that of the build
     starts_at: int = 0  # when a page that is not published yet will be
-    unfollowed: list[str] = field(default_factory=list)  # a few of the links that nofollow has cost, as written
+    unfollowed: list[str] = []  # a few of the links that nofollow has cost, as written
     delay_feed: str = ""  # the wiki's feed, if its noindex may only be the delay after an edit
     delayed_until: int = 0  # the end of that delay, for a page that was read in spite of it
     source_digest: int = 0  # zero if the same bytes may be read otherwise next time

@@ -1,6 +1,5 @@
 """The life of a worker process. It imports little, since every run waits for it to start."""
 
-import gc
 import pickle
 import resource
 import signal
@@ -9,13 +8,15 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
+from sitebee.indexing.runtime.collector import collect_seldom
+
 
 def serve(module_name: str, descriptor: int, seconds: int, memory: int) -> None:
     """The alarm has no handler, so it ends the process even inside a C parser."""
     if memory and sys.platform == "linux":  # elsewhere the limit is refused, or counts other things
         with suppress(ValueError):  # a tighter limit is already in force
             resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
-    gc.set_threshold(100_000)
+    collect_seldom()
     with suppress(Exception):  # each job will meet it again, and report it
         import_module(module_name)
     with socket.socket(fileno=descriptor) as channel, channel.makefile("rb", 2**16) as incoming:

@@ -8,6 +8,7 @@ from io import TextIOWrapper
 from pkgutil import resolve_name
 
 from sitebee.cli.parser import build_parser
+from sitebee.indexing.runtime.collector import collect_seldom
 from sitebee.settings import SitebeeError
 
 INTERRUPTED = 130
@@ -15,7 +16,7 @@ INTERRUPTED = 130
 
 def program() -> int:
     """`main` in a process of its own. Most of what it makes is modules, which the collector would walk in vain."""
-    gc.set_threshold(50_000)
+    collect_seldom()
     try:
         return main()
     finally:

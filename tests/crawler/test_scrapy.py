@@ -100,6 +100,17 @@ def test_a_finished_site_leaves_memory_without_the_collector(sitebee, website):
     assert "Sites: 3 (2 failed, 1 ok)" in printed and "sites in memory: 0" in printed
 
 
+class CollectorsPace:
+    def close_spider(self):
+        print("collects after", gc.get_threshold()[0])
+
+
+def test_our_own_project_collects_garbage_seldom(sitebee, website):
+    pipelines = json.dumps({f"{__name__}.CollectorsPace": 100, "sitebee.crawler.pipeline.StorePipeline": 900})
+    printed = sitebee.scrapy("-a", f"url={website(PAGES).url}", "-s", f"ITEM_PIPELINES={pipelines}")
+    assert "collects after 100000" in printed
+
+
 class Stamper:
     def process_request(self, request):
         request.headers["X-Stamp"] = "mine"

@@ -1,9 +1,9 @@
 """A site's pages as its readers get them, whatever that takes: detours, cookies, a login or a browser."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from cachetools import LRUCache
+from msgspec.structs import replace
 
 from sitebee.crawler.causes import Cause
 from sitebee.crawler.fetch.fetcher import Fetcher

@@ -68,7 +68,7 @@ class PageReader:
             return Visit(
                 url, depth, Extraction(Fate.REDIRECT, target + route_of(url)), temporary=status not in (301, 308)
             )
-        if any(map(answer.response.headers.get, _CHALLENGE_HEADERS)):
+        if any(map(answer.headers, _CHALLENGE_HEADERS)):
             return Visit(url, depth, Extraction(Fate.HTTP_ERROR, f"HTTP {status}, a challenge for bots"))
         if answer.kind is None:
             return Visit(url, depth, Extraction(_FATES_BY_STATUS.get(status, Fate.HTTP_ERROR), answer.problem))

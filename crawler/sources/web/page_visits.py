@@ -1,6 +1,6 @@
 """The visit to one URL: whether it is worth a request, what its answer means, and where it leads."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from sitebee.crawler.causes import Cause, cause
 from sitebee.crawler.fetch.wire.handler import Want

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from importlib import import_module
 from itertools import accumulate
 
+from msgspec.structs import asdict
+
 from sitebee.indexing.extract.documents.converted import Converted, Refused
 from sitebee.indexing.extract.documents.front_matter import as_published, page_directives
 from sitebee.indexing.extract.file_types import FILE_TYPES
@@ -44,7 +46,7 @@ def read_document(source: Source) -> Extraction:
         extraction.detail = "it holds no text"
     if file.left_out and extraction.fate in (Fate.INDEXED, Fate.EMPTY):
         extraction.detail = "; ".join(filter(None, [extraction.detail, describe_parts(file.left_out)]))
-    return PartialReading(**vars(extraction), left_out=file.left_out) if file.left_out else extraction
+    return PartialReading(**asdict(extraction), left_out=file.left_out) if file.left_out else extraction
 
 
 def convert(source: Source) -> Converted:
