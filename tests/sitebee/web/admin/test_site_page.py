@@ -4,8 +4,11 @@ import time
 import msgspec
 
 from sitebee.indexing.signals import update
+from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.runs import Run, Stamp, stamp_sites
 from sitebee.indexing.store.sites import find_site
+from sitebee.reports.clutter import clutter_in
+from sitebee.settings.options import load_options
 from sitebee.settings.site_options import SiteOptions
 from sitebee.web.tables import WebStore
 from tests.sitebee.web.conftest import MARKUP
@@ -286,3 +289,32 @@ def test_clutter_is_offered_with_a_sample_and_articles_are_not(owner, sitebee):
     assert "deletes 24 pages" in decide(owner.client, action="leave_out", site=site, **views)
     decide(owner.client, action="leave_out", site=site, confirmed=1, **views)
     assert not hits(owner, "printed") and offers() == [lists]
+
+
+def test_a_name_that_recurs_under_many_folders_is_clutter_only_if_its_pages_say_nothing_new(sitebee):
+    def prose(n, count):
+        return " ".join(f"Part{n}x{at} keeps bee{n * 31 + at} near flower{n * 17 + at}." for at in range(count))
+
+    def link(n):
+        return f'<a href="/kit{n}/Tool{n}.html">Tool{n}</a>'
+
+    files = {}
+    for n in range(14):
+        others = [m % 14 for m in range(n + 1, n + 2 + n % 6)]
+        files[f"kit{n}/Tool{n}.html"] = page(f"Tool{n}", f"{prose(n, 12)} Call lift{n}(Hive hive{n}) to begin.")
+        rows = (
+            f"<h2>Methods that take a Tool{n} as their argument in {link(m)} and in its other tools</h2>"
+            f"<p>{link(m)}.lift{m}(Hive hive{m})<p>{prose(m, 1)}"
+            for m in others
+        )
+        files[f"kit{n}/callers/Tool{n}.html"] = f"<title>Callers of Tool{n}</title>{''.join(rows)}"
+        # These recur and look alike too, but have prose or facts that no other page has, or are one page's versions.
+        advice = (f"<p>{prose(100 + n * 14 + m, 3)} See {link(m)}." for m in others)
+        files[f"kit{n}/advice/Tool{n}.html"] = f"<title>Advice on Tool{n}</title>{''.join(advice)}"
+        facts = f"<p>Fits {link(others[0])}<p>Weight: {n + 900} g<p>Length: {n + 700} mm"
+        files[f"kit{n}/sizes.html"] = f"<title>Sizes of kit{n}</title>{facts}"
+        files[f"kit{n}/setup.html"] = f"<title>Setup {n}</title><p>{prose(500, 12)}<p>{link(n)}<p>{link(others[0])}"
+    sitebee.index(files, base="https://meadow.test/")
+    with Store(load_options(data=str(sitebee.data))) as store:
+        offers = clutter_in(store, find_site(store, "1"))
+    assert [(each.option, each.patterns, each.pages.total) for each in offers] == [("follow_only", ("*/callers/",), 14)]
