@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from typing import Protocol
 
 from sitebee.indexing.engines.query_parts import Bounds
-from sitebee.indexing.segment.quantities import MANY_DECIMALS, TEXT, Kind, Scale, kind_of, quantity_of
+from sitebee.indexing.segment.quantities import MANY_DECIMALS, TEXT, Kind, Scale, basis_of, quantities_of
 from sitebee.search.query.ranges import Scales
 from sitebee.search.results import Band, Hit, Range
 
@@ -46,9 +46,9 @@ def with_hit(ranges: dict[str, Range], hit: Hit, scales: Scales, within: Mapping
     """For a pinned page that is not among the matches."""
     added = dict(ranges)
     for name in hit.fields.keys() & within.keys():
-        scale, (kind, low, high) = scales[name], within[name]
-        quantities = (quantity_of(name, value, hit.language) for value in hit.fields[name])
-        amounts = [amount for amount, form in quantities if form != TEXT and kind_of(form) == kind]
+        scale, (bases, low, high) = scales[name], within[name]
+        quantities = quantities_of(hit.fields, name, hit.language)
+        amounts = [amount for amount, form in quantities if form != TEXT and basis_of(form) in bases]
         if own := [_shown(scale, scale.shown(amount)) for amount in amounts if low <= amount <= high]:
             extent = scale.shown(min(amounts)), scale.shown(max(amounts))
             before = ranges.get(name) or _range(scale, within[name], extent, [], [0])
@@ -71,9 +71,8 @@ def _range(
     ends = [*(_shown(scale, _below(scale, edge)) for edge in edges), most if math.isfinite(within.high) else None]
     if not edges:
         starts, ends = [least], [most]
-    return Range(
-        "date" if scale.kind == "date" else "number", least, most, list(map(Band, starts, ends, hits)), scale.unit
-    )
+    unit = within.bases[0] if scale.currencies else scale.unit
+    return Range("date" if scale.kind == "date" else "number", least, most, list(map(Band, starts, ends, hits)), unit)
 
 
 def _below(scale: Scale, edge: float) -> float:

@@ -44,6 +44,8 @@ class SearchBox(NamedTuple):
             return self._typing(typed)
         except BadRange:
             head, _, last = typed.rpartition(" ")
+            if head.endswith(":"):  # a space follows the field's name
+                head, _, last = head.rpartition(" ")
             if ":" not in last:
                 raise
             return Searched(replace(self._results(text := one_line(head)), query=one_line(typed)), text, True)

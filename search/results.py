@@ -95,7 +95,7 @@ class Range:
     min: int | float | str
     max: int | float | str
     bands: list[Band] = field(hash=False)
-    unit: str = ""  # that all these amounts are in, such as "kg"
+    unit: str = ""  # that all these amounts are in, such as "kg" or "EUR"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -25,7 +25,7 @@ from sitebee.search.query.filters import EVERY_PAGE, Filters, given_filters
 from sitebee.search.query.parser import MAX_QUERY_LENGTH, parse
 from sitebee.search.query.patterns import phrase_pattern
 from sitebee.search.query.planner import Planner
-from sitebee.search.query.ranges import bounds_within, order_of, with_ranges
+from sitebee.search.query.ranges import bounds_within, order_of, with_ranges, with_ranges_closed_up
 from sitebee.search.query.spelling import IsWord, Memory, Speller
 from sitebee.search.rank.retrieve.local import LocalIndex
 from sitebee.search.rank.retrieve.pools import Index, IndexView, Request
@@ -113,7 +113,7 @@ class Searcher:
         index, steering = self._latest(query), self._latest_steering()
         order = "relevance" if sort == "relevance" else order_of(sort, index.scales)
         facets = facets or bool(whole_facets)
-        parsed = parse(query, index.words.totals().fields)
+        parsed = parse(with_ranges_closed_up(query, index.scales), index.words.totals().fields)
         is_word = self._meaning.word_test(parsed) if self._meaning else None
         plan = Planner(parsed, self._speller(index, steering, is_word), steering.synonyms).plan()
         plan = with_name_finished(parsed.text, plan, partial(self._completer, index, []))
@@ -164,9 +164,11 @@ class Searcher:
 
     def complete(self, typed: str, limit: int = 8, *, filters: Filters | None = None) -> list[str]:
         """Ways to finish the last word, name or filter, the likeliest first. Each finds a page within `filters`."""
-        completer = self._completer(self._latest(), given_filters(filters or {}))
+        index = self._latest()
+        completer = self._completer(index, given_filters(filters or {}))
+        text = with_ranges_closed_up(one_line(typed[:MAX_QUERY_LENGTH]), index.scales)
         with suppress(BadRange):  # no page passes it
-            return [] if typed[-1:].isspace() else completer.completions(one_line(typed[:MAX_QUERY_LENGTH]), limit)
+            return [] if typed[-1:].isspace() else completer.completions(text, limit)
         return []
 
     def pages_with(self, word: str) -> list[str]:

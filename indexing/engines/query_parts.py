@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from sitebee.indexing.page.fields import VERSION
-from sitebee.indexing.segment.quantities import Kind
+from sitebee.indexing.segment.quantities import Bases
 from sitebee.indexing.segment.snapshot import Term as Term
 from sitebee.indexing.segment.snapshot import Totals as Totals
 from sitebee.indexing.urls.identity import without_port
@@ -28,7 +28,7 @@ class Pattern(NamedTuple):
 class Bounds(NamedTuple):
     """Amounts from `low` to `high`, with both."""
 
-    kind: Kind
+    bases: Bases
     low: float = -math.inf
     high: float = math.inf
 
@@ -37,7 +37,7 @@ class Order(NamedTuple):
     """By a field's amounts. A page goes by the first of its own, and one without any comes last."""
 
     field: str
-    kind: Kind
+    groups: tuple[Bases, ...]  # such as currencies. Each is ordered by itself
     is_descending: bool
 
 

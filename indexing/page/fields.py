@@ -11,6 +11,7 @@ from sitebee.indexing.text.cleaning import one_line
 # Every page has one value of each of these, so each is a column. Any other field may have several values.
 SINGLE = ("site", *facts(IN_ROW | FILTERED))
 VERSION, TAG = "version", "tag"
+CURRENCY = "currency"  # of a page's prices
 PRICE, SKU, EVENT_DATE, PLACE = "price", "sku", "event_date", "place"  # ordinary fields, which tell items apart
 BUILT_IN = (*SINGLE, VERSION, TAG)
 OTHER_OPERATORS = ("title", "lang", "path", "after", "before")

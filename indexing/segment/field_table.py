@@ -10,7 +10,7 @@ import numpy as np
 from sitebee.indexing.page.fields import SEPARATOR, key_of
 from sitebee.indexing.runtime.arrays import Array
 from sitebee.indexing.segment.forward import Forward
-from sitebee.indexing.segment.quantities import FORMS, Kind, Scale, forms_of, scales_of
+from sitebee.indexing.segment.quantities import FORMS, Bases, Scale, forms_of, scales_of
 
 
 class FieldValues(NamedTuple):
@@ -59,7 +59,7 @@ class FieldTable:
         self._forwards, self._listed = forwards, listed
         self._labels = [label for forward in forwards for label in forward.labels["field_values"]]
         self._by_name: dict[str, FieldValues] = {}
-        self._amounts: dict[tuple[str, Kind], FieldAmounts] = {}
+        self._amounts: dict[tuple[str, Bases], FieldAmounts] = {}
 
     @cached_property
     def names(self) -> list[str]:
@@ -106,8 +106,8 @@ class FieldTable:
     def form_counts(self) -> list[tuple[str, int, int]]:
         """How many values each field has in each form."""
         (docs, labels), forms = self._entries, self._quantities[1]
-        counts = np.bincount((self._names[1][labels] * FORMS + forms)[self._listed[docs]])
-        return [(self.names[at // FORMS], at % FORMS, counts.item(at)) for at in counts.nonzero()[0].tolist()]
+        keys, counts = np.unique((self._names[1][labels] * FORMS + forms)[self._listed[docs]], return_counts=True)
+        return [(self.names[at // FORMS], at % FORMS, n) for at, n in zip(keys.tolist(), counts.tolist(), strict=True)]
 
     def quantities_of(self, doc: int) -> list[tuple[str, float, int]]:
         """Each of its values that is no text, as a name, an amount and a form."""
@@ -116,15 +116,23 @@ class FieldTable:
         names = (self._labels[label].partition(SEPARATOR)[0] for label in self._entries[1][own].tolist())
         return list(zip(names, amounts[own].tolist(), forms[own].tolist(), strict=True))
 
-    def amounts(self, name: str, kind: Kind) -> FieldAmounts:
+    def amounts(self, name: str, bases: Bases) -> FieldAmounts:
         if name not in self._names[0]:
             return FieldAmounts(np.zeros(0), np.zeros(0, np.intp), len(self._listed))
-        if (name, kind) not in self._amounts:
+        if (name, bases) not in self._amounts:
             (docs, labels), (amounts, forms) = self._entries, self._quantities
             own = (self._names[1][labels] == self._names[0][name]) & self._listed[docs]
-            own &= np.isin(forms, forms_of(kind), kind="table")
-            self._amounts[name, kind] = FieldAmounts(amounts[own], docs[own], len(self._listed))
-        return self._amounts[name, kind]
+            own &= np.isin(forms, forms_of(bases), kind="table")
+            self._amounts[name, bases] = FieldAmounts(amounts[own], docs[own], len(self._listed))
+        return self._amounts[name, bases]
+
+    def order_keys(self, name: str, groups: Sequence[Bases], *, is_descending: bool) -> Array:
+        """A key for each doc, which is higher for an earlier one. One group comes whole before the next."""
+        each = (self.amounts(name, bases) for bases in reversed(groups))
+        keys, *earlier = (amounts.highest_first if is_descending else amounts.lowest_first for amounts in each)
+        for own in earlier:
+            keys = np.where(own > 0, own + keys.max(initial=0), keys)
+        return keys
 
     def _gather(self, name: str) -> FieldValues:
         number, (docs, labels, bounds) = self._names[0][name], self._by_name_number

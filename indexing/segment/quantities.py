@@ -4,23 +4,28 @@ import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from sitebee.indexing.extract.dates import day_in
-from sitebee.indexing.page.fields import PRICE
+from sitebee.indexing.page.fields import CURRENCY, PRICE
+from sitebee.indexing.segment.currencies import CURRENCIES, currency_of, grouped, is_ambiguous, may_mean
 from sitebee.indexing.segment.units import BY_SYMBOL, UNITS, Measure, Unit, rounded, unit_of
 
-Kind = Literal["number", "date"] | Measure  # only values of one kind can be compared
-# A value's form is one byte. That of a number is NUMBER plus its decimals. A CODE is a number only among numbers.
+Kind = Literal["number", "date"] | Measure
+# A value's basis is its currency, or else its kind. These are the bases of values that can be compared.
+Bases = tuple[str, ...]
+# A value's form is two bytes. That of a number is NUMBER plus its decimals. A CODE is a number only among numbers.
 TEXT, DATE, CODE, NUMBER = range(4)
 MANY_DECIMALS = 9  # stands for any more, too
 # After those come the forms of each unit, again by their decimals.
 _MEASURED, _UNIT_FORMS = NUMBER + MANY_DECIMALS + 1, 6
-FORMS = _MEASURED + _UNIT_FORMS * len(UNITS)
+# And then, with room for more units, those of each currency.
+_PRICED, _CURRENCY_FORMS = 512, MANY_DECIMALS + 1
+FORMS = _PRICED + _CURRENCY_FORMS * len(CURRENCIES)
 
 _CODE_NAME = re.compile(
     r"(?:^|[_.-])(?:sku|isbn|issn|ean|upc|gtin|mpn|asin|(?:post|postal|zip|bar)?code|zip|plz|(?:tele)?phone|tel|fax"
@@ -38,6 +43,7 @@ _WRITTEN = re.compile(
     r"(?P<digits>\d(?:[\d.,'’ ]*\d)?|\.\d+)(?P<power>[eE][-+]?\d{1,2})?(?:[.,][-–])?"
     r" ?(?P<unit>[^\s\d.,:()+-][^\s\d]{0,11}(?:(?<=[mм])[23])?(?: [A-Z]{3})?)?"
 ).fullmatch
+_FROM_TO = re.compile(r"(\D*\d(?:[\d.,'’ ]*\d)?)([^\d–—~-]{0,12}?) ?(?:[-–—~至到]|\b(?:to|до|bis)\b) ?(.+)").fullmatch
 _MONEY_UNIT = re.compile(rf"(?:{_MONEY}|(?i:руб\w*|р|грн|zł|kč|euros?|元|円))(?!\w)").match
 # Groups of three, or of two before the last three as in India.
 _DIGITS = re.compile(
@@ -62,6 +68,21 @@ class Scale(NamedTuple):
     kind: Kind
     decimals: int = 0  # the most that a value has
     unit: str = ""  # the symbol of the commonest. Bands, and the ends of ranges that name no other, are in it
+    currencies: tuple[Bases, ...] = ()  # the commonest first, which takes in the bare numbers
+
+    @property
+    def groups(self) -> tuple[Bases, ...]:
+        """Of values that can be compared, as an order has them."""
+        return self.currencies or ((self.kind,),)
+
+    def bases(self, wanted: Sequence[str] = ()) -> Bases:
+        """Of the values in the commonest of these currencies, or else in the field's commonest."""
+        if not (wanted and self.currencies):
+            return self.groups[0]
+        fitting = (
+            own for own in self.currencies for each in wanted if may_mean(each, own[0]) or may_mean(own[0], each)
+        )
+        return next(fitting, (wanted[0],))
 
     def shown(self, amount: float) -> float:
         """In the field's unit, to its decimals."""
@@ -84,6 +105,14 @@ class Scale(NamedTuple):
 NO_QUANTITY = Quantity(0.0, TEXT)
 
 
+def quantities_of(fields: Mapping[str, Sequence[str]], name: str, language: str) -> list[Quantity]:
+    """Of one of a page's fields. A price that leaves its currency open is in the page's."""
+    found = [quantity_of(name, value, language) for value in fields[name]]
+    named = fields.get(CURRENCY, ()) if PRICE in name else ()
+    currency = currency_of(named[0]) if len(named) == 1 else ""
+    return [_in_currency(quantity, currency) for quantity in found] if currency else found
+
+
 def quantity_of(name: str, value: str, language: str) -> Quantity:
     if not _HAS_DIGIT(value):
         return Quantity(0.0, NUMBER) if PRICE in name and _FREE(value) else NO_QUANTITY
@@ -94,18 +123,30 @@ def quantity_of(name: str, value: str, language: str) -> Quantity:
     value = unicodedata.normalize("NFKC", value)
     if _YEAR_NAME(name) and (year := _YEAR(value)):
         return Quantity(float(year[1]), NUMBER)
-    return written_number(value, language, is_price=PRICE in name) or _date(value, language) or NO_QUANTITY
+    number = written_number(value, language, is_price=PRICE in name)
+    return number or _date(value, language) or _lowest_price(value, language, is_price=PRICE in name) or NO_QUANTITY
 
 
 def kind_of(form: int) -> Kind:
     """For any form but TEXT."""
-    if form >= _MEASURED:
+    if _MEASURED <= form < _PRICED:
         return _unit_and_decimals(form)[0].measure
     return "date" if form == DATE else "number"
 
 
-def forms_of(kind: Kind) -> list[int]:
-    return [form for form in range(TEXT + 1, FORMS) if kind_of(form) == kind]
+def currency_in(form: int) -> str:
+    return CURRENCIES[(form - _PRICED) // _CURRENCY_FORMS] if form >= _PRICED else ""
+
+
+def basis_of(form: int) -> str:
+    """For any form but TEXT."""
+    return currency_in(form) or kind_of(form)
+
+
+@lru_cache(maxsize=256)
+def forms_of(bases: Bases) -> tuple[int, ...]:
+    used = *range(TEXT + 1, _MEASURED + _UNIT_FORMS * len(UNITS)), *range(_PRICED, FORMS)
+    return tuple(form for form in used if basis_of(form) in bases)
 
 
 def scales_of(counts: Iterable[tuple[str, int, int]]) -> dict[str, Scale]:
@@ -117,7 +158,7 @@ def scales_of(counts: Iterable[tuple[str, int, int]]) -> dict[str, Scale]:
 
 
 def written_number(text: str, language: str = "", *, is_price: bool = False) -> Quantity | None:
-    """With any sign of a currency, which is not converted, or a unit."""
+    """With any currency, or a unit."""
     if not ((found := _WRITTEN(text)) and (digits := _DIGITS(found["digits"]))):
         return None
     whole, group, part = digits["whole"], digits["group"], digits["part"] or ""
@@ -130,12 +171,41 @@ def written_number(text: str, language: str = "", *, is_price: bool = False) -> 
     if unit and abs(amount) < _LARGEST_MEASURED:
         first_form = _MEASURED + _UNIT_FORMS * UNITS.index(unit)
         return Quantity(rounded(amount * unit.size), first_form + min(max(decimals, 0), _UNIT_FORMS - 1))
-    return Quantity(amount, CODE if _CODE(text) else NUMBER + min(max(decimals, 0), MANY_DECIMALS))
+    quantity = Quantity(amount, CODE if _CODE(text) else NUMBER + min(max(decimals, 0), MANY_DECIMALS))
+    for written in (found["money"] or "", *(found["unit"] or "").split()):
+        # Some codes are words too, as in "2 cup".
+        if (currency := currency_of(written)) and (is_price or written.isupper() or _MONEY_UNIT(written)):
+            quantity = _in_currency(quantity, currency)
+    return quantity
 
 
 def moment_amount(moment: datetime) -> float:
     """By its own clock, so that an event is on the day that its page says."""
     return moment.toordinal() + (3600 * moment.hour + 60 * moment.minute + moment.second) / _SECONDS_IN_DAY
+
+
+def _in_currency(quantity: Quantity, currency: str) -> Quantity:
+    """Unless it is no number, or has a definite one."""
+    amount, form = quantity
+    if form == TEXT or kind_of(form) != "number" or not is_ambiguous(currency_in(form)):
+        return quantity
+    return Quantity(amount, _PRICED + _CURRENCY_FORMS * CURRENCIES.index(currency) + _decimals(form))
+
+
+def _decimals(form: int) -> int:
+    """Of a number, with or without a currency."""
+    return (form - _PRICED) % _CURRENCY_FORMS if form >= _PRICED else max(form - NUMBER, 0)
+
+
+def _lowest_price(text: str, language: str, *, is_price: bool) -> Quantity | None:
+    """10 – 20 € counts as "from 10 €" does. Sizes and ages are written so too, and stay texts."""
+    if not (found := _FROM_TO(text)) or not (high := written_number(found[3], language, is_price=is_price)):
+        return None
+    currency = currency_in(high.form)
+    low = written_number(found[1] + found[2], language, is_price=is_price or bool(currency))
+    if not low or low.amount > high.amount or not (is_price or currency or currency_in(low.form)):
+        return None
+    return _in_currency(low, currency) if currency else low
 
 
 def _scale(forms: Counter[int]) -> Scale | None:
@@ -147,7 +217,11 @@ def _scale(forms: Counter[int]) -> Scale | None:
         return kind and Scale(kind)
     own = sorted(form for form in forms if form != TEXT and kind_of(form) == kind)
     if kind == "number":
-        return Scale(kind, own[-1] - NUMBER)
+        currencies = Counter[str]()
+        for form in filter(currency_in, own):
+            currencies[currency_in(form)] += forms[form]
+        groups = tuple((*group, *[kind] * (at == 0)) for at, group in enumerate(grouped(currencies)))
+        return Scale(kind, max(map(_decimals, own)), currencies=groups)
     written, units = list(map(_unit_and_decimals, own)), Counter[Unit]()
     for form, (unit, _) in zip(own, written, strict=True):
         units[unit] += forms[form]

@@ -36,7 +36,7 @@ def count(ranking: Ranking, request: Request) -> Counts:
 class _ListedAmounts:
     def __init__(self, snapshot: Snapshot, within: Mapping[str, Bounds], is_listed: Array) -> None:
         self._snapshot = snapshot
-        self._fields = {name: snapshot.fields.amounts(name, bounds.kind) for name, bounds in within.items()}
+        self._fields = {name: snapshot.fields.amounts(name, bounds.bases) for name, bounds in within.items()}
         self._places = {}  # in each field's amounts
         for name, field in self._fields.items():
             own = field.between(within[name].low, within[name].high)

@@ -6,11 +6,13 @@ from calendar import monthrange
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime
+from functools import cache
 from typing import Literal
 
 from sitebee.indexing.engines.query_parts import ANY_PAGE, AnyFilter, Bounds, Filter, Order
-from sitebee.indexing.page.fields import BUILT_IN, OTHER_OPERATORS, name_of
-from sitebee.indexing.segment.quantities import Scale, kind_of, moment_amount, written_number
+from sitebee.indexing.page.fields import BUILT_IN, CURRENCY, OTHER_OPERATORS, PRICE, name_of
+from sitebee.indexing.segment.currencies import currency_of
+from sitebee.indexing.segment.quantities import Bases, Scale, currency_in, kind_of, moment_amount, written_number
 from sitebee.search.errors import BadRange, BadRequest
 
 Scales = Mapping[str, Scale]
@@ -19,10 +21,25 @@ Sort = Literal["relevance", "date"] | Order
 _COMPARISON = re.compile(r"([<>])(=?) ?(.*)|(≤|≥) ?(.*)")
 _TWO_DOTS = re.compile(r"(?<!\.)\.\.(?!\.)")
 _OTHER_SEPARATOR = re.compile(r"(?<=\d) ?(?:[-–]|\.\.\.) ?(?=\d)")
+# A quoted text is matched only so that it is passed over.
+_LOOSE_RANGE = re.compile(
+    r'"[^"]*"|(?<!\S)(?P<start>-?(?P<field>[^\s:"]+):)\s*'
+    r"(?:(?P<sign>[<>]=?|[≤≥])\s*(?=[^\s\d]{0,4}\d)|(?=[^\s\d]{0,4}\d\S{0,30}?(?<!\.)\.\.(?!\.)|\.\.[^\s\d.]{0,4}\d))"
+)
 _UNIT_AT_END = re.compile(r"(?<=\d)\D+$").search
 _PERIOD = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?")
 _FIELDS_NAMED, _LONGEST_SHOWN = 20, 40
 _EXAMPLES = {"number": "10..50, 10.., ..50 or <50", "date": "2027-03-01..2027-03-31, 2027-03.. or <2028"}
+
+
+def with_ranges_closed_up(query: str, scales: Callable[[], Scales]) -> str:
+    """`price: < 100` as `price:<100`. After any other word than a field of numbers or dates, it is text."""
+
+    def closed(found: re.Match[str]) -> str:
+        is_range = found["field"] and name_of(found["field"]) in scales()
+        return found["start"] + (found["sign"] or "") if is_range else found[0]
+
+    return _LOOSE_RANGE.sub(closed, query) if ":" in query else query
 
 
 def with_ranges(
@@ -40,7 +57,14 @@ def with_ranges(
         if not scale:
             others = f"These do: {_listed(list(scales()))}." if scales() else "No field of this index does."
             raise BadRange(f"`{wanted.field}` takes no range, since it does not hold numbers or dates. {others}")
-        return Filter(wanted.field, "", bounds=_bounds(wanted, scale, *ends))
+        named = _currencies_in(wanted, scale) or first_named(wanted.field, scale)
+        bases = scale.bases(named or _chosen_currencies(groups, wanted.field))
+        return Filter(wanted.field, "", bounds=_bounds(wanted, scale, bases, *ends))
+
+    @cache
+    def first_named(name: str, scale: Scale) -> list[str]:
+        """A range that names no currency is in that of another, which it may be a band of."""
+        return next(filter(None, (_currencies_in(each, scale) for each in _required(groups, name))), [])
 
     return [AnyFilter(list(map(read, filters)), negated) for filters, negated in groups]
 
@@ -63,7 +87,7 @@ def order_of(sort: object, scales: Callable[[], Scales]) -> Sort:
     if name == "relevance":
         return "relevance"
     if scale := scales().get(name):
-        return Order(name, scale.kind, str(sort).strip().startswith("-"))
+        return Order(name, scale.groups, str(sort).strip().startswith("-"))
     raise BadRequest(
         f"Cannot sort by {str(sort)[:_LONGEST_SHOWN]!r}: `sort` must be date or relevance, or a field of numbers or "
         f"dates. This index has {_listed(list(scales())) or 'no such field'}."
@@ -72,12 +96,30 @@ def order_of(sort: object, scales: Callable[[], Scales]) -> Sort:
 
 def bounds_within(groups: Sequence[AnyFilter], scales: Scales) -> dict[str, Bounds]:
     """For each field, the values that a search's own ranges leave."""
-    within = {name: Bounds(scale.kind) for name, scale in scales.items()}
+    within = {}
+    for name, scale in scales.items():
+        own = (wanted.bounds.bases for wanted in _required(groups, name) if wanted.bounds)
+        within[name] = Bounds(next(own, scale.bases(_chosen_currencies(groups, name))))
     for (first, *others), negated in groups:
-        if first.bounds and not (others or negated):
-            kind, low, high = within[first.field]
-            within[first.field] = Bounds(kind, max(low, first.bounds.low), min(high, first.bounds.high))
+        if first.bounds and not (others or negated) and first.bounds.bases == within[first.field].bases:
+            bases, low, high = within[first.field]
+            within[first.field] = Bounds(bases, max(low, first.bounds.low), min(high, first.bounds.high))
     return within
+
+
+def _required(groups: Sequence[AnyFilter], name: str) -> list[Filter]:
+    return [wanted for filters, negated in groups for wanted in filters if wanted.field == name and not negated]
+
+
+def _chosen_currencies(groups: Sequence[AnyFilter], name: str) -> list[str]:
+    chosen = _required(groups, CURRENCY) if PRICE in name else []
+    return list(filter(None, (currency_of(wanted.value) for wanted in chosen)))
+
+
+def _currencies_in(wanted: Filter, scale: Scale) -> list[str]:
+    ends = scale.currencies and (_ends(wanted.value) or _loose_ends(wanted.value, scale))
+    numbers = (written_number(end, is_price=True) for end in (ends[:2] if ends else ()))
+    return [currency for number in numbers if number and (currency := currency_in(number.form))]
 
 
 def _ends(text: str) -> tuple[str, str, bool] | None:
@@ -102,7 +144,7 @@ def _span(end: str, scale: Scale) -> tuple[float, float] | None:
     return _period(end) if scale.kind == "date" else _number(end, scale)
 
 
-def _bounds(wanted: Filter, scale: Scale, low: str, high: str, is_strict: bool) -> Bounds:
+def _bounds(wanted: Filter, scale: Scale, bases: Bases, low: str, high: str, is_strict: bool) -> Bounds:
     kind = "date" if scale.kind == "date" else "number"
 
     def problem(cause: str) -> BadRange:
@@ -115,6 +157,8 @@ def _bounds(wanted: Filter, scale: Scale, low: str, high: str, is_strict: bool) 
 
     if not (low or high):
         raise problem("it has neither end")
+    if len({scale.bases([currency]) for currency in _currencies_in(wanted, scale)}) > 1:
+        raise problem("its ends are in two currencies")
     if scale.unit and low and not _UNIT_AT_END(low) and (shared := _UNIT_AT_END(high)):
         low += shared[0]  # as in 1..2kg
     least, most = -math.inf, math.inf
@@ -124,7 +168,7 @@ def _bounds(wanted: Filter, scale: Scale, low: str, high: str, is_strict: bool) 
         most = math.nextafter(span(high)[0], -math.inf) if is_strict else span(high)[1]
     if least > most:
         raise problem(f"its start, {low[:_LONGEST_SHOWN]}, is after its end, {high[:_LONGEST_SHOWN]}")
-    return Bounds(scale.kind, least, most)
+    return Bounds(bases, least, most)
 
 
 def _number(text: str, scale: Scale) -> tuple[float, float] | None:

@@ -31,7 +31,7 @@ def _has_value(snapshot: Snapshot, wanted: Filter, docs: Array) -> Array:
     if name == ANY_PAGE:
         found = np.ones(len(docs), bool)
     elif bounds := wanted.bounds:
-        amounts, having = snapshot.fields.amounts(name, bounds.kind), np.zeros(snapshot.size, bool)
+        amounts, having = snapshot.fields.amounts(name, bounds.bases), np.zeros(snapshot.size, bool)
         having[amounts.docs[amounts.between(bounds.low, bounds.high)]] = True
         found = having[docs]
     elif name in ("after", "before"):

@@ -54,8 +54,7 @@ def rerank(pool: Pool, plan: Plan, matches: Matches, blend: Blend | None = None)
     if pool.sort == "date":
         places = _best(snapshot, matches, snapshot.column("day")[matches.docs] + scores, pool.end)
     elif isinstance(pool.sort, Order):
-        amounts = snapshot.fields.amounts(pool.sort.field, pool.sort.kind)
-        keys = amounts.highest_first if pool.sort.is_descending else amounts.lowest_first
+        keys = snapshot.fields.order_keys(pool.sort.field, pool.sort.groups, is_descending=pool.sort.is_descending)
         places = _best(snapshot, matches, keys[matches.shown] + scores, pool.end)
     else:
         places = np.arange(len(scores))

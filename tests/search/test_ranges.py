@@ -17,7 +17,7 @@ PINS = {"blue teapot": f"{SHOP}1", "lid": f"{SHOP}2"}
 SPELLINGS = [
     lambda price: price,
     lambda price: f"${price:,.2f}",
-    lambda price: f"{price:,.2f} €".replace(",", "\xa0").replace(".", ","),
+    lambda price: f"{price:,.2f} USD".replace(",", "\xa0").replace(".", ","),
     lambda price: f"{price:_.2f}".replace(".", ",").replace("_", "."),
 ]
 
@@ -103,6 +103,9 @@ def having(name, passes):
         ("", {"price": {"min": 10, "max": 50}}, "price", lambda price: 10 <= price <= 50),
         ("", {"price": [{"max": 2}, "1,000.."]}, "price", lambda price: not 2 < price < 1000),
         ("price:<$50", {}, "price", lambda price: price < 50),
+        ("model price: <100", {}, "price", lambda price: price < 100),
+        ("Price: >= 100", {}, "price", lambda price: price >= 100),
+        ("price: 10..50 model", {}, "price", lambda price: 10 <= price <= 50),
         ("price:10-50", {}, "price", lambda price: 10 <= price <= 50),
         ("", {"chill": -5}, "chill", lambda chill: chill == -5),
         ("starts:2027-03", {}, "starts", lambda day: day.startswith("2027-03")),
@@ -181,6 +184,7 @@ def test_pages_come_in_order_and_those_without_a_value_last(shop, sort):
         ({"filters": {"sku": {"min": 1}}}, "These do: chill, price, starts, weight.$"),
         ({"sort": "margin"}, "'margin'.* has chill, price, starts, weight.$"),
         ({"query": "weight:<3cm"}, "'3cm' is not a number of kg"),
+        ({"query": "price:$1..5€"}, "two currencies"),
         ({"sort": "-brand"}, "'-brand'"),
     ],
 )
@@ -216,3 +220,49 @@ def test_a_band_starts_at_the_roundest_amount_in_a_gap(tmp_path, monkeypatch):
     sitebee.add_records("shop", records, data=tmp_path)
     with Searcher(tmp_path) as searcher:
         assert [band.min for band in searcher.search("jug", facets=True).ranges["holds"].bands] == [None, 1, 2]
+
+
+def test_a_space_after_a_colon_is_text_unless_a_range_follows_a_field_of_numbers(shop):
+    for query in ("brand: <100", '"price: <100"', "price: 100", "price: <b>", "price: 5... wait"):
+        assert shop.search(query, 0).query == query
+
+
+@pytest.mark.parametrize("engine", ["whoosh", "opensearch"])
+def test_currencies_are_never_compared(engine, request, tmp_path, monkeypatch):
+    monkeypatch.delenv("SITEBEE_OPENSEARCH_URL", raising=False)  # the shop may still have it set
+    if engine == "opensearch":
+        url, name = request.getfixturevalue("opensearch_url"), f"test{time.monotonic_ns()}"
+        monkeypatch.setenv("SITEBEE_OPENSEARCH_URL", url)
+        monkeypatch.setenv("SITEBEE_OPENSEARCH_INDEX", name)
+        request.addfinalizer(lambda: servers.ask(f"{url}/{name}.*", "DELETE"))
+    goods = {
+        "usd5": {"price": "$5 – $9"},
+        "usd20": {"price": 20, "currency": "USD"},
+        "usd30": {"price": 30},
+        "usd900": {"price": "900 USD"},
+        "rub10": {"price": "10 руб.", "currency": "RUB"},
+        "rub500": {"price": 500, "currency": "RUB"},
+        "cad25": {"price": "$25", "currency": "CAD"},
+        "none": {"price": "on request"},
+    }
+    records = [{"url": SHOP + name, "title": f"Jug {name}", "fields": fields} for name, fields in goods.items()]
+    sitebee.add_records("shop", records, data=tmp_path)
+    with Searcher(tmp_path) as searcher:
+
+        def found(query, sort="price"):
+            return " ".join(hit.url.removeprefix(SHOP) for hit in searcher.search(query, sort=sort).hits)
+
+        assert found("jug") == "usd5 usd20 usd30 usd900 rub10 rub500 cad25 none"
+        assert found("jug", "-price") == "usd900 usd30 usd20 usd5 rub500 rub10 cad25 none"
+        assert found("price:<600") == found("price:<$600") == "usd5 usd20 usd30"
+        assert found("price:<600RUB") == found("price:1..600₽") == found("currency:rub price:<600") == "rub10 rub500"
+        assert found("price:<600GBP") == ""
+        for query, extent in {
+            "jug": (5, 900, "USD"),
+            "jug currency:RUB": (10, 500, "RUB"),
+            "jug price:<600RUB": (10, 500, "RUB"),
+        }.items():
+            prices = searcher.search(query, facets=True).ranges["price"]
+            assert (prices.min, prices.max, prices.unit) == extent
+            for band in prices.bands:
+                assert searcher.search(query, filters={"price": {"min": band.min, "max": band.max}}).total == band.count

@@ -36,7 +36,7 @@ def test_the_command(server, capsys):
     assert main([*command, "--filter", "price=2000..23000", "--facets", "--all-values", "brand", "--json"]) == 0
     check(json.loads(capsys.readouterr().out))
     assert main([*command, "--filter", "price<=2000", "--facets"]) == 0
-    assert "price: ..1999 (1), 2000..2000 (1)" in capsys.readouterr().out
+    assert "price: ..1999RUB (1), 2000RUB..2000RUB (1)" in capsys.readouterr().out
     assert main([*command, "--sort", "-brand"]) == 1 and "has price" in capsys.readouterr().err
 
 

@@ -19,7 +19,7 @@ from sitebee.indexing.segment.forward import Forward
 from sitebee.indexing.segment.inversion import Inverted
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.posting_marks import POSITION_SHIFT
-from sitebee.indexing.segment.quantities import kind_of
+from sitebee.indexing.segment.quantities import basis_of
 from sitebee.indexing.segment.segment import filter_paths
 from sitebee.indexing.text.words import PART, latin_stemmer
 from sitebee.indexing.urls.identity import site_host, split_origin
@@ -146,7 +146,7 @@ def _url_entries(copy_set: list[IndexPage], forward: Forward, table: FieldTable)
             "field_labels": labels_of(fields),
             "field_keys": [name + SEPARATOR + key_of(name, value) for name, own in fields.items() for value in own],
             "quantities": [
-                {"field": name + SEPARATOR + kind_of(form), "amount": amount}
+                {"field": name + SEPARATOR + basis_of(form), "amount": amount}
                 for name, amount, form in table.quantities_of(doc)
             ],
             "version": next(iter(fields.get(VERSION, ())), None),

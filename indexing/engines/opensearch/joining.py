@@ -127,7 +127,7 @@ class _JoinedForward(Forward):
         if name == "field_amount":
             return np.frombuffer(b"".join([candidate.head.field_amounts for candidate in self._candidates]), "<i8")
         if name == "field_form":
-            return np.frombuffer(b"".join([candidate.head.field_forms for candidate in self._candidates]), np.uint8)
+            return np.frombuffer(b"".join([candidate.head.field_forms for candidate in self._candidates]), "<u2")
         if name == "section_bounds":
             return record_bounds(self.column("section_text"))
         if name not in self._columns:

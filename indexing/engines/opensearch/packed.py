@@ -141,7 +141,7 @@ def packed_fields(inverted: Inverted, forward: Forward) -> dict[str, str]:
         numbers=np.array([forward.column(name).tolist() for name in NUMBERS], "<i8").T.tobytes(),
         field_labels=_labels(forward, "field_values"),
         field_amounts=forward.column("field_amount").astype("<i8").tobytes(),
-        field_forms=forward.column("field_form").astype(np.uint8).tobytes(),
+        field_forms=forward.column("field_form").astype("<u2").tobytes(),
         passage_length_type=lengths.dtype.str,
         passage_lengths=lengths.tobytes(),
         passage_traits=forward.column("passage_traits").astype(np.uint8).tobytes(),

@@ -123,17 +123,19 @@ def with_url(query: Json) -> Json:
 def amounts_within(name: str, bounds: Bounds) -> Json:
     """A query for a URL entry's quantities."""
     ends = {end: amount for end, amount in (("gte", bounds.low), ("lte", bounds.high)) if math.isfinite(amount)}
-    field = {"term": {f"{QUANTITIES}.field": name + SEPARATOR + bounds.kind}}
+    field = {"terms": {f"{QUANTITIES}.field": [name + SEPARATOR + basis for basis in bounds.bases]}}
     return all_of([field, {"range": {AMOUNT: ends}}]) if ends else field
 
 
-def by_amount(order: Order, urls: Json) -> Json:
+def by_amount(order: Order, urls: Json) -> list[Json]:
     """For a search's `sort`. Only the amounts of the URL entries that pass `urls` count."""
-    own = {"path": QUANTITIES, "filter": amounts_within(order.field, Bounds(order.kind))}
+    groups = ({"path": QUANTITIES, "filter": amounts_within(order.field, Bounds(bases))} for bases in order.groups)
     # OpenSearch fails if this filter matches any other kind of document.
     urls = all_of([urls, {"exists": {"field": f"{URLS}.page"}}])
     way = {"order": "desc", "mode": "max"} if order.is_descending else {"order": "asc", "mode": "min"}
-    return {AMOUNT: way | {"missing": "_last", "nested": {"path": URLS, "filter": urls, "nested": own}}}
+    return [
+        {AMOUNT: way | {"missing": "_last", "nested": {"path": URLS, "filter": urls, "nested": own}}} for own in groups
+    ]
 
 
 def scored(selection: Selection, within: Json) -> Json:

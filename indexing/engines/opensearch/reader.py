@@ -298,7 +298,7 @@ class OpenSearchView:
         options |= _FIELDS_ONLY | ({"docvalue_fields": ["group"]} if has_versions else lookups.fetching())
         order: list[Json | str] = [*[{"day": "desc"}] * (sort == "date"), "_score", "page"]
         if isinstance(sort, Order):
-            order.insert(0, queries.by_amount(sort, self._passing(selection)))
+            order[:0] = queries.by_amount(sort, self._passing(selection))
         answer = self._search(queries.scored(selection, within), collapse={"field": one_per}, sort=order, **options)
         if (hits := answer["hits"]["hits"]) and has_versions:
             return answer, self._best_versions(selection, lookups, [hit["fields"]["group"][0] for hit in hits])

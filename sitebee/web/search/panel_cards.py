@@ -6,7 +6,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from sitebee.indexing.engines.query_parts import sites_of
-from sitebee.indexing.page.fields import BUILT_IN, PRICE, SKU, TAG, name_of
+from sitebee.indexing.page.fields import BUILT_IN, CURRENCY, PRICE, SKU, TAG, name_of
 from sitebee.indexing.text.stopwords import STOP_WORDS
 from sitebee.indexing.text.words import WORD, fold, latin_stemmer, term_of
 from sitebee.indexing.urls.identity import as_sent, site_host, split_origin, without_port
@@ -14,7 +14,7 @@ from sitebee.search.query.parser import Text, parse
 from sitebee.search.results import Hit, Results, Span, marked_html
 from sitebee.settings.options import Options
 from sitebee.web.search.panel import Panel
-from sitebee.web.search.panel_fields import AUTHOR, AVAILABILITY, CURRENCY, KNOWN_FIELDS, FieldWording, stock_of
+from sitebee.web.search.panel_fields import AUTHOR, AVAILABILITY, KNOWN_FIELDS, FieldWording, stock_of
 
 _MOST_FIELDS, _MOST_MATCHED, _MOST_VALUES = 5, 2, 3  # on a hit, unless the owner chooses; further ones; of each
 _LONGEST_VALUE = 60  # characters. A longer one is a description, and no fact to compare by

@@ -7,7 +7,6 @@ from itertools import islice
 from sitebee.indexing.page.fields import OTHER_OPERATORS, SINGLE, VERSION, name_of
 from sitebee.search.results import FACET_VALUES, Range, Results
 from sitebee.search.searcher import Searcher
-from sitebee.web.search.panel_fields import CURRENCY
 from sitebee.web.search.parameters import SearchParameters
 
 _RECOUNTED = 12  # fields, since each costs a search. A further one shows only the values that are chosen
@@ -22,7 +21,6 @@ class Tally:
     counts: dict[str, dict[str, int]] = field(default_factory=dict)
     ranges: dict[str, Range] = field(default_factory=dict)
     gains: dict[str, dict[str, int]] = field(default_factory=dict)  # what a chosen field's further values would add
-    currencies: set[str] = field(default_factory=set)  # of the prices in `ranges`
 
 
 def main_total(results: Results) -> int:
@@ -52,7 +50,7 @@ class Recount:
     def tally(self, results: Results, chosen: Chosen) -> Tally:
         shown = self._main_part(results, {})
         within = shown.facets or {}
-        tally = Tally(main_total(results), dict(within), dict(shown.ranges), {}, set(within.get(CURRENCY, ())))
+        tally = Tally(main_total(results), dict(within), dict(shown.ranges))
         for at, name in enumerate(name for name in chosen if name not in OTHER_OPERATORS):
             if at >= _RECOUNTED:
                 tally.counts[name] = {}
@@ -61,7 +59,6 @@ class Recount:
             tally.counts[name] = counts = (others.facets or {}).get(name, {})
             if name in others.ranges:
                 tally.ranges[name] = others.ranges[name]
-                tally.currencies.update((others.facets or {}).get(CURRENCY, ()))
             elif name == VERSION or (shown.partial == shown.total and not others.partial):
                 continue  # another value takes the place of these hits
             elif name in SINGLE and sum(counts.values()) > others.total:  # a site's subdomains, or copies on two sites

@@ -1,10 +1,9 @@
 """Fields' names and values, as a visitor reads them in their own language."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
-from unicodedata import category
 
 from sitebee.indexing.extract.conventions import AVAILABILITIES
 from sitebee.indexing.page.fields import BUILT_IN, EVENT_DATE, PLACE, PRICE, name_of
@@ -14,7 +13,7 @@ from sitebee.search.results import Range
 from sitebee.web.display import readable_site
 from sitebee.web.wording import Wording, language_name
 
-AUTHOR, AVAILABILITY, CURRENCY = "author", "availability", "currency"
+AUTHOR, AVAILABILITY = "author", "availability"
 KNOWN_FIELDS = (PRICE, "brand", AVAILABILITY, EVENT_DATE, PLACE, AUTHOR)  # the most telling first
 BETWEEN = ".."
 
@@ -47,11 +46,6 @@ def between(low: object, high: object) -> str:
     return BETWEEN.join(f"0{end}" if end.startswith(".") else end for end in ends)
 
 
-def currency_signs(prices: Iterable[str]) -> set[str]:
-    """For prices that are written with one, and have no currency beside them."""
-    return {sign for price in prices for sign in price if category(sign) == "Sc"}
-
-
 def stock_of(value: str) -> tuple[str, str]:
     """A message's name, and "available", "coming" or "gone". Both are empty for the owner's own words."""
     return _STOCK.get(value) or _STOCK.get(re.sub(r"[\s_-]", "", value.rpartition("/")[2].lower()), ("", ""))
@@ -65,12 +59,10 @@ class FieldWording:
         say: Wording,
         labels: Mapping[str, str | Mapping[str, str]],
         ranges: Mapping[str, Range],
-        currencies: Sequence[str],
     ) -> None:
-        """`ranges` and `currencies` are those of all the hits."""
+        """`ranges` are those of all the hits."""
         self._say, self._ranges = say, ranges
         self._labels = {name_of(name): label for name, label in labels.items()}
-        self._currency = currencies[0] if len(currencies) == 1 else ""
 
     def label(self, name: str) -> str:
         own = self._labels.get(name, "")
@@ -125,10 +117,14 @@ class FieldWording:
         if not amounts or len(currencies) > 1:
             return " ".join([*values[:1], *currencies[: len(amounts[:1])]])
         ends = dict.fromkeys([amounts[0], amounts[-1]])
-        return " – ".join(self._money(amount, next(iter(currencies), "")) for amount in ends)
+        return " – ".join(self._money(amount, next(iter(currencies), "").upper()) for amount in ends)
 
     def with_unit(self, name: str, number: str = "", amount: float = 0) -> str:
         """The unit is that of the field's range, if it has one. With no number, it stands alone."""
+        if currency := self._currency(name):
+            from babel.numbers import get_currency_symbol
+
+            return get_currency_symbol(currency, self._say.language)
         if not (name in self._ranges and (unit := BY_SYMBOL.get(self._ranges[name].unit))):
             return number
         from babel.numbers import format_decimal
@@ -139,12 +135,16 @@ class FieldWording:
         written = format_unit(amount, f"{unit.measure}-{unit.name}", "short", locale=language)
         return written.replace(format_decimal(amount, locale=language), number, 1).strip()
 
+    def _currency(self, name: str) -> str:
+        unit = self._ranges[name].unit if name in self._ranges else ""
+        return "" if unit in BY_SYMBOL else unit
+
     def _end(self, name: str, text: str) -> str:
         if name in self._ranges and self._ranges[name].kind == "date":
             return self._moment(text)
         with suppress(ValueError, ArithmeticError):
-            if name == PRICE:
-                return self._money(float(text), self._currency, is_short=True)
+            if name == PRICE or self._currency(name):
+                return self._money(float(text), self._currency(name), is_short=True)
             from babel.numbers import format_decimal
 
             is_grouped = abs(float(text)) >= _LEAST_GROUPED
@@ -162,8 +162,8 @@ class FieldWording:
             return format_decimal(amount, "#,##0" if is_whole else "#,##0.00####", language)
         if is_short and is_whole:
             pattern = Locale(language).currency_formats["standard"].pattern.replace(".00", "")
-            return format_currency(amount, currency.upper(), pattern, language, currency_digits=False)
-        return format_currency(amount, currency.upper(), locale=language, decimal_quantization=False)
+            return format_currency(amount, currency, pattern, language, currency_digits=False)
+        return format_currency(amount, currency, locale=language, decimal_quantization=False)
 
     def _moment(self, text: str) -> str:
         """By its own clock, as its page gives it."""

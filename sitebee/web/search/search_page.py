@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.responses import Response
 
-from sitebee.indexing.page.fields import PRICE, VERSION
+from sitebee.indexing.page.fields import VERSION
 from sitebee.indexing.urls.identity import normalize, split_origin, without_query
 from sitebee.search.searcher import Searcher
 from sitebee.web.backend import backend_of
@@ -17,7 +17,7 @@ from sitebee.web.rendering import render
 from sitebee.web.search.panel import Panel
 from sitebee.web.search.panel_cards import cards_of
 from sitebee.web.search.panel_facets import facets_of, orders_of
-from sitebee.web.search.panel_fields import FieldWording, between, currency_signs
+from sitebee.web.search.panel_fields import FieldWording, between
 from sitebee.web.search.panel_search import fill_panel
 from sitebee.web.search.parameters import DialogParameters, SearchParameters, read_parameters
 from sitebee.web.wording import language_of, visitors_language, wording_in
@@ -49,8 +49,7 @@ async def show_panel(request: Request) -> Response:
 
 def _drawn(request: Request, template: str, panel: Panel, status: int = 200) -> Response:
     options, say = backend_of(request).options, wording_in(language_of(request))
-    currencies = panel.tally.currencies or currency_signs(panel.tally.counts.get(PRICE, ()))
-    fields = FieldWording(say, options.field_labels, panel.tally.ranges, list(currencies))
+    fields = FieldWording(say, options.field_labels, panel.tally.ranges)
     facets, cards = facets_of(panel), cards_of(panel, fields, options)
     return render(
         request,

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sitebee.indexing.segment.quantities import DATE, FORMS, NUMBER, TEXT, kind_of, quantity_of, scales_of
+from sitebee.indexing.segment.quantities import DATE, FORMS, NUMBER, TEXT, currency_in, kind_of, quantity_of, scales_of
 
 NUMBERS = {
     1299: [
@@ -102,6 +102,35 @@ def test_units_of_one_measure_are_converted(values):
     assert quantities == sorted(quantities) and len({kind_of(form) for _, form in quantities}) == 1
 
 
+@pytest.mark.parametrize(
+    ("text", "amount", "currency"),
+    [
+        ("10 – 20", 10, ""),
+        ("10-20", 10, ""),
+        ("$10 - $20", 10, "$"),
+        ("9,90–19,90 €", 9.9, "EUR"),
+        ("10 € – 20 €", 10, "EUR"),
+        ("от 1 000 до 2 500 руб.", 1000, "RUB"),
+        ("from 1,200 to 1,500 USD", 1200, "USD"),
+        ("10~20元", 10, "CNY"),
+        ("$20 CAD", 20, "CAD"),
+        ("R$ 20", 20, "BRL"),
+        ("20 sek", 20, "SEK"),
+        ("5 €/kg", 5, "EUR"),
+        ("5 each", 5, ""),
+    ],
+)
+def test_a_price_keeps_its_currency_and_a_range_counts_as_its_start(text, amount, currency):
+    found = quantity_of("price", text, "en")
+    assert (found.amount, currency_in(found.form)) == (amount, currency)
+
+
+def test_only_money_is_read_as_a_range_or_a_currency():
+    assert quantity_of("fee", "$10 – $20", "en").amount == 10
+    assert quantity_of("price", "20 – 10", "en").form == quantity_of("age", "10 – 20", "en").form == TEXT
+    assert quantity_of("flour", "2 cup", "en").form == NUMBER
+
+
 @given(st.lists(st.tuples(st.decimals(0, 9999, places=2), st.sampled_from(["g", "kg", "oz", "lb"])), min_size=1))
 def test_a_value_is_in_the_span_of_what_is_shown_for_it(values):
     quantities = [quantity_of("weight", f"{number} {unit}", "en") for number, unit in values]
@@ -113,5 +142,6 @@ def test_a_value_is_in_the_span_of_what_is_shown_for_it(values):
 
 @given(st.text("0123456789 .,'-+e$€٣²TW:/", max_size=30))
 def test_any_text_has_a_finite_amount(text):
-    amount, form = quantity_of("size", text, "de")
-    assert abs(amount) < float("inf") and 0 <= form < FORMS <= 256
+    for name in ("size", "price"):
+        amount, form = quantity_of(name, text, "de")
+        assert abs(amount) < float("inf") and 0 <= form < FORMS <= 2**16

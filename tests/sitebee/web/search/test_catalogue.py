@@ -70,12 +70,12 @@ def test_prices_and_availability_are_in_the_pages_language(store):
     ],
 )
 def test_a_price_is_formatted_only_if_it_is_a_bare_number(values, currencies, shown):
-    assert FieldWording(wording_in("en"), {}, {}, []).prices(values, currencies, "en") == shown
+    assert FieldWording(wording_in("en"), {}, {}).prices(values, currencies, "en") == shown
 
 
 @pytest.mark.parametrize(("language", "shown"), [("en", "0.5 kg – 2 kg"), ("ru", "0,5 кг – 2 кг")])
 def test_a_band_names_its_unit(language, shown):
-    wording = FieldWording(wording_in(language), {}, {"weight": Range("number", 0.5, 2, [], "kg")}, [])
+    wording = FieldWording(wording_in(language), {}, {"weight": Range("number", 0.5, 2, [], "kg")})
     assert wording.choice("weight", "0.5..2") == shown
     assert wording.with_unit("weight") == shown[-2:]
 
@@ -193,3 +193,19 @@ def test_a_picture_is_shown_from_its_own_site_or_an_allowed_host_and_as_it_is_sp
     add_records("lids", records, data=sitebee.data)
     response = serve(image_hosts=["*.cdn.test"]).get("", q="lid")
     assert sorted(select(response, ".hits img::attr(src)").getall()) == sorted(shown)
+
+
+def test_bands_say_which_currency_they_are_in(sitebee, serve):
+    prices = [(10, "USD"), (20, "USD"), (30, "USD"), (500, "RUB"), (900, "RUB")]
+    records = [
+        {"url": f"https://shop.test/{price}", "title": f"Jar {price}", "fields": {"price": price, "currency": currency}}
+        for price, currency in prices
+    ]
+    add_records("shop", records, data=sitebee.data)
+    server = serve()
+    for chosen, sign in {"": "$", "currency:RUB": "RUB"}.items():
+        response = server.get("", q="jar", filter=[chosen] if chosen else [])
+        bands = texts(response, "section:has(.between) .value")
+        assert bands and all(sign in band for band in bands) and texts(response, ".between span")[-1] == sign
+    assert texts(server.get("api/panel", q="jar price: <25", typing=1), "#summary")[0].startswith("2 ")
+    assert server.get("api/panel", q="jar price: 25..1", typing=1).status_code == 200
