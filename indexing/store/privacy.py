@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 import sqlalchemy as sa
 
+from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.runtime.batches import chunks
 from sitebee.indexing.store import changes
 from sitebee.indexing.store.pages import delete_rows, mark_signals_stale
@@ -135,13 +136,22 @@ def overlaps_following(db: sa.Connection, site_id: int) -> Iterator[None]:
     after = _hidden_copies(db, site_id)
     uncovered = before.keys() - after.keys()
     if uncovered and db.scalar(sa.select(sites.c.private).where(sites.c.id == site_id)) is not False:
-        delete_rows(db, sorted(uncovered))
+        _delete_copies(db, sorted(uncovered))
     _reindex(db, {page_id: (before | after)[page_id] for page_id in before.keys() ^ after.keys()})
 
 
 def hide_copies(db: sa.Connection, site_id: int) -> None:
     """For a site that has just been registered."""
     _reindex(db, _hidden_copies(db, site_id))
+
+
+def _delete_copies(db: sa.Connection, page_ids: Sequence[int]) -> None:
+    counts = sa.select(pages.c.site_id, sa.func.count()).where(pages.c.fate == Fate.INDEXED).group_by(pages.c.site_id)
+    for ids in chunks(page_ids):
+        for site_id, count in db.execute(counts.where(pages.c.id.in_(ids))).all():
+            left = sa.case((sites.c.pages > count, sites.c.pages - count), else_=0)
+            db.execute(sites.update().where(sites.c.id == site_id).values(pages=left))
+    delete_rows(db, page_ids)
 
 
 def _reindex(db: sa.Connection, site_of_page: dict[int, int]) -> None:

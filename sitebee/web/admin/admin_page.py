@@ -63,7 +63,7 @@ def _act(request: Request, form: Form) -> Response:
         return _page(request, notice, form)
     texts = {name: _shortened(getattr(notice, name)) for name in ("subject", "detail")}
     packed = urlsafe_b64encode(msgspec.json.encode(msgspec.structs.replace(notice, **texts)))
-    response = RedirectResponse("admin" if notice.message == "site_removed" else back, 303)
+    response = RedirectResponse("admin" if form["action"] == "remove_site" else back, 303)
     _carry(response, request, packed.decode().rstrip("="))
     return response
 

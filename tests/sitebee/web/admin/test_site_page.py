@@ -12,7 +12,7 @@ from sitebee.settings.options import load_options
 from sitebee.settings.site_options import SiteOptions
 from sitebee.web.tables import WebStore
 from tests.sitebee.web.conftest import MARKUP
-from tests.sitebee.web.owner import change_site, decide, hits, site_id
+from tests.sitebee.web.owner import change_site, decide, form_token, hits, site_id
 from tests.sitebee.web.server import TOKEN, select, texts
 from tests.website import page
 
@@ -87,7 +87,8 @@ def test_a_refused_option_is_told_why_in_the_owners_language(owner):
         ("encoding", "utf-9", "No encoding has that name"),
         ("exclude", "a\0", "invisible character"),
     ]:
-        assert reason in save(owner, site, **{name: bad})
+        notice = save(owner, site, **{name: bad})
+        assert reason in notice and notice.endswith(". Nothing was changed.")
     for language, reason in {"ru": "целое число не меньше 0", "zh": "不小于 0 的整数"}.items():
         owner.client.headers["Accept-Language"] = language
         assert reason in save(owner, site, depth="-1")
@@ -198,6 +199,10 @@ def test_a_page_that_two_sites_hold_counts_once_and_is_not_said_to_go_while_one_
     sitebee.index(inner, base="http://meadow.test/b/", name="inner")
     site = site_id(owner, "meadow.test")
     assert tiles(owner)["Pages"] == "31" and "4 sites, 31 pages" in sitebee.call("status")
+    for language in ("ru", "zh"):
+        response = owner.client.get("admin?why=http://meadow.test/b/0.html", headers={"Accept-Language": language})
+        [answer] = texts(response, "#why")
+        assert "outranks" not in answer and "as read for" not in answer and str(sitebee.folder / "inner") in answer
     assert "hides 3 pages" in save(owner, site + 1, public="")
     assert "deletes 3 pages" in decide(owner.client, action="take_down", url="meadow.test/b/")
     assert "down http://meadow.test/a.html?" in decide(owner.client, action="take_down", url="meadow.test/a.html")
@@ -248,6 +253,14 @@ def test_a_private_site_that_starts_at_a_page_is_listed_under_its_folder(owner, 
     assert texts(owner.get("admin", view="site", id=site), "#start")[0].endswith(f"Crawls start at {start}")
     assert "https://meadow.test/staff/ " in sitebee.call("sites", "list")
     assert stored(owner, "https://meadow.test/staff/").url == start
+
+
+def test_removing_a_private_site_from_its_own_page_says_so_and_leaves_true_counts(owner):
+    decide(owner.client, action="add_site", url="docs.test/notes/", private="on", confirmed=1)
+    form = {"action": "remove_site", "site": 3, "confirmed": 1, "form_token": form_token(owner.client)}
+    response = owner.client.post("admin?view=site&id=3&part=options", data=form, follow_redirects=True)
+    assert texts(response, "#notice") == ["Removed docs.test/notes, and deleted 23 pages."]
+    assert texts(response, ".sites .pages") == ["3 pages", "1 page"] and tiles(owner)["Pages"] == "4"
 
 
 def test_an_empty_search_page_leads_to_admin(serve):
