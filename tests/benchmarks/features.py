@@ -1,15 +1,17 @@
-"""Records, fields, versions, Markdown, MCP, meaning and an upgrade, through each interface, at several sizes."""
+"""Records, ranges, retyping, versions, Markdown, MCP, meaning and an upgrade, by each interface, at several sizes."""
 
 import argparse
 import json
 import random
+import statistics
 import tempfile
-from itertools import accumulate
+from collections import defaultdict
+from itertools import accumulate, cycle
 from pathlib import Path
 
 import sitebee
 from sitebee.settings.options import options_for
-from tests.benchmarks import measure
+from tests.benchmarks import catalogue, measure
 from tests.benchmarks.measure import milliseconds
 
 BASE = "https://docs.test/"
@@ -18,10 +20,27 @@ WORDS = [f"w{number:x}" for number in range(50_000)]
 ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 # Records share these few openings. So the model, whose cost for each page is known, has little to do, and all the
 # other work on vectors is at full size.
-SUBJECTS = ["bee smoker", "cedar hive", "mesh veil", "honey jar", "wax foundation", "queen cage", "frame wire"]
+SUBJECTS = {
+    "bee smoker": "дымарь 烟雾",
+    "cedar hive": "улей 蜂箱",
+    "mesh veil": "сетка 面纱",
+    "honey jar": "банка 蜂蜜",
+    "wax foundation": "вощина 蜂蜡",
+    "queen cage": "клетка 笼子",
+    "frame wire": "проволока 铁丝",
+}
+# Each has one query for each subject, so that none is answered from memory.
+TYPED = {
+    "a question": [f"how many seasons should a {subject} last?" for subject in SUBJECTS],
+    "joined": [subject.replace(" ", "") for subject in SUBJECTS],
+    "split": ["smo ker", "ce dar", "me sh", "hon ey", "found ation", "qu een", "fra me"],
+    "other layout": ["lsvfhm", "ektq", "ctnrf", ",fyrf", "djobyf", "rktnrf", "ghjdjkjrf"],
+    "pinyin": ["yanwu", "fengxiang", "miansha", "fengmi", "fengla", "longzi", "tiesi"],
+}
 OPENING = "A {0} is made by hand from local materials, and it should last a careful keeper for many seasons. " * 5
 QUESTION = "what protects my face from stings w{:x}"
 MEANING = {"SITEBEE_MEANING": "true"}
+TOKEN = "benchmark"
 
 
 def words(chance, count):
@@ -30,10 +49,8 @@ def words(chance, count):
 
 def records(count, seed):
     chance = random.Random(seed)
-    for number in range(count):
-        subject, brand = chance.choice(SUBJECTS), chance.choice(WORDS[:50])
-        text = "\n\n".join([OPENING.format(subject)] * 2 + [words(chance, 150)])
-        yield {"url": f"https://shop.test/{number}", "title": subject, "text": text, "fields": {"brand": brand}}
+    for product, (subject, names) in zip(catalogue.records(count), cycle(SUBJECTS.items())):
+        yield product | {"title": subject, "text": "\n\n".join([OPENING.format(subject)] * 2 + [words(chance, 150), names])}
 
 
 def write_records(path, count):
@@ -54,6 +71,71 @@ def write_manual(folder, count):
     return folder
 
 
+def searches(job, data, searcher, client, queries, check, **given):
+    """Rows for the four interfaces. `check` is given the query's number and the titles and fields of its hits."""
+    parameters = {"facets": 1} | given if given else {}
+
+    def in_python(number):
+        results = searcher.search(queries[number], facets=bool(given), **given)
+        check(number, [(hit.title, hit.fields) for hit in results.hits])
+        return [hit.url for hit in results.hits]
+
+    def over_http(number):
+        hits = client.get("/api/search", params={"q": queries[number]} | parameters).json()["hits"]
+        check(number, [(hit["title"], hit["fields"]) for hit in hits])
+
+    def on_the_page(number):
+        assert f'href="{first_urls[number]}' in client.get("/", params={"q": queries[number]} | given).text
+
+    yield f"{job}: Python", milliseconds(in_python, len(queries) - 1)
+    first_urls = [in_python(number)[0] for number in range(len(queries))]
+    yield f"{job}: HTTP", milliseconds(over_http, len(queries) - 1)
+    yield f"{job}: the search page", milliseconds(on_the_page, len(queries) - 1)
+    flags = [f"--{name}={value}" for name, value in given.items()] + ["--facets"] * bool(given)
+    cost = measure.sitebee(data, "search", queries[0], *flags)
+    assert first_urls[0] in cost.output, cost.output
+    yield f"{job}: `search`", cost
+
+
+def has_subject(number, hits):
+    assert hits[0][0] == list(SUBJECTS)[number], hits
+
+
+def has_prices_in_order(number, hits):
+    prices = [float(fields["price"][0].strip("$").replace(",", "")) for _, fields in hits]
+    assert prices and prices == sorted(prices) and 10 + number <= prices[0] <= prices[-1] <= 500, prices
+
+
+def push_rows(client):
+    """A push is answered once it is searchable. The search that follows it is the first of a new commit."""
+    times = defaultdict(list)
+
+    def timed(job, method, path, **request):
+        reply = client.request(method, path, headers={"Authorization": f"Bearer {TOKEN}"}, **request)
+        times[job].append(1000 * reply.elapsed.total_seconds())
+        return reply.json()
+
+    for number in range(5):
+        url, word = f"https://shop.test/new/{number}", f"pushed{number}x"
+        record = {"url": url, "title": word, "fields": {"price": "$12.34", "sku": f"NEW-{number}"}}
+        assert timed("push: `POST /api/records`", "POST", "/api/records/shop", json=[record])["added"] == 1
+        ranged = {"q": f"{word} seasons price:12.34..12.34", "sort": "price", "facets": 1}
+        hits = timed("push: the next range, with facets", "GET", "/api/search", params=ranged)["hits"]
+        assert url in [hit["url"] for hit in hits]
+        assert timed("push: `DELETE /api/records`", "DELETE", "/api/records/shop", json={"urls": [url]})["removed"] == 1
+        assert not timed("push: the next plain search", "GET", "/api/search", params={"q": f'"{word}"'})["hits"]
+    return [(job, statistics.median(each)) for job, each in times.items()]
+
+
+def shop_rows(data):
+    with sitebee.Searcher(data) as searcher, measure.serving(data, env={"SITEBEE_API_TOKEN": TOKEN}) as (_, client):
+        ranges = [f"seasons price:{low}..500" for low in range(10, 30)]
+        yield from searches("a range, by price", data, searcher, client, ranges, has_prices_in_order, sort="price")
+        for job, queries in TYPED.items():
+            yield from searches(job, data, searcher, client, queries, has_subject)
+        yield from push_rows(client)
+
+
 def record_rows(scratch, count):
     data = scratch / "shop"
     yield "records: `add`", measure.sitebee(data, "add", "shop", write_records(scratch / "all.jsonl", count))
@@ -62,6 +144,7 @@ def record_rows(scratch, count):
         "records: `add_records`, one more",
         milliseconds(lambda seed: sitebee.add_records("shop", records(1, seed), data=data), 5),
     )
+    yield from shop_rows(data)
     yield "meaning: `rebuild`, less the model", measure.sitebee(data, "rebuild", env=MEANING)
     one = write_records(scratch / "one.jsonl", 1)
     yield "meaning: `add`, one more", measure.sitebee(data, "add", "shop", one, env=MEANING)

@@ -28,11 +28,12 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float  # the peak of the summed resident memory of the process and its children
     ended_at: float = 0  # by perf_counter
+    output: str = ""
 
 
 def run(*command, env=None, accept=(0,), cwd=None):
     os.sync()  # or it would wait for what the last job wrote
-    with tempfile.TemporaryFile("w+") as log, ThreadPoolExecutor(1) as watcher:
+    with tempfile.TemporaryFile("w+", errors="replace") as log, ThreadPoolExecutor(1) as watcher:
         started, ended = time.perf_counter(), threading.Event()
         process = psutil.Popen(list(map(str, command)), env=os.environ | (env or {}), stdout=log, stderr=log, cwd=cwd)
         peak = watcher.submit(_peak_memory, process, ended)
@@ -42,9 +43,10 @@ def run(*command, env=None, accept=(0,), cwd=None):
             seconds = time.perf_counter() - started
             ended.set()
         log.seek(0)
-        if status not in accept:
-            raise RuntimeError(f"{command} exited with {status}:\n{log.read()[-2000:]}")
-    return Cost(seconds, peak.result() / 1e6, started + seconds)
+        output = log.read()
+    if status not in accept:
+        raise RuntimeError(f"{command} exited with {status}:\n{output[-2000:]}")
+    return Cost(seconds, peak.result() / 1e6, started + seconds, output)
 
 
 def _peak_memory(process, ended):
