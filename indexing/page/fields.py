@@ -36,6 +36,13 @@ def key_of(name: str, value: str) -> str:
     return key[1:] if name == VERSION and key[:1] == "v" and key[1:2].isdigit() else key
 
 
+def keys_of(name: str, values: Sequence[str]) -> list[str]:
+    """`key_of` for many of the values that `indexed_fields` gives."""
+    if name == VERSION or not values:
+        return [key_of(name, value) for value in values]
+    return list(map(str.strip, unicodedata.normalize("NFKC", "\n".join(values)).casefold().split("\n")))
+
+
 def indexed_fields(stored: Mapping[str, Sequence[str]], version: str | None) -> dict[str, list[str]]:
     """`version` is the one that the page's URL shows, and comes before any that it declares."""
     by_key: dict[str, dict[str, str]] = {VERSION: {key_of(VERSION, version): version}} if version else {}

@@ -1,15 +1,16 @@
 """The values of the fields that a page may have several of."""
 
-import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate, chain, compress
 from typing import NamedTuple
 
 import numpy as np
 
-from sitebee.indexing.page.fields import SEPARATOR, key_of
+from sitebee.indexing.page.fields import SEPARATOR
 from sitebee.indexing.runtime.arrays import Array
-from sitebee.indexing.segment.forward import Forward
+from sitebee.indexing.segment.field_labels import FieldLabels, place_of
 from sitebee.indexing.segment.quantities import FORMS, Bases, Scale, forms_of, scales_of
 
 
@@ -17,9 +18,13 @@ class FieldValues(NamedTuple):
     """Of one field. `docs` and `numbers` run in parallel, and a number is a place in `values`."""
 
     values: list[str]  # in the order of their keys, each in its commonest spelling
-    by_key: dict[str, int]
+    keys: Array
     docs: Array
     numbers: Array
+
+    def number_of(self, key: str) -> int:
+        """-1 if no page has it."""
+        return place_of(key, self.keys)
 
 
 class FieldAmounts:
@@ -54,10 +59,11 @@ class FieldAmounts:
 
 
 class FieldTable:
-    def __init__(self, forwards: Sequence[Forward], listed: Array) -> None:
+    def __init__(self, segments: Sequence[FieldLabels], listed: Array) -> None:
         """`listed` says which docs are not deleted."""
-        self._forwards, self._listed = forwards, listed
-        self._labels = [label for forward in forwards for label in forward.labels["field_values"]]
+        self._segments, self._listed = segments, listed
+        self._labels = list(chain.from_iterable(own.labels for own in segments))
+        self._label_bases = list(accumulate((len(own.labels) for own in segments), initial=0))[:-1]
         self._by_name: dict[str, FieldValues] = {}
         self._amounts: dict[tuple[str, Bases], FieldAmounts] = {}
 
@@ -85,18 +91,14 @@ class FieldTable:
 
     def values(self, name: str) -> FieldValues:
         if name not in self._names[0]:  # so that no visitor can fill the cache
-            return FieldValues([], {}, np.zeros(0, np.intp), np.zeros(0, np.intp))
+            return FieldValues([], np.zeros(0, object), np.zeros(0, np.intp), np.zeros(0, np.intp))
         if name not in self._by_name:
             self._by_name[name] = self._gather(name)
         return self._by_name[name]
 
     def has(self, name: str, key: str) -> bool:
-        """Most keys are ruled out without gathering the field, which takes long where each page has its own value."""
-        return _folded(name + SEPARATOR + key) in self._folded_labels and key in self.values(name).by_key
-
-    @cached_property
-    def _folded_labels(self) -> set[str]:
-        return set(_folded("\n".join(self._labels)).split("\n"))
+        """Most keys are ruled out without gathering the field."""
+        return any(own.has(name, key) for own in self._segments) and self.values(name).number_of(key) >= 0
 
     @cached_property
     def scales(self) -> dict[str, Scale]:
@@ -137,17 +139,29 @@ class FieldTable:
     def _gather(self, name: str) -> FieldValues:
         number, (docs, labels, bounds) = self._names[0][name], self._by_name_number
         own = slice(bounds[number], bounds[number + 1])
-        used, places, pages = np.unique(labels[own], return_inverse=True, return_counts=True)
-        spellings = [self._labels[label][len(name + SEPARATOR) :] for label in used.tolist()]
-        pages_of = dict.fromkeys(spellings, 0)  # each segment has its own label for a spelling
-        for spelling, count in zip(spellings, pages.tolist(), strict=True):
-            pages_of[spelling] += count
-        keys = {spelling: key_of(name, spelling) for spelling in pages_of}
-        # The last one stays: the commonest, and of equals the first by alphabet.
-        commonest = {keys[text]: text for text in sorted(sorted(pages_of, reverse=True), key=pages_of.__getitem__)}
-        by_key = {key: at for at, key in enumerate(sorted(commonest))}
-        numbers = np.array([by_key[keys[spelling]] for spelling in spellings], np.intp)
-        return FieldValues([commonest[key] for key in by_key], by_key, docs[own], numbers[places])
+        pages = np.bincount(labels[own], minlength=len(self._labels))
+        keys, spellings, used = self._used_labels(name, pages)
+        is_first = np.append(True, keys[1:] != keys[:-1])  # each segment has its own label for a spelling
+        starts, numbers = np.append(is_first.nonzero()[0], len(keys)), is_first.cumsum() - 1
+        values = spellings[is_first].tolist()
+        later = (~is_first).nonzero()[0]
+        for at in set(numbers[later[spellings[later] != spellings[later - 1]]].tolist()):
+            ways = slice(starts[at], starts[at + 1])
+            values[at] = _commonest(spellings[ways], pages[used[ways]])
+        of_label = np.zeros(len(self._labels), np.intp)
+        of_label[used] = numbers
+        return FieldValues(values, keys[is_first], docs[own], of_label[labels[own]])
+
+    def _used_labels(self, name: str, pages: Array) -> tuple[Array, Array, Array]:
+        """The keys, spellings and numbers of a field's labels that have pages, in the order of the keys."""
+        having = zip(self._segments, self._label_bases, strict=True)
+        parts = [(own.keyed(name), base) for own, base in having if name in own.names[0]]
+        labels = np.concatenate([part.numbers + base for part, base in parts])
+        used = pages[labels].nonzero()[0]
+        keys = np.concatenate([part.keys for part, _ in parts])[used]
+        order = keys.argsort(kind="stable")  # which only has to merge the segments
+        used = used[order]
+        return keys[order], np.concatenate([part.spellings for part, _ in parts])[used], labels[used]
 
     @cached_property
     def _names(self) -> tuple[dict[str, int], Array]:
@@ -155,41 +169,45 @@ class FieldTable:
         if not self._labels:
             return {}, np.zeros(0, np.intp)
         docs, labels = self._entries
-        used = np.bincount(labels[self._listed[docs]]).nonzero()[0]
-        names = [self._labels[label].partition(SEPARATOR)[0] for label in used.tolist()]
-        numbers = {name: at for at, name in enumerate(sorted(set(names)))}
-        of_label = np.zeros(len(self._labels), np.intp)
-        of_label[used] = [numbers[name] for name in names]
-        return numbers, of_label
+        is_used = np.zeros(len(self._labels), bool)
+        is_used[labels[self._listed[docs]]] = True
+        each, used = [own.names for own in self._segments], set[str]()
+        for base, (names, of_label) in zip(self._label_bases, each, strict=True):
+            used.update(compress(names, np.bincount(of_label[is_used[base : base + len(of_label)]]).tolist()))
+        numbers = {name: at for at, name in enumerate(sorted(used))}
+        parts = [np.array([numbers.get(name, 0) for name in names], np.intp)[of_label] for names, of_label in each]
+        return numbers, np.concatenate(parts)
 
     @cached_property
     def _by_name_number(self) -> tuple[Array, Array, Array]:
         """The listed docs with their labels, in the order of names and then of docs, and where each name starts."""
         docs, labels = (column[self._listed[self._entries[0]]] for column in self._entries)
         names = self._names[1][labels]
-        order = names.argsort(kind="stable")
+        order = names.astype(np.min_scalar_type(len(self.names))).argsort(kind="stable")  # narrow ones sort by radix
         return docs[order], labels[order], np.append(0, np.bincount(names).cumsum())
 
     @cached_property
     def _quantities(self) -> tuple[Array, Array]:
         """The amount and the form of each of the entries."""
-        bits = np.concatenate([forward.column("field_amount") for forward in self._forwards], dtype=np.int64)
-        return bits.view(np.float64) + 0.0, np.concatenate([own.column("field_form") for own in self._forwards])
+        bits = np.concatenate([own.forward.column("field_amount") for own in self._segments], dtype=np.int64)
+        return bits.view(np.float64) + 0.0, np.concatenate([own.forward.column("field_form") for own in self._segments])
 
     @cached_property
     def _bounds(self) -> Array:
-        counts = [forward.column("field_count") for forward in self._forwards]
+        counts = [own.forward.column("field_count") for own in self._segments]
         return np.concatenate([[0], *counts]).cumsum(dtype=np.intp)
 
     @cached_property
     def _entries(self) -> tuple[Array, Array]:
         """Every doc with each of its labels, in the order of docs."""
-        parts, base = [], 0
-        for forward in self._forwards:
-            parts.append(forward.column("field_values").astype(np.intp) + base)
-            base += len(forward.labels["field_values"])
+        bases = zip(self._segments, self._label_bases, strict=True)
+        parts = [own.forward.column("field_values").astype(np.intp) + base for own, base in bases]
         return np.arange(len(self._bounds) - 1).repeat(np.diff(self._bounds)), np.concatenate(parts)
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+def _commonest(spellings: Array, pages: Array) -> str:
+    """Of equals, the first by alphabet."""
+    counts = Counter[str]()
+    for spelling, count in zip(spellings, pages.tolist(), strict=True):
+        counts[spelling] += count
+    return max(sorted(counts), key=counts.__getitem__)

@@ -8,6 +8,7 @@ import numpy as np
 
 from sitebee.indexing.page.masks import Mask, labelled_mask
 from sitebee.indexing.runtime.arrays import Array
+from sitebee.indexing.segment.field_labels import FieldLabels
 from sitebee.indexing.segment.forward import Forward
 from sitebee.indexing.segment.vocabulary import Spellings
 from sitebee.indexing.urls.identity import split_origin
@@ -28,7 +29,7 @@ class TermEntry(msgspec.Struct, gc=False):
 
 class Segment:
     def __init__(self, forward: Forward, lookup: Callable[[bytes], TermEntry | None]) -> None:
-        self.forward, self.lookup = forward, lookup
+        self.forward, self.lookup, self.field_labels = forward, lookup, FieldLabels(forward)
 
     @cached_property
     def spellings(self) -> Spellings:

@@ -79,7 +79,7 @@ class Snapshot:
         coming = expiries[self.listed & (expiries > 0)]
         self.valid_until = float(coming.min()) if len(coming) else math.inf  # when the next of its pages expires
         self.page_count = int(np.count_nonzero(self.live))
-        self.fields = FieldTable([segment.forward for segment in segments], self.listed)
+        self.fields = FieldTable([segment.field_labels for segment in segments], self.listed)
         languages, numbers = self.labelled("language")
         mean_length = float(self.column("text_length").sum(where=self.live)) / max(self.page_count, 1)
         stemmers = sorted({latin_stemmer(languages[at]) for at in np.bincount(numbers[self.live]).nonzero()[0]})

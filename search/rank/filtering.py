@@ -47,6 +47,6 @@ def _has_value(snapshot: Snapshot, wanted: Filter, docs: Array) -> Array:
         found = chosen[numbers[docs]]
     else:
         field, having = snapshot.fields.values(name), np.zeros(snapshot.size, bool)
-        having[field.docs[field.numbers == field.by_key.get(value, -1)]] = True
+        having[field.docs[field.numbers == field.number_of(value)]] = True
         found = having[docs]
     return found

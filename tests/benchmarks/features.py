@@ -50,10 +50,8 @@ def words(chance, count):
 def records(count, seed):
     chance = random.Random(seed)
     for product, (subject, names) in zip(catalogue.records(count), cycle(SUBJECTS.items())):
-        yield product | {
-            "title": subject,
-            "text": "\n\n".join([OPENING.format(subject)] * 2 + [words(chance, 150), names]),
-        }
+        text = "\n\n".join([OPENING.format(subject)] * 2 + [words(chance, 150), names])
+        yield product | {"title": subject, "text": text}
 
 
 def write_records(path, count):

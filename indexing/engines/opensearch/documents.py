@@ -14,6 +14,7 @@ from sitebee.indexing.page.fields import SEPARATOR, VERSION, key_of, labels_of
 from sitebee.indexing.page.masks import mask_of
 from sitebee.indexing.segment import posting_marks
 from sitebee.indexing.segment.batch import analyse_batch
+from sitebee.indexing.segment.field_labels import FieldLabels
 from sitebee.indexing.segment.field_table import FieldTable
 from sitebee.indexing.segment.forward import Forward
 from sitebee.indexing.segment.inversion import Inverted
@@ -101,7 +102,8 @@ def _document(copy_set: list[IndexPage], private: bool) -> dict[str, Any]:
     # A copy stands alone only if just one of it and its original is private. Either way, visitors must not find it.
     private |= page.is_exact_copy
     inverted, forward = analyse_batch([replace(page, is_textless=False), *copies])
-    terms, positions, table = inverted.terms, _positions(inverted), FieldTable([forward], np.ones(len(copy_set), bool))
+    terms, positions = inverted.terms, _positions(inverted)
+    table = FieldTable([FieldLabels(forward)], np.ones(len(copy_set), bool))
     url_entries = _url_entries(copy_set, forward, table)
     [names] = forward.name_tables
     is_page_name = names.entries & (posting_marks.IN_TITLE | posting_marks.IN_URL | posting_marks.IN_LINK_2) != 0
