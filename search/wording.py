@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -22,16 +23,17 @@ def is_prominent(postings: Postings) -> Array:
 
 def near(snapshot: Snapshot, postings: Postings, other: Postings) -> Postings:
     """Those on whose pages the word stands within a few words of the other one."""
-    docs, others = [np.zeros(0, np.intp)], list(other.occurrences)
-    for segment, occurrences in postings.occurrences:
-        own = occurrences >> POSITION_SHIFT
-        for theirs in (found for number, found in others if number == segment and len(found)):
-            first = theirs.searchsorted((np.maximum(own, _NEAR) - _NEAR) << POSITION_SHIFT)
-            close = own[first < theirs.searchsorted((own + _NEAR + 1) << POSITION_SHIFT)]
-            docs.append(
-                snapshot.doc_starts.searchsorted(close + np.int64(snapshot.position_bases[segment]), "right") - 1
-            )
-    return postings.where(np.isin(postings.docs, np.concatenate(docs)))
+    is_near = np.zeros(snapshot.size, bool)
+    for (segment, own), (number, theirs) in product(postings.occurrences, other.occurrences):
+        fewer, more = sorted([own, theirs], key=len)
+        if number == segment and len(fewer):
+            positions = fewer >> POSITION_SHIFT
+            earliest = np.maximum(positions, _NEAR) - _NEAR
+            first = more.take(more.searchsorted(earliest << POSITION_SHIFT), mode="clip") >> POSITION_SHIFT
+            close = positions[(earliest <= first) & (first <= positions + _NEAR)]
+            close = close + np.int64(snapshot.position_bases[segment])
+            is_near[snapshot.doc_starts.searchsorted(close, "right") - 1] = True
+    return postings.where(is_near[postings.docs])
 
 
 def wordings(

@@ -15,10 +15,10 @@ def phrase_pattern(text: str, stemmers: Sequence[str]) -> Pattern:
     terms: list[tuple[int, Term]] = []
     width = 0
     for word, run in WORD.findall(text):
-        run = chinese.simplified(run)
         if word:
             terms.append((width, term_of(word, stemmers)))
         else:
+            run = chinese.simplified(run)
             terms += ((width + at, (run[at : at + 2],)) for at in range(max(len(run) - 1, 1)))
         width += len(run) or 1
     return Pattern(tuple(terms), width, exact=len(terms) > 1)

@@ -35,7 +35,7 @@ _LINE_BREAK = r"[ \t]*+\r?\n[ \t\r\n]*+"
 # These are slow to compile, and most sites never need them.
 _MAY_BE_BROKEN = rf"{_WIDE}(?:</\w++>)*+{_LINE_BREAK}(?:<(?:a|b|i|em|span|strong)\b[^<>]*+>)*+{_WIDE}"
 _BROKEN = rf"(?<={_WIDE}){_LINE_BREAK}(?={_WIDE})"
-_NARROW_BYTES = bytes(range(0xE3))  # in UTF-8, each character from U+3000 on starts with a higher one
+_WIDE_LEADS = bytes([*range(0xE3, 0xEA), 0xEF, 0xF0])  # in UTF-8, each of those characters starts with one of these
 
 
 def mend(page: ParsedPage, html: str) -> None:
@@ -50,7 +50,7 @@ def mend(page: ParsedPage, html: str) -> None:
 
 
 def _may_have_wide(html: str) -> bool:
-    return not html.isascii() and bool(html.encode(errors="replace").translate(None, _NARROW_BYTES))
+    return not html.isascii() and any(map(html.encode(errors="replace").__contains__, _WIDE_LEADS))
 
 
 def _boxes(page: ParsedPage, html: str) -> Iterator[Element]:
