@@ -13,8 +13,7 @@ ALL_FACET_VALUES = 1000  # or this many, for a field whose values are all asked 
 Span = tuple[int, int]  # start and end, in characters
 
 
-# A search makes dozens of sections and hits, and frozen ones would take three times as long to make.
-@dataclass(unsafe_hash=True, slots=True)
+@dataclass(frozen=True, slots=True)
 class Section:
     title: str
     anchor: str
@@ -37,7 +36,7 @@ class SiteSummary:
     current_version: str
 
 
-@dataclass(unsafe_hash=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Hit:
     url: str  # without a fragment
     title: str  # without the site's name
