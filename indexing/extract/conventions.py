@@ -352,6 +352,7 @@ class Generator(NamedTuple):
     collections: str = ""  # the setting that has it write folders such as _docs
     ignores_any_file: bool = False  # and not only sources
     withheld_by: tuple[tuple[str, str], ...] = ()  # fields, and patterns for their values
+    metas: tuple[str, ...] = ()  # the fields that an HTML source gives in <meta> tags
     starts: tuple[str, ...] = ()  # the first of these fields that a page has is when it is published
     dated: str = ""  # a pattern for the paths that they apply to
     future: Switch = Switch()
@@ -458,6 +459,7 @@ GENERATORS = (
             Selection("STATIC_PATHS", "/images", "STATIC_EXCLUDES"),
         ),
         withheld_by=(("status", "draft|hidden|skip"),),
+        metas=("status", "date"),
         starts=("date",),
         dated="^(?!/pages/)",
         future=Switch("WITH_FUTURE_DATES", "false", otherwise=False),

@@ -30,6 +30,7 @@ class Publishing(NamedTuple):
     ends: tuple[str, ...] = NO_GENERATOR.ends
     withheld_by: tuple[tuple[str, str], ...] = NO_GENERATOR.withheld_by
     zone: str = ""  # of times that name none
+    metas: tuple[str, ...] = ()
     inherited: tuple[tuple[str, str], ...] = ()  # front matter
     needs_body_marker: bool = False
 

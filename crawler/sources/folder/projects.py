@@ -200,4 +200,4 @@ def _terms(generator: Generator, settings: Settings) -> Publishing:
     if "date" in starts and FILE_NAME_DATE in texts(settings, generator.date_setting):
         starts += (FILE_NAME_DATE,)
     ends = dates(generator.ends, generator.end_setting, generator.expired)
-    return Publishing(starts, ends, generator.withheld_by, text_of(settings, "timezone"))
+    return Publishing(starts, ends, generator.withheld_by, text_of(settings, "timezone"), generator.metas)

@@ -26,7 +26,16 @@ from sitebee.indexing.extract.html.page import HIDDEN, ParsedPage
 from sitebee.indexing.extract.html.titles import real_title
 from sitebee.indexing.extract.html.tree import Element, attribute
 from sitebee.indexing.extract.refresh import PROMPT_REFRESH, is_reload, parse_refresh
-from sitebee.indexing.extract.source import LITTLE_KEPT, MAX_LINKS, MAX_TEXT_LENGTH, UNMARKED, Extraction, Rules, Source
+from sitebee.indexing.extract.source import (
+    LITTLE_KEPT,
+    MAX_LINKS,
+    MAX_TEXT_LENGTH,
+    UNMARKED,
+    Extraction,
+    Publishing,
+    Rules,
+    Source,
+)
 from sitebee.indexing.page.document import Document
 from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.page.fields import MAX_VALUE_LENGTH
@@ -60,6 +69,8 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bo
     """With `whole` the markup is all content, as that of a converted file is: no part is taken for chrome."""
     page = ParsedPage(html, is_xml="xml" in source.content_type or html.startswith("<?xml"))
     head, fallbacks = Head(page), script_shells.fallbacks(page)
+    if not whole and (withheld := _withheld_by_metas(head, source.publishing)):
+        return withheld
     base = (head.base and resolve(source.url, head.base)) or source.url
     link_to = LinkResolver(base, encoding)
     delay, refresh_target = parse_refresh(head.first("refresh"), link_to)
@@ -109,6 +120,16 @@ def read_markup(source: Source, html: str, encoding: str = "utf-8", *, whole: bo
     refresh = head.first("refresh")
     extraction.reloads = is_reload(refresh, source.url, link_to) or redirects.reloads_by_script(document, page)
     return extraction
+
+
+def _withheld_by_metas(head: Head, terms: Publishing) -> Extraction | None:
+    if not (metas := {name: head.first(name) for name in terms.metas if name in head.metas}):
+        return None
+    from sitebee.indexing.extract.documents.front_matter import as_published, metadata_of
+
+    if not (about := as_published(metadata_of(metas), terms)).unpublished:
+        return None
+    return Extraction(Fate.UNPUBLISHED, f"its meta tags say {about.unpublished}", starts_at=about.starts_at)
 
 
 def _delay_feed(page: ParsedPage, head: Head) -> str:

@@ -133,6 +133,10 @@ PROJECTS = {
         "content/no1.md": "Title: One\n\nhoney",
         "content/no2.md": f"Title: Two\nStatus: published\nDate: {FUTURE} 10:20\n\nhoney",
         "content/a.md": "Title: Three\nStatus: published\n\nhoney",
+        "content/no3.html": '<meta name="Status" content="Hidden"><p>honey',
+        "content/no4.html": '<meta name="date" content="2020-01-01"><p>honey',
+        "content/no5.html": f'<meta name="status" content="published"><meta name="date" content="{FUTURE}"><p>honey',
+        "content/b.html": '<meta name="status" content="published"><p>honey in jars',
     },
     "hexo": {
         "_config.yml": "source_dir: source",
