@@ -1,7 +1,8 @@
 """Keeps the index in step with the store."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import closing
 from typing import NamedTuple, Protocol
 
 import sqlalchemy as sa
@@ -21,6 +22,12 @@ from sitebee.settings import SitebeeError
 class IndexWriter(Protocol):
     def cursor(self) -> Cursor | None:
         """How far the index has got; None if it is missing or damaged."""
+
+    def withdraw(self, page_ids: Sequence[int]) -> bool:
+        """Ahead of a long update, take out of sight those of its pages that are erased or have become private.
+
+        Returns whether visitors now find all that they will after it, and no more.
+        """
 
     async def update(self, page_ids: Sequence[int] | None, cursor: Cursor, *, afresh: bool) -> None:
         """Make these pages (None: all) what the store says they are, then record the cursor.
@@ -58,15 +65,20 @@ class Indexer:
         if self._opened:
             self._opened.close()
 
-    async def catch_up(self, *, rebuild: bool = False, most_changes: int | None = None, wait: bool = True) -> None:
-        """There is one writer at a time. Without `wait`, another at work, or a server that is down, is no matter."""
+    async def catch_up(
+        self, *, rebuild: bool = False, most_changes: int | None = None, wait: bool = True, may_defer: bool = False
+    ) -> None:
+        """There is one writer at a time. Without `wait`, another at work, or a server that is down, is no matter.
+
+        `may_defer` leaves long work that visitors would not notice to the next call.
+        """
         lock = self._store.lock("index")
         while not lock.try_acquire():
             if not wait:
                 return
             await asyncio.sleep(POLL_SECONDS)
         try:
-            await self._follow(rebuild, most_changes)
+            await self._follow(rebuild, most_changes, may_defer)
         except IndexUnavailable as error:
             if wait:
                 raise IndexUnavailable(
@@ -98,7 +110,7 @@ class Indexer:
             log = changes.log(db)
         return log.head.change - log.forgotten
 
-    async def _follow(self, rebuild: bool, most_changes: int | None) -> None:
+    async def _follow(self, rebuild: bool, most_changes: int | None, may_defer: bool) -> None:
         cursor = None if rebuild else await asyncio.to_thread(self.writer.cursor)
         work = self._work(cursor, most_changes)
         while work and outranking.settle(self._store, work.page_ids):
@@ -106,6 +118,8 @@ class Indexer:
         if work is None:
             return
         page_ids, target, is_sound = work
+        if is_sound and page_ids and await asyncio.to_thread(self.writer.withdraw, page_ids) and may_defer:
+            return
         await self.writer.update(page_ids, target, afresh=not is_sound)
         with self._store.write() as db:
             changes.forget(db, target.change)
@@ -156,12 +170,17 @@ def _open_writer(store: Store) -> IndexWriter:
 
 def update_index(store: Store, *, rebuild: bool = False, with_signals: bool = True) -> None:
     """`Indexer.publish`, or else `catch_up`, for callers that do not await."""
+    _run(store, lambda indexer: (indexer.publish if with_signals else indexer.catch_up)(rebuild=rebuild))
 
+
+def update_for_visitors(store: Store) -> None:
+    """As much as it takes for visitors to find what the store says. `update_index` must follow."""
+    _run(store, lambda indexer: indexer.catch_up(may_defer=True))
+
+
+def _run(store: Store, work: Callable[[Indexer], Awaitable[None]]) -> None:
     async def run() -> None:
-        indexer = Indexer(store)
-        try:
-            await (indexer.publish if with_signals else indexer.catch_up)(rebuild=rebuild)
-        finally:
-            indexer.close()
+        with closing(Indexer(store)) as indexer:
+            await work(indexer)
 
     run_to_end(run())

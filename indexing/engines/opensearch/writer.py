@@ -54,6 +54,9 @@ class OpenSearchWriter:
         self._workers.close()
         self._client.close()
 
+    def withdraw(self, page_ids: Sequence[int]) -> bool:
+        return False  # a document changes sides only by being sent again
+
     async def update(self, page_ids: Sequence[int] | None, cursor: Cursor, *, afresh: bool) -> None:
         index = await asyncio.to_thread(self._create) if afresh else self._client.alias
         if page_ids and not afresh:

@@ -36,6 +36,7 @@ LARGEST_SEGMENT = 36_000_000
 SMALLEST_SEGMENT = 200_000
 WORTH_A_PROCESS = 1_500_000
 MOST_DELETED = 0.2
+WORTH_WITHDRAWING = 500  # changed pages. Fewer are dealt with soon enough by the update itself
 _RUN_PAGES, _RUN_WEIGHT = 1800, 2_000_000  # read from the store at a time
 _OWN_FILE = re.compile(rf"{INDEX_NAME}_\w+\.|_{INDEX_NAME}_(\d+)\.toc")
 # Sites are crawled side by side, but the URLs and titles of one site compress best together.
@@ -63,6 +64,30 @@ class WhooshWriter:
 
     def close(self) -> None:
         self._workers.close()
+
+    def withdraw(self, page_ids: Sequence[int]) -> bool:
+        """A segment whose pages have all become private changes sides. The cursor stays, so an update is still due."""
+        if len(page_ids) < WORTH_WITHDRAWING:
+            return False
+        manifest, changed = read_manifest(self._folder), np.array(page_ids, np.int64)
+        held = [np.delete(self._page_ids(entry), entry.deleted_docs) for entry in manifest.segments]
+        if not any(np.isin(own, changed).any() for own in held):
+            return False
+        incoming = feed.sizes(self._store, page_ids)
+        public, private = ([page.id for page in incoming if page.private == side] for side in (False, True))
+        not_public = np.setdiff1d(changed, public)
+        gone, has_withdrawn = np.setdiff1d(not_public, private), False
+        for entry, own in zip(manifest.segments, held, strict=True):
+            if np.isin(own, gone if entry.private else not_public).any():
+                has_withdrawn, counted = True, entry.deleted_docs
+                entry.private = entry.private or bool(np.isin(own, not_public).all())
+                self._delete(entry, gone if entry.private else not_public)
+                if not _is_hollow(entry):  # or else the update drops it
+                    entry.deleted_words = self._deleted_words(entry, counted)
+        if has_withdrawn:
+            self._store.make_durable()
+            self._commit(manifest.cursor, manifest.segments)
+        return has_withdrawn and not public
 
     async def update(self, page_ids: Sequence[int] | None, cursor: Cursor, *, afresh: bool) -> None:
         make_folder(self._folder)
@@ -92,7 +117,7 @@ class WhooshWriter:
                 # Like carrying in addition: a page is only rewritten when its segment grows by half or more.
                 room = min(max(2 * gathered, SMALLEST_SEGMENT), LARGEST_SEGMENT - gathered)
                 is_small = gathered and _live_weight(entry) <= room
-                if is_small or len(entry.deleted_docs) > MOST_DELETED * entry.doc_count:
+                if is_small or _is_hollow(entry):
                     found = feed.sizes(self._store, live[entry.id].tolist())
                     pages += (page for page in found if page.private == private)
                     gathered += _live_weight(entry)
@@ -100,12 +125,13 @@ class WhooshWriter:
                     kept.append(entry)
             planned += self._split(sorted(pages, key=_place))
         for entry in kept:
-            if docs := np.setdiff1d(entry.deleted_docs, counted[entry.id], assume_unique=True).tolist():
-                entry.deleted_words = self._deleted_words(entry, docs)
+            entry.deleted_words = self._deleted_words(entry, counted[entry.id])
         return kept, planned
 
-    def _deleted_words(self, entry: SegmentEntry, docs: list[int]) -> bytes:
-        """With those of these newly deleted docs."""
+    def _deleted_words(self, entry: SegmentEntry, counted: Array) -> bytes:
+        """With those of the deleted docs that have not been counted yet."""
+        if not (docs := np.setdiff1d(entry.deleted_docs, counted, assume_unique=True).tolist()):
+            return entry.deleted_words
         from sitebee.indexing.segment.batch import words_of
 
         words = words_of(Forward.from_buffer(entry.mapped(self._folder, layout.FORWARD)), docs)
@@ -114,11 +140,14 @@ class WhooshWriter:
 
     def _delete(self, entry: SegmentEntry, page_ids: Array) -> Array:
         """Mark these pages deleted in a segment. Returns the pages it has left."""
-        held = Forward.from_buffer(entry.mapped(self._folder, layout.FORWARD)).column("page_id").astype(np.int64)
+        held = self._page_ids(entry)
         gone = np.isin(held, page_ids)
         gone[entry.deleted_docs] = True
         entry.deleted = np.flatnonzero(gone).astype(np.uint32).tobytes()
         return held[~gone]
+
+    def _page_ids(self, entry: SegmentEntry) -> Array:
+        return Forward.from_buffer(entry.mapped(self._folder, layout.FORWARD)).column("page_id").astype(np.int64)
 
     def _builders(self, pages: list[PageSize]) -> int:
         """Bare titles index quickly, but for their weight they take much memory."""
@@ -178,6 +207,10 @@ def _page_weight(page: PageSize) -> int:
 
 def _weight(pages: list[PageSize]) -> int:
     return sum(map(_page_weight, pages))
+
+
+def _is_hollow(entry: SegmentEntry) -> bool:
+    return len(entry.deleted_docs) > MOST_DELETED * entry.doc_count
 
 
 def _live_weight(entry: SegmentEntry) -> int:

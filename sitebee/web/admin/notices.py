@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from sitebee.crawler.watch import is_watched
-from sitebee.indexing.indexer import update_index
+from sitebee.indexing.indexer import update_for_visitors
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.runs import Run
 from sitebee.reports.effects import Effect
@@ -89,7 +89,7 @@ def to_be_crawled(store: Store, message: str, subject: str, count: int = 0) -> N
 def published(backend: Backend, notice: Notice) -> Notice:
     """The store has changed by now, so a failure here is not one of the decision."""
     try:
-        update_index(backend.store(), with_signals=False)
+        update_for_visitors(backend.store())
     except (SitebeeError, OSError) as error:
         return Notice("problem", "index_behind", notice.subject, str(error), status=503)
     backend.follow_up.ask()

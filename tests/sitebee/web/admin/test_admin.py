@@ -155,7 +155,7 @@ def test_a_decision_that_the_index_cannot_follow_says_how_far_it_got(owner, monk
     def fail(store, **how):
         raise SitebeeError("The disk is full.")
 
-    monkeypatch.setattr(notices, "update_index", fail)
+    monkeypatch.setattr(notices, "update_for_visitors", fail)
     notice = decide(owner.client, action="take_down", url=SWARMS, confirmed=1)
     assert "is saved, but searches do not show it yet (The disk is full.)" in notice
 

@@ -2,7 +2,11 @@ import threading
 import time
 
 import msgspec
+import pytest
 
+from sitebee import Searcher
+from sitebee.indexing.engines.whoosh import writer
+from sitebee.indexing.indexer import Indexer
 from sitebee.indexing.signals import update
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.runs import Run, Stamp, stamp_sites
@@ -150,6 +154,26 @@ def test_a_decision_is_answered_before_the_pass_over_its_site_and_none_is_lost_d
     may_write.set()
     owner.stop()
     assert passes == [15, 10] and not stored(owner, DOCS).signals_stale
+
+
+@pytest.mark.parametrize(("change", "left"), [({"public": ""}, 0), ({"exclude": "/notes/1"}, 12)])
+def test_pages_leave_before_their_segments_are_built_again(owner, monkeypatch, change, left):
+    may_build, update = threading.Event(), writer.WhooshWriter.update
+
+    async def slow_update(*arguments, **options):
+        assert may_build.wait(20)
+        await update(*arguments, **options)
+
+    monkeypatch.setattr(writer, "WORTH_WITHDRAWING", 2)
+    monkeypatch.setattr(writer.WhooshWriter, "update", slow_update)
+    assert "no longer find" in save(owner, DOCS, True, **change)
+    found = hits(owner, "hive", limit=50)
+    assert len(found) == left
+    may_build.set()
+    owner.stop()
+    with Store(owner.options) as store, Searcher(owner.options, public_only=True) as searcher:
+        assert not Indexer(store).is_behind()
+        assert {hit.url for hit in searcher.search("hive", 50).hits} == set(found)
 
 
 def test_a_declared_site_says_so_and_is_changed_in_the_file(handbook, serve, sitebee):
