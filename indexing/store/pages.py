@@ -108,6 +108,11 @@ def load_states(db: sa.Connection, site_id: int) -> list[PageState]:
     return _states(db, _STATES.where(of_site(site_id)).order_by(pages.c.id))
 
 
+def states_of(db: sa.Connection, page_ids: Iterable[int]) -> list[PageState]:
+    queries = (_STATES.where(pages.c.id.in_(ids)).order_by(pages.c.id) for ids in chunks(sorted(page_ids)))
+    return [state for query in queries for state in _states(db, query)]
+
+
 def find_states(db: sa.Connection, site_id: int, urls: Sequence[str]) -> dict[str, PageState]:
     """By page key, for those of a few hundred URLs that the site has a row for."""
     keys, query = set(map(page_key, urls)), _STATES.where(around(site_id, urls))

@@ -171,12 +171,12 @@ def _hidden_copies(db: sa.Connection, site_id: int) -> dict[int, int]:
 
 
 def pages_hidden_by(db: sa.Connection, site: Site) -> dict[int, int]:
-    """The pages of public sites that this one hides if it is private, each with its site."""
+    """The pages of other, public sites that this one hides if it is private, each with its site."""
     is_related: sa.ColumnElement[bool] = sites.c.host.in_([*host_and_parents(site.host), ANY_HOST])
     if site.options.subdomains:
         is_related |= sites.c.host.endswith(f".{site.host}", autoescape=True)
     path = ("" if site.options.subdomains else site.host) + site.scope.prefix[:-1]
-    public = sa.select(sites.c.id).where(~sites.c.private, is_related).correlate(None)
+    public = sa.select(sites.c.id).where(~sites.c.private, sites.c.id != site.id, is_related).correlate(None)
     is_near = pages.c.site_id.in_(public) & pages.c.url.contains(path, autoescape=True)
     conditions = [is_near, *map(pages.c.site_id.in_, chunks(_sharing_files(db, site)))]
     query = sa.select(pages.c.id, pages.c.url, pages.c.site_id, sites.c.url).join(sites, sites.c.id == pages.c.site_id)
@@ -195,6 +195,6 @@ def _sharing_files(db: sa.Connection, site: Site) -> list[int]:
         return []
     real_paths = RealPaths()
     own = real_paths[site.folder].rstrip("/") + "/"
-    rows = db.execute(_PLACES.where(IS_FOLDER, ~sites.c.private)).all()
+    rows = db.execute(_PLACES.where(IS_FOLDER, ~sites.c.private, sites.c.id != site.id)).all()
     others = ((site_id, real_paths[folder].rstrip("/") + "/") for site_id, _, folder in rows)
     return [site_id for site_id, other in others if own.startswith(other) or other.startswith(own)]

@@ -12,7 +12,7 @@ from sitebee.indexing.runtime.packing import hash64
 from sitebee.indexing.store import pages as page_rows
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import KeptPage, kept_pages, rows_for_url, sites_holding
-from sitebee.indexing.store.pages import PageState, erasure, load_states
+from sitebee.indexing.store.pages import PageState, erasure, load_states, states_of
 from sitebee.indexing.store.schema import pages, removals, sites
 from sitebee.indexing.store.site_rows import RELEASED, Site
 from sitebee.indexing.urls.identity import (
@@ -156,7 +156,7 @@ def remove_matching(store: Store, url: str) -> int:
     pattern, indexed = UrlPattern(url), set[str]()
     with store.write() as db:
         for site in sites_holding(db, url):
-            doomed = [page for page in load_states(db, site.id) if page.fate in KEPT and pattern.match(page.url)]
+            doomed = states_of(db, [page.id for page in kept_pages(db, site.id) if pattern.match(page.url)])
             indexed.update(alias_key(page.url) for page in doomed if page.fate is Fate.INDEXED)
             _take_out(db, site, doomed)
         _store(db, {pattern.key: Removal(url)})
@@ -250,8 +250,7 @@ def is_excluded(site: Site, url: str) -> bool:
 
 def erase_excluded(db: sa.Connection, site: Site) -> list[PageState]:
     """Erase the stored pages that the site's patterns leave out. Returns them as they were."""
-    ids = {page.id for page in kept_pages(db, site.id) if is_excluded(site, page.url)}
-    doomed = [page for page in load_states(db, site.id) if page.id in ids] if ids else []
+    doomed = states_of(db, [page.id for page in kept_pages(db, site.id) if is_excluded(site, page.url)])
     erase(db, site, doomed, lambda url: (Fate.OUT_OF_SCOPE, site.scope.refusal(url) or ""))
     return doomed
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import KeptPage, kept_pages
-from sitebee.indexing.store.pages import load_states
+from sitebee.indexing.store.pages import states_of
 from sitebee.indexing.store.removals import erase
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_rows import Site, select_sites
@@ -48,4 +48,4 @@ def _erase_left_out(db: sa.Connection, site: Site, ids: set[int]) -> None:
         refusal = site.scope.refusal(url)
         return (Fate.OUT_OF_SCOPE, refusal) if refusal else (Fate.FOLLOW_ONLY, FOLLOW_ONLY)
 
-    erase(db, site, [page for page in load_states(db, site.id) if page.id in ids], why)
+    erase(db, site, states_of(db, ids), why)

@@ -115,5 +115,4 @@ def _copies_hidden_by(db: sa.Connection, site: Site) -> set[int]:
     """The indexed pages of other, public sites."""
     hidden = pages_hidden_by(db, site) if site.private and not site.is_collection else {}
     query = sa.select(pages.c.id).where(pages.c.fate == Fate.INDEXED)
-    others = [page_id for page_id, site_id in hidden.items() if site_id != site.id]
-    return {page_id for ids in chunks(others) for page_id in db.scalars(query.where(pages.c.id.in_(ids)))}
+    return {page_id for ids in chunks(list(hidden)) for page_id in db.scalars(query.where(pages.c.id.in_(ids)))}
