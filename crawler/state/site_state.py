@@ -247,7 +247,8 @@ class SiteState:
         return self.site.options.titles_only and page.fate is Fate.INDEXED
 
     def _erase_excluded(self) -> list[PageState]:
-        if not (self.revisit_all and (self.site.options.include or self.site.options.exclude)):
+        options = self.site.options
+        if not (self.revisit_all and (options.include or options.exclude or options.follow_only)):
             return []
         with self.buffer.transaction(self.site.id) as db:
             return erase_excluded(db, self.site)

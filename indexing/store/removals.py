@@ -23,7 +23,7 @@ from sitebee.indexing.urls.identity import (
     split_origin,
     without_anchor,
 )
-from sitebee.indexing.urls.scope import Patterns
+from sitebee.indexing.urls.scope import FOLLOW_ONLY, Patterns
 
 _SHORTEST_OWN_TEXT = 200  # characters. Different pages often share a shorter one, such as "Coming soon".
 _PATTERN_KEY = "*"  # it starts the key of a removal that is a pattern, since a page's own URL may hold a * too
@@ -164,7 +164,7 @@ def remove_matching(store: Store, url: str) -> int:
 
 
 def _take_out(db: sa.Connection, site: Site, doomed: Sequence[PageState]) -> None:
-    erase(db, site, doomed, lambda url: (Fate.REMOVED, ""))
+    _erase(db, site, doomed, lambda url: (Fate.REMOVED, ""))
     # A process that is crawling the site does not know of the removal, so it starts on it afresh.
     db.execute(sites.update().where(sites.c.id == site.id).values(RELEASED))
 
@@ -250,12 +250,23 @@ def is_excluded(site: Site, url: str) -> bool:
 
 def erase_excluded(db: sa.Connection, site: Site) -> list[PageState]:
     """Erase the stored pages that the site's patterns leave out. Returns them as they were."""
-    doomed = states_of(db, [page.id for page in kept_pages(db, site.id) if is_excluded(site, page.url)])
-    erase(db, site, doomed, lambda url: (Fate.OUT_OF_SCOPE, site.scope.refusal(url) or ""))
+    kept = kept_pages(db, site.id)
+    ids = [page.id for page in kept if is_excluded(site, page.url) or site.scope.is_follow_only(page.url)]
+    return erase_left_out(db, site, ids)
+
+
+def erase_left_out(db: sa.Connection, site: Site, page_ids: Sequence[int]) -> list[PageState]:
+    """For pages that are out of its scope, or only to be followed. Returns them as they were."""
+
+    def why(url: str) -> tuple[Fate, str]:
+        refusal = site.scope.refusal(url)
+        return (Fate.OUT_OF_SCOPE, refusal) if refusal else (Fate.FOLLOW_ONLY, FOLLOW_ONLY)
+
+    _erase(db, site, doomed := states_of(db, page_ids), why)
     return doomed
 
 
-def erase(db: sa.Connection, site: Site, doomed: Sequence[PageState], why: Callable[[str], tuple[Fate, str]]) -> None:
+def _erase(db: sa.Connection, site: Site, doomed: Sequence[PageState], why: Callable[[str], tuple[Fate, str]]) -> None:
     """`why` gives the fate of a URL, and its detail."""
     if not doomed:
         return

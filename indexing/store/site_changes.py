@@ -5,15 +5,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.lookup import KeptPage, kept_pages
-from sitebee.indexing.store.pages import states_of
-from sitebee.indexing.store.removals import erase
+from sitebee.indexing.store.removals import erase_left_out
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_rows import Site, select_sites
 from sitebee.indexing.store.sites import checked_options, update_site, with_options
-from sitebee.indexing.urls.scope import FOLLOW_ONLY
 
 _BOUNDS = ("include", "exclude", "follow_only", "subdomains")
 
@@ -24,10 +21,9 @@ def change_options(store: Store, site_id: int, options: Mapping[str, Any]) -> No
     with store.write() as db:
         for site in select_sites(db, sites.c.id == site_id):
             changed = with_options(site, given)
-            ids = {page.id for page in pages_left_out(db, site, changed)}
+            ids = [page.id for page in pages_left_out(db, site, changed)]
             update_site(db, site, given)
-            if ids:
-                _erase_left_out(db, changed, ids)
+            erase_left_out(db, changed, ids)
 
 
 def pages_left_out(db: sa.Connection, site: Site, changed: Site) -> list[KeptPage]:
@@ -41,11 +37,3 @@ def pages_left_out(db: sa.Connection, site: Site, changed: Site) -> list[KeptPag
         if new.is_follow_only(page.url)
         or (new.refusal(page.url) and (new.spans(page.url) or not old.refusal(page.url)))
     ]
-
-
-def _erase_left_out(db: sa.Connection, site: Site, ids: set[int]) -> None:
-    def why(url: str) -> tuple[Fate, str]:
-        refusal = site.scope.refusal(url)
-        return (Fate.OUT_OF_SCOPE, refusal) if refusal else (Fate.FOLLOW_ONLY, FOLLOW_ONLY)
-
-    erase(db, site, states_of(db, ids), why)

@@ -189,7 +189,7 @@ def remove_site(store: Store, site: Site) -> None:
 
 
 def apply_patterns(store: Store, ids: Sequence[int]) -> None:
-    """Take out now what the sites' include and exclude patterns leave out."""
+    """Take out now what the sites' patterns leave out."""
     for chosen in _in_batches(ids):
         with store.write() as db:
             for site in select_sites(db, chosen, sites.c.run > 0):

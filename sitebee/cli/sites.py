@@ -81,7 +81,7 @@ def _due(site: Site) -> str:
 
 
 def _registered(store: Store, arguments: Namespace, ids: list[int]) -> None:
-    if arguments.include or arguments.exclude:
+    if arguments.include or arguments.exclude or arguments.follow_only:
         registry.apply_patterns(store, ids)
     if Indexer(store).is_behind():
         update_index(store)  # who may see which pages changes at once

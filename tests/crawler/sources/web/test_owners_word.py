@@ -55,6 +55,18 @@ def test_follow_only_pages_lead_to_others_and_come_back_without_the_pattern(craw
     assert indexed(crawls, site.pages) == list(site.pages)
 
 
+def test_follow_only_pages_leave_without_waiting_for_a_crawl(crawls):
+    pages = {"/": page("Home", "Hello.", ["/list"]), "/list": page("List", "Entries.", ["/post"])}
+    site = crawls.serve("site", pages | {"/post": page("Post", "Words.")})
+    crawls.crawl(site.url)
+    crawls.run("sites", "add", site.url, "--follow-only", "/list")
+    assert indexed(crawls, site.pages) == ["/", "/post"]
+    crawls.crawl(site.url, "--follow-only", "")
+    assert indexed(crawls, site.pages) == list(site.pages)
+    crawls.crawl(site.url, "--follow-only", "/post", "--max-pages", "1")
+    assert indexed(crawls, site.pages) == ["/", "/list"]
+
+
 def test_a_folder_and_its_preview_take_the_owners_word(crawls, tmp_path):
     (folder := tmp_path / "site").mkdir()
     for name, head in {"index": "", "a": NOINDEX, "b": ""}.items():
