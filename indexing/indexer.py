@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import sqlalchemy as sa
 
@@ -18,13 +18,17 @@ from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_rows import IS_COLLECTION
 from sitebee.settings import SitebeeError
 
+# Pages. An update of fewer, or a pass over a site of fewer, is over too soon for a withdrawal to gain anything.
+WORTH_WITHDRAWING = 500
+_Extent = Literal["all", "for visitors", "withdrawal"]
+
 
 class IndexWriter(Protocol):
     def cursor(self) -> Cursor | None:
         """How far the index has got; None if it is missing or damaged."""
 
     def withdraw(self, page_ids: Sequence[int]) -> bool:
-        """Ahead of a long update, take out of sight those of its pages that are erased or have become private.
+        """Ahead of long work, take out of sight those of its pages that are erased or have become private.
 
         Returns whether visitors now find all that they will after it, and no more.
         """
@@ -66,11 +70,11 @@ class Indexer:
             self._opened.close()
 
     async def catch_up(
-        self, *, rebuild: bool = False, most_changes: int | None = None, wait: bool = True, may_defer: bool = False
+        self, *, rebuild: bool = False, most_changes: int | None = None, wait: bool = True, extent: _Extent = "all"
     ) -> None:
         """There is one writer at a time. Without `wait`, another at work, or a server that is down, is no matter.
 
-        `may_defer` leaves long work that visitors would not notice to the next call.
+        A lesser `extent` leaves to the next call any long work that visitors would not notice, or all but a withdrawal.
         """
         lock = self._store.lock("index")
         while not lock.try_acquire():
@@ -78,7 +82,7 @@ class Indexer:
                 return
             await asyncio.sleep(POLL_SECONDS)
         try:
-            await self._follow(rebuild, most_changes, may_defer)
+            await self._follow(rebuild, most_changes, extent)
         except IndexUnavailable as error:
             if wait:
                 raise IndexUnavailable(
@@ -94,8 +98,11 @@ class Indexer:
         # A first run that was cut off has no signals yet that could be wrong, and gets them when it is finished.
         is_idle = sites.c.lease_owner.is_(None) & (sites.c.run_started_at.is_(None) | (sites.c.pages > 0))
         with self._store.read() as db:
-            stale = db.scalars(sa.select(sites.c.id).where(sites.c.signals_stale, is_idle, ~IS_COLLECTION)).all()
-        for site_id in stale:
+            query = sa.select(sites.c.id, sites.c.pages).where(sites.c.signals_stale, is_idle, ~IS_COLLECTION)
+            stale = db.execute(query).all()
+        if sum(size for _, size in stale) >= WORTH_WITHDRAWING and not rebuild:
+            await self.catch_up(wait=False, extent="withdrawal")
+        for site_id, _ in stale:
             from sitebee.indexing.signals.update import update_idle_signals
 
             await asyncio.to_thread(update_idle_signals, self._store, site_id)
@@ -110,7 +117,7 @@ class Indexer:
             log = changes.log(db)
         return log.head.change - log.forgotten
 
-    async def _follow(self, rebuild: bool, most_changes: int | None, may_defer: bool) -> None:
+    async def _follow(self, rebuild: bool, most_changes: int | None, extent: _Extent) -> None:
         cursor = None if rebuild else await asyncio.to_thread(self.writer.cursor)
         work = self._work(cursor, most_changes)
         while work and outranking.settle(self._store, work.page_ids):
@@ -118,7 +125,11 @@ class Indexer:
         if work is None:
             return
         page_ids, target, is_sound = work
-        if is_sound and page_ids and await asyncio.to_thread(self.writer.withdraw, page_ids) and may_defer:
+        if is_sound and page_ids and (extent == "withdrawal" or len(page_ids) >= WORTH_WITHDRAWING):
+            is_enough = await asyncio.to_thread(self.writer.withdraw, page_ids)
+            if is_enough and extent == "for visitors":
+                return
+        if extent == "withdrawal":
             return
         await self.writer.update(page_ids, target, afresh=not is_sound)
         with self._store.write() as db:
@@ -175,7 +186,7 @@ def update_index(store: Store, *, rebuild: bool = False, with_signals: bool = Tr
 
 def update_for_visitors(store: Store) -> None:
     """As much as it takes for visitors to find what the store says. `update_index` must follow."""
-    _run(store, lambda indexer: indexer.catch_up(may_defer=True))
+    _run(store, lambda indexer: indexer.catch_up(extent="for visitors"))
 
 
 def _run(store: Store, work: Callable[[Indexer], Awaitable[None]]) -> None:

@@ -70,10 +70,10 @@ def upkeep(site, data, url):
     yield "sitebee.refresh, one page", milliseconds(lambda number: refresh(url + paths[number], data=data, delay=0), 4)
     yield "refresh, one page", sitebee(data, "refresh", url + paths[5], env=IMPOLITE)
     assert all(has_hits(data, query) for query in queries)
-    searchable, ended = measure.until_searchable(data, "crawl", url, "--follow-only", f"/{paths[0]}", env=IMPOLITE)
+    searchable, ended = measure.until_searchable(data, "sites", "add", url, "--follow-only", f"/{paths[0]}")
     assert not has_hits(data, queries[0])
-    yield "crawl --follow-only, of one page: searchable", searchable
-    yield "crawl --follow-only, of one page: ended", ended
+    yield "sites add --follow-only, of one page: searchable", searchable
+    yield "sites add --follow-only, of one page: ended", ended
 
 
 def admin(data, url, *, has_clutter):

@@ -65,7 +65,7 @@ def sitebee(data, *arguments, env=None, accept=(0,)):
     return run(SITEBEE, "--data", data, *arguments, env=env, accept=accept)
 
 
-def until_searchable(data, *arguments, env=None):
+def until_searchable(data, *arguments):
     """For a command that changes the index: its cost up to the first commit, and up to its end."""
     manifest, ended = Path(data, "index", "manifest"), threading.Event()
 
@@ -77,7 +77,7 @@ def until_searchable(data, *arguments, env=None):
     with ThreadPoolExecutor(1) as watcher:
         committed = watcher.submit(first_commit, manifest.stat().st_mtime_ns)
         try:
-            cost = sitebee(data, *arguments, env=env)
+            cost = sitebee(data, *arguments)
         finally:
             ended.set()
     return cost._replace(seconds=cost.seconds - max(cost.ended_at - committed.result(), 0)), cost

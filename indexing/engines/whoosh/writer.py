@@ -36,7 +36,6 @@ LARGEST_SEGMENT = 36_000_000
 SMALLEST_SEGMENT = 200_000
 WORTH_A_PROCESS = 1_500_000
 MOST_DELETED = 0.2
-WORTH_WITHDRAWING = 500  # changed pages. Fewer are dealt with soon enough by the update itself
 _RUN_PAGES, _RUN_WEIGHT = 1800, 2_000_000  # read from the store at a time
 _OWN_FILE = re.compile(rf"{INDEX_NAME}_\w+\.|_{INDEX_NAME}_(\d+)\.toc")
 # Sites are crawled side by side, but the URLs and titles of one site compress best together.
@@ -67,8 +66,6 @@ class WhooshWriter:
 
     def withdraw(self, page_ids: Sequence[int]) -> bool:
         """A segment whose pages have all become private changes sides. The cursor stays, so an update is still due."""
-        if len(page_ids) < WORTH_WITHDRAWING:
-            return False
         manifest, changed = read_manifest(self._folder), np.array(page_ids, np.int64)
         held = [np.delete(self._page_ids(entry), entry.deleted_docs) for entry in manifest.segments]
         if not any(np.isin(own, changed).any() for own in held):

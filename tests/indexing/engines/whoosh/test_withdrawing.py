@@ -2,9 +2,9 @@
 
 import pytest
 
-from sitebee import Searcher, add_records
-from sitebee.indexing.engines.whoosh import writer
+from sitebee import Searcher, add_records, index_folder
 from sitebee.indexing.indexer import Indexer, update_for_visitors, update_index
+from sitebee.indexing.signals import update
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.removals import remove_matching
 from sitebee.indexing.store.site_changes import change_options
@@ -26,7 +26,7 @@ def seen(data, *, public_only=True):
 
 @pytest.fixture
 def store(tmp_path, monkeypatch):
-    monkeypatch.setattr(writer, "WORTH_WITHDRAWING", 2)
+    monkeypatch.setattr("sitebee.indexing.indexer.WORTH_WITHDRAWING", 2)
     fill(tmp_path, "shop")
     assert seen(tmp_path) == (6, ["marzipan"], "marzipan")
     with Store(options_for(tmp_path)) as store:
@@ -51,6 +51,17 @@ def test_erased_pages_leave_the_owners_searches_too(store, tmp_path):
     remove_matching(store, "https://shop.test/1*")
     update_for_visitors(store)
     assert Indexer(store).is_behind() and seen(tmp_path, public_only=False)[0] == 5
+
+
+def test_a_removed_page_leaves_before_the_pass_over_its_site(store, tmp_path, tmp_path_factory, monkeypatch):
+    folder, totals = tmp_path_factory.mktemp("site"), []
+    for number in range(4):
+        (folder / f"{number}.html").write_text(f"<title>Honey {number}</title><p>Jar {number} of honey.")
+    index_folder(folder, "https://docs.test/", data=tmp_path)
+    remove_matching(store, "https://docs.test/1*")
+    monkeypatch.setattr(update, "update_idle_signals", lambda *_: totals.append(seen(tmp_path)[0]))
+    update_index(store)
+    assert totals == [6 + 3]
 
 
 def test_a_site_that_is_made_public_again_meanwhile_comes_back_at_once(store, tmp_path):

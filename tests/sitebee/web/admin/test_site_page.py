@@ -164,7 +164,7 @@ def test_pages_leave_before_their_segments_are_built_again(owner, monkeypatch, c
         assert may_build.wait(20)
         await update(*arguments, **options)
 
-    monkeypatch.setattr(writer, "WORTH_WITHDRAWING", 2)
+    monkeypatch.setattr("sitebee.indexing.indexer.WORTH_WITHDRAWING", 2)
     monkeypatch.setattr(writer.WhooshWriter, "update", slow_update)
     assert "no longer find" in save(owner, DOCS, True, **change)
     found = hits(owner, "hive", limit=50)
