@@ -6,7 +6,8 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING, Self
 
 from sitebee.indexing.engines import IndexUnavailable
@@ -17,6 +18,7 @@ from sitebee.indexing.page.fields import name_of
 from sitebee.indexing.store.cursor import Cursor
 from sitebee.indexing.text.cleaning import one_line
 from sitebee.search.completion import Completer
+from sitebee.search.currency_choice import scales_for_hits, with_signs, with_signs_counted
 from sitebee.search.errors import BadRange, BadRequest
 from sitebee.search.half_typed import with_name_finished
 from sitebee.search.hiding import Hiding
@@ -122,8 +124,10 @@ class Searcher:
             plan.filters.append(EVERY_PAGE)
         if (site or filters) and (plan.clauses or plan.filters or (filters and not parsed.text)):
             plan.filters += given_filters({"site": site}) + given_filters(filters or {})
+        plan.filters = [with_signs(group, index) for group in plan.filters]
+        scales = cache(partial(scales_for_hits, index, replace(plan), every_field=facets))
         if plan.filters:
-            plan.filters = with_ranges(plan.filters, index.scales, index.has_value)
+            plan.filters = with_ranges(plan.filters, scales, index.has_value)
         request = Request(
             start=(page - 1) * limit,
             end=page * limit,
@@ -134,7 +138,7 @@ class Searcher:
             boosts=steering.boosts,
             language=prefer_language,
             all_values=whole_facets,
-            ranges=bounds_within(plan.filters, index.scales()) if facets else {},
+            ranges=bounds_within(plan.filters, scales()) if facets else {},
         )
         if self._meaning:
             corrected = parse(plan.suggestion, index.words.totals().fields) if plan.suggestion else None
@@ -153,7 +157,7 @@ class Searcher:
             suggestion=plan.suggestion,
             page=page,
             limit=limit,
-            facets=found.counts.facets,
+            facets=found.counts.facets and with_signs_counted(found.counts.facets, index.scales()),
             ranges=found.counts.ranges,
             strict=plan.is_strict,
             cut_short=found.cut_short,

@@ -19,7 +19,7 @@ from sitebee.indexing.segment.name_table import NameWriter
 from sitebee.indexing.segment.page import IndexPage
 from sitebee.indexing.segment.passages import PageLayout, lay_out
 from sitebee.indexing.segment.places import AT_ANCHOR, FAR_FROM_ANCHOR, IN_ROW, SCREEN
-from sitebee.indexing.segment.quantities import quantities_of
+from sitebee.indexing.segment.quantities import quantities_of, with_currency
 from sitebee.indexing.segment.sections import SectionWriter
 from sitebee.indexing.text.words import latin_stemmer
 
@@ -36,10 +36,11 @@ def analyse_batch(pages: Iterable[IndexPage]) -> tuple[Inverted, Forward]:
     passage_total = 0
     for page in pages:
         language, layout = latin_stemmer(page.language), lay_out(page)
-        field_labels = labels_of(layout.fields)
+        fields = with_currency(layout.fields, page.language)
+        field_labels = labels_of(fields)
         field_values.extend([field_numbers.setdefault(label, len(field_numbers)) for label in field_labels])
-        for name in layout.fields:
-            for amount, form in quantities_of(layout.fields, name, page.language):
+        for name in fields:
+            for amount, form in quantities_of(fields, name, page.language):
                 amounts.append(amount)
                 forms.append(form)
         stream.add(layout, language)

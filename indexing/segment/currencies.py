@@ -28,8 +28,14 @@ _SPELLINGS = {
     "CZK": "kč", "KRW": "₩", "TRY": "₺", "ILS": "₪", "VND": "₫", "THB": "฿", "PHP": "₱", "NGN": "₦",
     "GEL": "₾", "AZN": "₼",
 }  # fmt: skip
+_ENGLISH_NAMES = {
+    "$": "dollar peso", "RUB": "ruble rouble", "GBP": "pound", "CNY": "yuan renminbi", "JPY": "yen", "Rs": "rupee",
+    "CHF": "franc", "UAH": "hryvnia", "KZT": "tenge", "PLN": "zloty", "KRW": "won", "TRY": "lira", "ILS": "shekel",
+    "THB": "baht", "kr": "krona kronor krone kroner",
+}  # fmt: skip
 _BY_SPELLING = {currency.lower(): currency for currency in CURRENCIES}
 _BY_SPELLING |= {spelling: code for code, own in _SPELLINGS.items() for spelling in own.split()}
+_BY_SPELLING |= {name + end: code for code, own in _ENGLISH_NAMES.items() for name in own.split() for end in ("", "s")}
 _NAME = re.compile(r"[A-Za-z]{0,3}([$¢£¥\u20a0-\u20bf฿])|[欧美日]?[元円]|[^\W\d]+").match
 
 

@@ -113,6 +113,14 @@ def quantities_of(fields: Mapping[str, Sequence[str]], name: str, language: str)
     return [_in_currency(quantity, currency) for quantity in found] if currency else found
 
 
+def with_currency(fields: Mapping[str, Sequence[str]], language: str) -> Mapping[str, Sequence[str]]:
+    """A page that has no `currency` takes those that its prices are written with."""
+    if PRICE not in fields or CURRENCY in fields:
+        return fields
+    written = {currency_in(form) for _, form in quantities_of(fields, PRICE, language)} - {""}
+    return {**fields, CURRENCY: sorted(written)} if written else fields
+
+
 def quantity_of(name: str, value: str, language: str) -> Quantity:
     if not _HAS_DIGIT(value):
         return Quantity(0.0, NUMBER) if PRICE in name and _FREE(value) else NO_QUANTITY

@@ -13,6 +13,7 @@ from sitebee.indexing.engines.query_parts import ANY_PAGE, AnyFilter, Bounds, Fi
 from sitebee.indexing.page.fields import BUILT_IN, CURRENCY, OTHER_OPERATORS, PRICE, name_of
 from sitebee.indexing.segment.currencies import currency_of
 from sitebee.indexing.segment.quantities import Bases, Scale, currency_in, kind_of, moment_amount, written_number
+from sitebee.indexing.segment.units import unit_of
 from sitebee.search.errors import BadRange, BadRequest
 
 Scales = Mapping[str, Scale]
@@ -26,6 +27,10 @@ _LOOSE_RANGE = re.compile(
     r'"[^"]*"|(?<!\S)(?P<start>-?(?P<field>[^\s:"]+):)\s*'
     r"(?:(?P<sign>[<>]=?|[≤≥])\s*(?=[^\s\d]{0,4}\d)|(?=[^\s\d]{0,4}\d\S{0,30}?(?<!\.)\.\.(?!\.)|\.\.[^\s\d.]{0,4}\d))"
 )
+_LOOSE_UNIT = re.compile(
+    r'"[^"]*"|(?<!\S)-?(?P<field>[^\s:"]+):[^\s"]{0,40}\d(?: \d{3}){0,4} (?!in \w+(?![\w:]))'
+    r'(?P<unit>[^\s\d".]{1,12})\.?(?:\.\.[^\s"]{0,40}(?:(?: \d{3}){0,4} (?P=unit))?|(?!\S))'
+)
 _UNIT_AT_END = re.compile(r"(?<=\d)\D+$").search
 _PERIOD = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?")
 _FIELDS_NAMED, _LONGEST_SHOWN = 20, 40
@@ -33,13 +38,17 @@ _EXAMPLES = {"number": "10..50, 10.., ..50 or <50", "date": "2027-03-01..2027-03
 
 
 def with_ranges_closed_up(query: str, scales: Callable[[], Scales]) -> str:
-    """`price: < 100` as `price:<100`. After any other word than a field of numbers or dates, it is text."""
+    """`price: < 100 €` as `price:<100€`. After any other word than a field of numbers or dates, it is text."""
 
     def closed(found: re.Match[str]) -> str:
         is_range = found["field"] and name_of(found["field"]) in scales()
         return found["start"] + (found["sign"] or "") if is_range else found[0]
 
-    return _LOOSE_RANGE.sub(closed, query) if ":" in query else query
+    def joined(found: re.Match[str]) -> str:
+        scale = found["field"] and scales().get(name := name_of(found["field"]))
+        return found[0].replace(" ", "") if scale and _is_unit(found["unit"], name, scale) else found[0]
+
+    return _LOOSE_UNIT.sub(joined, _LOOSE_RANGE.sub(closed, query)) if ":" in query else query
 
 
 def with_ranges(
@@ -107,6 +116,25 @@ def bounds_within(groups: Sequence[AnyFilter], scales: Scales) -> dict[str, Boun
     return within
 
 
+def _is_money(name: str, scale: Scale) -> bool:
+    return bool(scale.currencies) or (PRICE in name and scale.kind == "number")
+
+
+def _currency_written(text: str, *, is_price: bool = True) -> str:
+    number = written_number(text, is_price=is_price)
+    return currency_in(number.form) if number else ""
+
+
+def _is_unit(word: str, name: str, scale: Scale) -> bool:
+    """Whether a word after an amount belongs to it. Some currencies are words too, such as cup, pen and pound."""
+    if not _is_money(name, scale):
+        return (unit := unit_of(word)) is not None and unit.measure == scale.kind
+    if not (currency := _currency_written(f"1{word}")):
+        return False
+    is_plain_word = word.isascii() and not word.endswith("s") and not _currency_written(f"1{word}", is_price=False)
+    return not is_plain_word or scale.bases([currency]) in scale.currencies
+
+
 def _required(groups: Sequence[AnyFilter], name: str) -> list[Filter]:
     return [wanted for filters, negated in groups for wanted in filters if wanted.field == name and not negated]
 
@@ -118,8 +146,7 @@ def _chosen_currencies(groups: Sequence[AnyFilter], name: str) -> list[str]:
 
 def _currencies_in(wanted: Filter, scale: Scale) -> list[str]:
     ends = scale.currencies and (_ends(wanted.value) or _loose_ends(wanted.value, scale))
-    numbers = (written_number(end, is_price=True) for end in (ends[:2] if ends else ()))
-    return [currency for number in numbers if number and (currency := currency_in(number.form))]
+    return list(filter(None, map(_currency_written, ends[:2] if ends else ())))
 
 
 def _ends(text: str) -> tuple[str, str, bool] | None:
@@ -151,9 +178,15 @@ def _bounds(wanted: Filter, scale: Scale, bases: Bases, low: str, high: str, is_
         return BadRange(f"Bad range for `{wanted.field}`: {cause}. Write it like {_EXAMPLES[kind]}.")
 
     def span(end: str) -> tuple[float, float]:
-        if found := _span(end, scale):
-            return found
-        raise problem(f"{end[:_LONGEST_SHOWN]!r} is not a {kind}{scale.unit and f' of {scale.unit}'}")
+        if not (found := _span(end, scale)):
+            raise problem(f"{end[:_LONGEST_SHOWN]!r} is not a {kind}{scale.unit and f' of {scale.unit}'}")
+        unit = _is_money(wanted.field, scale) and _UNIT_AT_END(end)
+        if unit and any(map(str.isalpha, unit[0])) and not _currency_written(end):
+            raise BadRange(
+                f"Bad range for `{wanted.field}`: {unit[0].strip()!r} is not a known currency. "
+                "Write a code or a sign, as in <50EUR or <50€."
+            )
+        return found
 
     if not (low or high):
         raise problem("it has neither end")

@@ -227,14 +227,17 @@ def test_a_space_after_a_colon_is_text_unless_a_range_follows_a_field_of_numbers
         assert shop.search(query, 0).query == query
 
 
-@pytest.mark.parametrize("engine", ["whoosh", "opensearch"])
-def test_currencies_are_never_compared(engine, request, tmp_path, monkeypatch):
+@pytest.fixture(params=["whoosh", "opensearch"])
+def each_engine(request, monkeypatch):
     monkeypatch.delenv("SITEBEE_OPENSEARCH_URL", raising=False)  # the shop may still have it set
-    if engine == "opensearch":
+    if request.param == "opensearch":
         url, name = request.getfixturevalue("opensearch_url"), f"test{time.monotonic_ns()}"
         monkeypatch.setenv("SITEBEE_OPENSEARCH_URL", url)
         monkeypatch.setenv("SITEBEE_OPENSEARCH_INDEX", name)
         request.addfinalizer(lambda: servers.ask(f"{url}/{name}.*", "DELETE"))
+
+
+def test_currencies_are_never_compared(each_engine, tmp_path):
     goods = {
         "usd5": {"price": "$5 – $9"},
         "usd20": {"price": 20, "currency": "USD"},
@@ -266,3 +269,42 @@ def test_currencies_are_never_compared(engine, request, tmp_path, monkeypatch):
             assert (prices.min, prices.max, prices.unit) == extent
             for band in prices.bands:
                 assert searcher.search(query, filters={"price": {"min": band.min, "max": band.max}}).total == band.count
+
+
+def test_a_search_is_in_the_currency_that_it_names_or_that_its_hits_have(each_engine, tmp_path):
+    goods = {
+        "5": ("Jar pen", {"price": "$5", "weight": "500 g"}),
+        "20": ("Jar", {"price": 20, "currency": "USD", "weight": "1.5 kg"}),
+        "700": ("Jar", {"price": "$700", "weight": "3 kg"}),
+        "800": ("Jar", {"price": "$800"}),
+        "300": ("Jar veil", {"price": "300 ₽"}),
+        "1900": ("Jar veil", {"price": "1 900 руб."}),
+    }
+    records = [{"url": SHOP + name, "title": title, "fields": fields} for name, (title, fields) in goods.items()]
+    sitebee.add_records("shop", records, data=tmp_path)
+    roubles = ["<500 ₽", " < 500 RUB", "<500 руб.", "<500 rub", "<500rubles", "<500 Roubles", "1 ₽..500 ₽", "300 ₽"]
+    expected = {f"price:{written}": "300" for written in [*roubles, "<1 500 ₽"]} | {
+        "price: < 500 €": "",
+        "price:<500 dollars": "5 20",
+        "price:<500 pen": "5",
+        "weight:<2 kg": "5 20",
+        "weight:400..600 g jar": "5",
+        "currency:RUB": "300 1900",
+        "currency:USD": "5 20 700 800",
+        "jar -currency:usd": "300 1900",
+        "jar price:<500": "5 20",
+        "veil price:<500": "300",
+        "jar veil price:<500": "300",
+        "veil price:<$500": "",
+    }
+    with Searcher(tmp_path) as searcher:
+        found = {query: searcher.search(query, sort="price").hits for query in expected}
+        assert {query: " ".join(hit.url.removeprefix(SHOP) for hit in found[query]) for query in found} == expected
+        assert searcher.search("", filters={"price": {"max": "500RUB"}}).total == 1
+        assert searcher.search("jar", facets=True).facets["currency"] == {"USD": 4, "RUB": 2}
+        prices = searcher.search("veil", facets=True).ranges["price"]
+        assert (prices.min, prices.max, prices.unit) == (300, 1900, "RUB")
+        for band in prices.bands:
+            assert searcher.search("veil", filters={"price": {"min": band.min, "max": band.max}}).total == band.count
+        with pytest.raises(sitebee.InputError, match="'xyz' is not a known currency"):
+            searcher.search("price:<50XYZ")

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
-from sitebee.indexing.page.fields import OTHER_OPERATORS, SINGLE, VERSION, name_of
+from sitebee.indexing.page.fields import CURRENCY, OTHER_OPERATORS, SINGLE, VERSION, name_of
 from sitebee.search.results import FACET_VALUES, Range, Results
 from sitebee.search.searcher import Searcher
 from sitebee.web.search.parameters import SearchParameters
 
 _RECOUNTED = 12  # fields, since each costs a search. A further one shows only the values that are chosen
 _EVERYWHERE = {"path": ["/"]}
+ONE_AT_A_TIME = (VERSION, CURRENCY)  # a range of prices is in one currency
 Chosen = Mapping[str, list[str]]
 
 
@@ -59,7 +60,7 @@ class Recount:
             tally.counts[name] = counts = (others.facets or {}).get(name, {})
             if name in others.ranges:
                 tally.ranges[name] = others.ranges[name]
-            elif name == VERSION or (shown.partial == shown.total and not others.partial):
+            elif name in ONE_AT_A_TIME or (shown.partial == shown.total and not others.partial):
                 continue  # another value takes the place of these hits
             elif name in SINGLE and sum(counts.values()) > others.total:  # a site's subdomains, or copies on two sites
                 joined = {value: {name: [*chosen[name], value]} for value in islice(counts, FACET_VALUES)}

@@ -6,6 +6,7 @@ from sitebee.indexing.engines.query_parts import sites_of
 from sitebee.indexing.page.fields import BUILT_IN, SINGLE, SKU, TAG, VERSION, key_of
 from sitebee.search.results import FACET_VALUES, Range
 from sitebee.web.search.panel import Panel
+from sitebee.web.search.panel_counts import ONE_AT_A_TIME
 from sitebee.web.search.panel_fields import BETWEEN, KNOWN_FIELDS, between
 
 _FIRST_VALUES, _ALL_VALUES = 8, 10  # those shown of a long list, and the most of a list that is not long
@@ -79,7 +80,7 @@ def _of_values(panel: Panel, name: str, counts: dict[str, int]) -> Facet:
     is_long = len(rest) > _ALL_VALUES - _FIRST_VALUES
     if is_long and name not in panel.asked.all_values:
         choices = [choice for at, choice in enumerate(choices) if at < _FIRST_VALUES or choice.is_chosen]
-    return Facet(name, choices, takes_several=name != VERSION, first_of_more=rest[0] if is_long else "")
+    return Facet(name, choices, takes_several=name not in ONE_AT_A_TIME, first_of_more=rest[0] if is_long else "")
 
 
 def _narrows(panel: Panel, name: str, value: str) -> bool:

@@ -7,7 +7,7 @@ from datetime import date, datetime, time
 
 from sitebee.indexing.extract.conventions import AVAILABILITIES
 from sitebee.indexing.page.fields import BUILT_IN, EVENT_DATE, PLACE, PRICE, name_of
-from sitebee.indexing.segment.quantities import written_number
+from sitebee.indexing.segment.quantities import currency_in, quantity_of, written_number
 from sitebee.indexing.segment.units import BY_SYMBOL
 from sitebee.search.results import Range
 from sitebee.web.display import readable_site
@@ -115,7 +115,9 @@ class FieldWording:
         numbers = [written_number(value, language, is_price=True) for value in values if _BARE_NUMBER(value)]
         amounts = sorted({number.amount for number in numbers if number and number.amount < _TOO_LARGE})
         if not amounts or len(currencies) > 1:
-            return " ".join([*values[:1], *currencies[: len(amounts[:1])]])
+            amount, form = quantity_of(PRICE, "".join(values[:1]), language)
+            lacks_currency = amount and not currency_in(form)
+            return " ".join([*values[:1], *(currencies[:1] if lacks_currency else ())])
         ends = dict.fromkeys([amounts[0], amounts[-1]])
         return " – ".join(self._money(amount, next(iter(currencies), "").upper()) for amount in ends)
 

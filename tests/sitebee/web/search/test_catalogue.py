@@ -209,3 +209,21 @@ def test_bands_say_which_currency_they_are_in(sitebee, serve):
         assert bands and all(sign in band for band in bands) and texts(response, ".between span")[-1] == sign
     assert texts(server.get("api/panel", q="jar price: <25", typing=1), "#summary")[0].startswith("2 ")
     assert server.get("api/panel", q="jar price: 25..1", typing=1).status_code == 200
+
+
+def test_the_page_follows_the_currency_of_its_hits(sitebee, serve):
+    goods = [("Jar", {"price": f"${price}"}) for price in (5, 20, 30, 700)]
+    goods += [("Jar veil", {"price": "300 ₽"}), ("Jar veil", {"price": "20 – 60", "currency": "RUB"})]
+    records = [
+        {"url": f"https://shop.test/{at}", "title": f"{title} {at}", "fields": fields}
+        for at, (title, fields) in enumerate(goods)
+    ]
+    add_records("shop", records, data=sitebee.data)
+    server = serve()
+    response = server.get("", q="veil")
+    assert texts(response, ".between span")[-1] == "RUB" and "sort=-price" in response.text
+    assert "20 – 60 RUB" in response.text and "300 ₽ RUB" not in response.text
+    response = server.get("", q="jar", filter=["price:..50", "currency:RUB"])
+    assert texts(response, '[data-key="currency:$"] .count') == ["3"]
+    link = select(response, '[data-key="currency:$"]::attr(href)').get()
+    assert texts(server.client.get(server.url + link), "#summary")[0].startswith("3 ")
