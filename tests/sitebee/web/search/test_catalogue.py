@@ -63,7 +63,7 @@ def test_prices_and_availability_are_in_the_pages_language(store):
         (["30", "12.5"], ["GBP"], "£12.50 – £30.00"),
         (["1500"], ["JPY"], "¥1,500"),
         (["1 299,5"], [], "1,299.50"),
-        (["9" * 40], ["EUR"], "9" * 40),
+        (["9" * 40], ["EUR"], "9" * 40 + " EUR"),
         (["from $5"], ["USD"], "from $5"),
         (["on request"], ["EUR"], "on request"),
         (["5", "6"], ["EUR", "USD"], "5 EUR"),
