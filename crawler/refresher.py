@@ -21,6 +21,7 @@ from sitebee.indexing.indexer import Indexer, embed_missing
 from sitebee.indexing.page.fate import KEPT, Fate
 from sitebee.indexing.runtime.batches import chunks
 from sitebee.indexing.store import refreshes
+from sitebee.indexing.store.collections import count_pages
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.leases import Leases
 from sitebee.indexing.store.locks import POLL_SECONDS
@@ -150,11 +151,18 @@ class Refresher:
                                     else refreshes.waiting(self._store, site_id, _BATCH)
                                 )
                                 if not batch:
-                                    tally.pages = site_state.kept_count
+                                    tally.pages = self._pages_now(site_state)
                                     return tally.report(site)
                                 await self._refresh_batch(site_state, source, batch, tally)
                                 batch = ()
                             await self._indexer.catch_up()
+
+    def _pages_now(self, site_state: RefreshState) -> int:
+        """The stored count leaves out what an unfinished run has added."""
+        if not site_state.site.run_started_at:
+            return site_state.kept_count
+        with self._store.read() as db:
+            return count_pages(db, site_state.site)
 
     def _open(self, site_state: RefreshState) -> AbstractAsyncContextManager[PageSource]:
         return FolderRefresh(site_state, self._parsers) if site_state.site.folder else self._open_web_site(site_state)

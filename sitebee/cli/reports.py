@@ -9,7 +9,7 @@ from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.sites import find_site
 from sitebee.reports import why as explanations
-from sitebee.reports.status import Progress, SiteStatus, progress_of, site_statuses, totals
+from sitebee.reports.status import SiteStatus, site_statuses, totals, visited_so_far
 from sitebee.settings import SitebeeError
 from sitebee.settings.options import Options
 
@@ -39,7 +39,7 @@ def status(arguments: Namespace, options: Options) -> None:
             f"{overall.pending:,} awaiting approval"
         )
         for site in site_statuses(store, *chosen, limit=_SITES_SHOWN, trouble_first=True):
-            _say_site(site, progress_of(store, site.site) if site.is_being_crawled else None)
+            _say_site(site, visited_so_far(store, site.site) if site.is_being_crawled else None)
     if not chosen and overall.sites > _SITES_SHOWN:
         say(f"\nAnd {overall.sites - _SITES_SHOWN:,} more: see `sitebee status SITE`, or --json for all.")
 
@@ -95,11 +95,11 @@ def queries(arguments: Namespace, options: Options) -> None:
                 say(f"And {more:,} more: raise --limit.")
 
 
-def _say_site(status: SiteStatus, progress: Progress | None) -> None:
+def _say_site(status: SiteStatus, visited: int | None) -> None:
     site, run = status.site, status.last_run
-    say(f"\n{site.name}: {status.health}, {counted(progress.pages if progress else site.pages, 'page')}")
-    if progress:
-        say(f"  {progress.visited:,} visited so far")
+    say(f"\n{site.name}: {status.health}, {counted(status.pages, 'page')}")
+    if visited is not None:
+        say(f"  {visited:,} visited so far")
     if run:
         counts = f"{run.added:,} added, {run.changed:,} changed, {run.removed:,} removed, {run.failed:,} failed"
         say(f"  last run {local_time(run.finished_at)}: {counts}")

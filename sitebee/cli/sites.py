@@ -43,8 +43,7 @@ def show(arguments: Namespace, options: Options) -> None:
             say_json(json_list(status.as_json() for status in found))
             return
         rows = (
-            (str(s.site.id), s.site.name, s.health, s.site.pages, local_time(s.site.indexed_at), _due(s.site))
-            for s in found
+            (str(s.site.id), s.site.name, s.health, s.pages, local_time(s.site.indexed_at), _due(s.site)) for s in found
         )
         say_table(("id", "site", "state", "pages", "indexed", "due"), rows)
 

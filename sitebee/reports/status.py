@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -26,13 +26,11 @@ IN_TROUBLE = (sites.c.failures > 0) | ((sites.c.pages == 0) & _EMPTIED)
 _OUTRANKED = sa.select(sa.func.count()).where(
     pages.c.id.in_(sa.select(outranked.c.page_id)), pages.c.fate == Fate.INDEXED
 )
-
-
-class Progress(NamedTuple):
-    """Of a run that has not ended."""
-
-    visited: int
-    pages: int  # in the index, or on their way there
+# A site's count is stored when its run ends. Until then its rows are counted.
+_COUNTED = sa.select(sa.func.count()).where(pages.c.site_id == sites.c.id, pages.c.fate == Fate.INDEXED)
+_PAGES_NOW = sa.case(
+    (sites.c.run_started_at.is_(None), sites.c.pages), else_=_COUNTED.correlate(sites).scalar_subquery()
+)
 
 
 @dataclass
@@ -40,7 +38,8 @@ class SiteStatus:
     site: Site
     last_run: Run | None
     accepted_at: float | None  # when a held change will be taken as real
-    is_being_crawled: bool = False
+    is_being_crawled: bool
+    pages: int  # in the index, or on their way there
 
     @property
     def health(self) -> str:
@@ -71,7 +70,7 @@ class SiteStatus:
             "health": self.health,
             "private": site.private,
             "submitted": site.submitted,
-            "pages": site.pages,
+            "pages": self.pages,
             "last_indexed": iso_time(site.indexed_at),
             "next_due": iso_time(site.due_at or site.created_at) if site.is_recrawled else None,
             "failures": site.failures,
@@ -102,7 +101,8 @@ def site_statuses(
 ) -> Iterator[SiteStatus]:
     order = [sites.c.held_since.is_(None), ~IN_TROUBLE] if trouble_first else []
     chosen = sa.select(sites.c.id).where(*conditions).order_by(*order, sites.c.id).limit(limit).offset(offset)
-    query = sa.select(*SITE_COLUMNS, *RUN_COLUMNS).select_from(_WITH_LAST_RUN).order_by(*order, sites.c.id)
+    query = sa.select(*SITE_COLUMNS, *RUN_COLUMNS, _PAGES_NOW).select_from(_WITH_LAST_RUN)
+    query = query.order_by(*order, sites.c.id)
     split, hold = len(SITE_COLUMNS), store.options.hold_days * DAY
     now, dead = time.time(), set[str]()
     with suppress(SitebeeError):  # a user who may only read the data cannot try the locks
@@ -110,18 +110,17 @@ def site_statuses(
     with store.read() as db:
         for row in db.execute(query.where(sites.c.id.in_(chosen)) if limit or offset else query.where(*conditions)):
             site = Site(*row[:split])
-            last_run = Run(*row[split:]) if row[split] else None
+            last_run = Run(*row[split:-1]) if row[split] else None
             is_being_crawled = site.lease_until > now and site.lease_owner not in dead
-            yield SiteStatus(site, last_run, site.held_since and site.held_since + hold, is_being_crawled)
+            yield SiteStatus(site, last_run, site.held_since and site.held_since + hold, is_being_crawled, row[-1])
 
 
-def progress_of(store: Store, site: Site) -> Progress:
+def visited_so_far(store: Store, site: Site) -> int:
     """It is counted from the rows that a run writes anyway, so a crawl does nothing for it."""
     is_staged = pages.c.id.in_(sa.select(staged.c.page_id).where(staged.c.site_id == site.id))
     visited = sa.func.count().filter((pages.c.run == site.run) | is_staged)
-    query = sa.select(visited, sa.func.count().filter(pages.c.fate == Fate.INDEXED)).where(of_site(site.id))
     with store.read() as db:
-        return Progress(*db.execute(query).one())
+        return db.execute(sa.select(visited).where(of_site(site.id))).scalar_one()
 
 
 def totals(store: Store) -> Totals:
@@ -130,7 +129,7 @@ def totals(store: Store) -> Totals:
 
     query = sa.select(
         count(sites.c.state == ACTIVE),
-        sa.func.coalesce(sa.func.sum(sites.c.pages), 0) - _OUTRANKED.scalar_subquery(),
+        sa.func.coalesce(sa.func.sum(_PAGES_NOW), 0) - _OUTRANKED.scalar_subquery(),
         count(is_due(time.time())),
         count(IN_TROUBLE),
         count(sites.c.held_since.is_not(None)),

@@ -10,7 +10,7 @@ import pytest
 import sitebee as library
 from tests.conftest import BASE
 from tests.website import Reply, page, redirect
-from tests.zoo import ANIMALS, Gate, wait_until, zoo, zoo_files
+from tests.zoo import ANIMALS, Gate, wait_until, zoo, zoo_files, zoo_with_gate
 
 TOKEN = {"Authorization": "Bearer a token"}
 
@@ -153,3 +153,18 @@ def test_the_name_of_a_file_or_another_spelling_refreshes_the_page_as_it_is_stor
     asked = ["ant/index.html", "bee/index.html", "cat.html", "dog/", "eel", "fox.html"]
     assert library.refresh([site.url + path for path in asked], data=sitebee.data, delay=0).ok
     assert (sitebee.found("old"), sorted(sitebee.found("new"))) == (["fox/"], ["ant/", "cat", "dog/", "fox.html"])
+
+
+def test_totals_count_the_pages_of_an_unfinished_run(sitebee, website):
+    site, gate = zoo_with_gate(website)
+    indexed = "SELECT count(*) FROM pages WHERE fate = 0"
+    with sitebee.start("crawl", site.url) as run:
+        gate.wait()
+        wait_until(lambda: sitebee.sql(indexed)[0][0] >= 5)
+        run.kill()
+    gate.open()
+    printed = sitebee.run("refresh", f"{site.url}ant")
+    [(count,)] = sitebee.sql(indexed)
+    assert f"Indexed: {count} pages" in printed and sitebee.site()["pages"] == count
+    status = sitebee.call("status")
+    assert f"1 site, {count} pages" in status and f"interrupted, {count} pages" in status

@@ -21,7 +21,7 @@ from sitebee.indexing.store.schema import runs, sites
 from sitebee.indexing.store.site_rows import PENDING
 from sitebee.indexing.store.steering_rules import all_rules
 from sitebee.indexing.text.cleaning import one_line
-from sitebee.reports.status import Progress, SiteStatus, progress_of, site_statuses, totals
+from sitebee.reports.status import SiteStatus, site_statuses, totals, visited_so_far
 from sitebee.reports.why import Why, why
 from sitebee.settings import InputError
 from sitebee.settings.site_options import DAY
@@ -97,11 +97,7 @@ class Bar:
 class SiteRow:
     status: SiteStatus
     history: list[Bar]  # pages after each run, oldest first
-    progress: Progress | None
-
-    @property
-    def pages(self) -> int:
-        return self.progress.pages if self.progress else self.status.site.pages
+    visited: int | None  # by a crawl that is under way
 
     @property
     def pace(self) -> int:
@@ -112,7 +108,8 @@ class SiteRow:
 
 def site_row(store: Store, status: SiteStatus) -> SiteRow:
     site = status.site
-    return SiteRow(status, _history(store, site.id), progress_of(store, site) if site.run_started_at else None)
+    visited = visited_so_far(store, site) if status.is_being_crawled and site.run_started_at else None
+    return SiteRow(status, _history(store, site.id), visited)
 
 
 def dashboard(backend: Backend, asked: AdminParameters) -> Values:
@@ -127,7 +124,6 @@ def _sites(backend: Backend, asked: AdminParameters) -> Values:
     with store.read() as db:
         count = db.execute(sa.select(sa.func.count()).where(chosen)).scalar_one()
     rows, overall = [site_row(store, status) for status in shown], totals(store)
-    overall.pages += sum(row.pages - row.status.site.pages for row in rows)
     searches = _daily_searches(store, RECENT_DAYS)
     return {
         "totals": overall,
