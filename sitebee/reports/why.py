@@ -29,6 +29,10 @@ MOST_LINKERS = 20
 HAS_FAILED = sa.func.coalesce(pages.c.failure, pages.c.fate).in_(sorted(BROKEN))
 _NOT_IN_FOLDER, _NO_FILE = "not in the folder", "there is no such file"
 _NOT_YET = "not crawled yet"
+_NO_VISIT = (
+    "a page links to it but no visit is on record, as happens when a private site that held it is removed, "
+    "so a recrawl may bring it in"
+)
 _SUPPORT_FILE = re.compile(r"(\.(css|m?js|webmanifest)|/robots\.txt)(\?|$)")
 
 
@@ -163,7 +167,7 @@ def _why_never_visited(db: sa.Connection, site: Site, url: str, linkers: list[tu
     if linkers and (rule := lessons_of(site.traps).rule(url, [source for _, source in linkers])):
         return LEFT_OUT, f"{rule}; an --include pattern that names it takes it in"
     if linkers:
-        return "not reached", last_run.message or "the page that links to it was not followed"
+        return "not reached", last_run.message or _NO_VISIT
     if _SUPPORT_FILE.search(url):
         return "not a page", "its name marks it as a style sheet, script or other support file, and no link leads to it"
     limited = "" if depth is None else f" within the depth limit of {depth}"

@@ -7,7 +7,7 @@ from sitebee.indexing.store.declarations import is_declared
 from sitebee.indexing.store.schema import sites
 from sitebee.indexing.store.site_changes import change_options
 from sitebee.indexing.store.site_rows import ACTIVE, REJECTED, Site, select_sites
-from sitebee.indexing.urls.scope import folder_of, parse_seed
+from sitebee.indexing.urls.scope import Seed, folder_of, parse_seed
 from sitebee.reports import effects
 from sitebee.reports.status import SiteStatus, site_statuses
 from sitebee.settings import InputError
@@ -23,7 +23,7 @@ def add(asked: Asked) -> Notice | Question:
         known = select_sites(db, sites.c.key == seed.key)
     for site in known:
         if site.state == ACTIVE and not site.submitted:
-            raise NotDone(409, "site_known", site.name)
+            return _add_again(asked, site, seed)
     if "private" not in asked.form:
         registry.add_sites(store, [seed], {})
         return to_be_crawled(store, "site_added", seed.url)
@@ -33,6 +33,18 @@ def add(asked: Asked) -> Notice | Question:
         return Question("ask_add_private", folder, effect, "whole_folder" if is_page else "")
     registry.add_sites(store, [seed], {"public": False})
     return published(asked.backend, to_be_crawled(store, "private_site_added", folder))
+
+
+def _add_again(asked: Asked, site: Site, seed: Seed) -> Notice:
+    """A site that starts at one page may be given its folder as the start. Nothing else changes."""
+    if "private" in asked.form and not site.private:
+        raise NotDone(409, "still_public", seed.url, site.name)
+    folder = folder_of(site.url)
+    if folder == site.url or folder_of(seed.url) != seed.url or is_in_config(asked.backend, site):
+        raise NotDone(409, "site_known", site.name)
+    with asked.store.write() as db:
+        registry.update_site(db, site, {}, url=folder)
+    return to_be_crawled(asked.store, "start_changed", folder)
 
 
 def remove(asked: Asked) -> Notice | Question:

@@ -264,3 +264,28 @@ def test_why_knows_the_spellings_of_a_folders_address(sitebee, website):
                 assert (answer.url, answer.indexed, answer.link_count > 0) == (site.url + stored, True, True)
         assert why(store, f"{site.url}index.html").url == site.url
         assert why(store, f"{site.url}both").reason == "not found"
+
+
+def test_adding_a_known_site_again_says_what_stays_public_or_moves_its_start(owner, sitebee, website):
+    site = website(
+        {
+            "/": page("Meadow", "clover", ["/staff/"]),
+            "/staff/": page("Staff", "rota", ["/staff/p1.html", "/staff/p2.html"]),
+            "/staff/p1.html": page("One", "payday"),
+            "/staff/p2.html": page("Two", "holidays"),
+        }
+    )
+    add, staff = {"action": "add_site", "private": 1, "confirmed": 1}, f"{site.url}staff/"
+    decide(owner.client, url=f"{staff}p1.html", **add)
+    sitebee.run("recrawl")
+    assert "one of your sites already. Nothing" in decide(owner.client, url=f"{staff}p2.html", **add)
+    assert "now start at that address" in decide(owner.client, action="add_site", url=staff)
+    sitebee.run("recrawl")
+    assert f"{staff}p2.html" in sitebee.call("search", "holidays") and not hits(owner, "holidays")
+
+    decide(owner.client, action="add_site", url=site.url)
+    said = decide(owner.client, url=f"{site.url}salary.html", **add)
+    assert "still public" in said and "Take down" in said and site.url in said
+    sitebee.run("recrawl")
+    decide(owner.client, action="remove_site", site=site_id(owner, site.host), confirmed=1)
+    assert "a recrawl may bring it in" in sitebee.call("why", staff)
