@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from sitebee.indexing.store.sites import find_site
-from sitebee.reports.status import progress_of
+from sitebee.reports.status import visited_so_far
 from sitebee.web.analytics import query_reports
 from sitebee.web.tables import WebStore
 from tests.conftest import require
@@ -29,7 +29,7 @@ def test_two_nodes_share_counts_limits_and_sessions_through_postgresql(handbook,
             assert nodes[1].get("admin", view="site", id=1, part=part).status_code == 200
         assert "No page in the index" in decide(nodes[1].client, action="remove_site", site=1)
         with WebStore(nodes[0].options) as store:
-            assert progress_of(store, find_site(store, "1")) == (0, 0)
+            assert visited_so_far(store, find_site(store, "1")) == 0
             assert sum(day.searches for day in query_reports.daily_counts(store)) == 6
         for node in nodes:
             node.stop()
