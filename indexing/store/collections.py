@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sitebee.indexing.page.fate import Fate
 from sitebee.indexing.store.database import Store
 from sitebee.indexing.store.schema import counters, pages, sites
-from sitebee.indexing.store.site_rows import ANY_HOST, Site, collection_url, select_sites
+from sitebee.indexing.store.site_rows import ANY_HOST, Site, collection_url, of_site, select_sites
 from sitebee.indexing.store.sites import checked_options, new_site, update_site
 from sitebee.settings import InputError, StoreError
 
@@ -48,5 +48,5 @@ def lock_collection(db: sa.Connection, site: Site) -> None:
 
 
 def count_pages(db: sa.Connection, site: Site) -> int:
-    is_indexed = (pages.c.site_id == site.id) & (pages.c.fate == Fate.INDEXED)
+    is_indexed = of_site(site.id) & (pages.c.fate == Fate.INDEXED)
     return db.execute(sa.select(sa.func.count()).select_from(pages).where(is_indexed)).scalar_one()
