@@ -78,7 +78,7 @@ def upkeep(site, data, url):
 
 def admin(data, url, *, has_clutter):
     """An owner's visit to a crawled site, after `upkeep`. Each request is timed once, as the owner waits for it."""
-    with serving(data, env={"SITEBEE_ADMIN_TOKEN": "benchmark"}) as (_, client):
+    with serving(data, env={"SITEBEE_ADMIN_TOKEN": "benchmark"}, kill=True) as (_, client):
 
         def ask(path, form=None):
             started = time.perf_counter()

@@ -120,22 +120,26 @@ def megabytes_on_disk(folder):
 
 
 @contextmanager
-def running(data, *arguments, env=None):
+def running(data, *arguments, env=None, kill=False):
+    """`kill` does not let it finish its work."""
     command = [SITEBEE, "--data", data, *arguments]
     with subprocess.Popen(command, env=os.environ | (env or {}), stdout=subprocess.DEVNULL) as process:
         try:
             yield process
         finally:
+            for member in [psutil.Process(process.pid), *psutil.Process(process.pid).children(True)] if kill else ():
+                with suppress(psutil.Error):
+                    member.kill()
             process.terminate()
 
 
 @contextmanager
-def serving(data, *arguments, env=None):
+def serving(data, *arguments, env=None, kill=False):
     """Yields the URL of `sitebee serve`, and a client for it that raises on an error."""
     port, env = free_port(), {"SITEBEE_REQUESTS_PER_MINUTE": "0"} | (env or {})
     url, hooks = f"http://127.0.0.1:{port}", {"response": [lambda reply: reply.is_error and reply.raise_for_status()]}
     with (
-        running(data, "serve", "--port", str(port), *arguments, env=env),
+        running(data, "serve", "--port", str(port), *arguments, env=env, kill=kill),
         httpx.Client(base_url=url, trust_env=False, timeout=60, event_hooks=hooks) as client,
     ):
         wait_for_port(port)
