@@ -45,6 +45,8 @@ _FIELD_OF_LEVEL = {1: TextField.H1, DEFINITION: TextField.DEFINITION}
 _FIELD_OF_LINK = {"1": TextField.LINK_1, "2": TextField.LINK_2, "3": TextField.LINK_3}
 _FILE_ENDING = re.compile(rf"(?:/(?:index|default))?{PAGE_SUFFIX}", re.I)
 _URL_SEGMENTS = 3
+# The level of one link. Links to the main heading are to the whole page, and say little for its introduction.
+_MOST_FOR_TOP = 2
 # Reference pages define things in tables and lists: a block that starts like a signature, or is one bare term.
 _DEFINED_TERM = re.compile(r"\n((?:[a-z_]|[A-Z][a-z\d]*+[A-Z_])\w++)(?:( ?\()|(?=\n| [^\w\s]|: ))")
 _HIDDEN_RUN = re.compile("(\0[\0 \n]*)")
@@ -185,6 +187,7 @@ def _add_text(result: PageLayout, content: Content, page: IndexPage, mask: Mask)
     ends = [line for line, _, _ in starts[1:]] + [len(lines)]
     nesting = Nesting(described)
     levels = places.levels(linked, [0, *ends[:-1]])
+    top = next((line for line, level, _ in content.headings if level == 1), None)
     for number, ((start, level, own_anchor), end) in enumerate(zip(starts, ends, strict=True)):
         # An anchor is often made from the words of its heading.
         if is_hidden := start < len(blanked) and "\0" in blanked[start]:
@@ -208,6 +211,8 @@ def _add_text(result: PageLayout, content: Content, page: IndexPage, mask: Mask)
             name = defined.name
         label, anchor = nesting.label(start, level, own_anchor, heading, name), nesting.anchor
         links = max(linked.get(own_anchor, 0), levels.get(number, 0)) if linked else 0
+        if start == top:
+            links = min(links, _MOST_FOR_TOP)
         is_entry = level == DEFINITION and bool(own_anchor)
         for first, after, place, distance, is_row in places.pieces(
             start, end, anchor, is_own=bool(own_anchor), is_entry=is_entry

@@ -9,6 +9,7 @@ from sitebee.indexing.segment.posting_marks import FLAGS
 from sitebee.search.rank.occurrences import KEY_SHIFT, PATTERN_BITS, PATTERN_MASK, Occurrences
 from sitebee.search.rank.scoring import LINK_LEVELS, Scorer, SectionCounts
 
+_LINK_LEVELS = np.minimum(LINK_LEVELS, 9)  # about twenty pages. More link to a broad topic, and not to an answer
 _START = 50  # positions. A section begins by saying what it is about, so a word there counts twice
 _PAGE_RARITY = 0.25  # the power of a word's rarity among pages. The rest goes to its rarity among sections
 
@@ -18,11 +19,14 @@ class Yardstick(NamedTuple):
 
     shares: Array  # of the words
     mean_length: float
+    k1: float
     best: float  # what the best section gains
     scale: float = 1
 
 
-def yardstick_of(scorer: Scorer, docs: list[int], found: SectionCounts, weights: list[float], best: float) -> Yardstick:
+def yardstick_of(
+    scorer: Scorer, docs: list[int], found: SectionCounts, weights: list[float], best: float, asking: float
+) -> Yardstick:
     """By it, the best of these sections gains what the best page scores, whatever the site's scale of links.
 
     Long pages have most words somewhere, so it takes sections to tell which words are rare.
@@ -34,16 +38,19 @@ def yardstick_of(scorer: Scorer, docs: list[int], found: SectionCounts, weights:
     rarities = np.log1p((sections - having + 0.5) / (having + 0.5))
     shares = rarities ** (1 - _PAGE_RARITY) * np.array(weights) ** _PAGE_RARITY
     length = int((snapshot.doc_starts[own + 1] - snapshot.doc_starts[own]).sum())
-    unscaled = Yardstick(shares / shares.sum(), max(length / sections, 1), scorer.weights.answer * best)
+    # Any section may mention a question's everyday words, so repeats count for more than they do for keywords.
+    w = scorer.weights
+    k1 = w.section_k1 + asking * (w.answer_k1 - w.section_k1)
+    unscaled = Yardstick(shares / shares.sum(), max(length / sections, 1), k1, w.answer * best)
     return unscaled._replace(scale=unscaled.best / (answer_gains(scorer, unscaled, found).max() or 1))
 
 
 def answer_gains(scorer: Scorer, yardstick: Yardstick, found: SectionCounts) -> Array:
     """BM25, and more where the site links to the section."""
     w, counts = scorer.weights, found.counts + found.in_title
-    saturation = w.section_k1 * (1 - w.answer_b + w.answer_b / yardstick.mean_length * found.lengths)
+    saturation = yardstick.k1 * (1 - w.answer_b + w.answer_b / yardstick.mean_length * found.lengths)
     gains: Array = (yardstick.scale * yardstick.shares).dot(counts / (counts + saturation))
-    gains *= 1 + w.answer_link * LINK_LEVELS[found.traits]
+    gains *= 1 + w.answer_link * _LINK_LEVELS[found.traits]
     return gains
 
 

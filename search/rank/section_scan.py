@@ -117,6 +117,13 @@ class SectionScan:
             if traits.item(self._sections.item(at)) & TITLE_LENGTHS == len(self._weights) + 1
         }
 
+    def title_answers(self, doc: int) -> bool:
+        """Whether it has all the words, so that the query is for the page as a whole."""
+        if not len(self._keys):
+            return False
+        start, end = self._section_bounds[self._numbers[doc] :][:2]
+        return start < end and bool(self._is_all_in_title[start])
+
     def sections_of(self, doc: int) -> tuple[Array, Array]:
         """The numbers of those that have any of the words, ascending, and their gains."""
         if not len(self._keys):
@@ -301,7 +308,9 @@ class SectionScan:
             # They overlap the words, so they are kept apart from what says which words stand together.
             pairs = Occurrences(self._snapshot, self._across_words, self._docs)
             found, weights = with_rows(self._scorer, found, pairs), weights + pairs.weights
-        self.yardstick = self.yardstick or yardstick_of(self._scorer, self._docs, found, weights, self._best)
+        self.yardstick = self.yardstick or yardstick_of(
+            self._scorer, self._docs, found, weights, self._best, self._asking
+        )
         # A section has already lost by the words that it lacks, so its page's factor for those is divided out.
         present = np.append(self._bits[:, _PRESENT], 0)
         on_page = self._worth[np.bitwise_or.reduceat(present, self._doc_rows)[self._section_docs]]

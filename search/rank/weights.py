@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+QUESTION_LEADERS = 40  # the pages in which an answer or a pasted line is looked for
 SITES_PROMOTED = 20  # at most, whose best pages are moved up among another site's
 
 
@@ -54,6 +55,7 @@ class Weights:
 
     # What the section that best answers a question gains, in best page scores
     answer: float = 1.0
+    answer_k1: float = 2.5
     answer_b: float = 0.5
     answer_link: float = 0.7  # for each level
     keywords_if_asking: float = 0.2  # the share that is left of a section's other gains

@@ -68,6 +68,23 @@ def test_a_question_goes_to_the_section_that_the_site_links_to(sitebee):
             assert searcher.search("how do I suspend my program for seconds").hits[0].link == f"{BASE}b.html#{anchor}"
 
 
+def test_links_to_a_main_heading_do_not_make_the_introduction_the_answer(sitebee):
+    page = f"""<title>Clocks</title><h1 id=clocks>Clocks</h1><p>Functions that suspend a thread. {filler(1)}
+    <dl><dt id=nap>nap()<dd>Suspends the program for some seconds. {filler(2)}</dl>"""
+    links = {f"{n}.html": f"<p>{filler(n)} <a href=a.html#clocks>see</a>" for n in range(3, 40)}
+    sitebee.index({"a.html": page} | links)
+    assert sitebee.search("how do I suspend my program for seconds").hits[0].link == f"{BASE}a.html#nap"
+
+
+def test_an_entry_on_the_subject_beats_a_much_linked_one_that_mentions_it(sitebee):
+    page = f"""<title>Types</title><h1>Types</h1><p>{filler(1)}
+    <dl><dt id=text>text()<dd>{filler(2, 60)} You may trim its margin.
+    <dt id=trim>trim(margin)<dd>Trims the margin. {filler(3, 60)}</dl>"""
+    links = {n: f"<a href=a.html#{'trim' if n < 7 else 'text'}>see</a>" for n in range(4, 150)}
+    sitebee.index({"a.html": page} | {f"{n}.html": f"<p>{filler(n)} {link}" for n, link in links.items()})
+    assert sitebee.search("how do I trim a margin").hits[0].link == f"{BASE}a.html#trim"
+
+
 def test_a_question_weighs_its_words_by_their_rarity_among_sections(sitebee):
     # Every page has both words, so only the sections show that one of them is everywhere.
     common = "".join(f"<h2 id=c{n}>Part {n}</h2><p>{'A value. ' * 4} {filler(n, 20)}" for n in range(12))
