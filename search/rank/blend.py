@@ -12,6 +12,7 @@ from sitebee.search.rank.matches import Gains, Matches
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.similarities import Similarities
 from sitebee.search.rank.verbatim import verbatim_docs
+from sitebee.search.rank.weights import QUESTION_LEADERS
 
 if TYPE_CHECKING:
     from sitebee.search.query.question import Question
@@ -26,6 +27,7 @@ class Blend(msgspec.Struct, gc=False):
     gains: Gains
     admitted: Array  # the docs that the words did not find
     worth: float  # what a section gains by a similarity of 1
+    verbatim: list[int]  # the leading docs that have the question word for word
 
 
 def blend(
@@ -33,7 +35,7 @@ def blend(
 ) -> tuple[Matches, Blend]:
     """`matches` are fused already."""
     by_words, values = matches.relevance * matches.factor, similarities.of_page
-    weight = _weight(scorer, matches, by_words, similarities.question)
+    weight, verbatim = _weight(scorer, matches, by_words, similarities.question)
     # The leaders' word scores will yet grow by their sections, and meaning must keep up.
     weight *= 1 + scorer.asking(plan) * scorer.weights.answer
     # A page that is not embedded yet is taken to be as similar as the leaders are.
@@ -47,22 +49,20 @@ def blend(
     worth = weight * float(by_words.max(initial=0) or 1)
     gains = worth * similarity / matches.factor
     blended = replace(matches, relevance=matches.relevance + gains)
-    return blended, Blend(similarities, Gains(matches.docs, gains), admitted, worth)
+    return blended, Blend(similarities, Gains(matches.docs, gains), admitted, worth, verbatim)
 
 
-def _weight(scorer: Scorer, matches: Matches, scores: Array, question: "Question") -> float:
-    w = scorer.weights
+def _weight(scorer: Scorer, matches: Matches, scores: Array, question: "Question") -> tuple[float, list[int]]:
+    """Also the leading docs that have the question word for word."""
+    w, complete = scorer.weights, matches.complete.nonzero()[0]
     weight = float(np.interp(question.length, (2, 4, 7), (w.meaning_of_two, w.meaning_of_four, w.meaning_of_seven)))
-    if not matches.complete.any():
-        return max(weight, w.meaning_if_partial)
-    is_verbatim = weight > w.meaning_of_two and _is_verbatim(scorer, matches, scores, question.text)
-    return w.meaning_of_two if is_verbatim else weight
-
-
-def _is_verbatim(scorer: Scorer, matches: Matches, scores: Array, text: str) -> bool:
-    complete = matches.complete.nonzero()[0]
-    leaders = matches.docs[complete[(-scores[complete]).argsort(kind="stable")[:_LEADERS]]]
-    return bool(verbatim_docs(scorer, matches, leaders, text))
+    if not len(complete):
+        return max(weight, w.meaning_if_partial), []
+    if weight <= w.meaning_of_two:
+        return weight, []
+    leaders = matches.docs[complete[(-scores[complete]).argsort(kind="stable")[:QUESTION_LEADERS]]]
+    verbatim = verbatim_docs(scorer, matches, leaders, question.text)
+    return weight if set(verbatim).isdisjoint(leaders[:_LEADERS].tolist()) else w.meaning_of_two, verbatim
 
 
 def _with(matches: Matches, docs: Array) -> Matches:

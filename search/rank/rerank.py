@@ -18,10 +18,10 @@ from sitebee.search.rank.retrieve.pools import Pool
 from sitebee.search.rank.scoring import Scorer
 from sitebee.search.rank.section_scan import SectionScan
 from sitebee.search.rank.verbatim import verbatim_docs
-from sitebee.search.rank.weights import SITES_PROMOTED
+from sitebee.search.rank.weights import QUESTION_LEADERS, SITES_PROMOTED
 
 # The pages whose openings are looked at, and those whose sections are. An answer may be a small part of its page.
-_FOR_KEYWORDS, _FOR_A_QUESTION = (30, 10), (60, 40)
+_FOR_KEYWORDS, _FOR_A_QUESTION = (30, 10), (60, QUESTION_LEADERS)
 _SHORTEST_LINE = 6  # clauses. Fewer words stand in a row by chance
 LEADERS = 20  # among which sites take turns
 HITS_PER_SITE = 3  # before other sites get their turn
@@ -100,7 +100,9 @@ def _score_sections(ranking: Ranking, plan: Plan, opening: Array, leaders: Array
     gains = scan.gains(docs)
     if asking and len(plan.clauses) >= _SHORTEST_LINE and len(complete := leaders[matches.complete[leaders]]):
         # A pasted line may be a small part of a long section. The last name is the whole query.
-        for doc in verbatim_docs(scorer, matches, matches.docs[complete], plan.names[-1].text):
+        line, blend = plan.names[-1].text, ranking.blend
+        verbatim = blend.verbatim if blend else verbatim_docs(scorer, matches, matches.docs[complete], line)
+        for doc in set(verbatim).intersection(docs):
             gains[docs.index(doc)] += asking * scorer.weights.answer * best
     ranking.section_gains = dict(zip(leaders.tolist(), gains, strict=True))
     _refine(ranking, leaders, opening[leaders] + gains)
