@@ -12,12 +12,14 @@ from sitebee.indexing.segment.posting_marks import TextField
 
 # The excerpts that an index's pages share, and the most for one page: for sections, and for text further into them.
 _FOR_SECTIONS, _MOST_SECTIONS = 120_000, 400
-_FOR_THE_REST, _MOST_WITH_THE_REST = 4000, 40
+_FOR_THE_REST, _MOST_WITH_THE_REST = 15_000, 60
 _FEWEST = 2
 # In bytes of UTF-8, which follow the number of tokens across scripts better than characters do.
 _FULL, _SECTION_START, _SHORTEST_SENTENCE, _LONGEST_TITLE = 380, 260, 25, 150
 _SYNTAX, _BYTES_PER_SYNTAX = re.compile(r"[][<>{}|=]"), 20  # a synopsis or a listing has more such marks than prose
 _SENTENCE_END = re.compile(r"(?<=\.)\s|(?<=。)|\n")
+
+_FIRST_SENTENCE = re.compile(rf".{{{_SHORTEST_SENTENCE},}}?(?:\.(?=\s)|。)", re.S)
 
 
 class Excerpt(NamedTuple):
@@ -85,9 +87,12 @@ def _section_starts(layout: PageLayout, passages: list[_Passage]) -> Iterator[Ex
     firsts = accumulate((len(section.passages) for section in layout.sections), initial=0)
     labelled = [(first, each, each.label) for first, each in zip(firsts, layout.sections, strict=False) if each.label]
     labelled = sorted(labelled[1:], key=lambda found: (-found[1].links, not found[2].starts_with_heading))
-    for first, _, label in labelled:
+    for first, section, label in labelled:
         following = takewhile(lambda passage: not passage.opens_section, passages[first + 1 : first + 6])
         if body := "".join([passages[first].body, *(passage.text for passage in following)]).strip():
+            # An entry's first sentence says what the term is for, and the details after it would blur that.
+            if section.text_field == TextField.DEFINITION and (sentence := _FIRST_SENTENCE.match(body)):
+                body = sentence[0]
             # The title stands for the heading, since a long signature would leave no room for what it does.
             text = f"{label.title}: {body}" if label.title else body
             yield Excerpt(first + 1, text.encode()[:_SECTION_START].decode(errors="ignore"))

@@ -61,6 +61,9 @@ def _defining_passages(snapshot: Snapshot, docs: list[int], asked: AskedName) ->
 
 def _by_meaning(ranking: Ranking, blend: Blend, scan: SectionScan, doc: int) -> int | None:
     """The start of the section that is best by words and meaning together. None if words alone choose as well."""
+    # A word that the site lacks has no weight, and is the model's to find.
+    if scan.title_answers(doc) and all(clause.weight for clause in ranking.matches.clauses if clause.makes_match):
+        return None
     snapshot, (sections, gains) = ranking.scorer.snapshot, scan.sections_of(doc)
     first, end = snapshot.first_passages[doc : doc + 2].tolist()
     passages, similarity = blend.similarities.of_excerpts(doc)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sitebee.search.query.question import Question
 
 RELATED = 0.3  # the least similarity that shows a passage to be about the question
-_BEST_SHARE = 0.3  # of a page's similarity; the rest is that of its opening
+_BEST_SHARE = 0.5  # of a page's similarity; the rest is that of its opening
 # A page is as similar as one section is, if that is more, less what the best of many is ahead by anyway.
 _BY_CHANCE = 0.15
 _LINK_GAIN = 0.028  # in similarity, for each level of the links to a section

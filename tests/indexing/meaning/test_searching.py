@@ -45,6 +45,7 @@ def test_such_a_hit_opens_the_section_that_fits(shared):
     [hit] = shared.search("feeling unwell, medical absence").hits
     assert (hit.link, hit.section) == (f"{BASE}handbook.html#illness", "Sick leave")
     assert "fever" in hit.snippet
+    assert shared.search("handbook feeling unwell, medical absence").hits[0].section == "Sick leave"
 
 
 def test_a_short_section_can_be_the_one_that_fits(sitebee):
@@ -60,6 +61,14 @@ def test_a_short_section_can_be_the_one_that_fits(sitebee):
     sitebee.index({"faq.html": f"<html lang=en><title>Office</title><h1>Office</h1>{body}"})
     questions = {"automobile storage": "Parking", "midday meal": "Lunch", "employee earnings": "Wages"}
     assert {question: sitebee.search(question).hits[0].section for question in questions} == questions
+
+
+def test_a_query_that_the_title_answers_opens_the_top_of_the_page(sitebee):
+    page = """<html lang=en><title>Parser errors</title><h1 id=top>Overview</h1><p>The grammar lists the errors.
+    <h2 id=tabs>Tabs</h2><p>Tabs and spaces in the margin of a line give errors.
+    <h2 id=faults>Faults</h2><p>Errors are mistakes."""
+    sitebee.index({"a.html": page})
+    assert sitebee.search("errors").hits[0].anchor == "top"
 
 
 def test_filters_and_exclusions_only_take_hits_by_meaning_away(sitebee):

@@ -12,12 +12,14 @@ from sitebee import Searcher
 from sitebee.cli import main
 from sitebee.indexing.meaning import ENGLISH, MULTILINGUAL, embedding
 from sitebee.indexing.meaning.embedding import default_model
-from sitebee.indexing.store import schema, vectors
+from sitebee.indexing.meaning.excerpts import allowance, excerpts
+from sitebee.indexing.store import feed, schema, vectors
 from sitebee.indexing.store.database import Store
 from sitebee.settings.options import load_options, options_for
 from tests.conftest import BASE
 from tests.indexing.meaning.conftest import PAGES, page, records, site
 from tests.indexing.meaning.test_searching import CARS
+from tests.search.pages import filler
 
 
 @pytest.fixture
@@ -158,3 +160,22 @@ def test_a_missing_extra_is_named_and_words_go_on(sitebee):
 )
 def test_the_default_model_follows_the_languages_and_does_not_waver(languages, in_use, chosen):
     assert default_model(languages, in_use) == chosen
+
+
+def excerpts_of(sitebee, body, page_count):
+    sitebee.index({"a.html": f"<html lang=en><title>Hive</title><h1>Hive</h1><p>{filler(1, 300)}{body}"})
+    with Store(options_for(sitebee.data)) as store:
+        [stored_page] = feed.load(store, [1], private=False)
+    return [excerpt.text for excerpt in excerpts(stored_page, allowance(page_count, 1))]
+
+
+def test_an_entry_is_read_by_its_first_sentence_and_a_heading_by_more(sitebee):
+    text = "Blows smoke, e.g. of pine, at the bees. It raises an error if the fuel is wet."
+    read = excerpts_of(sitebee, f"<dl><dt id=smoke>smoke()<dd>{text}</dl><h2 id=use>Use</h2><p>{text}", 1)
+    assert {"Hive. smoke(): Blows smoke, e.g. of pine, at the bees.", f"Hive. Use: {text}"} <= set(read)
+
+
+def test_a_manual_of_some_hundred_pages_has_its_long_sections_read_to_the_end(sitebee):
+    options = "".join(f"<p>Option{n} {filler(n, 60)}" for n in range(2, 26))
+    read = " ".join(excerpts_of(sitebee, f"<h2 id=options>Options</h2>{options}", 250))
+    assert [n for n in range(2, 26) if f"Option{n} " not in read] == []
