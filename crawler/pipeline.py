@@ -10,6 +10,7 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
+from sitebee.crawler.core_stats import counter_of
 from sitebee.crawler.sources.records.items import ItemRecords
 from sitebee.indexing.page.document import Document, DocumentValues
 
@@ -80,7 +81,7 @@ class ItemPipeline:
     """Scrapy logs a stage's error and goes on. Only its signals tell that from a page that was dropped on purpose."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+        self._crawler, self._count_item = crawler, counter_of(crawler, "item_scraped")
         crawler.signals.connect(self._dropped, signals.item_dropped)
         crawler.signals.connect(self._failed, signals.item_error)
 
@@ -91,6 +92,8 @@ class ItemPipeline:
         await self._crawler.engine.scraper.start_itemproc_async(item, response=None)
         if trip.error:
             raise PipelineError(repr(trip.error))
+        if not trip.is_dropped:
+            self._count_item()
         if not (trip.document or trip.is_dropped):
             raise PipelineError("StorePipeline is not in ITEM_PIPELINES")
         if trip.document:

@@ -13,6 +13,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DownloadFailedError
 from scrapy.http import Response
 
+from sitebee.crawler.core_stats import counter_of
 from sitebee.crawler.fetch.throttle import Throttle
 from sitebee.crawler.fetch.wire.bodies import BodyBudget
 from sitebee.crawler.fetch.wire.dns import Resolver
@@ -54,6 +55,7 @@ class Network:
         self.proxies = urllib.request.getproxies()
         verify = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
         self.handler = HttpHandler(self.resolver, self.bodies, self.timeout, verify=verify)
+        self._count_response = counter_of(crawler, "response_received")
         # Components have connected by now. A signal that nobody hears still costs time.
         self._heard = {signal for signal in _SIGNALS if any(getAllReceivers(crawler, signal))}
         self._logs = settings["LOG_LEVEL"] in ("DEBUG", logging.DEBUG)
@@ -102,6 +104,7 @@ class Network:
                 result.request = result.request or request
                 if self._logs:
                     _logger.debug("Crawled (%d) %s %s", result.status, request, " ".join(result.flags))
+                self._count_response()
                 self._signal(signals.response_received, request=request, response=result)
                 return result
             request = result.replace(meta=meta | result.meta)

@@ -43,18 +43,34 @@ class TurnsInFile:
     def close(self) -> None:
         os.close(self._file)
 
-    @contextmanager
-    def of(self, host: str) -> Iterator[Turns]:
-        key = hash64(host.encode())
-        place = key % _SLOTS * _SLOT.size
-        fcntl.lockf(self._file, fcntl.LOCK_EX, _SLOT.size, place)
+    def of(self, host: str) -> "_Slot":
+        return _Slot(self._file, hash64(host.encode()))
+
+
+class _Slot:
+    """Each request takes it twice, and a generator for that would slow a directory's crawl."""
+
+    __slots__ = ("_file", "_key", "_now", "_place", "_turns")
+
+    def __init__(self, file: int, key: int) -> None:
+        self._file, self._key, self._place = file, key, key % _SLOTS * _SLOT.size
+
+    def __enter__(self) -> Turns:
+        fcntl.lockf(self._file, fcntl.LOCK_EX, _SLOT.size, self._place)
+        owner, last, free, booked = _SLOT.unpack(os.pread(self._file, _SLOT.size, self._place).ljust(_SLOT.size, b"\0"))
+        if owner != self._key:
+            last = free = booked = 0
+        self._now = now = time.time()
+        self._turns = Turns(last - now, free - now, booked - now)
+        return self._turns
+
+    def __exit__(self, *_: object) -> None:
+        turns, now = self._turns, self._now
         try:
-            owner, *times = _SLOT.unpack(os.pread(self._file, _SLOT.size, place).ljust(_SLOT.size, b"\0"))
-            now = time.time()
-            yield (turns := Turns(*(moment * (owner == key) - now for moment in times)))
-            os.pwrite(self._file, _SLOT.pack(key, turns.last + now, turns.free + now, turns.booked + now), place)
+            packed = _SLOT.pack(self._key, turns.last + now, turns.free + now, turns.booked + now)
+            os.pwrite(self._file, packed, self._place)
         finally:
-            fcntl.lockf(self._file, fcntl.LOCK_UN, _SLOT.size, place)
+            fcntl.lockf(self._file, fcntl.LOCK_UN, _SLOT.size, self._place)
 
 
 class TurnsInDatabase:

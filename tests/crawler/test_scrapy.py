@@ -111,6 +111,23 @@ def test_our_own_project_collects_garbage_seldom(sitebee, website):
     assert "collects after 100000" in printed
 
 
+class StatsPrinter:
+    def __init__(self, crawler):
+        self.stats = crawler.stats
+
+    from_crawler = classmethod(lambda cls, crawler: cls(crawler))
+
+    def close_spider(self):
+        print("counted", [self.stats.get_value(f"{name}_count") for name in ("response_received", "item_scraped")])
+
+
+def test_scrapys_stats_count_each_response_and_item_once(sitebee, website):
+    site = website({"/": '<title>Home</title><a href="/a">a</a>', "/a": "<title>A</title>honey"})
+    pipelines = json.dumps({f"{__name__}.StatsPrinter": 100, "sitebee.crawler.pipeline.StorePipeline": 900})
+    printed = sitebee.scrapy("-a", f"url={site.url}", "-s", f"ITEM_PIPELINES={pipelines}")
+    assert f"counted [{len(site.log)}, 2]" in printed
+
+
 class Stamper:
     def process_request(self, request):
         request.headers["X-Stamp"] = "mine"

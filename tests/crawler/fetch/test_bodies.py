@@ -37,7 +37,8 @@ REPLIES = {
 async def downloads(budget, timeout=60):
     """Yields a function that downloads a URL into a share of memory. Everything must be given back at the end."""
     options = Options(delay=0, connections=20, timeout=timeout)
-    network = Network(SimpleNamespace(settings=Settings(default_settings(options))), options)
+    crawler = SimpleNamespace(settings=Settings(default_settings(options)), get_extension=lambda _: None)
+    network = Network(crawler, options)
     network.bodies = network.handler._bodies = budget
 
     async def download(url, memory):
