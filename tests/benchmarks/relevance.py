@@ -30,7 +30,7 @@ def mrr(rankings, judged):
     return statistics.fmean(1 / rank for rank in ranks)
 
 
-def our_paths(searcher, query, with_anchors):
+def our_paths(searcher, query, with_anchors=False):
     hits = searcher.search(query, snippets=with_anchors).hits
     return [unquote(hit.url.removeprefix(BASE)) + f"#{hit.anchor}" * with_anchors for hit in hits]
 
